@@ -1,0 +1,169 @@
+//! The typed record of a run: what the engine says, and the sink that hears it.
+//! How any of it is shown, and which secrets are masked, is the report's job.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use churten_value::{Error, Map, Notice, Origin, Str, Value};
+
+/// Hears events, from any thread.
+pub trait Sink: Send + Sync {
+    fn emit(&self, event: &Event<'_>);
+
+    /// Shows whatever is buffered. The engine calls it before it waits for a host or a person.
+    fn flush(&self) {}
+}
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    PlaybookStart {
+        path: &'a Path,
+    },
+    /// A play starts, or its next `serial` batch.
+    PlayStart(&'a Play),
+    NoHostsMatched,
+    NoHostsRemaining,
+    /// Under a free strategy this comes once for each host.
+    TaskStart(&'a Arc<Task>),
+    HostStart {
+        task: &'a Arc<Task>,
+        host: &'a str,
+    },
+    /// One item of a loop has ended.
+    Item(&'a Outcome),
+    /// A task has ended on one host. For a loop, `result` holds the items' `results`.
+    Done(&'a Outcome),
+    /// An `until` condition did not hold, and `left` tries remain.
+    Retry {
+        outcome: &'a Outcome,
+        left: u64,
+    },
+    /// A task's or an item's `diff`, when diffs are asked for. It comes before the outcome's own event.
+    Diff(&'a Outcome),
+    Async {
+        outcome: &'a Outcome,
+        stage: AsyncStage,
+    },
+    /// Hosts enter a file or a role, which `name` gives.
+    Included {
+        task: &'a Arc<Task>,
+        name: &'a str,
+        hosts: &'a [Str],
+        item: IncludedItem<'a>,
+    },
+    Notified {
+        handler: &'a str,
+        host: &'a str,
+    },
+    /// Part of a running command's output.
+    Output {
+        task: &'a Arc<Task>,
+        host: &'a str,
+        stderr: bool,
+        text: &'a str,
+    },
+    /// A line for standard output, shown from `verbosity` up.
+    Message {
+        verbosity: u8,
+        host: Option<&'a str>,
+        text: &'a str,
+    },
+    Notice(&'a Notice),
+    /// An error that is no task's result.
+    Error(&'a Error),
+    /// A playbook has ended. `custom` holds what `set_stats` kept, by host, and under `_run` for the whole run.
+    Recap {
+        hosts: &'a [(Str, Tally)],
+        custom: &'a Map,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Play {
+    pub id: u64,
+    pub name: String,
+    pub pattern: String,
+    pub origin: Option<Origin>,
+    pub check_mode: bool,
+    /// Whether hosts go through the tasks together, so that one banner serves them all.
+    pub lockstep: bool,
+    pub hosts: Vec<Str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub id: u64,
+    /// As the banner shows it, with the role's prefix.
+    pub name: String,
+    /// As the playbook spells it.
+    pub action: Str,
+    /// The action's short name if it is one of Ansible's own, such as `debug`; otherwise its full name.
+    pub resolved_action: Str,
+    /// As written, not rendered.
+    pub args: Map,
+    pub role: Option<Str>,
+    pub origin: Option<Origin>,
+    pub handler: bool,
+    pub check_mode: bool,
+    pub no_log: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Ok,
+    Changed,
+    Skipped,
+    Failed,
+    Unreachable,
+}
+
+/// How a task, or one item of it, went on one host.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub task: Arc<Task>,
+    pub host: Str,
+    /// What follows the arrow in `[host -> delegate]`.
+    pub delegate: Option<String>,
+    pub status: Status,
+    /// What `register` would store, but already censored under `no_log`. It may hold registered secrets.
+    pub result: Map,
+    /// An item's label.
+    pub label: Option<Value>,
+    /// Whether this sums up a loop whose items had their own events.
+    pub looped: bool,
+    /// The failure or the lost host stops nothing.
+    pub ignored: bool,
+    /// The result is shown at any verbosity, as `debug`'s is.
+    pub always_shown: bool,
+    /// Why it failed, with positions.
+    pub error: Option<Error>,
+    pub notices: Vec<Notice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AsyncStage {
+    Poll,
+    Ok,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum IncludedItem<'a> {
+    /// The include is no loop.
+    None,
+    Same(&'a Value),
+    /// The hosts' items differ.
+    Various,
+}
+
+/// One host's line in the recap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub ok: u64,
+    pub changed: u64,
+    pub unreachable: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub rescued: u64,
+    pub ignored: u64,
+}

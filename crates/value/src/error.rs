@@ -1,0 +1,202 @@
+//! The one error type of the controller, and warnings. Both carry a position; showing them is the report's job.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A place in a source file. Lines and columns count from 1; 0 means unknown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub file: Arc<Path>,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Origin {
+    pub fn new(file: impl Into<Arc<Path>>, line: u32, column: u32) -> Self {
+        Self { file: file.into(), line, column }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        match (self.line, self.column) {
+            (0, _) => Ok(()),
+            (line, 0) => write!(f, ":{line}"),
+            (line, column) => write!(f, ":{line}:{column}"),
+        }
+    }
+}
+
+/// What callers tell apart, to recover or to choose an exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Failed,
+    /// A file is not what its format or the playbook language allows.
+    Parse,
+    /// The command line or a setting is wrong.
+    Options,
+    NotFound,
+    /// A template used an undefined value.
+    Undefined,
+    /// Valid for Ansible, but nothing that we can run.
+    Unsupported,
+    /// Rendering must stop at once. Nothing inside a template may catch this.
+    Abort,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error(Box<Detail>);
+
+#[derive(Clone, Debug)]
+struct Detail {
+    kind: ErrorKind,
+    message: String,
+    origin: Option<Origin>,
+    help: Option<String>,
+    cause: Option<Error>,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Detail { kind, message: message.into(), origin: None, help: None, cause: None }))
+    }
+
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Failed, message)
+    }
+
+    pub fn parse(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Parse, message)
+    }
+
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    /// Gives the error a position, unless it has one.
+    #[must_use]
+    pub fn at<'a>(mut self, origin: impl Into<Option<&'a Origin>>) -> Self {
+        if self.0.origin.is_none() {
+            self.0.origin = origin.into().cloned();
+        }
+        self
+    }
+
+    /// Adds what the user can do about it.
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Suggests the valid name nearest to a misspelt one, if any is near.
+    #[must_use]
+    pub fn suggesting<'a>(self, wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> Self {
+        match nearest(wrong, valid) {
+            Some(name) => self.with_help(format!("Did you mean '{name}'?")),
+            None => self,
+        }
+    }
+
+    #[must_use]
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Wraps the error in one of the same kind that says what was being done.
+    #[must_use]
+    pub fn context(self, message: impl Into<String>) -> Self {
+        let mut outer = Self::new(self.kind(), message);
+        outer.0.cause = Some(self);
+        outer
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// This link's own text. `Display` gives the whole chain.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.0.origin.as_ref()
+    }
+
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// This error, then each cause in turn.
+    pub fn chain(&self) -> impl Iterator<Item = &Error> {
+        std::iter::successors(Some(self), |error| error.0.cause.as_ref())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0.cause {
+            Some(cause) => write!(f, "{}: {cause}", self.0.message.trim_end_matches(['.', ':', ' '])),
+            None => f.write_str(&self.0.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The valid name that `wrong` is most likely a misspelling of.
+pub fn nearest<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let limit = (wrong.len() / 3).clamp(1, 8);
+    let close = valid.into_iter().filter(|name| name.len().abs_diff(wrong.len()) <= limit);
+    let (distance, name) = close.map(|name| (strsim::osa_distance(wrong, name), name)).min()?;
+    (distance <= limit).then_some(name)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    /// Something that Churten does differently, and that is no fault.
+    Info,
+    Deprecation,
+    Warning,
+}
+
+/// Something to tell the user that stops nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Notice {
+    pub level: Level,
+    pub message: String,
+    pub origin: Option<Origin>,
+}
+
+impl Notice {
+    pub fn new(level: Level, message: impl Into<String>) -> Self {
+        Self { level, message: message.into(), origin: None }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self::new(Level::Warning, message)
+    }
+
+    #[must_use]
+    pub fn at<'a>(mut self, origin: impl Into<Option<&'a Origin>>) -> Self {
+        self.origin = origin.into().cloned();
+        self
+    }
+}
+
+/// Where notices go.
+pub trait Notices: Send + Sync {
+    fn notice(&self, notice: Notice);
+}
+
+impl<F: Fn(Notice) + Send + Sync> Notices for F {
+    fn notice(&self, notice: Notice) {
+        self(notice);
+    }
+}

@@ -1,0 +1,97 @@
+//! A shared list that is copied when a shared one is written to.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use crate::{Origin, Value};
+
+#[derive(Clone, Default)]
+pub struct List(Arc<Content>);
+
+#[derive(Clone, Default)]
+struct Content {
+    items: Vec<Value>,
+    origin: Option<Arc<Origin>>,
+    plain: OnceLock<bool>,
+}
+
+impl List {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.0.origin.as_deref()
+    }
+
+    #[must_use]
+    pub fn with_origin(mut self, origin: Origin) -> Self {
+        Arc::make_mut(&mut self.0).origin = Some(Arc::new(origin));
+        self
+    }
+
+    /// See [`Value::is_plain`].
+    pub fn is_plain(&self) -> bool {
+        *self.0.plain.get_or_init(|| self.iter().all(Value::is_plain))
+    }
+
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub fn to_mut(&mut self) -> &mut Vec<Value> {
+        let content = Arc::make_mut(&mut self.0);
+        content.plain.take();
+        &mut content.items
+    }
+
+    pub fn push(&mut self, item: impl Into<Value>) {
+        self.to_mut().push(item.into());
+    }
+
+    pub fn into_vec(self) -> Vec<Value> {
+        Arc::unwrap_or_clone(self.0).items
+    }
+}
+
+impl Deref for List {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.0.items
+    }
+}
+
+impl From<Vec<Value>> for List {
+    fn from(items: Vec<Value>) -> Self {
+        Self(Arc::new(Content { items, ..Content::default() }))
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for List {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        items.into_iter().map(Into::into).collect::<Vec<Value>>().into()
+    }
+}
+
+impl<'a> IntoIterator for &'a List {
+    type Item = &'a Value;
+    type IntoIter = std::slice::Iter<'a, Value>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl PartialEq for List {
+    fn eq(&self, other: &Self) -> bool {
+        self.ptr_eq(other) || self.0.items == other.0.items
+    }
+}
+
+impl fmt::Debug for List {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.items.fmt(f)
+    }
+}

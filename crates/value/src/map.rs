@@ -1,0 +1,127 @@
+//! A shared, insertion-ordered mapping that is copied when a shared one is written to.
+
+use std::fmt;
+use std::hash::Hash;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use indexmap::{Equivalent, IndexMap};
+
+use crate::{Origin, Value};
+
+type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
+
+/// Reads go through `IndexMap`'s methods, and take a `&str` or a `&Value` as the key.
+#[derive(Clone, Default)]
+pub struct Map(Arc<Content>);
+
+#[derive(Clone, Default)]
+struct Content {
+    entries: Entries,
+    origin: Option<Arc<Origin>>,
+    plain: OnceLock<bool>,
+}
+
+/// Builds a [`Map`]: `map! { "changed" => true, "msg" => text }`.
+#[macro_export]
+macro_rules! map {
+    ($($key:expr => $value:expr),* $(,)?) => {
+        <$crate::Map as ::std::iter::FromIterator<($crate::Value, $crate::Value)>>::from_iter(
+            [$(($crate::Value::from($key), $crate::Value::from($value))),*]
+        )
+    };
+}
+
+impl Map {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.0.origin.as_deref()
+    }
+
+    #[must_use]
+    pub fn with_origin(mut self, origin: Origin) -> Self {
+        Arc::make_mut(&mut self.0).origin = Some(Arc::new(origin));
+        self
+    }
+
+    /// See [`Value::is_plain`].
+    pub fn is_plain(&self) -> bool {
+        *self.0.plain.get_or_init(|| self.iter().all(|(key, value)| key.is_plain() && value.is_plain()))
+    }
+
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub fn to_mut(&mut self) -> &mut Entries {
+        let content = Arc::make_mut(&mut self.0);
+        content.plain.take();
+        &mut content.entries
+    }
+
+    pub fn insert(&mut self, key: impl Into<Value>, value: impl Into<Value>) -> Option<Value> {
+        self.to_mut().insert(key.into(), value.into())
+    }
+
+    /// Removes an entry and keeps the order of the others.
+    pub fn remove<K: Hash + Equivalent<Value> + ?Sized>(&mut self, key: &K) -> Option<Value> {
+        if self.contains_key(key) { self.to_mut().shift_remove(key) } else { None }
+    }
+
+    /// Takes every entry of `other`, which wins where both have a key.
+    pub fn update(&mut self, other: &Map) {
+        if self.is_empty() {
+            *self = other.clone();
+        } else if !other.is_empty() {
+            self.to_mut().extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
+        }
+    }
+
+    pub fn get_str(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    /// Whether the key is there with a value that Python takes as true.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.get(key).is_some_and(Value::is_truthy)
+    }
+}
+
+impl Deref for Map {
+    type Target = Entries;
+
+    fn deref(&self) -> &Entries {
+        &self.0.entries
+    }
+}
+
+impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        let entries = pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        Self(Arc::new(Content { entries, origin: None, plain: OnceLock::new() }))
+    }
+}
+
+impl<'a> IntoIterator for &'a Map {
+    type Item = (&'a Value, &'a Value);
+    type IntoIter = indexmap::map::Iter<'a, Value, Value>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        self.ptr_eq(other) || self.0.entries == other.0.entries
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.entries.fmt(f)
+    }
+}

@@ -1,0 +1,275 @@
+//! The one value type, with Python's notions of truth and equality. Operators and methods belong to the evaluator.
+
+use std::any::Any;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use indexmap::Equivalent;
+
+use crate::{List, Map, Origin, Result, Str};
+
+/// Cheap to clone. `Display` is Python's `str()`.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    None,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Str(Str),
+    Bytes(Arc<[u8]>),
+    List(List),
+    Tuple(List),
+    Map(Map),
+    Object(Arc<dyn Object>),
+}
+
+/// A value that is worked out when it is used, such as `hostvars` or vaulted text, or that has a type of its own.
+pub trait Object: Any + Send + Sync + fmt::Debug {
+    fn type_name(&self) -> &'static str;
+
+    /// The ordinary value that this stands for, whole. `None` for an object that stands for itself, such as a date.
+    fn resolve(&self) -> Result<Option<Value>>;
+
+    /// The keys, if this is a mapping.
+    fn keys(&self) -> Option<Vec<Value>> {
+        None
+    }
+
+    /// Whether this is a mapping, whose entries `get` gives one at a time.
+    fn is_mapping(&self) -> bool {
+        false
+    }
+
+    /// One entry of a mapping, already rendered.
+    fn get(&self, _key: &Value) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// Python's `str()`.
+    fn display(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{}>", self.type_name())
+    }
+
+    fn equals(&self, _other: &dyn Object) -> bool {
+        false
+    }
+}
+
+impl Value {
+    pub fn object(object: impl Object) -> Self {
+        Self::Object(Arc::new(object))
+    }
+
+    /// Python's name for the type.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::None => "NoneType",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Float(_) => "float",
+            Self::Str(_) => "str",
+            Self::Bytes(_) => "bytes",
+            Self::List(_) => "list",
+            Self::Tuple(_) => "tuple",
+            Self::Map(_) => "dict",
+            Self::Object(object) => object.type_name(),
+        }
+    }
+
+    pub fn is_none(&self) -> bool {
+        matches!(self, Self::None)
+    }
+
+    pub fn is_truthy(&self) -> bool {
+        match self {
+            Self::None => false,
+            Self::Bool(flag) => *flag,
+            Self::Int(number) => *number != 0,
+            Self::Float(number) => *number != 0.0,
+            Self::Str(text) => !text.is_empty(),
+            Self::Bytes(bytes) => !bytes.is_empty(),
+            Self::List(items) | Self::Tuple(items) => !items.is_empty(),
+            Self::Map(entries) => !entries.is_empty(),
+            Self::Object(_) => true,
+        }
+    }
+
+    /// Whether rendering would leave this as it is: it holds no template and no object, at any depth.
+    /// A list or map remembers the answer.
+    pub fn is_plain(&self) -> bool {
+        match self {
+            Self::Str(text) => !text.is_template(),
+            Self::List(items) | Self::Tuple(items) => items.is_plain(),
+            Self::Map(entries) => entries.is_plain(),
+            Self::Object(_) => false,
+            _ => true,
+        }
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        match self {
+            Self::Str(text) => text.origin(),
+            Self::List(items) | Self::Tuple(items) => items.origin(),
+            Self::Map(entries) => entries.origin(),
+            _ => None,
+        }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(flag) = self { Some(*flag) } else { None }
+    }
+
+    /// The flag that a setting or argument means: `yes`, `on`, `1` and their kin, in any case.
+    pub fn to_flag(&self) -> Option<bool> {
+        match self {
+            Self::Str(text) => match text.trim().to_ascii_lowercase().as_str() {
+                "y" | "yes" | "on" | "1" | "true" | "t" => Some(true),
+                "n" | "no" | "off" | "0" | "false" | "f" => Some(false),
+                _ => None,
+            },
+            other => [true, false].into_iter().find(|flag| *other == Self::Bool(*flag)),
+        }
+    }
+
+    pub fn as_i64(&self) -> Option<i64> {
+        if let Self::Int(number) = self { i64::try_from(*number).ok() } else { None }
+    }
+
+    /// Any number, a boolean included.
+    pub fn as_f64(&self) -> Option<f64> {
+        match self {
+            Self::Float(number) => Some(*number),
+            other => other.whole().map(|number| number as f64),
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        self.as_text().map(Str::as_str)
+    }
+
+    pub fn as_text(&self) -> Option<&Str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// Python's `str()`, keeping a string's trust and origin.
+    pub fn to_text(&self) -> Str {
+        self.as_text().cloned().unwrap_or_else(|| self.to_string().into())
+    }
+
+    /// A list or a tuple.
+    pub fn as_list(&self) -> Option<&List> {
+        if let Self::List(items) | Self::Tuple(items) = self { Some(items) } else { None }
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Self::Map(entries) = self { Some(entries) } else { None }
+    }
+
+    pub fn downcast<T: Object>(&self) -> Option<&T> {
+        if let Self::Object(object) = self { (&**object as &dyn Any).downcast_ref() } else { None }
+    }
+
+    /// The integer that this equals, since Python has `1 == 1.0 == True`.
+    fn whole(&self) -> Option<i128> {
+        match self {
+            Self::Bool(flag) => Some(i128::from(*flag)),
+            Self::Int(number) => Some(*number),
+            Self::Float(number) if number.fract() == 0.0 && number.abs() < 1e38 => Some(*number as i128),
+            _ => None,
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Str(a), Self::Str(b)) => a == b,
+            (Self::None, Self::None) => true,
+            (Self::Float(a), Self::Float(b)) => a == b,
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) => a == b,
+            (Self::Object(a), Self::Object(b)) => Arc::ptr_eq(a, b) || a.equals(&**b),
+            (a, b) => a.whole().is_some_and(|a| Some(a) == b.whole()),
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Str(text) => text.hash(state),
+            Self::Bytes(bytes) => bytes.hash(state),
+            Self::List(items) | Self::Tuple(items) => items[..].hash(state),
+            // Equal maps may differ in order, so their entries are summed.
+            Self::Map(entries) => {
+                use std::hash::BuildHasher;
+                let hasher = foldhash::fast::FixedState::default();
+                entries.iter().fold(0_u64, |sum, entry| sum.wrapping_add(hasher.hash_one(entry))).hash(state);
+            }
+            Self::Float(number) if self.whole().is_none() => number.to_bits().hash(state),
+            other => other.whole().hash(state),
+        }
+    }
+}
+
+impl Equivalent<Value> for str {
+    fn equivalent(&self, key: &Value) -> bool {
+        key.as_str() == Some(self)
+    }
+}
+
+macro_rules! conversions {
+    ($($source:ty => |$name:ident| $value:expr;)*) => {$(
+        impl From<$source> for Value {
+            fn from($name: $source) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool => |flag| Self::Bool(flag);
+    i32 => |number| Self::Int(number.into());
+    i64 => |number| Self::Int(number.into());
+    i128 => |number| Self::Int(number);
+    u8 => |number| Self::Int(number.into());
+    u16 => |number| Self::Int(number.into());
+    u32 => |number| Self::Int(number.into());
+    u64 => |number| Self::Int(number.into());
+    usize => |number| Self::Int(number as i128);
+    f64 => |number| Self::Float(number);
+    &str => |text| Self::Str(text.into());
+    String => |text| Self::Str(text.into());
+    &String => |text| text.as_str().into();
+    std::borrow::Cow<'_, str> => |text| text.as_ref().into();
+    &std::path::Path => |path| path.to_string_lossy().into();
+    Str => |text| Self::Str(text);
+    &Str => |text| Self::Str(text.clone());
+    &Value => |value| value.clone();
+    List => |items| Self::List(items);
+    Map => |entries| Self::Map(entries);
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        items.into_iter().collect()
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::None, Into::into)
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for Value {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::List(items.into_iter().collect())
+    }
+}
