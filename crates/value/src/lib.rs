@@ -1,14 +1,26 @@
 //! Python-like values and their text formats, with the error type that points into source files.
 //! It knows nothing of hosts, playbooks or templates.
 
+pub mod date;
 mod error;
+pub mod glob;
+pub mod json;
+mod limits;
 mod list;
+pub mod literal;
 mod map;
+pub mod pairs;
+pub mod path;
+pub mod regex;
 mod repr;
+pub mod shell;
 mod text;
 mod value;
+#[cfg(feature = "yaml")]
+pub mod yaml;
 
 pub use error::{Error, ErrorKind, Level, Notice, Notices, Origin, Result, nearest};
+pub use limits::{MAX_DEPTH, MAX_ITEMS, MAX_TEXT, check_depth, check_items, check_size};
 pub use list::List;
 pub use map::Map;
 pub use repr::float_repr;

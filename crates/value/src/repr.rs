@@ -8,6 +8,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Str(text) => f.write_str(text),
+            Self::Object(object) => object.display(f),
             other => Repr(other).fmt(f),
         }
     }
@@ -49,7 +50,7 @@ impl fmt::Display for Repr<'_> {
                 }
                 f.write_char('}')
             }
-            Value::Object(object) => object.display(f),
+            Value::Object(object) => object.repr(f),
         }
     }
 }

@@ -52,6 +52,16 @@ pub trait Object: Any + Send + Sync + fmt::Debug {
         write!(f, "<{}>", self.type_name())
     }
 
+    /// Python's `repr()`.
+    fn repr(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.display(f)
+    }
+
+    /// The encrypted form, if this is vaulted text.
+    fn ciphertext(&self) -> Option<&str> {
+        None
+    }
+
     fn equals(&self, _other: &dyn Object) -> bool {
         false
     }
@@ -169,6 +179,15 @@ impl Value {
 
     pub fn downcast<T: Object>(&self) -> Option<&T> {
         if let Self::Object(object) = self { (&**object as &dyn Any).downcast_ref() } else { None }
+    }
+
+    /// A total order for sorting a mapping's keys: numbers by value, then all else by its text.
+    pub fn key_order(&self, other: &Self) -> std::cmp::Ordering {
+        match (self.as_f64(), other.as_f64()) {
+            (Some(a), Some(b)) => a.total_cmp(&b),
+            (None, None) => self.to_text().cmp(&other.to_text()),
+            (a, b) => b.is_some().cmp(&a.is_some()),
+        }
     }
 
     /// The integer that this equals, since Python has `1 == 1.0 == True`.

@@ -1,0 +1,173 @@
+//! Writes a value as PyYAML's safe dumper does on top of libyaml.
+
+use base64::Engine;
+
+use super::events::{Emitter, Event, Layout, Properties, ScalarStyle};
+use super::load::STANDARD;
+use super::scalar::implied_tag;
+use crate::date::DateTime;
+use crate::{Error, MAX_TEXT, Map, Result, Value, float_repr};
+
+/// The arguments of PyYAML's `dump`. The default is block style with sorted keys and Unicode left as it is.
+#[derive(Clone, Debug)]
+pub struct Style {
+    pub indent: i32,
+    /// Where long lines are folded; negative for never.
+    pub width: i32,
+    /// Whether collections are written in brackets. `None`: those that hold only scalars.
+    pub flow: Option<bool>,
+    /// One of `'`, `"`, `|` and `>`, for every scalar.
+    pub scalar_style: Option<char>,
+    /// Write text of several lines as a literal block.
+    pub literal_blocks: bool,
+    pub sort_keys: bool,
+    pub allow_unicode: bool,
+    pub canonical: bool,
+    pub explicit_start: bool,
+    pub explicit_end: bool,
+    /// Write vaulted text as a `!vault` block and leave it encrypted.
+    pub keep_vaulted: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            indent: 2,
+            width: 80,
+            flow: Some(false),
+            scalar_style: None,
+            literal_blocks: false,
+            sort_keys: true,
+            allow_unicode: true,
+            canonical: false,
+            explicit_start: false,
+            explicit_end: false,
+            keep_vaulted: false,
+        }
+    }
+}
+
+pub fn dump(value: &Value, style: &Style) -> Result<String> {
+    let mut out = Vec::new();
+    let mut writer = Writer { emitter: Emitter::new(&mut out, style), style };
+    writer.emit(&Event::DocumentStart { explicit: style.explicit_start })?;
+    writer.value(&writer.resolve(value)?, 0)?;
+    writer.emit(&Event::DocumentEnd { explicit: style.explicit_end })?;
+    writer.emit(&Event::StreamEnd)?;
+    drop(writer);
+    Ok(String::from_utf8_lossy(&out).into_owned())
+}
+
+struct Writer<'a> {
+    emitter: Emitter<'a>,
+    style: &'a Style,
+}
+
+impl Writer<'_> {
+    fn emit(&mut self, event: &Event) -> Result<()> {
+        let too_long = || Error::failed(format!("The YAML would be longer than the limit of {MAX_TEXT} bytes."));
+        self.emitter.emit(event).then_some(()).ok_or_else(too_long)
+    }
+
+    fn resolve(&self, value: &Value) -> Result<Value> {
+        match value {
+            Value::Object(object) if !self.style.keep_vaulted || object.ciphertext().is_none() => {
+                Ok(object.resolve()?.unwrap_or_else(|| value.clone()))
+            }
+            _ => Ok(value.clone()),
+        }
+    }
+
+    fn value(&mut self, value: &Value, depth: usize) -> Result<()> {
+        crate::check_depth(depth)?;
+        match value {
+            Value::None => self.scalar("null", "null".into(), None),
+            Value::Bool(flag) => self.scalar("bool", flag.to_string(), None),
+            Value::Int(number) => self.scalar("int", number.to_string(), None),
+            Value::Float(number) => self.scalar("float", float(*number), None),
+            Value::Str(text) => {
+                let block = self.style.literal_blocks && text.contains('\n');
+                self.scalar("str", text.to_string(), block.then_some('|'))
+            }
+            Value::Bytes(bytes) => {
+                let lines = bytes.chunks(57).map(|line| base64::prelude::BASE64_STANDARD.encode(line) + "\n");
+                self.scalar("binary", lines.collect(), Some('|'))
+            }
+            Value::List(items) | Value::Tuple(items) => self.collection("seq", items.iter(), depth),
+            Value::Map(entries) => self.mapping(entries, depth),
+            Value::Object(object) => match (object.ciphertext(), value.downcast::<DateTime>()) {
+                (Some(ciphertext), _) => self.scalar("!vault", ciphertext.into(), Some('|')),
+                (None, Some(date)) => self.scalar("timestamp", date.iso(' '), None),
+                (None, None) => {
+                    Err(Error::failed(format!("cannot represent an object of type '{}'", object.type_name())))
+                }
+            },
+        }
+    }
+
+    fn mapping(&mut self, entries: &Map, depth: usize) -> Result<()> {
+        let mut pairs: Vec<_> = entries.iter().collect();
+        // Keys that Python cannot compare stay in their order.
+        let comparable =
+            entries.keys().all(|key| key.as_str().is_some()) || entries.keys().all(|key| key.as_f64().is_some());
+        if self.style.sort_keys && comparable {
+            pairs.sort_by(|a, b| a.0.key_order(b.0));
+        }
+        self.collection("map", pairs.into_iter().flat_map(|(key, value)| [key, value]), depth)
+    }
+
+    fn collection<'v>(&mut self, tag: &str, children: impl Iterator<Item = &'v Value>, depth: usize) -> Result<()> {
+        let children = children.map(|child| self.resolve(child)).collect::<Result<Vec<_>>>()?;
+        let is_simple = |child: &Value| match child {
+            Value::List(_) | Value::Tuple(_) | Value::Map(_) | Value::Bytes(_) => false,
+            Value::Object(object) if object.ciphertext().is_some() => false,
+            _ => self.style.scalar_style.is_none(),
+        };
+        let flow = self.style.flow.unwrap_or_else(|| children.iter().all(is_simple));
+        let layout = if flow { Layout::Flow } else { Layout::Block };
+        let properties = Properties { anchor: None, tag: Some(format!("{STANDARD}{tag}")), implicit: (true, true) };
+        let (start, end) = match tag {
+            "map" => (Event::MappingStart(properties, layout), Event::MappingEnd),
+            _ => (Event::SequenceStart(properties, layout), Event::SequenceEnd),
+        };
+        self.emit(&start)?;
+        children.iter().try_for_each(|child| self.value(child, depth + 1))?;
+        self.emit(&end)
+    }
+
+    fn scalar(&mut self, tag: &str, text: String, style: Option<char>) -> Result<()> {
+        let style = match style.or(self.style.scalar_style) {
+            Some('\'') => ScalarStyle::Single,
+            Some('"') => ScalarStyle::Double,
+            Some('|') => ScalarStyle::Literal,
+            Some('>') => ScalarStyle::Folded,
+            _ => ScalarStyle::Plain,
+        };
+        let implicit = (implied_tag(&text) == tag, tag == "str");
+        let tag = if tag.starts_with('!') { tag.into() } else { format!("{STANDARD}{tag}") };
+        self.emit(&Event::Scalar(Properties { anchor: None, tag: Some(tag), implicit }, text, style))
+    }
+}
+
+/// YAML 1.1 reads a number as a float only if it has a point.
+fn float(number: f64) -> String {
+    let text = float_repr(number);
+    if text.contains('.') { text } else { text.replace('e', ".0e").replace("inf", ".inf").replace("nan", ".nan") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::literal;
+
+    #[test]
+    fn writes_as_pyyaml_does() {
+        for (value, flow, expected) in [
+            ("{'b': [1, 'yes', None], 'a': {}}", Some(false), "a: {}\nb:\n- 1\n- 'yes'\n- null\n"),
+            ("{'b': [1e20, '', 'é'], 'a': 'x\\ny'}", None, "a: 'x\n\n  y'\nb: [1.0e+20, '', é]\n"),
+            ("'0644'", None, "'0644'\n"),
+        ] {
+            assert_eq!(dump(&literal::parse(value).unwrap(), &Style { flow, ..Style::default() }).unwrap(), expected);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! YAML 1.1 as PyYAML reads and writes it. libyaml handles the syntax; types, tags, merges and limits are ours.
+
+mod dump;
+mod events;
+mod load;
+mod mistakes;
+mod scalar;
+
+pub use dump::{Style, dump};
+pub use load::{Source, load, load_all};
