@@ -1,0 +1,71 @@
+//! Lists of tasks, and the blocks that nest in them.
+
+use std::sync::Arc;
+
+use churten_value::{Error, Result, Value};
+
+use crate::fields::Fields;
+use crate::keywords::{Holder, Inherited};
+use crate::task::{Rules, Task};
+
+pub type Steps = Arc<[Step]>;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Task(Arc<Task>),
+    Block(Arc<Block>),
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub keywords: Inherited,
+    pub body: Steps,
+    pub rescue: Steps,
+    pub always: Steps,
+}
+
+impl Block {
+    pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Self> {
+        fields.take_scalar("name")?;
+        let block = Self {
+            keywords: Inherited::read(fields, Holder::BlockOrTask)?,
+            body: read_steps(fields, "block", rules)?,
+            rescue: read_steps(fields, "rescue", rules)?,
+            always: read_steps(fields, "always", rules)?,
+        };
+        fields.finish()?;
+        if block.body.is_empty() && !(block.rescue.is_empty() && block.always.is_empty()) {
+            let section = if block.rescue.is_empty() { "always" } else { "rescue" };
+            return Err(
+                Error::parse(format!("'{section}' keyword cannot be used without 'block'")).at(&fields.origin())
+            );
+        }
+        Ok(block)
+    }
+}
+
+pub(crate) fn read_steps(fields: &mut Fields, key: &'static str, rules: &Rules<'_>) -> Result<Steps> {
+    parse_steps(&fields.take(key).unwrap_or_default(), &format!("'{key}'"), rules)
+        .map_err(|error| error.at(&fields.origin()))
+}
+
+/// `what` names the list in errors.
+pub(crate) fn parse_steps(value: &Value, what: &str, rules: &Rules<'_>) -> Result<Steps> {
+    let entries = match value {
+        Value::None => return Ok(Steps::default()),
+        Value::List(entries) => entries,
+        other => {
+            let message = format!("{what} must contain a list of tasks, not a {}.", other.type_name());
+            return Err(Error::parse(message).at(other.origin()));
+        }
+    };
+    let parse = |entry: &Value| {
+        let keys = entry.as_map();
+        if keys.is_some_and(|keys| ["block", "rescue", "always"].iter().any(|key| keys.contains_key(*key))) {
+            Ok(Step::Block(Arc::new(Block::read(&mut Fields::new(entry, "Block")?, rules)?)))
+        } else {
+            Ok(Step::Task(Arc::new(Task::parse(entry, rules).map_err(|error| error.at(entries.origin()))?)))
+        }
+    };
+    entries.iter().filter(|entry| !entry.is_none()).map(parse).collect()
+}

@@ -1,0 +1,22 @@
+//! Plays, blocks, tasks and roles as typed values with source positions, and the search for what their names mean.
+//! Each file is parsed once, whatever includes it. Nothing here renders a template or runs a task.
+
+mod actions;
+mod arguments;
+mod block;
+mod collections;
+mod fields;
+mod keywords;
+mod play;
+mod project;
+mod role;
+mod task;
+
+pub use actions::{Resolved, builtin_actions};
+pub use block::{Block, Step, Steps};
+pub use fields::{as_items, check_variable_name};
+pub use keywords::{Inherited, Keyword, keyword_names};
+pub use play::{Entry, Play, PlaybookImport, Prompt};
+pub use project::Project;
+pub use role::{EntryPoints, Role, RoleLocation, RoleReference};
+pub use task::{Loop, LoopControl, Projection, Task};

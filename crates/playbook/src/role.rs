@@ -1,0 +1,219 @@
+//! References to roles, the search for a role's folder, and the files in it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
+
+use crate::block::Steps;
+use crate::fields::{Fields, as_items};
+use crate::keywords::{Holder, Inherited};
+use crate::project::Project;
+
+/// An entry of a play's `roles` or of a role's `dependencies`.
+#[derive(Clone, Debug, Default)]
+pub struct RoleReference {
+    /// May be a template.
+    pub name: Value,
+    pub keywords: Inherited,
+    /// Every key that is no keyword.
+    pub params: Map,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RoleLocation {
+    pub name: Str,
+    pub collection: Option<Str>,
+    pub path: PathBuf,
+}
+
+/// The files to read in place of `main`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct EntryPoints {
+    pub tasks: Option<Str>,
+    pub vars: Option<Str>,
+    pub defaults: Option<Str>,
+    pub handlers: Option<Str>,
+}
+
+#[derive(Debug)]
+pub struct Role {
+    pub location: RoleLocation,
+    pub entry_points: EntryPoints,
+    /// More than one file's worth when `defaults/main` is a folder.
+    pub defaults: Vec<Map>,
+    pub vars: Vec<Map>,
+    pub tasks: Steps,
+    pub handlers: Steps,
+    pub dependencies: Vec<RoleReference>,
+    pub allow_duplicates: bool,
+    /// Where its tasks' short names are looked for.
+    pub collections: Vec<Str>,
+    /// The argument specification of the entry point.
+    pub specification: Option<Map>,
+}
+
+impl RoleLocation {
+    pub fn full_name(&self) -> Str {
+        self.collection.as_ref().map_or_else(|| self.name.clone(), |owner| format!("{owner}.{}", self.name).into())
+    }
+}
+
+impl RoleReference {
+    pub(crate) fn parse_list(value: &Value, dependencies: bool) -> Result<Vec<Self>> {
+        let parse = |entry: &Value| match entry {
+            Value::Str(_) | Value::Int(_) => Ok(Self { name: entry.to_text().into(), ..Self::default() }),
+            _ => {
+                let mut reference = Self::read(&mut Fields::new(entry, "Role")?)?;
+                if dependencies && reference.name.is_none() {
+                    reference.name = reference.params.get_str("src").map(name_from_source).into();
+                }
+                if reference.name.as_str().is_none_or(str::is_empty) {
+                    return Err(Error::parse("role definitions must contain a role name").at(entry.origin()));
+                }
+                Ok(reference)
+            }
+        };
+        match value {
+            Value::None => Ok(Vec::new()),
+            Value::List(entries) => entries.iter().map(parse).collect(),
+            other => Err(Error::parse("Roles must be given as a list.").at(other.origin())),
+        }
+    }
+
+    pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
+        let (role, name) = (fields.take("role"), fields.take("name"));
+        let keywords = Inherited::read(fields, Holder::Role)?;
+        Ok(Self { name: role.or(name).unwrap_or_default(), keywords, params: fields.rest().clone() })
+    }
+}
+
+/// The folder that `ansible-galaxy` installs `URL[,VERSION[,NAME]]` into.
+fn name_from_source(source: &str) -> &str {
+    let mut parts = source.split(',').map(str::trim);
+    let address = parts.next().unwrap_or_default();
+    let last = address.rsplit('/').next().unwrap_or_default();
+    parts.nth(1).unwrap_or(last.trim_end_matches(".git").trim_end_matches(".tar.gz"))
+}
+
+impl Project {
+    /// `beside` is the folder that holds the role which depends on this one.
+    pub fn find_role(&self, name: &Str, base: &Path, beside: Option<&Path>, within: &[Str]) -> Result<RoleLocation> {
+        if let Some((collection, short, path)) = self.find_in_collections(name, within, "roles", &[""]) {
+            return Ok(RoleLocation { name: short, collection: Some(collection), path });
+        }
+        let mut folders = vec![base.join("roles")];
+        folders.extend(self.config.paths("DEFAULT_ROLES_PATH"));
+        folders.extend(beside.map(Path::to_owned));
+        folders.push(base.to_owned());
+        let expanded = path::expand(name);
+        if let Some(path) = folders.iter().find_map(|folder| folder.join(&expanded).canonicalize().ok()) {
+            return Ok(RoleLocation { name: name.clone(), collection: None, path });
+        }
+        if let Ok(path) = Path::new(&expanded).canonicalize() {
+            let name = name.rsplit('/').next().unwrap_or_default().into();
+            return Ok(RoleLocation { name, collection: None, path });
+        }
+        let present: Vec<String> = folders.iter().flat_map(|folder| names_in(folder)).collect();
+        let tried: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
+        Err(Error::new(ErrorKind::NotFound, format!("The role '{name}' was not found in: {}", tried.join(":")))
+            .at(name.origin())
+            .suggesting(name, present.iter().map(String::as_str)))
+    }
+
+    pub fn role(&self, location: RoleLocation, entry_points: EntryPoints) -> Result<Arc<Role>> {
+        let key = (location, entry_points);
+        if let Some(role) = self.roles.lock().get(&key) {
+            return Ok(role.clone());
+        }
+        let role = Arc::new(self.read_role(key.0.clone(), key.1.clone())?);
+        self.roles.lock().insert(key, role.clone());
+        Ok(role)
+    }
+
+    fn read_role(&self, location: RoleLocation, entry_points: EntryPoints) -> Result<Role> {
+        let folder = &location.path;
+        if location.collection.is_none() {
+            self.add_plugin_root(folder);
+        }
+        let variables = |section: &str, entry: &Option<Str>| -> Result<Vec<Map>> {
+            role_files(folder, section, entry.as_deref(), true)?.iter().map(|file| self.variables(file)).collect()
+        };
+        let steps =
+            |section: &str, entry: &Option<Str>| match role_files(folder, section, entry.as_deref(), false)?.first() {
+                Some(file) => self.tasks(file, section == "handlers"),
+                None => Ok(Steps::default()),
+            };
+        let meta = |name: &str| match role_files(folder, "meta", Some(name), false).unwrap_or_default().first() {
+            Some(file) => self.variables(file).map(Some),
+            None => Ok(None),
+        };
+        let mut fields = Fields::new(&meta("main")?.unwrap_or_default().into(), "RoleMetadata")?;
+        let dependencies = RoleReference::parse_list(&fields.take("dependencies").unwrap_or_default(), true)?;
+        let allow_duplicates = fields.take("allow_duplicates").and_then(|flag| flag.to_flag()).unwrap_or(false);
+        let listed = fields.take("collections").map(|names| as_items(&names)).unwrap_or_default();
+        let mut specifications = fields.take("argument_specs");
+        // Ansible accepts these in a role's metadata and never uses them.
+        fields.take("galaxy_info");
+        fields.take("name");
+        Inherited::read(&mut fields, Holder::Play)?;
+        fields.finish()?;
+        if let Some(file) = meta("argument_specs")? {
+            specifications = file.get("argument_specs").cloned();
+        }
+        let entry = entry_points.tasks.as_deref().unwrap_or("main");
+        let specification = specifications.and_then(|all| all.as_map()?.get(entry)?.as_map().cloned());
+        Ok(Role {
+            defaults: variables("defaults", &entry_points.defaults)?,
+            vars: variables("vars", &entry_points.vars)?,
+            tasks: steps("tasks", &entry_points.tasks)?,
+            handlers: steps("handlers", &entry_points.handlers)?,
+            dependencies,
+            allow_duplicates,
+            collections: location.collection.iter().cloned().chain(listed.iter().map(Value::to_text)).collect(),
+            specification: specification.filter(|specification| !specification.is_empty()),
+            location,
+            entry_points,
+        })
+    }
+}
+
+/// The files of one section of a role. Only a named entry point must exist.
+fn role_files(role: &Path, section: &str, entry: Option<&str>, folders: bool) -> Result<Vec<PathBuf>> {
+    let section_path = role.join(section);
+    let suffixes = if entry.is_some() { ["", ".yml", ".yaml", ".json"] } else { [".yml", ".yaml", ".json", ""] };
+    let name = entry.unwrap_or("main");
+    let mut candidates = suffixes.iter().map(|suffix| path::normalize(&section_path.join(format!("{name}{suffix}"))));
+    match candidates.find(|path| path.is_file() || folders && path.is_dir()) {
+        Some(path) if !path.starts_with(&section_path) => Err(Error::new(
+            ErrorKind::NotFound,
+            format!("'{}' is not inside the expected role path: '{}'", path.display(), section_path.display()),
+        )),
+        Some(path) => Ok(variable_files(path, 0)),
+        None if entry.is_none() => Ok(Vec::new()),
+        None => {
+            Err(Error::new(ErrorKind::NotFound, format!("Could not find specified file in role: {section}/{name}")))
+        }
+    }
+}
+
+fn variable_files(path: PathBuf, depth: usize) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path];
+    }
+    let wanted = |path: &PathBuf| match path.extension().and_then(|extension| extension.to_str()) {
+        None => depth < 32,
+        Some(extension) => ["yml", "yaml", "json"].contains(&extension) && path.is_file(),
+    };
+    let visible = names_in(&path).into_iter().filter(|name| !name.starts_with('.') && !name.ends_with('~'));
+    visible.map(|name| path.join(name)).filter(wanted).flat_map(|path| variable_files(path, depth + 1)).collect()
+}
+
+/// A folder's entries, sorted; none if it cannot be read.
+pub(crate) fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,185 @@
+//! One task or handler, as written.
+
+use churten_value::{Error, Map, Notice, Notices, Origin, Result, Str, Value};
+
+use crate::actions::builtin_name;
+use crate::arguments;
+use crate::fields::{Fields, check_variable_name};
+use crate::keywords::{Holder, Inherited, Keyword};
+
+/// How a list of tasks is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub handler: bool,
+    /// Whether an unknown keyword is an error, not a warning.
+    pub strict: bool,
+    pub notices: &'a dyn Notices,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    pub origin: Option<Origin>,
+    pub name: Option<Value>,
+    /// May be a template.
+    pub action: Str,
+    pub args: Map,
+    /// A template that yields more arguments, which `args` override.
+    pub templated_args: Option<Value>,
+    pub keywords: Inherited,
+    pub source: Option<Loop>,
+    pub loop_control: LoopControl,
+    pub register: Vec<Projection>,
+    pub changed_when: Vec<Value>,
+    pub failed_when: Vec<Value>,
+    pub until: Vec<Value>,
+    pub retries: Option<Value>,
+    pub delay: Option<Value>,
+    pub async_limit: Option<Value>,
+    pub poll: Option<Value>,
+    pub listen: Vec<Str>,
+}
+
+/// Where a task's items come from.
+#[derive(Clone, Debug)]
+pub enum Loop {
+    List(Value),
+    With { lookup: Str, terms: Value },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LoopControl {
+    pub loop_var: Option<Value>,
+    pub index_var: Option<Value>,
+    pub label: Option<Value>,
+    pub pause: Option<Value>,
+    pub extended: Option<Value>,
+    pub extended_allitems: Option<Value>,
+    pub break_when: Vec<Value>,
+}
+
+/// One variable that `register` sets.
+#[derive(Clone, Debug)]
+pub struct Projection {
+    pub name: Str,
+    /// `None` for the whole result.
+    pub expression: Option<Str>,
+}
+
+/// The keywords that an include takes. The others would suggest that they reach the included tasks.
+const INCLUDE_KEYWORDS: [&str; 16] = [
+    "action",
+    "args",
+    "collections",
+    "debugger",
+    "ignore_errors",
+    "listen",
+    "loop",
+    "loop_control",
+    "name",
+    "no_log",
+    "register",
+    "run_once",
+    "tags",
+    "timeout",
+    "vars",
+    "when",
+];
+
+impl Task {
+    pub(crate) fn parse(value: &Value, rules: &Rules<'_>) -> Result<Self> {
+        let mut fields = Fields::new(value, "Task")?;
+        let task = Self::read(&mut fields, rules)?;
+        if matches!(builtin_name(&task.action), "include_tasks" | "include_role") {
+            let misplaced = value.as_map().into_iter().flat_map(|written| written.keys()).find(|key| {
+                key.as_str().is_some_and(|key| fields.asked().contains(&key) && !INCLUDE_KEYWORDS.contains(&key))
+            });
+            match misplaced {
+                Some(key) if rules.strict => {
+                    let what = if task.action.ends_with("role") { "IncludeRole" } else { "TaskInclude" };
+                    return Err(Error::parse(format!("'{key}' is not a valid attribute for a {what}"))
+                        .at(key.origin())
+                        .with_help("To give it to the included tasks, put it under the include's `apply`."));
+                }
+                Some(key) => {
+                    rules
+                        .notices
+                        .notice(Notice::warning(format!("Ignoring invalid attribute: {key}")).at(key.origin()));
+                }
+                None => {}
+            }
+        }
+        Ok(task)
+    }
+
+    pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Self> {
+        let listen = if rules.handler { fields.take_items("listen") } else { Vec::new() };
+        let mut task = Self {
+            origin: fields.origin(),
+            name: fields.take_scalar("name")?.filter(|name| name.as_str() != Some("")),
+            keywords: Inherited::read(fields, Holder::BlockOrTask)?,
+            source: read_loop(fields)?,
+            loop_control: fields.take("loop_control").as_ref().map(LoopControl::parse).transpose()?.unwrap_or_default(),
+            register: read_register(fields)?,
+            changed_when: fields.take_items("changed_when"),
+            failed_when: fields.take_items("failed_when"),
+            until: fields.take_items("until"),
+            retries: fields.take_scalar("retries")?,
+            delay: fields.take_scalar("delay")?,
+            async_limit: fields.take_scalar("async")?,
+            poll: fields.take_scalar("poll")?,
+            listen: listen.iter().map(Value::to_text).collect(),
+            ..Self::default()
+        };
+        let invocation = arguments::read(fields, rules)?;
+        if invocation.local {
+            task.keywords.set(Keyword::DelegateTo, "localhost");
+        }
+        Ok(Self { action: invocation.action, args: invocation.args, templated_args: invocation.templated_args, ..task })
+    }
+}
+
+fn read_loop(fields: &mut Fields) -> Result<Option<Loop>> {
+    let mut source = fields.take("loop").map(Loop::List);
+    let is_loop = |key: &&Value| key.as_str().is_some_and(|key| key.starts_with("with_"));
+    while let Some(key) = fields.rest().keys().find(is_loop).map(Value::to_text) {
+        let lookup = key.derive(&key["with_".len()..]);
+        let terms = fields.rest().remove(key.as_str()).unwrap_or_default();
+        if source.is_some() {
+            return Err(Error::parse(format!("duplicate loop in task: {lookup}")).at(key.origin()));
+        }
+        if terms.is_none() {
+            return Err(Error::parse(format!("you must specify a value when using {key}")).at(key.origin()));
+        }
+        source = Some(Loop::With { lookup, terms });
+    }
+    Ok(source)
+}
+
+fn read_register(fields: &mut Fields) -> Result<Vec<Projection>> {
+    let origin = fields.origin();
+    let projection = |name: &Value, expression: Option<&Value>| {
+        check_variable_name(name).map_err(|error| error.at(&origin).context("Invalid 'register' specified."))?;
+        Ok(Projection { name: name.to_text(), expression: expression.map(Value::to_text) })
+    };
+    match fields.take("register") {
+        None => Ok(Vec::new()),
+        Some(Value::Map(each)) => each.iter().map(|(name, expression)| projection(name, Some(expression))).collect(),
+        Some(name) => Ok(vec![projection(&name, None)?]),
+    }
+}
+
+impl LoopControl {
+    fn parse(value: &Value) -> Result<Self> {
+        let mut fields = Fields::new(value, "LoopControl")?;
+        let control = Self {
+            loop_var: fields.take_scalar("loop_var")?,
+            index_var: fields.take_scalar("index_var")?,
+            label: fields.take("label"),
+            pause: fields.take_scalar("pause")?,
+            extended: fields.take_scalar("extended")?,
+            extended_allitems: fields.take_scalar("extended_allitems")?,
+            break_when: fields.take_items("break_when"),
+        };
+        fields.finish().map(|()| control)
+    }
+}
