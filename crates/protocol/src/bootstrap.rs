@@ -1,0 +1,118 @@
+//! Starts an agent through a shell, uploading it first if the user's cache lacks it. Nothing is sent until a marker
+//! asks for it: login scripts print, `head` may read ahead, and unasked bytes would land on a password prompt.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use churten_value::shell;
+
+use crate::{Conversation, Failure};
+
+/// Where to look for a cache first. Every place is tried, since any may be full, missing or mounted `noexec`.
+#[derive(Clone, Copy)]
+pub enum Cache {
+    Home,
+    /// For a service's account, whose home may be its data folder.
+    Temporary,
+}
+
+/// An agent for one kind of machine.
+pub struct Upload<'a> {
+    pub bytes: Cow<'a, [u8]>,
+    pub gzipped: bool,
+    /// The SHA-1 of the executable, which it checks before it is cached.
+    pub checksum: Cow<'a, str>,
+}
+
+/// Gives the agent for a system such as `Linux x86_64`. The flag tells whether the host has `gzip`.
+pub type Supply<'a> = dyn Fn(&str, bool) -> Result<Upload<'a>, Failure> + 'a;
+
+const SCRIPT: &str = r#"
+    _u=$(umask); umask 077; _m=$(uname -m);
+    _c() { rm -f "$_t"; };
+    for _b in PLACES; do
+        if [ "$_b" = "$HOME" ] && [ -O "$_b" ]; then _d=$_b/.churten; else _d=$_b/.churten-$(id -u); fi;
+        [ -n "$_b" ] || continue;
+        [ -d "$_d" ] || mkdir "$_d" 2>/dev/null;
+        [ -O "$_d" ] || continue;
+        case $(ls -ld "$_d") in drwx--[-S]---*) ;; *) continue;; esac;
+        _f=$_d/agent-KEY-$_m;
+        [ -x "$_f" ] || {
+            _t=$_f.$$; trap _c EXIT; trap exit HUP PIPE TERM;
+            true 2>/dev/null >"$_t" && chmod 700 "$_t" && [ -x "$_t" ] && {
+                echo NONCE send $(uname -s) $_m $(command -v gzip);
+                read -r _s _h _z || exit;
+                head -c "$_s" | { $_z >"$_t"; cat >/dev/null; };
+                [ -s "$_t" ] && "$_t" check "$_h" && mv -f "$_t" "$_f";
+            } || { _c; continue; };
+        };
+        umask "$_u"; exec "$_f" ROLE NONCE KEY;
+    done;
+    echo NONCE nowhere"#;
+
+/// One line for `sh -c`. It has no `'`, `!` or `\`, so that any login shell passes it on in single quotes.
+/// `role` is the agent's first argument, and `key` names this build in the cache.
+pub fn script(role: &str, nonce: &str, key: &str, cache: Cache) -> String {
+    let places = match cache {
+        Cache::Home => r#""$HOME" /var/tmp /tmp /dev/shm"#,
+        Cache::Temporary => r#"/var/tmp /tmp /dev/shm "$HOME""#,
+    };
+    let line = SCRIPT.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.replace("PLACES", places).replace("ROLE", role).replace("NONCE", nonce).replace("KEY", key)
+}
+
+/// The line that starts an agent which is already installed.
+pub fn installed(role: &str, nonce: &str, path: &str) -> String {
+    format!("exec {} {role} {nonce}", shell::quote(path))
+}
+
+/// Serves the script until the agent says that it is ready. Frames follow.
+pub fn complete(
+    conversation: &mut Conversation,
+    nonce: &str,
+    supply: &Supply<'_>,
+    patience: Duration,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<(), Failure> {
+    // One upload for each place, and the last word.
+    for _ in 0..5 {
+        let marker = conversation.marker(nonce, patience, cancelled)?;
+        conversation.gates.clear();
+        match marker.split(' ').collect::<Vec<_>>()[..] {
+            ["ready", version] if version == env!("CARGO_PKG_VERSION") => return Ok(()),
+            ["ready", version] => {
+                let own = env!("CARGO_PKG_VERSION");
+                return Err(Failure::NoAgent(format!(
+                    "The installed agent is version {version}, and {own} is needed."
+                )));
+            }
+            ["send", system, machine, ref gzip @ ..] => {
+                let upload = supply(&format!("{system} {machine}"), !gzip.is_empty())?;
+                let filter = if upload.gzipped { "gzip -dc" } else { "cat" };
+                let header = format!("{} {} {filter}\n", upload.bytes.len(), upload.checksum);
+                conversation.say(header.as_bytes(), patience, cancelled)?;
+                conversation.say(&upload.bytes, patience, cancelled)?;
+            }
+            ["nowhere"] => break,
+            _ => return Err(Failure::Ended),
+        }
+    }
+    let complaint = conversation.complaint(&[crate::Stream::Errors]);
+    let reason = "The agent could not be stored and run in the home folder, /var/tmp, /tmp or /dev/shm. \
+        Install it on the host and set churten_agent_path.";
+    Err(Failure::NoAgent(format!("{reason} {complaint}").trim_end().into()))
+}
+
+/// What an agent prints before its first frame.
+pub fn greeting(nonce: &str) -> String {
+    format!("{nonce} ready {}\n", env!("CARGO_PKG_VERSION"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_login_shell_passes_the_script_on() {
+        let script = super::script("serve", "n", "k", super::Cache::Home);
+        assert!(!script.contains(['\'', '!', '\\', '\n']), "{script}");
+    }
+}

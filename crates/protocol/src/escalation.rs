@@ -1,0 +1,142 @@
+//! The command lines of `sudo`, `su` and `doas`, and what their failures are called.
+
+use std::time::Duration;
+
+use churten_value::shell;
+
+use crate::{Failure, Gate, Stream};
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Become {
+    /// `sudo`, `su` or `doas`, under a short or a full name.
+    pub method: String,
+    pub user: String,
+    pub password: Option<String>,
+    pub executable: Option<String>,
+    /// In place of the method's usual flags.
+    pub flags: Option<String>,
+}
+
+impl std::fmt::Debug for Become {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} to {}", self.method, self.user)
+    }
+}
+
+impl Become {
+    fn program(&self) -> &str {
+        let collections = ["ansible.builtin.", "ansible.legacy.", "community.general."];
+        collections.iter().find_map(|prefix| self.method.strip_prefix(prefix)).unwrap_or(&self.method)
+    }
+
+    fn secret(&self) -> Option<&String> {
+        self.password.as_ref().filter(|password| !password.is_empty())
+    }
+
+    pub fn is_root(&self) -> bool {
+        matches!(self.user.as_str(), "" | "root" | "#0")
+    }
+
+    /// The words of a command that runs `program` as the user.
+    pub fn command(&self, nonce: &str, program: &[&str]) -> Result<Vec<String>, String> {
+        let method = self.program();
+        let split = |name: &str, text: &str| shell::split(text).map_err(|error| format!("Invalid {name}: {error}"));
+        if self.user.starts_with('-') {
+            return Err(format!("The become user '{}' starts with a dash.", self.user));
+        }
+        let mut words =
+            split("become_exe", self.executable.as_deref().filter(|text| !text.trim().is_empty()).unwrap_or(method))?;
+        let flags =
+            split("become_flags", self.flags.as_deref().unwrap_or(if method == "sudo" { "-H -S -n" } else { "" }))?;
+        let user = Some(self.user.clone()).filter(|user| !user.is_empty());
+        match method {
+            "sudo" | "doas" => {
+                let own_prompt = method == "sudo" && self.secret().is_some();
+                words.extend(
+                    flags
+                        .into_iter()
+                        .filter_map(|flag| if self.secret().is_some() { interactive(flag) } else { Some(flag) }),
+                );
+                words.extend(own_prompt.then(|| ["-p".into(), prompt(nonce)]).into_iter().flatten());
+                words.extend((method == "doas" && self.secret().is_none()).then(|| "-n".into()));
+                words.extend(user.into_iter().flat_map(|user| ["-u".into(), user]));
+                words.extend(program.iter().map(|word| word.to_string()));
+            }
+            "su" => {
+                words.extend(flags.into_iter().chain(user));
+                words
+                    .extend(["-c".into(), program.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ")]);
+            }
+            _ => return Err(format!("The become method '{}' is not supported. Use sudo, su or doas.", self.method)),
+        }
+        Ok(words)
+    }
+
+    pub fn gate(&self, nonce: &str) -> Gate {
+        Gate {
+            program: self.program().into(),
+            password: self.secret().cloned(),
+            prompt: (self.program() == "sudo" && self.secret().is_some()).then(|| prompt(nonce)),
+            streams: &[Stream::Errors, Stream::Output, Stream::Terminal],
+            answered: Vec::new(),
+        }
+    }
+
+    /// Why the change of user failed, in the phrases that playbooks test for.
+    pub fn explain(&self, failure: &Failure, complaint: &str, patience: Duration) -> String {
+        let program = self.program();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+        match failure {
+            Failure::NoAgent(reason) => reason.clone(),
+            Failure::Silent => {
+                format!("Timeout ({}s) waiting for privilege escalation prompt: {complaint}", patience.as_secs())
+            }
+            Failure::WrongPassword(_) => format!("Incorrect {program} password"),
+            Failure::MissingPassword(_) => format!("Missing {program} password"),
+            _ if says(&["password is required", "authentication is required", "Authentication required"]) => {
+                format!("Missing {program} password")
+            }
+            _ if says(&["Authentication fail", "incorrect password"]) => format!("Incorrect {program} password"),
+            _ => format!("Could not become '{}' with {program}: {complaint}", self.user),
+        }
+    }
+}
+
+fn prompt(nonce: &str) -> String {
+    format!("[sudo via churten, key={nonce}] password:")
+}
+
+/// The flag without its request never to prompt.
+fn interactive(flag: String) -> Option<String> {
+    let bundled =
+        flag.strip_prefix('-').is_some_and(|letters| letters.chars().all(|letter| "AbEHiknPSs".contains(letter)));
+    match flag.as_str() {
+        "-n" | "--non-interactive" => None,
+        _ if bundled => Some(flag.replace('n', "")),
+        _ => Some(flag),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn builds_each_command() {
+        for (method, password, flags, expected) in [
+            ("sudo", None, None, "sudo|-H|-S|-n|-u|a b|sh|x y"),
+            (
+                "ansible.builtin.sudo",
+                Some("pw"),
+                Some("-Hn -n -gadmin"),
+                "sudo|-H|-gadmin|-p|[sudo via churten, key=N] password:|-u|a b|sh|x y",
+            ),
+            ("su", Some("pw"), Some("-s /bin/sh"), "su|-s|/bin/sh|a b|-c|sh 'x y'"),
+            ("doas", None, None, "doas|-n|-u|a b|sh|x y"),
+        ] {
+            let (password, flags) = (password.map(Into::into), flags.map(Into::into));
+            let become_ = Become { method: method.into(), user: "a b".into(), password, flags, executable: None };
+            assert_eq!(become_.command("N", &["sh", "x y"]).unwrap().join("|"), expected);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! One call of a module, and how it ended.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use churten_value::{Map, Str};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Request {
+    /// A short name from [`crate::NATIVE_MODULES`].
+    pub module: Str,
+    pub args: Map,
+    pub check_mode: bool,
+    pub diff: bool,
+    pub no_log: bool,
+    pub verbosity: u8,
+    pub environment: Vec<(String, String)>,
+    pub timeout: Option<Duration>,
+    /// Send programs' output as it appears, as well as in the result.
+    pub stream: bool,
+    /// Such as `LOG_USER`. With none, the call is not logged on the host.
+    pub syslog_facility: Option<String>,
+    pub attachments: Vec<Attachment>,
+    pub background: Option<Background>,
+}
+
+/// Something from the controller's disk that the module needs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attachment {
+    /// In a tree, the path below the destination. Otherwise the source's base name.
+    pub name: String,
+    pub mode: u32,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Bytes(Arc<[u8]>),
+    /// A file on the controller. The transport turns it into `Bytes` or `Offered`.
+    File(PathBuf),
+    Folder,
+    Link(PathBuf),
+    /// Content that is sent only if the agent asks for it. The checksum is SHA-1, in hexadecimal.
+    Offered {
+        size: u64,
+        checksum: String,
+    },
+}
+
+/// An `async` task: the reply says that it has started, and the result goes to a file in `dir`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Background {
+    pub limit: Duration,
+    pub dir: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Done(Map),
+    /// The native module does not cover this call, for the reason given, and has changed nothing.
+    Declined(String),
+    /// Not run, because an earlier reply on the channel carried facts.
+    Dropped,
+    TimedOut,
+    Cancelled,
+}
+
+impl Reply {
+    /// Whether requests that were rendered before this reply arrived may be out of date.
+    pub fn carries_facts(&self) -> bool {
+        matches!(self, Self::Done(result) if result.contains_key("ansible_facts"))
+    }
+}

@@ -1,0 +1,215 @@
+//! The command line of the system's `ssh`, and how that process is started.
+
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use churten_protocol::{Conversation, Failure, Gate};
+use churten_value::path;
+use sha1::{Digest, Sha1};
+
+use crate::LinkError;
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Ssh {
+    pub host: String,
+    pub port: Option<u16>,
+    pub user: Option<String>,
+    pub password: Option<String>,
+    pub private_key_file: Option<String>,
+    pub executable: String,
+    /// `ssh_args`, then the common and extra arguments, already split.
+    pub args: Vec<String>,
+    /// Seconds to wait for a connection. A link may be silent for six times as long.
+    pub timeout: u64,
+    pub host_key_checking: bool,
+    pub retries: u32,
+    pub control_path: Option<String>,
+    pub control_path_dir: String,
+    /// An agent that is installed on the host, to use in place of an upload.
+    pub agent_path: Option<String>,
+}
+
+impl std::fmt::Debug for Ssh {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "ssh to {}", self.host)
+    }
+}
+
+/// A value inside an `-o` option, which `ssh` parses as a line of its configuration.
+fn quoted(value: &str) -> String {
+    format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+impl Ssh {
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_secs(if self.timeout == 0 { 10 } else { self.timeout.min(1 << 20) })
+    }
+
+    fn secret(&self) -> Option<&str> {
+        self.password.as_deref().filter(|password| !password.is_empty())
+    }
+
+    fn mentions(&self, option: &str) -> bool {
+        self.args.iter().any(|word| word.to_ascii_lowercase().contains(option))
+    }
+
+    pub(crate) fn names_a_jump_host(&self) -> bool {
+        self.mentions("proxyjump")
+            || self.mentions("proxycommand")
+            || self.args.iter().any(|word| word.starts_with("-J"))
+    }
+
+    pub(crate) fn shares_connections(&self) -> bool {
+        self.mentions("controlpersist")
+    }
+
+    /// Everything before the host's name. For each option, `ssh` keeps the first value that it is given.
+    fn options(&self) -> Result<Vec<String>, LinkError> {
+        let mut first = Vec::new();
+        first.extend((!self.host_key_checking).then(|| "StrictHostKeyChecking=no".to_string()));
+        first.extend(self.port.map(|port| format!("Port={port}")));
+        first.extend(self.user.iter().filter(|user| !user.is_empty()).map(|user| format!("User={}", quoted(user))));
+        let keys = self.private_key_file.iter().filter(|file| !file.is_empty());
+        first.extend(keys.map(|file| format!("IdentityFile={}", quoted(&path::expand_user(file)))));
+
+        let timeout = self.timeout().as_secs();
+        let mut last =
+            vec![format!("ConnectTimeout={timeout}"), format!("ServerAliveInterval={}", timeout + timeout / 2)];
+        if self.secret().is_some() {
+            last.push("NumberOfPasswordPrompts=1".into());
+        } else {
+            last.extend(["KbdInteractiveAuthentication=no".into(), "PasswordAuthentication=no".into()]);
+        }
+        if self.shares_connections() && !self.mentions("controlpath") {
+            last.push(format!("ControlPath={}", quoted(&self.socket()?)));
+        }
+        let flagged = |options: Vec<String>| options.into_iter().flat_map(|option| ["-o".into(), option]);
+        Ok(flagged(first).chain(self.args.iter().cloned()).chain(flagged(last)).collect())
+    }
+
+    fn socket(&self) -> Result<String, LinkError> {
+        let folder = if self.control_path_dir.is_empty() { "~/.ansible/cp" } else { &self.control_path_dir };
+        let folder = path::absolute(path::expand(folder).as_ref());
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder)
+            .map_err(|error| LinkError::Failed(format!("Cannot write to ControlPath {}: {error}", folder.display())))?;
+        let folder = folder.to_string_lossy();
+        Ok(match self.control_path.as_deref().filter(|pattern| !pattern.is_empty()) {
+            Some(pattern) => pattern.replace("%%", "%").replace("%(directory)s", &folder),
+            // The arguments count too: behind two jump hosts, one address may be two machines.
+            None => {
+                let identity = format!("{:?}", (&self.host, self.port, &self.user, &self.private_key_file, &self.args));
+                format!("{folder}/{:.12}", format!("{:x}", Sha1::digest(identity)))
+            }
+        })
+    }
+
+    pub(crate) fn command(&self, flags: &[&str], remote: Option<&str>) -> Result<Command, LinkError> {
+        // A ProxyCommand hands both names to a shell.
+        let is_syntax = |c: char| c.is_control() || "'`\"$;&<>|(){}".contains(c);
+        for (what, name) in [("host", self.host.as_str()), ("user", self.user.as_deref().unwrap_or_default())] {
+            let inner = if what == "user" { name.trim_end_matches('$') } else { name };
+            if name.starts_with('-') || inner.contains(is_syntax) || what == "host" && name.contains(' ') {
+                return Err(LinkError::Unreachable(format!(
+                    "The {what} name {name:?} has characters that ssh cannot take."
+                )));
+            }
+        }
+        let mut command = Command::new(if self.executable.is_empty() { "ssh" } else { &self.executable });
+        command.args(self.options()?).args(flags).arg(&self.host).args(remote);
+        Ok(command)
+    }
+
+    /// Starts `ssh` where Ctrl-C cannot reach it: the link must outlive the interrupt, to carry the order to cancel.
+    pub(crate) fn start(&self, flags: &[&str], remote: &str, mut gates: Vec<Gate>) -> Result<Conversation, LinkError> {
+        let mut command = self.command(flags, Some(remote))?;
+        let program = command.get_program().display().to_string();
+        let started = if let Some(password) = self.secret() {
+            gates.insert(0, Gate::ssh(password));
+            command.env("SSH_ASKPASS_REQUIRE", "never");
+            Conversation::start(command, true, gates)
+        } else if File::open("/dev/tty").is_ok() {
+            // It stays in the foreground, where it can ask about a host's key or for a key's passphrase.
+            without_interrupts(|| Conversation::start(command, false, gates))
+        } else {
+            command.process_group(0);
+            Conversation::start(command, false, gates)
+        };
+        started.map_err(|error| LinkError::Unreachable(format!("Could not run {program}: {error}")))
+    }
+
+    /// Makes the next session log in afresh.
+    pub(crate) fn stop_sharing(&self) {
+        if self.shares_connections()
+            && let Ok(command) = self.command(&["-O", "stop"], None)
+            && let Ok(mut conversation) = Conversation::start(command, false, Vec::new())
+        {
+            conversation.finish(self.timeout());
+        }
+    }
+}
+
+/// Whether a busy server dropped the connection before it said anything, as sshd does past `MaxStartups`.
+pub(crate) fn was_turned_away(complaint: &str) -> bool {
+    ["_exchange_identification", "Connection closed by", "Connection reset by"]
+        .iter()
+        .any(|sign| complaint.contains(sign))
+}
+
+pub(crate) fn unreachable(failure: &Failure, complaint: &str, patience: Duration) -> LinkError {
+    LinkError::Unreachable(match failure {
+        Failure::NoAgent(reason) => return LinkError::Failed(reason.clone()),
+        Failure::Cancelled => return LinkError::Failed("The run was interrupted.".into()),
+        Failure::WrongPassword(_) => format!("Invalid/incorrect password: {complaint}"),
+        Failure::UnknownHostKey => "Failed to connect to the host via ssh: Host key verification failed. \
+            To log in with a password, first add the host's key to known_hosts."
+            .into(),
+        Failure::Silent => {
+            format!("Failed to connect to the host via ssh: no answer in {} seconds. {complaint}", patience.as_secs())
+        }
+        _ if complaint.is_empty() => {
+            "Failed to connect to the host via ssh: the session ended without a reason.".into()
+        }
+        _ => format!("Failed to connect to the host via ssh: {complaint}"),
+    })
+}
+
+/// A child inherits the signals that the thread which starts it has blocked.
+#[expect(unsafe_code)]
+fn without_interrupts<T>(start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    // SAFETY: both sets are plain data that outlive the calls, and only this thread's mask is changed.
+    unsafe {
+        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigemptyset(&mut blocked);
+        libc::sigaddset(&mut blocked, libc::SIGINT);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        let started = start();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        started
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text() {
+        for (host, user, accepted) in [
+            ("fe80::1%eth0", "DOMAIN\\a b$", true),
+            ("-oProxyCommand=x", "a", false),
+            ("a;b", "a", false),
+            ("a", "b\" -o \"c", false),
+            ("a", "$(b)", false),
+        ] {
+            let ssh = Ssh { host: host.into(), user: Some(user.into()), ..Ssh::default() };
+            assert_eq!(ssh.command(&[], None).is_ok(), accepted, "{host} {user}");
+        }
+    }
+}
