@@ -1,0 +1,19 @@
+//! Hosts and groups: where they come from, their variables, and the patterns that select them.
+//! It knows nothing of playbooks, and renders no variable.
+
+mod address;
+mod context;
+mod fact_cache;
+mod graph;
+mod inventory;
+mod pattern;
+mod source;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+pub use address::parse_address;
+pub use context::{Context, Entity, Evaluator, Plugins};
+pub use fact_cache::FactCache;
+pub use inventory::{GroupView, Inventory};
+pub use variables::overlay;

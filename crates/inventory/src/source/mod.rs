@@ -1,0 +1,219 @@
+//! Reads inventory sources: each is offered to the enabled formats in turn, until one can read it.
+
+mod constructed;
+mod ini;
+mod script;
+mod tree;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use churten_value::regex::{Flags, Regex};
+use churten_value::{Error, ErrorKind, Map, Result, Str, Value, map, path};
+
+use crate::graph::{Graph, GroupId, UNGROUPED};
+use crate::{Context, address};
+
+const SYSTEM_INVENTORY: &str = "/etc/ansible/hosts";
+
+pub(crate) fn read_all(sources: &[Str], context: Context) -> Result<Graph> {
+    let config = context.config.clone();
+    let mut reader = Reader { graph: Graph::new(context), folders: Vec::new() };
+    let mut any = false;
+    for source in sources {
+        any |= reader.read(source)?;
+    }
+    if any {
+        reader.graph.settle();
+    } else if config.flag("INVENTORY_UNPARSED_IS_FAILED") {
+        return Err(Error::failed("No inventory was parsed, please check your configuration and options."));
+    } else if config.flag("INVENTORY_UNPARSED_WARNING") {
+        reader.graph.context.warn("No inventory was parsed, only implicit localhost is available", None);
+    }
+    Ok(reader.graph)
+}
+
+/// Where a source's `group_vars/` and `host_vars/` would be. A host list has no such place.
+pub(crate) fn folder_of(source: &str) -> Option<PathBuf> {
+    let file = path::absolute(Path::new(source));
+    if file.is_dir() {
+        return Some(file);
+    }
+    file.parent().filter(|_| !is_host_list(source)).map(Path::to_owned)
+}
+
+fn is_host_list(source: &str) -> bool {
+    source.contains(',') && !Path::new(source).exists()
+}
+
+pub(crate) fn builtin_name(plugin: &str) -> &str {
+    plugin.strip_prefix("ansible.builtin.").or_else(|| plugin.strip_prefix("ansible.legacy.")).unwrap_or(plugin)
+}
+
+/// A folder's entries, sorted by name.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> =
+        listed.map_err(|error| Error::failed(format!("Could not list {}: {error}.", folder.display())))?;
+    paths.sort();
+    Ok(paths)
+}
+
+struct Reader {
+    graph: Graph,
+    /// The folders of the sources read so far.
+    folders: Vec<PathBuf>,
+}
+
+impl Reader {
+    fn read(&mut self, source: &str) -> Result<bool> {
+        let config = self.graph.context.config.clone();
+        let file = Path::new(source);
+        let mut failures = Vec::new();
+        if file.is_dir() {
+            let mut any = false;
+            for entry in entries(file)? {
+                if !self.is_ignored(&entry.file_name().unwrap_or_default().to_string_lossy())? {
+                    any |= self.read(&entry.to_string_lossy())?;
+                }
+            }
+            if any {
+                return Ok(true);
+            }
+        } else {
+            let folder = folder_of(source);
+            self.graph.provenance = map! { "inventory_file" => source, "inventory_dir" => folder.as_deref() };
+            for plugin in config.list("INVENTORY_ENABLED") {
+                match self.offer(&plugin, source) {
+                    Ok(false) => {}
+                    Ok(true) => {
+                        self.folders.extend(folder);
+                        return Ok(true);
+                    }
+                    Err(error) if error.kind() == ErrorKind::Unsupported => return Err(error),
+                    Err(error) => failures.push((plugin, error)),
+                }
+            }
+        }
+        if source == SYSTEM_INVENTORY && !file.exists() {
+            return Ok(false);
+        }
+        for (plugin, error) in failures {
+            let help = error.chain().filter_map(Error::help).map(|help| format!("\n{help}")).collect::<String>();
+            let message = format!("Failed to parse inventory with '{plugin}' plugin: {error}{help}");
+            self.graph.context.warn(message, error.chain().find_map(Error::origin));
+        }
+        if config.flag("INVENTORY_ANY_UNPARSED_IS_FAILED") {
+            return Err(Error::failed(format!("Completely failed to parse inventory source {source}")));
+        }
+        self.graph.context.warn(format!("Unable to parse {source} as an inventory source"), None);
+        Ok(false)
+    }
+
+    fn is_ignored(&self, name: &str) -> Result<bool> {
+        let words = |setting| self.graph.context.config.list(setting).into_iter().filter(|word| !word.is_empty());
+        for pattern in words("INVENTORY_IGNORE_PATTERNS") {
+            if Regex::new(&pattern, Flags::default())?.is_match(name)? {
+                return Ok(true);
+            }
+        }
+        Ok(name.starts_with('.')
+            || matches!(name, "group_vars" | "host_vars" | "vars_plugins")
+            || words("INVENTORY_IGNORE_EXTS").any(|ending| name.ends_with(&ending)))
+    }
+
+    /// Whether the plugin took the source.
+    fn offer(&mut self, plugin: &str, source: &str) -> Result<bool> {
+        let (graph, file) = (&mut self.graph, Path::new(source));
+        let config = graph.context.config.clone();
+        let mode = fs::metadata(file).ok().map(|status| status.permissions().mode());
+        let extension = file.extension().map(|extension| format!(".{}", extension.to_string_lossy()));
+        let is_yaml = |setting| extension.as_ref().is_none_or(|extension| config.list(setting).contains(extension));
+        match (builtin_name(plugin), mode, extension.as_deref()) {
+            ("host_list", None, _) if source.contains(',') => read_host_list(graph, source, false)?,
+            ("advanced_host_list", None, _) if source.contains(',') => read_host_list(graph, source, true)?,
+            ("script", Some(mode), _) if mode & 0o111 != 0 => script::read(graph, file)?,
+            ("yaml", Some(_), _) if is_yaml("yaml.yaml_extensions") => tree::read_yaml(graph, file)?,
+            ("toml", Some(_), Some(".toml")) => tree::read_toml(graph, file)?,
+            ("ini", Some(_), other) if other != Some(".toml") => ini::read(graph, file)?,
+            ("constructed", Some(_), other) if other == Some(".config") || is_yaml("YAML_FILENAME_EXTENSIONS") => {
+                constructed::read(graph, file, &self.folders)?;
+            }
+            ("auto", Some(_), Some(".yml" | ".yaml")) => {
+                let content = graph.context.loader.load(file).ok();
+                return match content.as_ref().and_then(|content| content.as_map()?.get_str("plugin")) {
+                    Some(named) if builtin_name(named) != "auto" => self.offer(named, source),
+                    _ => Ok(false),
+                };
+            }
+            (
+                "" | "host_list" | "advanced_host_list" | "script" | "yaml" | "toml" | "ini" | "constructed" | "auto",
+                ..,
+            ) => {
+                return Ok(false);
+            }
+            _ => return read_with_python(graph, plugin, source),
+        }
+        Ok(true)
+    }
+}
+
+fn read_with_python(graph: &mut Graph, plugin: &str, source: &str) -> Result<bool> {
+    if let Some(plugins) = graph.context.plugins.clone() {
+        let Some(listing) = plugins.inventory(plugin, source)? else { return Ok(false) };
+        return script::absorb(graph, &listing, &|_| Ok(Map::new())).map(|()| true);
+    }
+    // Such plugins are set up by a YAML file that names them; any other source is none of theirs.
+    let content = graph.context.loader.load(Path::new(source)).ok();
+    let last_word = |name: &str| name.rsplit('.').next().map(str::to_owned);
+    match content.as_ref().and_then(|content| content.as_map()?.get("plugin")) {
+        Some(named) if last_word(&named.to_text()) == last_word(plugin) => {
+            let message = format!("The inventory plugin '{plugin}' needs Python, which is not in use.");
+            Err(Error::unsupported(message).at(named.origin()))
+        }
+        _ => {
+            graph.context.warn(format!("Skipping the inventory plugin '{plugin}', which needs Python."), None);
+            Ok(false)
+        }
+    }
+}
+
+fn read_host_list(graph: &mut Graph, list: &str, ranges: bool) -> Result<()> {
+    for entry in list.split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
+        let (name, port) = address::parse_address(entry);
+        let (names, port) = if ranges { address::expand(entry)? } else { (vec![name], port) };
+        for name in names {
+            if !graph.listed.contains_key(name.as_str()) {
+                let host = graph.add_host(&name, port)?;
+                graph.join(UNGROUPED, host);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Adds the hosts that a name with ranges and a port stands for.
+fn add_hosts<'a>(
+    graph: &mut Graph,
+    group: GroupId,
+    pattern: &str,
+    variables: impl IntoIterator<Item = (&'a Value, &'a Value)> + Copy,
+) -> Result<()> {
+    let (names, port) = address::expand(pattern)?;
+    for name in names {
+        let host = graph.add_host(&name, port)?;
+        graph.join(group, host);
+        for (name, value) in variables {
+            graph.set_host_variable(host, name, value);
+        }
+    }
+    Ok(())
+}
+
+/// The text of a host's or a group's name.
+fn name_of<'a>(what: &str, name: &'a Value) -> Result<&'a Str> {
+    name.as_text().ok_or_else(|| {
+        Error::parse(format!("The {what} name {name} must be a string. Enclose integers/floats in quotation marks."))
+    })
+}

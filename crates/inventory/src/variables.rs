@@ -1,0 +1,157 @@
+//! The variables in `group_vars/` and `host_vars/`, beside an inventory or a playbook. Each file is read once.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use churten_config::Config;
+use churten_value::{Error, MAX_DEPTH, Map, Origin, Result, Value, path};
+use parking_lot::Mutex;
+
+use crate::source::{builtin_name, entries};
+use crate::{Context, Entity};
+
+/// One set of variables over another, as `hash_behaviour` says.
+pub fn overlay(config: &Config, low: &Map, high: &Map) -> Map {
+    let mut result = low.clone();
+    result.update(high);
+    if !low.is_empty() && config.text("DEFAULT_HASH_BEHAVIOUR") == Some("merge") {
+        for (name, value) in high {
+            if let (Some(Value::Map(low)), Value::Map(high)) = (low.get(name), value) {
+                result.insert(name, overlay(config, low, high));
+            }
+        }
+    }
+    result
+}
+
+#[derive(Default)]
+pub(crate) struct Folders(Mutex<HashMap<PathBuf, Arc<Folder>>>);
+
+impl Folders {
+    pub fn get(&self, context: &Context, folder: &Path) -> Result<Arc<Folder>> {
+        let mut known = self.0.lock();
+        if let Some(folder) = known.get(folder) {
+            return Ok(folder.clone());
+        }
+        let opened = Arc::new(Folder::open(context, folder)?);
+        known.insert(folder.to_owned(), opened.clone());
+        Ok(opened)
+    }
+}
+
+pub(crate) struct Folder {
+    path: PathBuf,
+    groups: Listing,
+    hosts: Listing,
+}
+
+#[derive(Default)]
+struct Listing {
+    path: PathBuf,
+    /// The names that may have a file, so that the others cost no system call.
+    names: HashSet<String>,
+    loaded: Mutex<HashMap<String, Map>>,
+}
+
+impl Folder {
+    fn open(context: &Context, folder: &Path) -> Result<Self> {
+        let path = path::real(&path::absolute(folder));
+        let enabled = context.config.list("VARIABLE_PLUGINS_ENABLED");
+        let is_native = |name: &String| builtin_name(name) == "host_group_vars";
+        if context.plugins.is_none() {
+            let searched =
+                context.config.paths("DEFAULT_VARS_PLUGIN_PATH").into_iter().chain([path.join("vars_plugins")]);
+            let files = searched.flat_map(|folder| entries(&folder).unwrap_or_default());
+            let mut found = files.map(|file| file.display().to_string()).filter(|name| name.ends_with(".py"));
+            let named = enabled.iter().find(|name| !name.is_empty() && !is_native(name)).cloned();
+            if let Some(name) = named.or_else(|| found.find(|name| !name.ends_with("/__init__.py"))) {
+                return Err(Error::unsupported(format!("The vars plugin '{name}' needs Python, which is not in use.")));
+            }
+        }
+        let list = |name: &str| match enabled.iter().any(is_native) {
+            true => Listing::open(context, path.join(name)),
+            false => Ok(Listing::default()),
+        };
+        Ok(Self { groups: list("group_vars")?, hosts: list("host_vars")?, path })
+    }
+
+    pub fn variables(&self, context: &Context, entity: Entity<'_>) -> Result<Map> {
+        let (listing, name) = match entity {
+            Entity::Group(name) => (&self.groups, name),
+            Entity::Host(name) => (&self.hosts, name),
+        };
+        let has_files = listing.names.contains(name.split('/').next().unwrap_or(name));
+        if !has_files && context.plugins.is_none() {
+            return Ok(Map::new());
+        }
+        if let Some(known) = listing.loaded.lock().get(name) {
+            return Ok(known.clone());
+        }
+        let mut variables = if has_files { listing.load(context, name)? } else { Map::new() };
+        if let Some(plugins) = &context.plugins {
+            variables = overlay(&context.config, &variables, &plugins.variables(&self.path, entity)?);
+        }
+        listing.loaded.lock().insert(name.to_owned(), variables.clone());
+        Ok(variables)
+    }
+}
+
+impl Listing {
+    fn open(context: &Context, path: PathBuf) -> Result<Self> {
+        let mut names = HashSet::new();
+        match fs::metadata(&path) {
+            Ok(status) if status.is_dir() => {
+                for file in entries(&path)? {
+                    let spellings = [file.file_name(), file.file_stem()].into_iter().flatten();
+                    names.extend(spellings.map(|name| name.to_string_lossy().into_owned()));
+                }
+            }
+            Ok(_) => context.warn(format!("Skipping {}, which is not a directory.", path.display()), None),
+            Err(_) => {}
+        }
+        Ok(Self { path, names, loaded: Mutex::default() })
+    }
+
+    /// Only the first that exists of the bare name and the name with each extension counts.
+    fn load(&self, context: &Context, name: &str) -> Result<Map> {
+        let extensions = context.config.list("YAML_FILENAME_EXTENSIONS");
+        let dotted = extensions.iter().map(|extension| format!("{name}.{}", extension.trim_start_matches('.')));
+        let found =
+            [name.to_owned()].into_iter().chain(dotted).map(|name| self.path.join(name)).find(|file| file.exists());
+        let mut files = Vec::new();
+        if let Some(found) = found {
+            gather(found, &extensions, 0, &mut files)?;
+        }
+        files.iter().try_fold(Map::new(), |variables, file| match context.loader.load(file)? {
+            Value::Map(more) => Ok(overlay(&context.config, &variables, &more)),
+            other if !other.is_truthy() => Ok(variables),
+            other => {
+                let message = format!("A file of variables must hold a mapping, not a {}.", other.type_name());
+                Err(Error::parse(message).at(&Origin::new(file.as_path(), 0, 0)))
+            }
+        })
+    }
+}
+
+fn gather(found: PathBuf, extensions: &[String], depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
+    if !found.is_dir() {
+        files.push(found);
+        return Ok(());
+    }
+    if depth > MAX_DEPTH {
+        return Err(Error::parse(format!("{} is nested deeper than {MAX_DEPTH} folders.", found.display())));
+    }
+    for entry in entries(&found)? {
+        let name = entry.file_name().unwrap_or_default().to_string_lossy();
+        let wanted = match name.rfind('.') {
+            Some(at) => entry.is_file() && extensions.iter().any(|extension| *extension == name[at..]),
+            None => entry.exists(),
+        };
+        if wanted && !name.starts_with('.') && !name.ends_with('~') {
+            gather(entry, extensions, depth + 1, files)?;
+        }
+    }
+    Ok(())
+}
