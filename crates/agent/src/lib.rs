@@ -1,1 +1,57 @@
+//! The program on the host. It takes requests on its input, runs native modules, and replies on its output.
+//! It knows nothing of YAML, templates or variables.
+//!
+//! `link` serves the controller, `module` is what every module is built from, `modules` has one file for each, and
+//! `files` and `host` are what they share.
 
+mod files;
+mod host;
+mod link;
+mod module;
+mod modules;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use link::Role;
+
+/// Plays the role that the first argument names.
+pub fn main() -> ExitCode {
+    host::accounts::confine_name_service();
+    files::mode::umask();
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let outcome = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["check", checksum] => check(checksum),
+        ["serve", nonce, ref key @ ..] => link::serve(Role::Login, nonce, key.first().copied()),
+        ["become", nonce, ..] => link::serve(Role::Become, nonce, None),
+        ["job"] => link::job::run(),
+        _ => Err(io::Error::other("this program is started by churten")),
+    };
+    outcome.map_or_else(
+        |error| {
+            writeln!(io::stderr(), "churten-agent: {error}").ok();
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// The running executable, even if its file has been removed.
+fn own_executable() -> io::Result<std::path::PathBuf> {
+    let running = Path::new("/proc/self/exe");
+    if running.exists() {
+        Ok(running.into())
+    } else {
+        std::env::args_os().next().map(Into::into).ok_or(io::ErrorKind::NotFound.into())
+    }
+}
+
+fn check(checksum: &str) -> io::Result<()> {
+    let is_whole = files::checksum::of_file::<sha1::Sha1>(&own_executable()?)? == checksum;
+    if is_whole { Ok(()) } else { Err(io::Error::other("the upload is damaged")) }
+}
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

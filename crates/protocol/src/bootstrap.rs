@@ -61,6 +61,12 @@ pub fn script(role: &str, nonce: &str, key: &str, cache: Cache) -> String {
     line.replace("PLACES", places).replace("ROLE", role).replace("NONCE", nonce).replace("KEY", key)
 }
 
+/// The script in a form that survives `sudo -i` and `sudo -s`, which let a shell expand every `$` in the command.
+pub fn shielded(script: &str) -> String {
+    let spelled = script.replace('%', "%%").replace('\\', "\\134").replace('$', "\\044").replace('\'', "\\047");
+    format!("eval \"`printf '{spelled}'`\"")
+}
+
 /// The line that starts an agent which is already installed.
 pub fn installed(role: &str, nonce: &str, path: &str) -> String {
     format!("exec {} {role} {nonce}", shell::quote(path))

@@ -24,7 +24,7 @@ impl std::fmt::Debug for Become {
 }
 
 impl Become {
-    fn program(&self) -> &str {
+    pub fn program(&self) -> &str {
         let collections = ["ansible.builtin.", "ansible.legacy.", "community.general."];
         collections.iter().find_map(|prefix| self.method.strip_prefix(prefix)).unwrap_or(&self.method)
     }

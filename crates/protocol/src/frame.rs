@@ -18,7 +18,7 @@ const HEADER: usize = 12;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub channel: u32,
-    /// How many replies with facts the controller had taken from this channel when it sent the request.
+    /// How many replies that end the queue the controller had taken from this channel when it sent the request.
     pub epoch: u32,
     pub become_: Option<Become>,
     /// How long a change of user may take.

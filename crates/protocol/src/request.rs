@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use churten_value::{Map, Str};
+use churten_value::{Map, Str, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
@@ -60,15 +60,20 @@ pub enum Reply {
     Done(Map),
     /// The native module does not cover this call, for the reason given, and has changed nothing.
     Declined(String),
-    /// Not run, because an earlier reply on the channel carried facts.
+    /// Not run, because an earlier reply on the channel ended the queue.
     Dropped,
     TimedOut,
     Cancelled,
 }
 
 impl Reply {
-    /// Whether requests that were rendered before this reply arrived may be out of date.
-    pub fn carries_facts(&self) -> bool {
-        matches!(self, Self::Done(result) if result.contains_key("ansible_facts"))
+    /// Whether the requests behind this one are dropped: facts may change how they render, and a declined request has
+    /// to be run some other way before them.
+    pub fn drops_queue(&self) -> bool {
+        match self {
+            Self::Done(result) => result.get("ansible_facts").is_some_and(Value::is_truthy),
+            Self::Declined(_) => true,
+            _ => false,
+        }
     }
 }

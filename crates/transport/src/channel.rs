@@ -95,7 +95,7 @@ impl Lane for AgentLane {
             let is_overdue = self.connector.cancelled.get().is_some_and(|since| since.elapsed() > CANCEL_GRACE);
             match port.next(if is_overdue { Duration::ZERO } else { Duration::from_millis(200) }) {
                 Ok(Report::Reply { reply, .. }) => {
-                    port.epoch += u32::from(reply.carries_facts());
+                    port.epoch += u32::from(reply.drops_queue());
                     return Ok(reply);
                 }
                 Ok(Report::Refused { reason, .. }) => return Err(LinkError::Failed(reason)),

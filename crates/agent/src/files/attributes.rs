@@ -1,0 +1,179 @@
+//! The arguments that every file module takes, and how a file is made to match them.
+
+use std::fs::{Metadata, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
+use std::path::Path;
+
+use churten_value::Value;
+
+use super::diff::Changes;
+use super::flags::Flags;
+use super::{label, mode};
+use crate::host::accounts::{self, Key};
+use crate::module::{Call, Context, Outcome, arguments, fail, optional, text};
+
+arguments! {
+    #[derive(Clone, Default)]
+    pub(crate) struct Attributes {
+        pub(crate) mode: Option<Value> = optional(),
+        pub(crate) owner: Option<String> = optional(),
+        pub(crate) group: Option<String> = optional(),
+        seuser: Option<String> = optional(),
+        serole: Option<String> = optional(),
+        setype: Option<String> = optional(),
+        selevel: Option<String> = optional(),
+        flags: Option<String> = optional().named("attributes").aliases(&["attr"]),
+        unsafe_writes: Option<bool> = optional(),
+    }
+}
+
+/// Reads an owner or group that is given as a number. -1 leaves it as it is.
+fn number(name: &str) -> Option<u32> {
+    if name == "-1" { Some(u32::MAX) } else { name.trim().parse().ok() }
+}
+
+impl Attributes {
+    pub(crate) fn with_mode(&self, mode: Option<Value>) -> Self {
+        Self { mode, ..self.clone() }
+    }
+
+    pub(crate) fn ownership(&self) -> Self {
+        Self { owner: self.owner.clone(), group: self.group.clone(), ..Self::default() }
+    }
+
+    /// What can be set before a file is renamed: an immutable one cannot be.
+    pub(crate) fn without_flags(&self) -> Self {
+        Self { flags: None, ..self.clone() }
+    }
+
+    pub(crate) fn allows_unsafe_writes(&self, call: &Call<'_>) -> bool {
+        self.unsafe_writes.or_else(|| Value::from(call.variable("ANSIBLE_UNSAFE_WRITES")).to_flag()).unwrap_or(false)
+    }
+
+    /// For check mode, where an earlier task would have made the account.
+    pub(crate) fn warn_of_unknown_accounts(&self, call: &Call<'_>) {
+        let user: fn(Key<'_>) -> bool = |key| accounts::user(key).is_some();
+        let group: fn(Key<'_>) -> bool = |key| accounts::group(key).is_some();
+        for (name, what, id, exists) in [(&self.owner, "user", "uid", user), (&self.group, "group", "gid", group)] {
+            let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
+            if !exists(number(name).map_or(Key::Name(name), Key::Id)) {
+                let by = number(name).map(|_| format!("with {id} ")).unwrap_or_default();
+                call.warn(format!("failed to look up {what} {by}{name}. Create {what} up to this point in real play"));
+            }
+        }
+    }
+
+    /// Makes the path match, never following a link, and tells whether that is a change.
+    pub(crate) fn apply(&self, call: &Call<'_>, path: &Path, changes: &mut Changes) -> Outcome<bool> {
+        self.apply_as(call, path, path, changes)
+    }
+
+    /// The same, for a file that is about to take the place of `destination`.
+    pub(crate) fn apply_as(
+        &self,
+        call: &Call<'_>,
+        path: &Path,
+        destination: &Path,
+        changes: &mut Changes,
+    ) -> Outcome<bool> {
+        let mut apply = || {
+            let about = match path.symlink_metadata() {
+                Err(_) if call.check_mode => {
+                    return Ok([&self.owner, &self.group, &self.flags].iter().any(|given| given.is_some())
+                        || self.mode.is_some());
+                }
+                about => about.cannot("read", destination)?,
+            };
+            let is_relabelled = self.apply_label(call, path, destination, changes)?;
+            let is_reowned = self.apply_owner(call, path, &about, changes)?;
+            // A change of owner clears the setuid and setgid bits.
+            let about = if is_reowned { path.symlink_metadata().cannot("read", destination)? } else { about };
+            Ok(is_relabelled
+                | is_reowned
+                | self.apply_mode(call, path, &about, changes)?
+                | self.apply_flags(call, path, changes)?)
+        };
+        apply().map_err(|stop: crate::module::Stop| stop.with("path", text(destination)))
+    }
+
+    fn apply_label(&self, call: &Call<'_>, path: &Path, destination: &Path, changes: &mut Changes) -> Outcome<bool> {
+        let parts = [&self.seuser, &self.serole, &self.setype, &self.selevel].map(Option::as_deref);
+        let is_asked = parts.iter().any(Option::is_some) && label::is_settable(path);
+        let Some(current) = is_asked.then(|| label::of(path)).flatten() else { return Ok(false) };
+        let usual = if parts.contains(&Some("_default")) { label::usual(call, destination)? } else { None };
+        let choose = |(place, (now, part)): (usize, (&String, Option<&str>))| match part {
+            Some("_default") => usual.as_ref().and_then(|usual| usual.get(place)).unwrap_or(now).clone(),
+            part => part.unwrap_or(now).into(),
+        };
+        let wanted: Vec<_> = current.iter().zip(parts).enumerate().map(choose).collect();
+        if wanted == current {
+            return Ok(false);
+        }
+        if !call.check_mode {
+            label::set(path, &wanted).context(|| "invalid selinux context".into())?;
+        }
+        changes.note("secontext", current, wanted);
+        Ok(true)
+    }
+
+    fn apply_owner(&self, call: &Call<'_>, path: &Path, about: &Metadata, changes: &mut Changes) -> Outcome<bool> {
+        let uid = self.owner.as_deref().map(|name| {
+            let found = number(name).or_else(|| Some(accounts::user(Key::Name(name))?.uid));
+            found.ok_or_else(|| fail(format!("chown failed: failed to look up user {name}")))
+        });
+        let gid = self.group.as_deref().map(|name| {
+            let found = number(name).or_else(|| Some(accounts::group(Key::Name(name))?.gid));
+            found.ok_or_else(|| fail(format!("chgrp failed: failed to look up group {name}")))
+        });
+        let uid = uid.transpose()?.filter(|uid| ![about.uid(), u32::MAX].contains(uid));
+        let gid = gid.transpose()?.filter(|gid| ![about.gid(), u32::MAX].contains(gid));
+        uid.inspect(|uid| changes.note("owner", about.uid(), *uid));
+        gid.inspect(|gid| changes.note("group", about.gid(), *gid));
+        let is_changed = uid.or(gid).is_some();
+        if is_changed && !call.check_mode {
+            lchown(path, uid, gid)
+                .map_err(|error| fail(if uid.is_some() { "chown failed" } else { "chgrp failed" }).because(error))?;
+        }
+        Ok(is_changed)
+    }
+
+    fn apply_mode(&self, call: &Call<'_>, path: &Path, about: &Metadata, changes: &mut Changes) -> Outcome<bool> {
+        let Some(wanted) = &self.mode else { return Ok(false) };
+        let current = about.mode() & mode::PERMISSIONS;
+        let wanted = mode::resolve(wanted, current, about.is_dir(), mode::umask()).map_err(|part| {
+            fail("mode must be in octal or symbolic form")
+                .with("details", format!("bad symbolic permission for mode: {part}"))
+        })?;
+        // A link has no mode of its own on Linux.
+        if wanted == current || about.is_symlink() {
+            return Ok(false);
+        }
+        changes.note("mode", mode::show(current), mode::show(wanted));
+        if call.check_mode {
+            return Ok(true);
+        }
+        std::fs::set_permissions(path, Permissions::from_mode(wanted))
+            .map_err(|error| fail("chmod failed").with("details", error.to_string()).because(error))?;
+        // Some file systems take the call and keep their own modes.
+        Ok(path.symlink_metadata().map_or(true, |after| after.mode() != about.mode()))
+    }
+
+    fn apply_flags(&self, call: &Call<'_>, path: &Path, changes: &mut Changes) -> Outcome<bool> {
+        let Some(wanted) = self.flags.as_deref() else { return Ok(false) };
+        let letters = wanted.trim_start_matches(['+', '-', '=']);
+        let operator = wanted.chars().next().filter(|first| "+-".contains(*first)).unwrap_or('=');
+        let current = Flags::of(path).unwrap_or_default();
+        // Ansible compares the letters as text, and so reports a change for most flags that were already right.
+        if letters.is_empty() || operator != '-' && current.letters() == letters {
+            return Ok(false);
+        }
+        let failed = |details: String| fail("chattr failed").because(&details).with("details", details);
+        let after =
+            current.after(operator, letters).ok_or_else(|| failed(format!("'{wanted}' is not a list of flags")))?;
+        changes.note("attributes", current.letters(), format!("{operator}{letters}"));
+        if !call.check_mode {
+            after.set(path).map_err(|error| failed(format!("Error while setting attributes: {error}")))?;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,87 @@
+//! What the modules that edit a text file share: reading it, writing it back, and the shape of their results.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use churten_value::regex::{Flags, Regex};
+use churten_value::{Map, Value, map, path};
+
+use super::diff::{self, Changes};
+use super::folder_of;
+use super::replace::{Replacement, Writing};
+use crate::module::{Call, Context, Outcome, decline, fail, text};
+
+/// A byte order mark is no part of the first line, and stays where it is.
+const MARK: &str = "\u{feff}";
+
+pub(crate) struct TextFile<'a> {
+    path: &'a Path,
+    /// `None` if there is no file.
+    pub(crate) content: Option<String>,
+    mark: &'static str,
+}
+
+/// What became of an edit.
+pub(crate) struct Edited {
+    /// With `changed`, `msg` and `diff`.
+    pub(crate) result: Map,
+    pub(crate) backup: Option<String>,
+}
+
+pub(crate) fn pattern(argument: &str, pattern: &str) -> Outcome<Regex> {
+    Regex::new(pattern, Flags::default()).context(|| format!("'{argument}' is not a valid regular expression"))
+}
+
+impl<'a> TextFile<'a> {
+    pub(crate) fn read(path: &'a Path, encoding: &str) -> Outcome<Self> {
+        if !["utf-8", "utf8", "utf_8"].contains(&encoding.to_ascii_lowercase().as_str()) {
+            return Err(decline(format!("The encoding '{encoding}'")));
+        }
+        if path.is_dir() {
+            return Err(fail(format!("Path {} is a directory !", path.display())).with("rc", 256));
+        }
+        let content = match std::fs::read_to_string(path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
+            content => Some(content.cannot("read", path)?),
+        };
+        Ok(match content.as_deref().and_then(|content| content.strip_prefix(MARK)) {
+            Some(rest) => Self { path, content: Some(rest.into()), mark: MARK },
+            None => Self { path, content, mark: "" },
+        })
+    }
+
+    /// Writes `edit`'s text if there is one, then sets the attributes. Its other half is the result's message.
+    pub(crate) fn save(&self, call: &Call<'_>, writing: &Writing, edit: Option<(String, String)>) -> Outcome<Edited> {
+        let before = self.content.as_deref().unwrap_or_default();
+        let after = edit.as_ref().map_or(before, |(after, _)| after);
+        let shown = |content| if call.diff { format!("{}{content}", self.mark) } else { String::new() };
+        let mut content_diff = map! { "before" => shown(before), "after" => shown(after) };
+        content_diff.update(&diff::headers(self.path, "content"));
+
+        let (real, mut changes, mut backup) = (path::real(self.path), Changes::default(), None);
+        if edit.is_some() && !call.check_mode {
+            if self.content.is_none() {
+                std::fs::create_dir_all(folder_of(self.path)).cannot("create", folder_of(self.path))?;
+            }
+            let mut replacement = Replacement::begin(call, writing, &real)?;
+            replacement.file.write_all([self.mark, after].concat().as_bytes()).cannot("write", self.path)?;
+            replacement.validate(|ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr)))?;
+            backup = replacement.finish(&mut changes)?.map(text);
+        }
+        let mut messages: Vec<_> = edit.iter().map(|(_, message)| message.as_str()).collect();
+        let diff = if self.content.is_none() && (call.check_mode || edit.is_none()) {
+            Value::from(content_diff)
+        } else {
+            if writing.attributes.apply(call, &real, &mut changes)? || !changes.after.is_empty() {
+                messages.push("ownership, perms or SE linux context changed");
+            }
+            let mut attribute_diff = changes.into_map();
+            attribute_diff.update(&diff::headers(self.path, "file attributes"));
+            vec![content_diff, attribute_diff].into()
+        };
+        Ok(Edited {
+            result: map! { "changed" => !messages.is_empty(), "msg" => messages.join(" and "), "diff" => diff },
+            backup,
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! SELinux labels: user, role, type and level.
+
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rustix::fs::{XattrFlags, lgetxattr, lsetxattr};
+
+use crate::module::{Call, Outcome, decline};
+
+pub(crate) type Label = Vec<String>;
+
+const NAME: &str = "security.selinux";
+/// File systems whose one label comes from their mount: NFS, FUSE, ramfs, 9p, FAT and VirtualBox's.
+const UNLABELLED: [u32; 6] = [0x6969, 0x6573_5546, 0x8584_58f6, 0x0102_1997, 0x4d44, 0x786f_4256];
+
+/// Only a reboot changes this.
+pub(crate) fn is_enabled() -> bool {
+    static ENABLED: LazyLock<bool> = LazyLock::new(|| {
+        ["/sys/fs/selinux/enforce", "/etc/selinux/config"].iter().all(|path| Path::new(path).exists())
+    });
+    *ENABLED
+}
+
+fn parse(text: &str) -> Label {
+    text.trim_end_matches(['\0', '\n']).splitn(4, ':').map(String::from).collect()
+}
+
+pub(crate) fn of(path: &Path) -> Option<Label> {
+    let mut buffer = [0; 1024];
+    let length = is_enabled().then(|| lgetxattr(path, NAME, &mut buffer).ok())??;
+    Some(parse(&String::from_utf8_lossy(buffer.get(..length)?)))
+}
+
+pub(crate) fn is_settable(path: &Path) -> bool {
+    is_enabled() && !rustix::fs::statfs(path).is_ok_and(|about| UNLABELLED.contains(&(about.f_type as u32)))
+}
+
+pub(crate) fn set(path: &Path, label: &Label) -> io::Result<()> {
+    Ok(lsetxattr(path, NAME, format!("{}\0", label.join(":")).as_bytes(), XattrFlags::empty())?)
+}
+
+/// What the policy gives a path, if it gives anything.
+pub(crate) fn usual(call: &Call<'_>, path: &Path) -> Outcome<Option<Label>> {
+    let program = call.which("matchpathcon").ok_or_else(|| decline("SELinux without matchpathcon"))?;
+    let ran = call.program(program).arg("-n").arg(churten_value::path::absolute(path)).run()?;
+    Ok(Some(parse(&ran.stdout)).filter(|label| ran.succeeded() && label.len() >= 3))
+}

@@ -1,0 +1,44 @@
+//! Folders and links: walking, making and swapping them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::folder_of;
+use crate::module::{Call, Outcome};
+
+/// Visits everything below a folder, parents first, without following links. What cannot be listed is passed over.
+pub(crate) fn walk(call: &Call<'_>, folder: &Path, visit: &mut dyn FnMut(&Path) -> Outcome<()>) -> Outcome<()> {
+    let mut waiting = vec![folder.to_path_buf()];
+    while let Some(folder) = waiting.pop() {
+        call.check()?;
+        let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().collect();
+        entries.iter().try_for_each(|entry| visit(&entry.path()))?;
+        waiting.extend(
+            entries
+                .iter()
+                .rev()
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
+        );
+    }
+    Ok(())
+}
+
+/// The folders that must be made for this one to exist, outermost first.
+pub(crate) fn missing_folders(folder: &Path) -> Vec<PathBuf> {
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let mut missing: Vec<_> = folder.ancestors().take_while(is_missing).map(Path::to_path_buf).collect();
+    missing.reverse();
+    missing
+}
+
+/// Tells whether it was made here, and not by another process or through a `..`.
+pub(crate) fn make_folder(folder: &Path) -> io::Result<bool> {
+    std::fs::create_dir(folder).map(|()| true).or_else(|error| if folder.is_dir() { Ok(false) } else { Err(error) })
+}
+
+/// Makes a link under a temporary name, then renames it over whatever is at the path.
+pub(crate) fn swap_in(path: &Path, link: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
+    let made = tempfile::Builder::new().prefix(".churten-").make_in(folder_of(path), link)?;
+    std::fs::rename(made.path(), path)
+}

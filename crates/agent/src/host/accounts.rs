@@ -1,0 +1,85 @@
+//! Users and groups. A static program cannot load NSS modules, so this reads the files and asks `getent` for the rest.
+//! Nothing is remembered, since any process may change an account.
+
+use std::process::{Command, Stdio};
+
+pub(crate) struct User {
+    pub(crate) name: String,
+    pub(crate) uid: u32,
+    pub(crate) gid: u32,
+    pub(crate) gecos: String,
+    pub(crate) home: String,
+    pub(crate) shell: String,
+}
+
+pub(crate) struct Group {
+    pub(crate) name: String,
+    pub(crate) gid: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Key<'a> {
+    Name(&'a str),
+    Id(u32),
+}
+
+fn row(table: &[u8], key: Key<'_>) -> Option<Vec<String>> {
+    let is_wanted = |line: &&str| match key {
+        Key::Name(name) => line.split(':').next() == Some(name),
+        Key::Id(id) => line.split(':').nth(2).and_then(|field| field.parse().ok()) == Some(id),
+    };
+    Some(String::from_utf8_lossy(table).lines().find(is_wanted)?.split(':').map(String::from).collect())
+}
+
+fn local_row(database: &str, key: Key<'_>) -> Option<Vec<String>> {
+    row(&std::fs::read(format!("/etc/{database}")).ok()?, key)
+}
+
+fn any_row(database: &str, key: Key<'_>) -> Option<Vec<String>> {
+    local_row(database, key).or_else(|| {
+        let word = match key {
+            // `getent` would take it for a number.
+            Key::Name(name) if name.parse::<u32>().is_ok() => return None,
+            Key::Name(name) => name.into(),
+            Key::Id(id) => id.to_string(),
+        };
+        let found = Command::new("getent").args([database, "--", &word]).stdin(Stdio::null()).output().ok()?.stdout;
+        Some(String::from_utf8_lossy(&found).lines().next()?.split(':').map(String::from).collect())
+    })
+}
+
+pub(crate) fn user(key: Key<'_>) -> Option<User> {
+    let [name, _, uid, gid, gecos, home, shell] = any_row("passwd", key)?.try_into().ok()?;
+    Some(User { name, uid: uid.parse().ok()?, gid: gid.parse().ok()?, gecos, home, shell })
+}
+
+fn group_of(row: Vec<String>) -> Option<Group> {
+    Some(Group { gid: row.get(2)?.parse().ok()?, name: row.into_iter().next()? })
+}
+
+pub(crate) fn group(key: Key<'_>) -> Option<Group> {
+    group_of(any_row("group", key)?)
+}
+
+/// A group in `/etc/group` itself.
+pub(crate) fn local_group(key: Key<'_>) -> Option<Group> {
+    group_of(local_row("group", key)?)
+}
+
+/// Keeps the C library from loading the host's NSS modules, which crash a static program.
+pub(crate) fn confine_name_service() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code)]
+    {
+        unsafe extern "C" {
+            fn __nss_configure_lookup(
+                database: *const std::ffi::c_char,
+                services: *const std::ffi::c_char,
+            ) -> std::ffi::c_int;
+        }
+        for (database, services) in [(c"passwd", c"files"), (c"group", c"files"), (c"hosts", c"files dns")] {
+            // SAFETY: both are constant C strings, and no other thread has started.
+            unsafe { __nss_configure_lookup(database.as_ptr(), services.as_ptr()) };
+        }
+    }
+}

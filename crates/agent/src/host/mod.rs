@@ -1,0 +1,4 @@
+//! What modules know of the host beyond its files.
+
+pub(crate) mod accounts;
+pub(crate) mod program;

@@ -1,0 +1,250 @@
+//! Runs a program for a module: in the task's environment, in a session of its own, and only while the task may run.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use churten_value::{Map, map};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::OFlags;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::module::{Call, Outcome, Stop, fail, text};
+
+/// For each stream. Two of them must fit in a frame.
+const MOST_OUTPUT: usize = 100 << 20;
+const TICK: Duration = Duration::from_millis(50);
+/// How long the pipes of a program that has exited may stay silent. A daemon that it left may hold them for good.
+const LINGER: Duration = Duration::from_secs(1);
+/// Programs that a signal could leave with a broken database, when a task runs one itself.
+const PACKAGE_MANAGERS: [&str; 11] =
+    ["apt", "apt-get", "aptitude", "dpkg", "dnf", "dnf5", "yum", "rpm", "zypper", "apk", "pacman"];
+
+pub(crate) struct Program<'a> {
+    call: &'a Call<'a>,
+    command: Command,
+    input: Vec<u8>,
+    is_protected: bool,
+    is_streamed: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Ran {
+    /// Negative for a signal.
+    pub(crate) rc: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Ran {
+    pub(crate) fn succeeded(&self) -> bool {
+        self.rc == 0
+    }
+
+    pub(crate) fn to_map(&self) -> Map {
+        map! { "rc" => self.rc, "stdout" => self.stdout.as_str(), "stderr" => self.stderr.as_str() }
+    }
+
+    /// A failure that carries the status and the output.
+    pub(crate) fn failure(&self, message: impl Into<String>) -> Stop {
+        fail(message).over(&self.to_map())
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn program(&self, path: impl AsRef<OsStr>) -> Program<'_> {
+        let mut command = Command::new(path);
+        command.envs(self.environment.iter().map(|(name, value)| (name, value)));
+        Program { call: self, command, input: Vec::new(), is_protected: false, is_streamed: false }
+    }
+}
+
+impl Program<'_> {
+    pub(crate) fn args(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(words);
+        self
+    }
+
+    pub(crate) fn arg(self, word: impl AsRef<OsStr>) -> Self {
+        self.args([word])
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// For output that is parsed.
+    pub(crate) fn untranslated(self) -> Self {
+        ["LANG", "LC_ALL", "LC_MESSAGES", "LANGUAGE"].iter().fold(self, |program, name| program.env(name, "C.UTF-8"))
+    }
+
+    pub(crate) fn folder(mut self, folder: Option<&Path>) -> Self {
+        folder.map(|folder| self.command.current_dir(folder));
+        self
+    }
+
+    pub(crate) fn input(self, input: Vec<u8>) -> Self {
+        Self { input, ..self }
+    }
+
+    /// Left to finish, even when the task is cancelled or out of time.
+    pub(crate) fn protected(self) -> Self {
+        Self { is_protected: true, ..self }
+    }
+
+    /// Its output is shown as it appears, if the request asks for that.
+    pub(crate) fn streamed(self) -> Self {
+        Self { is_streamed: self.call.stream && !self.call.no_log, ..self }
+    }
+
+    pub(crate) fn run(mut self) -> Outcome<Ran> {
+        self.call.check()?;
+        let input = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        detach(self.command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()));
+        let mut child = self.command.spawn().map_err(|error| self.unstartable(&error))?;
+        let outcome = self.follow(&mut child);
+        if outcome.is_err() {
+            end(&mut child);
+        }
+        outcome
+    }
+
+    fn unstartable(&self, error: &io::Error) -> Stop {
+        let program = text(self.command.get_program());
+        let words: Vec<_> = [program.clone()].into_iter().chain(self.command.get_args().map(text)).collect();
+        let ran = Ran { rc: error.raw_os_error().unwrap_or(257), ..Ran::default() };
+        ran.failure("Error executing command.").with("cmd", words).because(format!("{program}: {error}"))
+    }
+
+    fn follow(&self, child: &mut Child) -> Outcome<Ran> {
+        let mut input = child.stdin.take().map(|pipe| File::from(OwnedFd::from(pipe)));
+        input.iter().for_each(|pipe| _ = rustix::fs::fcntl_setfl(pipe, OFlags::NONBLOCK));
+        let mut unsent = &self.input[..];
+        let mut streams =
+            [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(Into::into)].map(Capture::new);
+        let (mut last_heard, mut pause) = (Instant::now(), Duration::from_micros(50));
+        let status = loop {
+            let readable = streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN));
+            let mut watched: Vec<_> =
+                readable.chain(input.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
+            if watched.is_empty() {
+                pause = TICK.min(pause * 2);
+            }
+            let wait = if watched.is_empty() { pause } else { TICK };
+            poll(&mut watched, Timespec::try_from(wait).ok().as_ref()).ok();
+            match input.as_mut().map(|pipe| pipe.write(unsent)) {
+                Some(Ok(count)) if count < unsent.len() => unsent = &unsent[count..],
+                Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+                _ => input = None,
+            }
+            for (stream, is_errors) in streams.iter_mut().zip([false, true]) {
+                if stream.read()? {
+                    last_heard = Instant::now();
+                    if self.is_streamed {
+                        stream.fresh_text().into_iter().for_each(|text| self.call.line.output(is_errors, text));
+                    }
+                }
+            }
+            let is_done = streams.iter().all(|stream| stream.pipe.is_none()) || last_heard.elapsed() > LINGER;
+            if is_done && let Some(status) = child.try_wait().map_err(|error| self.unstartable(&error))? {
+                break status;
+            }
+            if let Err(stop) = self.call.check()
+                && !self.is_protected
+                && !runs_package_manager(child.id())
+            {
+                return Err(stop);
+            }
+        };
+        let [stdout, stderr] = streams.map(|stream| String::from_utf8_lossy(&stream.bytes).into_owned());
+        Ok(Ran { rc: status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), stdout, stderr })
+    }
+}
+
+struct Capture {
+    pipe: Option<File>,
+    bytes: Vec<u8>,
+    shown: usize,
+}
+
+impl Capture {
+    fn new(pipe: Option<OwnedFd>) -> Self {
+        pipe.iter().for_each(|pipe| _ = rustix::fs::fcntl_setfl(pipe, OFlags::NONBLOCK));
+        Self { pipe: pipe.map(File::from), bytes: Vec::new(), shown: 0 }
+    }
+
+    /// Takes what is waiting, and tells whether there was any.
+    fn read(&mut self) -> Outcome<bool> {
+        const AT_ONCE: usize = 1 << 20;
+        let before = self.bytes.len();
+        match self.pipe.as_ref().map(|pipe| pipe.take(AT_ONCE as u64).read_to_end(&mut self.bytes)) {
+            Some(Ok(AT_ONCE)) => {}
+            Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => self.pipe = None,
+        }
+        if self.bytes.len() > MOST_OUTPUT {
+            return Err(fail(format!(
+                "The command printed more than the limit of {} MiB, and was ended.",
+                MOST_OUTPUT >> 20
+            )));
+        }
+        Ok(self.bytes.len() > before)
+    }
+
+    /// What has not been shown yet, short of a character that is only partly there.
+    fn fresh_text(&mut self) -> Option<String> {
+        let fresh = &self.bytes[self.shown..];
+        let whole = &fresh[..fresh.len() - fresh.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len())];
+        self.shown += whole.len();
+        (!whole.is_empty()).then(|| String::from_utf8_lossy(whole).into_owned())
+    }
+}
+
+/// Whether a package manager is running in the session that this process leads.
+fn runs_package_manager(leader: u32) -> bool {
+    let leader = leader.to_string();
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().any(|entry| {
+        let status = std::fs::read_to_string(entry.path().join("stat")).unwrap_or_default();
+        status.split_once('(').and_then(|(_, rest)| rest.rsplit_once(") ")).is_some_and(|(name, fields)| {
+            PACKAGE_MANAGERS.contains(&name) && !fields.starts_with('Z') && fields.split(' ').nth(3) == Some(&leader)
+        })
+    })
+}
+
+/// Asks the program's whole group to end, then makes it.
+fn end(child: &mut Child) {
+    let (group, asked) = (Pid::from_child(child), Instant::now());
+    kill_process_group(group, Signal::TERM).ok();
+    while asked.elapsed() < 5 * TICK && matches!(child.try_wait(), Ok(None)) {
+        std::thread::sleep(TICK / 10);
+    }
+    kill_process_group(group, Signal::KILL).ok();
+    child.wait().ok();
+}
+
+/// Gives the program a session of its own, and so no terminal to stop on and no hangup when the link ends.
+#[expect(unsafe_code)]
+pub(crate) fn detach(command: &mut Command) {
+    // SAFETY: the closure makes one system call, which neither allocates nor takes a lock.
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
+    }
+}
+
+/// Looks in the folders of `search`, then in the administrator's.
+pub(crate) fn which(search: &str, name: &str) -> Option<PathBuf> {
+    let folders =
+        search.split(':').filter(|folder| !folder.is_empty()).chain(["/sbin", "/usr/sbin", "/usr/local/sbin"]);
+    folders.map(|folder| Path::new(folder).join(name)).find(|path| is_executable(path))
+}
+
+pub(crate) fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
+}

@@ -1,0 +1,65 @@
+//! `async` tasks. A job is a process of its own that outlives the link, and leaves its result in a file that
+//! Ansible's `async_status` can read too.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use churten_protocol::{Background, Reply, Request, encode};
+use churten_value::{Map, json, map};
+
+use super::Line;
+use crate::host::program::detach;
+use crate::module::{Call, Context, Outcome};
+use crate::{modules, own_executable};
+
+pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>) -> Outcome {
+    modules::find(&request.module)?;
+    let folder = PathBuf::from(Call::new(request, line).expand(&background.dir));
+    std::fs::create_dir_all(&folder).context(|| format!("could not create directory: {}", folder.display()))?;
+    let mut command = Command::new(own_executable().context(|| "The agent cannot find itself".into())?);
+    detach(command.arg("job").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()));
+    let mut child = command.spawn().context(|| "Could not start the job".into())?;
+
+    let id = format!("j{}.{}", RandomState::new().hash_one(child.id()) % 1_000_000_000_000, child.id());
+    let file = folder.join(&id).to_string_lossy().into_owned();
+    let mut result = map! { "started" => true, "finished" => false, "ansible_job_id" => id };
+    let job =
+        Request { background: Some(Background { dir: file.clone(), ..*background }), stream: false, ..request.clone() };
+    let input = child.stdin.take();
+    let handed = record(Path::new(&file), &result)
+        .and_then(|()| input.ok_or(io::ErrorKind::BrokenPipe)?.write_all(&encode(&job)?));
+    std::thread::Builder::new().spawn(move || child.wait()).ok();
+    handed.context(|| format!("Could not start the job in {}", folder.display()))?;
+    result.update(&map! { "results_file" => file, "changed" => true });
+    Ok(result)
+}
+
+/// The job's own process. Its request names the result's file in place of the folder.
+pub(crate) fn run() -> io::Result<()> {
+    let mut request: Request = churten_protocol::read(&mut io::stdin().lock())?;
+    let Background { limit, dir: file } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
+    let (sender, finished) = mpsc::channel();
+    let module = std::thread::Builder::new()
+        .spawn(move || sender.send(super::channel::dispatch(&request, &Line::detached(Some(limit)))).ok())?;
+    let failure = |message: String| map! { "failed" => true, "msg" => message };
+    let result = match finished.recv_timeout(limit.saturating_add(Duration::from_secs(1))) {
+        Ok(Reply::Done(result)) => result,
+        Ok(Reply::Declined(reason)) => failure(reason),
+        _ => map! { "msg" => "Timeout exceeded", "failed" => true, "child_pid" => std::process::id() },
+    };
+    record(Path::new(&file), &result)?;
+    // A package manager that has outrun the limit still needs its output read.
+    module.join().ok();
+    Ok(())
+}
+
+fn record(file: &Path, result: &Map) -> io::Result<()> {
+    let text = json::to_string(&result.clone().into(), &json::Style::default()).map_err(io::Error::other)?;
+    let mut staged = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+    staged.write_all(text.as_bytes())?;
+    staged.persist(file).map(drop).map_err(Into::into)
+}

@@ -1,0 +1,227 @@
+//! A module's arguments, declared once as a struct: names, types, aliases, defaults, choices and rules between them.
+
+use churten_value::{Map, Value, nearest};
+
+use super::convert::Argument;
+use super::{Call, Outcome, fail};
+
+/// Declares a struct of arguments. Each field has a type and a [`Spec`]. A field whose type is another such struct,
+/// marked [`shared`], takes in all of that struct's arguments. Rules are methods of [`Reader`].
+macro_rules! arguments {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field_visibility:vis $field:ident: $kind:ty = $spec:expr,)* } $($rule:ident $terms:tt;)*) => {
+        $(#[$doc])*
+        $visibility struct $name { $($field_visibility $field: $kind,)* }
+
+        impl $crate::module::arguments::Arguments for $name {
+            fn read(reader: &mut $crate::module::arguments::Reader<'_>) -> Self {
+                let read = Self { $($field: $crate::module::arguments::Field::read(reader, $spec.or_named(stringify!($field))),)* };
+                $(reader.$rule $terms;)*
+                read
+            }
+        }
+
+        impl $crate::module::arguments::Field for $name {
+            fn read(reader: &mut $crate::module::arguments::Reader<'_>, _: $crate::module::arguments::Spec) -> Self {
+                <Self as $crate::module::arguments::Arguments>::read(reader)
+            }
+        }
+    };
+}
+
+/// Declares the choices of an argument as an enum.
+macro_rules! choices {
+    ($visibility:vis enum $name:ident { $first:ident = $first_text:literal $(, $variant:ident = $text:literal)* $(,)? }) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        $visibility enum $name { #[default] $first, $($variant,)* }
+
+        impl $crate::module::arguments::Choice for $name {
+            const ALL: &[(Self, &str)] = &[(Self::$first, $first_text), $((Self::$variant, $text),)*];
+        }
+    };
+}
+
+pub(crate) use {arguments, choices};
+
+pub(crate) trait Arguments {
+    fn read(reader: &mut Reader<'_>) -> Self;
+}
+
+pub(crate) trait Field {
+    fn read(reader: &mut Reader<'_>, spec: Spec) -> Self;
+}
+
+pub(crate) trait Choice: Copy + Default + PartialEq + 'static {
+    const ALL: &[(Self, &str)];
+
+    fn name(self) -> &'static str {
+        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, name)| name)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Spec {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    default: Option<Value>,
+    is_required: bool,
+    is_secret: bool,
+}
+
+pub(crate) fn optional() -> Spec {
+    Spec::default()
+}
+
+pub(crate) fn shared() -> Spec {
+    Spec::default()
+}
+
+pub(crate) fn required() -> Spec {
+    Spec { is_required: true, ..Spec::default() }
+}
+
+pub(crate) fn default(value: impl Into<Value>) -> Spec {
+    Spec { default: Some(value.into()), ..Spec::default() }
+}
+
+impl Spec {
+    pub(crate) fn aliases(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// For an argument whose name is not its field's.
+    pub(crate) fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    pub(crate) fn or_named(self, field: &'static str) -> Self {
+        if self.name.is_empty() { self.named(field) } else { self }
+    }
+
+    /// Kept out of the host's log.
+    pub(crate) fn secret(self) -> Self {
+        Self { is_secret: true, ..self }
+    }
+}
+
+/// When several things are wrong, the first kind in this order is reported.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fault {
+    Exclusion,
+    Missing,
+    Type,
+    Choice,
+    Rule,
+}
+
+pub(crate) struct Reader<'a> {
+    call: &'a Call<'a>,
+    specs: Vec<Spec>,
+    /// What the task gave, under each argument's own name.
+    given: Map,
+    missing: Vec<&'static str>,
+    faults: Vec<(Fault, String)>,
+}
+
+impl<T: Argument> Field for T {
+    fn read(reader: &mut Reader<'_>, spec: Spec) -> Self {
+        let args = &reader.call.args;
+        let mut given = args.get(spec.name);
+        for (alias, value) in spec.aliases.iter().filter_map(|alias| Some((alias, args.get(*alias)?))) {
+            if given.replace(value).is_some() {
+                reader.call.warn(format!("Both option {} and its alias {alias} are set.", spec.name));
+            }
+        }
+        match given {
+            Some(value) => drop(reader.given.insert(spec.name, value.clone())),
+            None if spec.is_required => reader.missing.push(spec.name),
+            None => {}
+        }
+        // A null stands for "not given" only where the argument may be left without a value.
+        let value = given
+            .or(spec.default.as_ref())
+            .filter(|value| !value.is_none() || spec.is_required || spec.default.is_some());
+        let read = value.and_then(|value| {
+            T::convert(value, spec.name, reader.call).map_err(|fault| reader.faults.push(fault)).ok()
+        });
+        reader.specs.push(spec);
+        read.unwrap_or_default()
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(call: &'a Call<'a>) -> Self {
+        Self { call, specs: Vec::new(), given: Map::new(), missing: Vec::new(), faults: Vec::new() }
+    }
+
+    fn value(&self, name: &str) -> Option<&Value> {
+        self.given.get(name).or_else(|| self.specs.iter().find(|spec| spec.name == name)?.default.as_ref())
+    }
+
+    pub(crate) fn exclusive(&mut self, names: &[&str]) {
+        if names.iter().filter(|name| self.given.contains_key(**name)).count() > 1 {
+            match self.faults.iter_mut().find(|(fault, _)| *fault == Fault::Exclusion) {
+                Some((_, message)) => message.push_str(&format!(", {}", names.join("|"))),
+                None => self
+                    .faults
+                    .push((Fault::Exclusion, format!("parameters are mutually exclusive: {}", names.join("|")))),
+            }
+        }
+    }
+
+    pub(crate) fn one_of(&mut self, names: &[&str]) {
+        if names.iter().all(|name| self.value(name).is_none()) {
+            self.faults.push((Fault::Rule, format!("one of the following is required: {}", names.join(", "))));
+        }
+    }
+
+    pub(crate) fn required_by(&mut self, name: &str, needed: &str) {
+        let has = |name| self.value(name).is_some_and(|value| !value.is_none());
+        if has(name) && !has(needed) {
+            self.faults.push((Fault::Rule, format!("missing parameter(s) required by '{name}': {needed}")));
+        }
+    }
+
+    /// Gives every argument as the host's log shows it.
+    pub(super) fn finish(mut self) -> Outcome<Vec<(&'static str, String)>> {
+        if !self.missing.is_empty() {
+            self.missing.sort_unstable();
+            self.faults.push((Fault::Missing, format!("missing required arguments: {}", self.missing.join(", "))));
+        }
+        if let Some((_, message)) = self.faults.iter().min_by_key(|(fault, _)| fault) {
+            return Err(fail(message));
+        }
+        self.refuse_unknown()?;
+        let show = |spec: &Spec| match self.value(spec.name) {
+            Some(_) if spec.is_secret => "$REDACTED$".into(),
+            value => value.unwrap_or(&Value::None).to_string(),
+        };
+        Ok(self.specs.iter().map(|spec| (spec.name, show(spec))).collect())
+    }
+
+    fn refuse_unknown(&self) -> Outcome<()> {
+        let is_known = |name: &str| self.specs.iter().any(|spec| spec.name == name || spec.aliases.contains(&name));
+        let mut unknown: Vec<_> = self
+            .call
+            .args
+            .keys()
+            .map(Value::to_text)
+            .filter(|name| !is_known(name))
+            .map(|name| name.to_string())
+            .collect();
+        unknown.sort_unstable();
+        let Some(first) = unknown.first() else { return Ok(()) };
+        let mut names: Vec<_> = self.specs.iter().map(|spec| spec.name).filter(|name| !name.starts_with('_')).collect();
+        let mut aliases: Vec<_> = self.specs.iter().flat_map(|spec| spec.aliases).copied().collect();
+        names.sort_unstable();
+        aliases.sort_unstable();
+        let hint = nearest(first, names.iter().chain(&aliases).copied()).map(|name| format!(" Did you mean '{name}'?"));
+        let aliases = if aliases.is_empty() { String::new() } else { format!(" ({})", aliases.join(", ")) };
+        Err(fail(format!(
+            "Unsupported parameters for ({}) module: {}. Supported parameters include: {}{aliases}.{}",
+            self.call.module,
+            unknown.join(", "),
+            names.join(", "),
+            hint.unwrap_or_default()
+        )))
+    }
+}

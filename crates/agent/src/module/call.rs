@@ -1,0 +1,144 @@
+//! One request as its module sees it. The environment belongs to the call, never to the agent's process.
+
+use std::cell::RefCell;
+use std::io::Write;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use churten_protocol::{Attachment, Content, Request};
+use churten_value::{Map, path};
+use sha1::{Digest, Sha1};
+
+use super::arguments::{Arguments, Reader};
+use super::{Context, Outcome, fail, syslog};
+use crate::link::Line;
+
+pub(crate) struct Call<'a> {
+    request: &'a Request,
+    pub(crate) line: &'a Line<'a>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Deref for Call<'_> {
+    type Target = Request;
+
+    fn deref(&self) -> &Request {
+        self.request
+    }
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(request: &'a Request, line: &'a Line<'a>) -> Self {
+        Self { request, line, warnings: RefCell::default() }
+    }
+
+    /// The module's checked arguments. The call is logged on the host once they are known to be good.
+    pub(crate) fn arguments<T: Arguments>(&self) -> Outcome<T> {
+        let mut reader = Reader::new(self);
+        let arguments = T::read(&mut reader);
+        let shown = reader.finish()?;
+        if let Some(facility) = self.syslog_facility.as_ref().filter(|_| !self.no_log) {
+            syslog::invocation(facility, &self.module, &shown);
+        }
+        Ok(arguments)
+    }
+
+    /// Answers the call with another module, as `package` does.
+    pub(crate) fn hand_to(&self, module: &str, args: Map) -> Outcome {
+        let request = Request { module: module.into(), args, ..self.request.clone() };
+        let inner = Call::new(&request, self.line);
+        let outcome = crate::modules::find(module)?(&inner);
+        self.warnings.borrow_mut().extend(inner.take_warnings());
+        outcome
+    }
+
+    pub(crate) fn warn(&self, warning: impl Into<String>) {
+        let (mut warnings, warning) = (self.warnings.borrow_mut(), warning.into());
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
+    }
+
+    /// An error once the task is cancelled or out of time.
+    pub(crate) fn check(&self) -> Outcome<()> {
+        self.line.check()
+    }
+
+    pub(crate) fn sleep(&self, time: Duration) -> Outcome<()> {
+        let started = Instant::now();
+        while let Some(left) = time.checked_sub(started.elapsed()) {
+            self.check()?;
+            std::thread::sleep(left.min(Duration::from_millis(100)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        let own = self.environment.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        let is_name = !name.is_empty() && !name.contains(['=', '\0']);
+        own.or_else(|| is_name.then(|| std::env::var_os(name))?.map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    /// Expands variables and a leading `~`, as an argument of type `path` has them expanded.
+    pub(crate) fn expand(&self, text: &str) -> String {
+        let text = path::expand_variables(text, &|name| self.variable(name));
+        match (text.strip_prefix('~'), self.variable("HOME")) {
+            (Some(""), Some(home)) => home,
+            (Some(rest), Some(home)) if rest.starts_with('/') => format!("{}{rest}", home.trim_end_matches('/')),
+            _ => path::expand_user(&text),
+        }
+    }
+
+    /// Looks on the task's `PATH`, then in the administrator's folders.
+    pub(crate) fn which(&self, name: &str) -> Option<PathBuf> {
+        crate::host::program::which(&self.variable("PATH").unwrap_or_default(), name)
+    }
+
+    pub(crate) fn require(&self, name: &str) -> Outcome<PathBuf> {
+        self.which(name).ok_or_else(|| {
+            let paths = self.variable("PATH").unwrap_or_default();
+            fail(format!(
+                "Failed to find required executable \"{name}\" in paths: {paths}:/sbin:/usr/sbin:/usr/local/sbin"
+            ))
+        })
+    }
+
+    /// Starts to fetch these attachments, in one round trip at most. They must then be taken in the same order.
+    pub(crate) fn fetch(&self, places: &[usize]) -> Outcome<Fetch<'_>> {
+        let is_offered = |place: &&usize| {
+            matches!(self.attachments.get(**place), Some(Attachment { content: Content::Offered { .. }, .. }))
+        };
+        let offered: Vec<_> = places.iter().filter(is_offered).map(|place| *place as u32).collect();
+        Ok(Fetch(if offered.is_empty() { None } else { Some(self.line.want(offered)?) }))
+    }
+}
+
+pub(crate) struct Fetch<'a>(Option<crate::link::Download<'a>>);
+
+impl Fetch<'_> {
+    /// Writes the next attachment's content to the file at `path`.
+    pub(crate) fn take(&mut self, attachment: &Attachment, file: &mut impl Write, path: &Path) -> Outcome<()> {
+        match (&attachment.content, &mut self.0) {
+            (Content::Bytes(bytes), _) => file.write_all(bytes).cannot("write", path),
+            (Content::Offered { checksum, .. }, Some(download)) => {
+                let mut hash = Sha1::new();
+                while let Some(bytes) = download.chunk()? {
+                    hash.update(&bytes);
+                    file.write_all(&bytes).cannot("write", path)?;
+                }
+                let is_whole = format!("{:x}", hash.finalize()) == *checksum;
+                if is_whole {
+                    Ok(())
+                } else {
+                    Err(fail(format!("The source '{}' changed while it was being sent.", attachment.name)))
+                }
+            }
+            _ => Err(fail(format!("The source '{}' is not a file.", attachment.name))),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Copies what the controller sent: one file, or a folder's whole tree.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::os::unix::fs::symlink;
+use std::path::{Component, Path, PathBuf};
+
+use churten_protocol::{Attachment, Content};
+use churten_value::{Map, Value, map, path};
+use md5::{Digest, Md5};
+use sha1::Sha1;
+
+use super::{Args, expect_folder_of, invalid};
+use crate::files::diff::{self, Changes};
+use crate::files::replace::Replacement;
+use crate::files::{UNDESCRIBED, checksum, ends_with_slash, folder_of, tree};
+use crate::module::{Call, Context, Fetch, Outcome, fail, text};
+
+#[derive(PartialEq, Eq)]
+enum Need {
+    /// It exists, and `force` is off.
+    Nothing,
+    Attributes,
+    Content,
+}
+
+struct Planned<'a> {
+    attachment: &'a Attachment,
+    path: PathBuf,
+    /// Where it is on the controller.
+    origin: String,
+    checksum: String,
+    need: Need,
+}
+
+fn plan<'a>(args: &Args, attachment: &'a Attachment, mut path: PathBuf, origin: String, follow: bool) -> Outcome<Planned<'a>> {
+    let (size, checksum) = match &attachment.content {
+        Content::Bytes(bytes) => (bytes.len() as u64, checksum::of_bytes::<Sha1>(bytes)),
+        Content::Offered { size, checksum } => (*size, checksum.clone()),
+        _ => return Err(fail(format!("The source '{}' is not a file.", attachment.name))),
+    };
+    if follow && path.is_symlink() && path.exists() {
+        path = path::real(&path);
+    }
+    let need = match path.symlink_metadata() {
+        Ok(_) if !args.force => Need::Nothing,
+        Ok(about) if about.is_dir() => return Err(fail(format!("Destination {} is a directory", path.display()))),
+        Ok(about) if about.is_file() && about.len() == size && checksum::of_file::<Sha1>(&path).is_ok_and(|found| found == checksum) => Need::Attributes,
+        _ => Need::Content,
+    };
+    Ok(Planned { attachment, path, origin, checksum, need })
+}
+
+pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Outcome {
+    let is_into_folder = ends_with_slash(&args.dest) || args.dest.is_dir();
+    if is_into_folder && attachment.name.is_empty() {
+        return Err(fail("can not use content with a dir as dest"));
+    }
+    let path = if is_into_folder { args.dest.join(&attachment.name) } else { args.dest.clone() };
+    let origin = args.origin.clone().unwrap_or_else(|| text(&path));
+    let planned = plan(args, attachment, path, origin, args.follow)?;
+    if planned.need == Need::Nothing {
+        return Ok(map! { "dest" => text(&args.dest), "src" => planned.origin, "changed" => false, UNDESCRIBED => true });
+    }
+    let is_wanted = planned.need == Need::Content && !call.check_mode;
+    if is_wanted && !is_into_folder {
+        expect_folder_of(&planned.path).map_err(|stop| stop.over(&planned.basics()))?;
+    }
+    planned.carry_out(call, args, &mut call.fetch(if is_wanted { &[0] } else { &[] })?)
+}
+
+pub(super) fn folder(call: &Call<'_>, args: &Args) -> Outcome {
+    let escapes = |entry: &&Attachment| !Path::new(&entry.name).components().all(|part| matches!(part, Component::Normal(_)));
+    if let Some(entry) = call.attachments.iter().find(escapes) {
+        return Err(fail(format!("The name '{}' leads outside the destination.", entry.name)));
+    }
+    let origin = Path::new(args.origin.as_deref().unwrap_or_default());
+    let follow = args.follow && !call.attachments.iter().any(|entry| entry.content == Content::Folder);
+    let (mut files, mut wanted) = (Vec::new(), Vec::new());
+    for (place, entry) in call.attachments.iter().enumerate().filter(|(_, entry)| !matches!(entry.content, Content::Folder | Content::Link(_))) {
+        call.check()?;
+        let planned = plan(args, entry, args.dest.join(&entry.name), text(origin.join(&entry.name)), follow)?;
+        wanted.extend((planned.need == Need::Content && !call.check_mode).then_some(place));
+        files.push(planned);
+    }
+
+    let mut fetch = call.fetch(&wanted)?;
+    let (mut is_changed, mut last, mut holding) = (false, None, HashSet::new());
+    for planned in files.iter().filter(|planned| planned.need != Need::Nothing) {
+        let result = planned.carry_out(call, args, &mut fetch)?;
+        is_changed |= result.get("changed").is_some_and(Value::is_truthy);
+        holding.extend(Path::new(&planned.attachment.name).ancestors());
+        last = Some(result);
+    }
+    for entry in &call.attachments {
+        let path = args.dest.join(&entry.name);
+        is_changed |= match &entry.content {
+            // Ansible sets the attributes of a folder that holds files only when it makes it.
+            Content::Folder if !holding.contains(Path::new(&entry.name)) => {
+                args.make_folders(call, &path)? | args.folder_attributes().apply(call, &path::real(&path), &mut Changes::default())?
+            }
+            Content::Link(target) => link(call, args, &path, target)?,
+            _ => false,
+        };
+    }
+    let summary = || map! { "dest" => text(args.dest.join("")), "src" => text(origin), UNDESCRIBED => true };
+    let mut result = last.filter(|_| files.len() == 1).unwrap_or_else(summary);
+    result.insert("changed", is_changed);
+    Ok(result)
+}
+
+fn link(call: &Call<'_>, args: &Args, path: &Path, target: &Path) -> Outcome<bool> {
+    let is_changed = !path.read_link().is_ok_and(|old| old.as_os_str() == target.as_os_str());
+    if is_changed && !call.check_mode {
+        args.make_folders(call, folder_of(path))?;
+        tree::swap_in(path, |name| symlink(target, name)).cannot("make the link", path)?;
+    }
+    Ok(args.writing.attributes.with_mode(None).apply(call, path, &mut Changes::default())? | is_changed)
+}
+
+impl Planned<'_> {
+    fn basics(&self) -> Map {
+        map! { "diff" => Vec::<Value>::new(), "checksum" => &self.checksum }
+    }
+
+    fn carry_out(&self, call: &Call<'_>, args: &Args, fetch: &mut Fetch<'_>) -> Outcome {
+        let (mut result, path) = (self.basics(), &self.path);
+        if self.need == Need::Attributes {
+            let mut changes = Changes::default();
+            changes.note("path", text(path), text(path));
+            let is_changed = args.attributes(self.attachment.mode).apply(call, path, &mut changes).map_err(|stop| stop.over(&result))?;
+            result.update(&map! { "path" => text(path), "dest" => text(path), "changed" => is_changed });
+            call.diff.then(|| result.insert("diff", changes.into_map()));
+            return Ok(result);
+        }
+        if call.diff {
+            let content = if let Content::Bytes(bytes) = &self.attachment.content { Some(&bytes[..]) } else { None };
+            result.insert("diff", vec![diff::replacement(path, content, &self.origin)]);
+        }
+        if call.check_mode {
+            result.remove("checksum");
+        } else {
+            let written = self.write(call, args, fetch).map_err(|stop| stop.over(&result))?;
+            result.update(&written);
+        }
+        result.insert("changed", true);
+        Ok(result)
+    }
+
+    fn write(&self, call: &Call<'_>, args: &Args, fetch: &mut Fetch<'_>) -> Outcome {
+        args.expect_checksum(&self.checksum)?;
+        args.make_folders(call, folder_of(&self.path))?;
+        let writing = args.writing.with_attributes(args.attributes(self.attachment.mode));
+        let mut replacement = Replacement::begin(call, &writing, &self.path)?;
+        let mut output = Summing { file: &replacement.file, md5: Md5::new() };
+        fetch.take(self.attachment, &mut output, &self.path)?;
+        let mut result = map! { "dest" => text(&self.path), "src" => &self.origin, "md5sum" => format!("{:x}", output.md5.finalize()) };
+        replacement.validate(invalid)?;
+        replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
+        writing.attributes.apply(call, &self.path, &mut Changes::default())?;
+        Ok(result)
+    }
+}
+
+struct Summing<'a> {
+    file: &'a std::fs::File,
+    md5: Md5,
+}
+
+impl Write for Summing<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|count| self.md5.update(&bytes[..*count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}

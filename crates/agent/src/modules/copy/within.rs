@@ -1,0 +1,119 @@
+//! Copies a file or a folder that is already on the host: `remote_src`.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+
+use churten_value::{Value, map, path};
+use md5::Md5;
+use rustix::fs::Access;
+use sha1::Sha1;
+
+use super::{Args, expect_folder_of, invalid};
+use crate::files::diff::Changes;
+use crate::files::replace::{Replacement, Writing};
+use crate::files::{checksum, ends_with_slash, tree};
+use crate::module::{Call, Context, Outcome, fail, text};
+
+pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
+    let about = source.metadata().map_err(|_| fail(format!("Source {} not found", source.display())))?;
+    rustix::fs::access(source, Access::READ_OK).map_err(|_| fail(format!("Source {} not readable", source.display())))?;
+    if !about.is_file() && !about.is_dir() {
+        return Err(fail(format!("Cannot copy invalid source '{}': not a file", source.display())));
+    }
+    let sums = || io::Result::Ok((checksum::of_file::<Sha1>(source)?, checksum::of_file::<Md5>(source)?));
+    let (sha1, md5) = about.is_file().then(sums).transpose().cannot("read", source)?.unzip();
+    args.expect_checksum(sha1.as_deref().unwrap_or_default())?;
+
+    let mut is_changed = ends_with_slash(&args.dest) && args.make_folders(call, &args.dest)?;
+    if is_changed && call.check_mode {
+        let message = format!("dest directory {} would be created", args.dest.components().as_path().display());
+        return Ok(map! { "msg" => message, "changed" => true, "src" => text(source) });
+    }
+    let name = source.file_name().filter(|_| !ends_with_slash(source)).unwrap_or_default();
+    let mut dest = if args.dest.is_dir() { args.dest.join(name) } else { args.dest.clone() };
+    if args.follow && dest.is_symlink() && dest.exists() {
+        dest = path::real(&dest);
+    }
+    if !args.force && dest.exists() {
+        return Ok(map! { "msg" => "file already exists", "src" => text(source), "dest" => text(dest), "changed" => false });
+    }
+    expect_folder_of(&dest)?;
+
+    let mut result = map! { "dest" => text(&dest), "src" => text(source), "md5sum" => md5, "checksum" => sha1.clone() };
+    let mut attributes = args.attributes(about.mode());
+    if about.is_dir() {
+        if args.dest.exists() && !args.dest.is_dir() {
+            return Err(fail(format!("Cannot copy the folder {} over the file {}", source.display(), dest.display())));
+        }
+        let top = args.dest.join(name);
+        if path::real(&top).starts_with(path::real(source)) && path::real(&top) != path::real(source) {
+            return Err(fail(format!("Cannot copy the folder {} into itself", source.display())));
+        }
+        is_changed |= merge(call, args, source, &top, &mut Vec::new())?;
+        is_changed |= take_ownership(call, args, &top)?;
+        attributes = if args.directory_mode.is_some() { args.folder_attributes() } else { attributes };
+    } else if dest.is_symlink() || !dest.is_file() || checksum::of_file::<Sha1>(&dest).ok() != sha1 {
+        is_changed = true;
+        let backup = copy_file(call, &args.writing.with_attributes(attributes.clone()), source, &dest, dest.exists())?;
+        backup.map(|backup| result.insert("backup_file", text(backup)));
+    }
+    result.insert("changed", Value::Bool(attributes.apply(call, &dest, &mut Changes::default())? | is_changed));
+    Ok(result)
+}
+
+fn copy_file(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path, keeps_mode: bool) -> Outcome<Option<PathBuf>> {
+    if call.check_mode {
+        return Ok(None);
+    }
+    let mut replacement = Replacement::begin(call, writing, dest)?;
+    File::open(source).and_then(|mut file| io::copy(&mut file, &mut replacement.file)).cannot("copy", source)?;
+    replacement.validate(invalid)?;
+    replacement.finish_like(source, keeps_mode)
+}
+
+/// Makes `dest` hold all that `source` does, and tells whether it lacked anything. `above` guards against loops of links.
+fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut Vec<(u64, u64)>) -> Outcome<bool> {
+    call.check()?;
+    let is_followed = above.is_empty() || args.local_follow && source.exists();
+    let about = if is_followed { source.metadata() } else { source.symlink_metadata() }.cannot("read", source)?;
+    if about.is_symlink() {
+        let target = source.read_link().cannot("read", source)?;
+        let is_changed = !dest.read_link().is_ok_and(|old| old == target);
+        if is_changed && !call.check_mode {
+            tree::swap_in(dest, |name| symlink(&target, name)).cannot("make the link", dest)?;
+        }
+        return Ok(is_changed);
+    }
+    if about.is_file() {
+        let sum = |path| checksum::of_file::<Sha1>(path).ok();
+        let is_same = dest.metadata().is_ok_and(|old| old.is_file() && old.len() == about.len()) && sum(source) == sum(dest);
+        return if is_same { Ok(false) } else { copy_file(call, &Writing::plain(args.writing.attributes.ownership()), source, dest, true).map(|_| true) };
+    }
+    if !about.is_dir() || above.contains(&(about.dev(), about.ino())) {
+        return Err(fail(format!("Cannot copy '{}': it is a special file, or a link to a folder that holds it", source.display())));
+    }
+    let is_new = !dest.is_dir();
+    if is_new && call.check_mode {
+        return Ok(true);
+    }
+    std::fs::create_dir_all(dest).cannot("create", dest)?;
+    above.push((about.dev(), about.ino()));
+    let mut is_changed = is_new;
+    for entry in source.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).cannot("read", source)? {
+        is_changed |= merge(call, args, &entry.path(), &dest.join(entry.file_name()), above)?;
+    }
+    above.pop();
+    if is_new {
+        std::fs::set_permissions(dest, about.permissions()).cannot("set the permissions of", dest)?;
+    }
+    Ok(is_changed)
+}
+
+fn take_ownership(call: &Call<'_>, args: &Args, top: &Path) -> Outcome<bool> {
+    let ownership = args.writing.attributes.ownership();
+    let mut is_changed = ownership.apply(call, top, &mut Changes::default())?;
+    tree::walk(call, top, &mut |path| ownership.apply(call, path, &mut Changes::default()).map(|changed| is_changed |= changed))?;
+    Ok(is_changed)
+}

@@ -1,0 +1,16 @@
+//! `ping`: proves that modules can run.
+
+use churten_value::map;
+
+use crate::module::{Call, Outcome, arguments, default, fail};
+
+arguments! {
+    struct Args {
+        data: String = default("pong"),
+    }
+}
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let Args { data } = call.arguments()?;
+    if data == "crash" { Err(fail("Task failed: Module failed: boom")) } else { Ok(map! { "ping" => data }) }
+}
