@@ -78,6 +78,21 @@ pub fn all() -> Vec<String> {
     REGISTRY.lock().known.iter().cloned().collect()
 }
 
+/// The last line start up to `end` at which a stream's text may be cut without parting a secret, even one whose
+/// rest has yet to come. `end` itself if no secret is in the way.
+pub fn safe_cut(text: &str, mut end: usize) -> usize {
+    let registry = REGISTRY.lock();
+    let straddles = |secret: &String, end: usize| {
+        let mut starts =
+            (end.saturating_sub(secret.len() - 1)..end).filter_map(|start| Some((start, text.get(start..)?)));
+        starts.find(|(_, rest)| rest.starts_with(secret) || secret.starts_with(rest)).map(|(start, _)| start)
+    };
+    while let Some(start) = registry.known.iter().find_map(|secret| straddles(secret, end)) {
+        end = text[..start].rfind('\n').map_or(0, |at| at + 1);
+    }
+    end
+}
+
 pub fn mask(text: &str) -> Cow<'_, str> {
     mask_with(text, PLACEHOLDER)
 }

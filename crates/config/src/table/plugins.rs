@@ -84,6 +84,7 @@ pub(super) static SETTINGS: &[Setting] = &[
     setting("junit.include_setup_tasks_in_report", Flag, Works).or("true").env(&["JUNIT_INCLUDE_SETUP_TASKS_IN_REPORT"]),
     setting("junit.hide_task_arguments", Flag, Works).or("false").env(&["JUNIT_HIDE_TASK_ARGUMENTS"]),
     setting("junit.test_case_prefix", Text, Works).env(&["JUNIT_TEST_CASE_PREFIX"]),
+    setting("tree.directory", Path, Works).or("~/.ansible/tree").ini(&["callback_tree.directory"]).env(&["ANSIBLE_CALLBACK_TREE_DIR"]),
     setting("json.show_custom_stats", Flag, Works).or("false").ini(&["defaults.show_custom_stats"]).env(&["ANSIBLE_SHOW_CUSTOM_STATS"]),
     setting("json.json_indent", Integer, Works).or("4").ini(&["defaults.json_indent"]).env(&["ANSIBLE_JSON_INDENT"]),
     setting("profile_tasks.output_limit", Text, Works).or("20").ini(&["callback_profile_tasks.task_output_limit"]).env(&["PROFILE_TASKS_TASK_OUTPUT_LIMIT"]),

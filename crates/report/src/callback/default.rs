@@ -1,0 +1,272 @@
+//! Ansible's usual output: a banner for each play and task, a line for each host and item, and the recap.
+
+use churten_config::Config;
+use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Status, Tally, Task};
+use churten_value::{Map, Str, Value};
+use churten_vault::secrets;
+
+use super::{Callback, explain};
+use crate::color::Tone;
+use crate::console::{Console, Stream};
+use crate::diff::Differ;
+use crate::results::{self, Format, host_label, item_label};
+
+pub(crate) struct Standard {
+    format: Format,
+    differ: Differ,
+    show_ok: bool,
+    show_skipped: bool,
+    show_included: bool,
+    show_starts: bool,
+    show_arguments: bool,
+    show_failed_path: bool,
+    show_custom_stats: bool,
+    mark_check_mode: bool,
+    /// Whether the whole run is in check mode.
+    dry_run: bool,
+    failures: Stream,
+    lockstep: bool,
+    /// The task whose banner is the latest.
+    announced: Option<u64>,
+}
+
+impl Standard {
+    pub fn new(config: &Config, format: Format, dry_run: bool) -> Self {
+        let option = |name: &str| config.flag(&format!("default.{name}"));
+        Self {
+            format,
+            differ: Differ::new(config, format),
+            show_ok: option("display_ok_hosts"),
+            show_skipped: option("display_skipped_hosts"),
+            show_included: option("display_included_hosts"),
+            show_starts: option("show_per_host_start"),
+            show_arguments: config.flag("DISPLAY_ARGS_TO_STDOUT"),
+            show_failed_path: option("show_task_path_on_failure"),
+            show_custom_stats: option("show_custom_stats"),
+            mark_check_mode: option("check_mode_markers"),
+            dry_run,
+            failures: if option("display_failed_stderr") { Stream::Err } else { Stream::Out },
+            lockstep: true,
+            announced: None,
+        }
+    }
+
+    fn marker(&self, check_mode: bool) -> &'static str {
+        if check_mode && self.mark_check_mode { " [CHECK MODE]" } else { "" }
+    }
+
+    /// Prints the task's banner, unless it is the latest one already.
+    pub fn announce(&mut self, task: &Task, console: &mut Console) {
+        if self.announced.replace(task.id) == Some(task.id) {
+            return;
+        }
+        let kind = if task.handler { "RUNNING HANDLER" } else { "TASK" };
+        let arguments = (self.show_arguments && !task.no_log).then(|| format!(" {}", results::task_arguments(task)));
+        let (name, marker) = (task.name.trim(), self.marker(task.check_mode));
+        console.banner(&format!("{kind} [{name}{}]{marker}", arguments.unwrap_or_default()));
+        if console.verbosity > 1 {
+            show_path(task, console);
+        }
+    }
+
+    /// The result as text, if it is shown at this verbosity.
+    fn detail(&self, outcome: &Outcome, result: impl FnOnce() -> Map, verbose: bool) -> Option<String> {
+        let hushed = results::gathers_facts(&outcome.task) && outcome.status != Status::Skipped;
+        ((verbose || outcome.always_shown) && !hushed)
+            .then(|| self.format.result(&result(), None, outcome.always_shown))
+    }
+
+    fn outcome(&mut self, outcome: &Outcome, is_item: bool, console: &mut Console) {
+        let (word, tone, shown) = match outcome.status {
+            Status::Failed | Status::Unreachable => return self.failure(outcome, is_item, console),
+            Status::Skipped => ("skipping", Tone::Skip, self.show_skipped),
+            _ if results::is_include(&outcome.task) => {
+                if !is_item {
+                    self.announce(&outcome.task, console);
+                }
+                return explain(outcome, self.failures, console);
+            }
+            Status::Changed => ("changed", Tone::Changed, true),
+            Status::Ok => ("ok", Tone::Ok, self.show_ok),
+        };
+        if !shown {
+            return;
+        }
+        self.announce(&outcome.task, console);
+        explain(outcome, self.failures, console);
+        let skipped = outcome.status == Status::Skipped;
+        if outcome.looped && !skipped {
+            return;
+        }
+        let mut line = format!("{word}: [{}]", if skipped { outcome.host.to_string() } else { host_label(outcome) });
+        if is_item {
+            line.extend([" => (item=", &item_label(outcome), if skipped { ") " } else { ")" }]);
+        }
+        let result = || results::without(&results::brief(outcome), if outcome.looped { &["results"] } else { &[] });
+        if let Some(detail) = self.detail(outcome, result, console.verbosity > 0) {
+            line.extend([" => ", &detail]);
+        }
+        console.line(tone, &line);
+    }
+
+    fn failure(&mut self, outcome: &Outcome, is_item: bool, console: &mut Console) {
+        self.announce(&outcome.task, console);
+        explain(outcome, self.failures, console);
+        let host = host_label(outcome);
+        let dump = |result: Map| self.format.result(&result, None, outcome.always_shown);
+        if is_item {
+            let line = format!("failed: [{host}] (item={}) => {}", item_label(outcome), dump(results::brief(outcome)));
+            return console.line_to(self.failures, Tone::Error, &line);
+        }
+        if outcome.status == Status::Unreachable {
+            let line = format!("fatal: [{host}]: UNREACHABLE! => {}", dump(results::public(outcome)));
+            console.line_to(self.failures, Tone::Unreachable, &line);
+        } else if !outcome.looped {
+            if self.show_failed_path && console.verbosity < 2 {
+                show_path(&outcome.task, console);
+            }
+            let line = format!("fatal: [{host}]: FAILED! => {}", dump(results::brief(outcome)));
+            console.line_to(self.failures, Tone::Error, &line);
+        }
+        if outcome.ignored {
+            console.line(Tone::Skip, "...ignoring");
+        }
+    }
+
+    fn recap(&self, hosts: &[(Str, Tally)], custom: &Map, console: &mut Console) {
+        console.banner("PLAY RECAP");
+        let mut hosts: Vec<_> = hosts.iter().collect();
+        hosts.sort_by_key(|(host, _)| host);
+        hosts.into_iter().for_each(|(host, tally)| show_tally(host, tally, console));
+        console.line(Tone::Plain, "");
+        if self.show_custom_stats && !custom.is_empty() {
+            console.banner("CUSTOM STATS: ");
+            let mut entries: Vec<_> = custom.iter().map(|(name, stats)| (name.to_text(), stats)).collect();
+            entries.sort_by_key(|(name, _)| (*name == "_run", name.clone()));
+            for (name, stats) in entries {
+                let stats = stats.as_map().map(secrets::mask_map).unwrap_or_default();
+                let stats = self.format.result(&stats, Some(1), false).replace('\n', "");
+                let line = if name == "_run" { format!("\n\tRUN: {stats}") } else { format!("\t{name}: {stats}") };
+                console.line(Tone::Plain, &line);
+            }
+            console.line(Tone::Plain, "");
+        }
+    }
+
+    fn mark_dry_run(&self, console: &mut Console) {
+        if self.dry_run && self.mark_check_mode {
+            console.banner("DRY RUN");
+        }
+    }
+}
+
+impl Callback for Standard {
+    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+        match event {
+            Event::PlaybookStart { path } => {
+                if console.verbosity > 1 {
+                    console.banner(&format!("PLAYBOOK: {}", path.file_name().unwrap_or_default().display()));
+                }
+                self.mark_dry_run(console);
+            }
+            Event::PlayStart(play) => {
+                (self.lockstep, self.announced) = (play.lockstep, None);
+                match (play.name.trim(), self.marker(play.check_mode)) {
+                    ("", marker) => console.banner(&format!("PLAY{marker}")),
+                    (name, marker) => console.banner(&format!("PLAY [{name}]{marker}")),
+                }
+            }
+            Event::NoHostsMatched => console.line(Tone::Skip, "skipping: no hosts matched"),
+            Event::NoHostsRemaining => console.banner("NO MORE HOSTS LEFT"),
+            Event::TaskStart(task) if self.lockstep => {
+                self.announced = None;
+                if self.show_ok && self.show_skipped {
+                    self.announce(task, console);
+                }
+            }
+            Event::HostStart { task, host } if self.show_starts => {
+                let kind = if task.handler { "HANDLER" } else { "TASK" };
+                console.line(Tone::Ok, &format!(" [started {kind}: {} on {host}]", task.name));
+            }
+            Event::Item(outcome) => self.outcome(outcome, true, console),
+            Event::Done(outcome) => self.outcome(outcome, false, console),
+            Event::Retry { outcome, left } => {
+                let (host, name) = (host_label(outcome), &outcome.task.name);
+                let detail = self.detail(outcome, || results::public(outcome), console.verbosity > 2);
+                let detail = detail.map(|detail| format!("Result was: {detail}")).unwrap_or_default();
+                console
+                    .line(Tone::Debug, &format!("FAILED - RETRYING: [{host}]: {name} ({left} retries left).{detail}"));
+            }
+            Event::Diff(outcome) if outcome.result.is_set("changed") => {
+                let diff = self.differ.diff(outcome);
+                if !diff.0.is_empty() {
+                    self.announce(&outcome.task, console);
+                    diff.show(console);
+                }
+            }
+            Event::Async { outcome, stage } => console.line(Tone::Debug, &async_line(outcome, *stage)),
+            Event::Included { task, name, hosts, item } if self.show_included => {
+                let label = match item {
+                    IncludedItem::Same(_) | IncludedItem::Various if task.no_log => "(censored due to no_log)".into(),
+                    IncludedItem::Same(item) if item.is_truthy() => secrets::mask_value(item).to_string(),
+                    IncludedItem::Various => VARIOUS_ITEMS.into(),
+                    _ => String::new(),
+                };
+                let label = if label.is_empty() { label } else { format!(" => (item={label})") };
+                console.line(Tone::Included, &format!("included: {name} for {}{label}", hosts.join(", ")));
+            }
+            Event::Notified { handler, host } if console.verbosity > 1 => {
+                console.line(Tone::Verbose, &format!("NOTIFIED HANDLER {handler} for {host}"));
+            }
+            Event::Recap { hosts, custom } => {
+                self.recap(hosts, custom, console);
+                self.mark_dry_run(console);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Stands for the item when hosts with different items share an include.
+const VARIOUS_ITEMS: &str = "<various>";
+
+fn show_path(task: &Task, console: &mut Console) {
+    if task.origin.is_some() {
+        console.line(Tone::Debug, &format!("task path: {}", results::task_path(task)));
+    }
+}
+
+fn async_line(outcome: &Outcome, stage: AsyncStage) -> String {
+    let inner = outcome.result.get("async_result").and_then(Value::as_map);
+    let field = |name: &str| outcome.result.get(name).or_else(|| inner?.get(name)).cloned().unwrap_or_default();
+    let job = format!("on {}: jid={}", outcome.host, field("ansible_job_id"));
+    match stage {
+        AsyncStage::Poll => format!("ASYNC POLL {job} started={} finished={}", field("started"), field("finished")),
+        AsyncStage::Ok => format!("ASYNC OK {job}"),
+        AsyncStage::Failed => format!("ASYNC FAILED {job}"),
+    }
+}
+
+fn show_tally(host: &str, tally: &Tally, console: &mut Console) {
+    let tone = match tally {
+        Tally { failed: 0, unreachable: 0, changed: 0, .. } => Tone::Ok,
+        Tally { failed: 0, unreachable: 0, .. } => Tone::Changed,
+        _ => Tone::Error,
+    };
+    let padding = " ".repeat(26_usize.saturating_sub(host.chars().count()));
+    let mut spans = vec![(tone, host.to_owned()), (Tone::Plain, padding + " :")];
+    for (name, count, tone) in [
+        ("ok", tally.ok, Tone::Ok),
+        ("changed", tally.changed, Tone::Changed),
+        ("unreachable", tally.unreachable, Tone::Unreachable),
+        ("failed", tally.failed, Tone::Error),
+        ("skipped", tally.skipped, Tone::Skip),
+        ("rescued", tally.rescued, Tone::Ok),
+        ("ignored", tally.ignored, Tone::Warning),
+    ] {
+        spans.push((Tone::Plain, " ".into()));
+        spans.push((if count == 0 { Tone::Plain } else { tone }, format!("{name}={count:<4}")));
+    }
+    let plain: String = spans.iter().map(|(_, text)| text.as_str()).collect();
+    console.spans(spans.iter().map(|(tone, text)| (*tone, text.as_str())), &plain);
+}

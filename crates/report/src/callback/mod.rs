@@ -1,0 +1,91 @@
+//! Ansible's callbacks, natively: one that owns standard output, and any number that add to it or write files.
+
+mod default;
+mod json;
+mod junit;
+mod minimal;
+mod timing;
+mod tree;
+
+use churten_config::Config;
+use churten_events::{Event, Outcome};
+use churten_value::{Error, Notice, Result};
+
+use crate::Options;
+use crate::console::{Console, Stream};
+use crate::diff::Differ;
+use crate::results::Format;
+
+pub(crate) trait Callback: Send {
+    fn hear(&mut self, event: &Event<'_>, console: &mut Console);
+
+    /// The process is about to end, perhaps without a recap.
+    fn finish(&mut self, _console: &mut Console) {}
+}
+
+/// The values of `stdout_callback`, each with what it prints.
+pub const STDOUT_CALLBACKS: &[(&str, &str)] = &[
+    ("default", "A banner for each task, a line for each host and item, and the recap"),
+    ("yaml", "The same, with `callback_result_format=yaml`"),
+    ("minimal", "Each host's result, with no banners"),
+    ("oneline", "Each host's result on one line"),
+    ("json", "One JSON document at the end of each playbook"),
+    ("null", "Nothing but warnings and errors"),
+];
+
+/// The values of `callbacks_enabled`, each with what it adds.
+pub const ADDED_CALLBACKS: &[(&str, &str)] = &[
+    ("junit", "A JUnit XML file for each playbook"),
+    ("profile_tasks", "The time under each banner, and the slowest tasks at the end"),
+    ("profile_roles", "The time under each banner, and the time of each role at the end"),
+    ("timer", "The length of the run"),
+    ("tree", "A file for each host, with its last result"),
+];
+
+fn short_name(name: &str) -> &str {
+    let collections = ["ansible.builtin.", "ansible.legacy.", "ansible.posix.", "community.general."];
+    collections.into_iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
+}
+
+/// The one for standard output comes first.
+pub(crate) fn select(config: &Config, options: &Options, console: &mut Console) -> Result<Vec<Box<dyn Callback>>> {
+    let format = Format::new(config, options.verbosity, console.columns());
+    let name = config.text("DEFAULT_STDOUT_CALLBACK").filter(|name| !name.is_empty()).unwrap_or("default");
+    let mut callbacks: Vec<Box<dyn Callback>> = match short_name(name) {
+        "default" => vec![Box::new(default::Standard::new(config, format, options.check))],
+        "yaml" => vec![Box::new(default::Standard::new(config, format.in_yaml(), options.check))],
+        "minimal" => vec![Box::new(minimal::Minimal(format, Differ::new(config, format)))],
+        "oneline" => vec![Box::new(minimal::OneLine)],
+        "json" => vec![Box::new(json::Document::new(config))],
+        "null" => Vec::new(),
+        _ => {
+            let names: Vec<&str> = STDOUT_CALLBACKS.iter().map(|(name, _)| *name).collect();
+            let error = Error::unsupported(format!("The stdout callback '{name}' is not supported."));
+            return Err(error.with_help(format!("Set stdout_callback to one of: {}.", names.join(", "))));
+        }
+    };
+    let enabled = config.list("CALLBACKS_ENABLED");
+    let enabled: indexmap::IndexSet<&str> = enabled.iter().map(|name| short_name(name)).collect();
+    for name in enabled.into_iter().filter(|name| !name.is_empty()) {
+        callbacks.push(match name {
+            "junit" => Box::new(junit::Junit::new(config)),
+            "profile_tasks" => Box::new(timing::Profile::new(config, timing::Unit::Task)?),
+            "profile_roles" => Box::new(timing::Profile::new(config, timing::Unit::Role)?),
+            "timer" => Box::new(timing::Timer::start()),
+            "tree" => Box::new(tree::Tree::new(config)),
+            _ => {
+                console.notice(&Notice::warning(format!("Skipping the callback '{name}', which is not supported.")));
+                continue;
+            }
+        });
+    }
+    Ok(callbacks)
+}
+
+/// Shows an outcome's warnings, and why it failed.
+fn explain(outcome: &Outcome, errors: Stream, console: &mut Console) {
+    outcome.notices.iter().for_each(|notice| console.notice(notice));
+    if let Some(error) = &outcome.error {
+        console.error(errors, error);
+    }
+}

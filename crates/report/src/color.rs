@@ -1,0 +1,91 @@
+//! The colours of the `[colors]` settings, as terminal codes.
+
+use churten_config::Config;
+use churten_value::{Error, ErrorKind, Result};
+
+/// What a piece of text is about, which decides its colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Plain,
+    Ok,
+    Changed,
+    Skip,
+    Included,
+    Error,
+    Unreachable,
+    Warning,
+    Deprecation,
+    Verbose,
+    Debug,
+    DiffAdd,
+    DiffRemove,
+    DiffLines,
+}
+
+const SETTINGS: [(Tone, &str); 13] = [
+    (Tone::Ok, "COLOR_OK"),
+    (Tone::Changed, "COLOR_CHANGED"),
+    (Tone::Skip, "COLOR_SKIP"),
+    (Tone::Included, "COLOR_INCLUDED"),
+    (Tone::Error, "COLOR_ERROR"),
+    (Tone::Unreachable, "COLOR_UNREACHABLE"),
+    (Tone::Warning, "COLOR_WARN"),
+    (Tone::Deprecation, "COLOR_DEPRECATE"),
+    (Tone::Verbose, "COLOR_VERBOSE"),
+    (Tone::Debug, "COLOR_DEBUG"),
+    (Tone::DiffAdd, "COLOR_DIFF_ADD"),
+    (Tone::DiffRemove, "COLOR_DIFF_REMOVE"),
+    (Tone::DiffLines, "COLOR_DIFF_LINES"),
+];
+
+/// Empty when colour is off.
+#[derive(Default)]
+pub(crate) struct Palette(Vec<(Tone, String)>);
+
+impl Palette {
+    pub fn new(config: &Config, capable_terminal: bool) -> Result<Self> {
+        if !config.flag("ANSIBLE_FORCE_COLOR") && (config.flag("ANSIBLE_NOCOLOR") || !capable_terminal) {
+            return Ok(Self::default());
+        }
+        let entry = |(tone, setting): (Tone, &str)| {
+            let name = config.text(setting).unwrap_or("normal");
+            let unknown = || {
+                Error::new(ErrorKind::Options, format!("The setting {setting} names an unknown colour '{name}'."))
+                    .with_help("Colours look like 'red', 'bright blue', 'color208', 'rgb520' or 'gray12'.")
+            };
+            Ok((tone, code(name).ok_or_else(unknown)?))
+        };
+        SETTINGS.into_iter().map(entry).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn is_on(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Each line is coloured by itself, so that a pager or a log viewer may start at any of them.
+    pub fn paint(&self, tone: Tone, text: &str, out: &mut String) {
+        let Some((_, code)) = self.0.iter().find(|(known, _)| *known == tone) else { return out.push_str(text) };
+        for (index, line) in text.split('\n').enumerate() {
+            out.extend([if index == 0 { "\x1b[" } else { "\n\x1b[" }, code, "m", line, "\x1b[0m"]);
+        }
+    }
+}
+
+fn code(name: &str) -> Option<String> {
+    let number = |prefix| name.strip_prefix(prefix)?.parse::<u8>().ok();
+    let cube = name.strip_prefix("rgb").filter(|digits| digits.len() == 3);
+    let cube = cube.and_then(|digits| u8::from_str_radix(digits, 6).ok()?.checked_add(16));
+    if let Some(index) = number("color").or(cube).or_else(|| number("gray")?.checked_add(232)) {
+        return Some(format!("38;5;{index}"));
+    }
+    let (bold, hue) = match name {
+        "normal" => return Some("0".into()),
+        "bright gray" => (0, "white"),
+        "dark gray" => (1, "black"),
+        "white" => (1, "white"),
+        _ => name.strip_prefix("bright ").map_or((0, name), |hue| (1, hue)),
+    };
+    let hues = ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"];
+    let index = hues.iter().position(|known| *known == if hue == "purple" { "magenta" } else { hue })?;
+    Some(format!("{bold};3{index}"))
+}

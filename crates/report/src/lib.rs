@@ -1,0 +1,18 @@
+//! Turns a run's events into what people and programs read: the screen, the log, and files of record.
+//! Secrets are masked here, on the way out. It knows nothing of the engine.
+
+mod callback;
+mod color;
+mod console;
+mod diagnostic;
+mod diff;
+mod live;
+mod log;
+mod markup;
+mod progress;
+mod report;
+mod results;
+
+pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS};
+pub use console::Streams;
+pub use report::{Options, Report};
