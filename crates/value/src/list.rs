@@ -14,6 +14,7 @@ struct Content {
     items: Vec<Value>,
     origin: Option<Arc<Origin>>,
     plain: OnceLock<bool>,
+    tuples: OnceLock<bool>,
 }
 
 impl List {
@@ -36,6 +37,10 @@ impl List {
         *self.0.plain.get_or_init(|| self.iter().all(Value::is_plain))
     }
 
+    pub(crate) fn holds_tuple(&self) -> bool {
+        *self.0.tuples.get_or_init(|| self.iter().any(Value::holds_tuple))
+    }
+
     pub fn ptr_eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -43,11 +48,28 @@ impl List {
     pub fn to_mut(&mut self) -> &mut Vec<Value> {
         let content = Arc::make_mut(&mut self.0);
         content.plain.take();
+        content.tuples.take();
         &mut content.items
     }
 
     pub fn push(&mut self, item: impl Into<Value>) {
         self.to_mut().push(item.into());
+    }
+
+    /// This list followed by another. It grows in place if it is not shared, and keeps what is known of its items.
+    #[must_use]
+    pub fn joined(mut self, other: &Self) -> Self {
+        let plain = self.0.plain.get().map(|plain| *plain && other.is_plain());
+        let tuples = self.0.tuples.get().map(|tuples| *tuples || other.holds_tuple());
+        if Arc::get_mut(&mut self.0).is_some() {
+            self.to_mut().extend_from_slice(other);
+        } else {
+            self = [&self[..], &other[..]].concat().into();
+        }
+        let content = Arc::make_mut(&mut self.0);
+        content.plain = plain.map(OnceLock::from).unwrap_or_default();
+        content.tuples = tuples.map(OnceLock::from).unwrap_or_default();
+        self
     }
 
     pub fn into_vec(self) -> Vec<Value> {

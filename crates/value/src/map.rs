@@ -20,6 +20,7 @@ struct Content {
     entries: Entries,
     origin: Option<Arc<Origin>>,
     plain: OnceLock<bool>,
+    tuples: OnceLock<bool>,
 }
 
 /// Builds a [`Map`]: `map! { "changed" => true, "msg" => text }`.
@@ -52,6 +53,10 @@ impl Map {
         *self.0.plain.get_or_init(|| self.iter().all(|(key, value)| key.is_plain() && value.is_plain()))
     }
 
+    pub(crate) fn holds_tuple(&self) -> bool {
+        *self.0.tuples.get_or_init(|| self.values().any(Value::holds_tuple))
+    }
+
     pub fn ptr_eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -59,6 +64,7 @@ impl Map {
     pub fn to_mut(&mut self) -> &mut Entries {
         let content = Arc::make_mut(&mut self.0);
         content.plain.take();
+        content.tuples.take();
         &mut content.entries
     }
 
@@ -101,7 +107,7 @@ impl Deref for Map {
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         let entries = pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        Self(Arc::new(Content { entries, origin: None, plain: OnceLock::new() }))
+        Self(Arc::new(Content { entries, ..Content::default() }))
     }
 }
 

@@ -118,6 +118,15 @@ impl Value {
         }
     }
 
+    /// Whether this is a tuple or has one inside. A list or map remembers the answer.
+    pub fn holds_tuple(&self) -> bool {
+        match self {
+            Self::List(items) => items.holds_tuple(),
+            Self::Map(entries) => entries.holds_tuple(),
+            other => matches!(other, Self::Tuple(_)),
+        }
+    }
+
     pub fn origin(&self) -> Option<&Origin> {
         match self {
             Self::Str(text) => text.origin(),

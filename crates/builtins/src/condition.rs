@@ -1,0 +1,128 @@
+//! Conditionals, which must give a boolean, with the older spellings that Ansible still takes or can be told to take.
+
+use std::sync::Arc;
+
+use churten_jinja::{Args, Environment, Syntax, Template, access};
+use churten_value::{Error, ErrorKind, Origin, Result, Str, Value};
+
+use crate::Templar;
+use crate::templar::omitted;
+
+impl Templar {
+    pub fn condition(&self, written: &Value) -> Result<bool> {
+        let origin = written.origin();
+        let result = self.conditional_value(written, origin).map_err(|error| match error.kind() {
+            ErrorKind::Undefined => error.at(origin).context("Error while evaluating conditional."),
+            _ => error.at(origin),
+        })?;
+        if let Value::Bool(holds) = result {
+            return Ok(holds);
+        }
+        let holds = access::truth(&result)?;
+        let place = result.origin().or(origin).map_or("<unknown>".into(), Origin::to_string);
+        let (shown, kind) = (Value::Bool(holds), result.type_name());
+        let message = format!(
+            "Conditional result ({shown}) was derived from value of type '{kind}' at '{place}'. Conditionals must have a boolean result."
+        );
+        self.broken(&message, &message, origin).map(|()| holds)
+    }
+
+    fn conditional_value(&self, written: &Value, origin: Option<&Origin>) -> Result<Value> {
+        let text = match self.unless_empty(written.clone(), origin)? {
+            Value::Str(text) => text,
+            flag @ Value::Bool(_) => return Ok(flag),
+            other if self.runtime().allow_broken_conditionals => return Ok(self.render(&other)?.unwrap_or_default()),
+            _ => {
+                return Err(Error::failed("Conditional expressions must be strings.")
+                    .with_help("Quote a condition that has `: ` in it."));
+            }
+        };
+        let is_wrapped = ["{{", "{%", "{#"].iter().any(|start| text.starts_with(start))
+            && ["}}", "%}", "#}"].iter().any(|end| text.ends_with(end));
+        let expression = if is_wrapped || text.starts_with("#jinja2:") {
+            match self.unless_empty(self.render(&(&text).into())?.ok_or_else(|| omitted(&text))?, origin)? {
+                Value::Str(expression) => expression,
+                other => {
+                    self.deprecate(
+                        "Conditionals should not be surrounded by templating delimiters such as {{ }} or {% %}.",
+                        origin,
+                    );
+                    return Ok(other);
+                }
+            }
+        } else {
+            text
+        };
+        self.evaluate_in(&expression, &Conditional(self))?.ok_or_else(|| omitted(&expression))
+    }
+
+    /// Text without the space around it. An empty condition is true where broken ones are allowed.
+    fn unless_empty(&self, value: Value, origin: Option<&Origin>) -> Result<Value> {
+        match &value {
+            Value::Str(text) if text.trim().len() == text.len() && !text.is_empty() => Ok(value),
+            Value::Str(text) if !text.trim().is_empty() => Ok(text.derive(text.trim()).into()),
+            Value::Str(_) | Value::None => {
+                let (error, warning) = (
+                    "Empty conditional expressions are not allowed.",
+                    "Empty conditional expression was evaluated as True.",
+                );
+                self.broken(error, warning, origin).map(|()| true.into())
+            }
+            _ => Ok(value),
+        }
+    }
+
+    fn broken(&self, error: &str, warning: &str, origin: Option<&Origin>) -> Result<()> {
+        if !self.runtime().allow_broken_conditionals {
+            let help = "Broken conditionals can be temporarily allowed with the `ALLOW_BROKEN_CONDITIONALS` configuration option.";
+            return Err(Error::failed(error).with_help(help).at(origin));
+        }
+        self.deprecate(warning, origin);
+        Ok(())
+    }
+}
+
+/// In a conditional, every string constant that holds a template is rendered.
+struct Conditional<'a>(&'a Templar);
+
+impl Environment for Conditional<'_> {
+    fn variable(&self, name: &str) -> Result<Option<Value>> {
+        self.0.lazy_variable(name)
+    }
+
+    fn has_filter(&self, name: &str) -> bool {
+        self.0.has_filter(name)
+    }
+
+    fn filter(&self, name: &str, input: Value, args: Args) -> Result<Value> {
+        self.0.filter(name, input, args)
+    }
+
+    fn has_test(&self, name: &str) -> bool {
+        self.0.has_test(name)
+    }
+
+    fn test(&self, name: &str, input: Value, args: Args) -> Result<Value> {
+        self.0.test(name, input, args)
+    }
+
+    fn has_function(&self, name: &str) -> bool {
+        self.0.has_function(name)
+    }
+
+    fn call(&self, name: &str, args: Args) -> Result<Value> {
+        self.0.call(name, args)
+    }
+
+    fn load(&self, name: &str, syntax: &Syntax) -> Result<Option<Arc<Template>>> {
+        self.0.load(name, syntax)
+    }
+
+    fn embedded(&self, text: &Str, _: bool) -> Result<Value> {
+        self.0.render_embedded(text)
+    }
+
+    fn failure(&self, error: Error) -> Result<Value> {
+        self.0.failure(error)
+    }
+}

@@ -1,0 +1,22 @@
+//! Ansible's templating on top of Jinja: variables that are rendered when read, trust, conditionals, and the built-in
+//! filters, tests and lookups. It knows nothing of scheduling; a [`Scope`] supplies the variables.
+
+mod condition;
+mod environment;
+mod explain;
+mod files;
+mod filters;
+mod lookups;
+mod predicates;
+mod registry;
+mod runtime;
+mod scope;
+mod templar;
+
+pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, resolve};
+pub use files::FileOptions;
+pub use filters::combine;
+pub use registry::{Kind, Plugins, lookup_names};
+pub use runtime::{Reach, Runtime};
+pub use scope::Scope;
+pub use templar::Templar;

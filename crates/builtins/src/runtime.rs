@@ -1,0 +1,140 @@
+//! What every rendering in a run shares: the settings, the loader, and each template parsed once.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use churten_config::Config;
+use churten_jinja::{Expression, Mentions, Syntax, Template};
+use churten_value::{Result, Str};
+use churten_vault::Loader;
+use dashmap::DashMap;
+
+use crate::registry::{self, Kind, Plugins};
+
+type Cache<K, T> = DashMap<K, Result<Arc<T>>, foldhash::fast::RandomState>;
+
+pub struct Runtime {
+    pub(crate) config: Arc<Config>,
+    pub(crate) loader: Arc<Loader>,
+    pub(crate) plugins: Option<Arc<dyn Plugins>>,
+    pub(crate) allow_broken_conditionals: bool,
+    pub(crate) allow_embedded_templates: bool,
+    templates: Cache<Str, Template>,
+    expressions: Cache<Str, Expression>,
+    /// The key has the text, since a task may rewrite a template file.
+    files: Cache<(PathBuf, Syntax, Str), Template>,
+}
+
+/// What rendering some text could read, found without rendering it.
+#[derive(Debug, Default)]
+pub struct Reach {
+    /// A lookup, a file test, another template or a Python plugin.
+    pub world: bool,
+    pub variables: Vec<Str>,
+}
+
+/// The filters and tests that look at the controller's files.
+const OBSERVERS: [&str; 17] = [
+    "fileglob",
+    "realpath",
+    "expanduser",
+    "directory",
+    "is_dir",
+    "file",
+    "is_file",
+    "link",
+    "is_link",
+    "exists",
+    "link_exists",
+    "same_file",
+    "is_same_file",
+    "mount",
+    "is_mount",
+    "vaulted_file",
+    "relpath",
+];
+
+/// The filters that take the name of another filter or a test.
+const INDIRECT: [&str; 5] = ["map", "select", "reject", "selectattr", "rejectattr"];
+
+fn cached<T>(cache: &Cache<Str, T>, text: &Str, parse: impl FnOnce() -> Result<Arc<T>>) -> Result<Arc<T>> {
+    let known = cache.get(text).map(|entry| entry.clone());
+    known.unwrap_or_else(|| cache.entry(text.clone()).or_insert_with(parse).clone())
+}
+
+impl Runtime {
+    pub fn new(config: Arc<Config>, loader: Arc<Loader>, plugins: Option<Arc<dyn Plugins>>) -> Arc<Self> {
+        Arc::new(Self {
+            allow_broken_conditionals: config.flag("ALLOW_BROKEN_CONDITIONALS"),
+            allow_embedded_templates: config.flag("ALLOW_EMBEDDED_TEMPLATES"),
+            config,
+            loader,
+            plugins,
+            templates: Cache::default(),
+            expressions: Cache::default(),
+            files: Cache::default(),
+        })
+    }
+
+    /// Whether the lookup is native. Python is not asked.
+    pub fn has_lookup(&self, name: &str) -> bool {
+        registry::lookup(name).is_some()
+    }
+
+    /// A template written in a YAML value.
+    pub(crate) fn template(&self, text: &Str) -> Result<Arc<Template>> {
+        cached(&self.templates, text, || {
+            Template::parse(text, &Syntax { literal_backslashes: true, ..Syntax::default() }, None)
+        })
+    }
+
+    pub(crate) fn expression(&self, text: &Str) -> Result<Arc<Expression>> {
+        cached(&self.expressions, text, || Expression::parse(text))
+    }
+
+    pub(crate) fn template_file(&self, path: &Path, text: &Str, syntax: &Syntax) -> Result<Arc<Template>> {
+        let key = (path.to_owned(), syntax.clone(), text.clone());
+        let known = self.files.get(&key).map(|entry| entry.clone());
+        known.unwrap_or_else(|| {
+            self.files.entry(key).or_insert_with(|| Template::parse(text, syntax, Some(path))).clone()
+        })
+    }
+
+    /// The Python plugins, if the user's own has taken this name from a native one.
+    pub(crate) fn shadowing(&self, kind: Kind, name: &str) -> Option<&dyn Plugins> {
+        let short = name.strip_prefix("ansible.legacy.").unwrap_or(name);
+        self.plugins.as_deref().filter(|plugins| !short.contains('.') && plugins.shadows(kind, short))
+    }
+
+    /// The text may be a bare expression or a template. Text that is neither fails before it reads anything.
+    pub fn may_observe(&self, text: &Str) -> Reach {
+        let mut reach = Reach::default();
+        if let Ok(expression) = self.expression(text) {
+            self.add_reach(expression.mentions(), &mut reach);
+        }
+        if let Some(Ok(template)) = Syntax::default().could_be_template(text).then(|| self.template(text)) {
+            self.add_reach(template.mentions(), &mut reach);
+        }
+        reach
+    }
+
+    fn add_reach(&self, mentions: &Mentions, reach: &mut Reach) {
+        let short = |name: &Str| name.rsplit('.').next().unwrap_or_default().to_owned();
+        let is_observer = |name: &Str| OBSERVERS.contains(&&*short(name));
+        let observes = |kind: Kind, name: &Str| {
+            is_observer(name) || kind.function(name).is_none() || self.shadowing(kind, name).is_some()
+        };
+        let is_indirect = mentions.filters.iter().any(|name| INDIRECT.contains(&&*short(name)));
+        reach.world |= mentions.loads
+            || mentions.names.iter().any(|name| matches!(&**name, "lookup" | "query" | "q"))
+            || mentions.filters.iter().any(|name| observes(Kind::Filter, name))
+            || mentions.tests.iter().any(|name| observes(Kind::Test, name))
+            || is_indirect && (self.plugins.is_some() || mentions.strings.iter().any(is_observer));
+        reach.variables.extend_from_slice(&mentions.names);
+        for embedded in mentions.strings.iter().filter(|text| Syntax::default().could_be_template(text)) {
+            let inner = self.may_observe(embedded);
+            reach.world |= inner.world;
+            reach.variables.extend(inner.variables);
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Renders values in one scope. Only trusted text is rendered, and a variable's own templates only when it is read.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use churten_jinja::{Finish, Renderer, capture, defer, finish};
+use churten_value::{Error, ErrorKind, Level, Notice, Result, Str, Value};
+use parking_lot::Mutex;
+
+use crate::scope::Overlay;
+use crate::{Runtime, Scope, explain};
+
+/// Cheap to make and to clone. It remembers no value, so it always sees the scope as it is.
+#[derive(Clone)]
+pub struct Templar(pub(crate) Arc<Context>);
+
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub runtime: Arc<Runtime>,
+    pub scope: Arc<dyn Scope>,
+    /// Where `include` and `import` look, if not in the playbook's folder alone.
+    pub folders: Option<Arc<[PathBuf]>>,
+    leniency: Option<Arc<Leniency>>,
+}
+
+/// Failures that were replaced by a placeholder.
+struct Leniency {
+    only_undefined: bool,
+    failures: Mutex<Vec<Error>>,
+}
+
+impl Renderer for Context {
+    fn render_text(self: Arc<Self>, text: &Str) -> Result<Value> {
+        Templar(self).render_text(None, text)
+    }
+}
+
+impl Templar {
+    pub fn new(runtime: &Arc<Runtime>, scope: Arc<dyn Scope>) -> Self {
+        Self(Arc::new(Context { runtime: runtime.clone(), scope, folders: None, leniency: None }))
+    }
+
+    pub fn scope(&self) -> &dyn Scope {
+        &*self.0.scope
+    }
+
+    pub(crate) fn runtime(&self) -> &Runtime {
+        &self.0.runtime
+    }
+
+    /// A templar that sees these variables on top of this one's.
+    #[must_use]
+    pub fn with_variables(&self, top: impl Scope + 'static) -> Self {
+        let scope = Arc::new(Overlay { top, below: self.0.scope.clone() });
+        Self(Arc::new(Context { scope, ..Context::clone(&self.0) }))
+    }
+
+    /// The value with every template in it rendered, or `None` if it is `omit`.
+    pub fn render(&self, value: &Value) -> Result<Option<Value>> {
+        self.store(&self.defer(value)?).map_err(|error| error.at(value.origin()))
+    }
+
+    /// As [`Self::render`], with a placeholder and a warning for each part that fails.
+    pub fn render_lenient(&self, value: &Value) -> (Option<Value>, Vec<Notice>) {
+        let lenient = self.lenient(false);
+        let rendered = lenient.render(value).or_else(|error| lenient.tolerate(error).map(Some));
+        (rendered.unwrap_or_else(|_| Some(value.to_string().into())), lenient.warnings(value.origin()))
+    }
+
+    /// The value of a bare expression, which must be trusted.
+    pub fn evaluate(&self, expression: &Str) -> Result<Value> {
+        self.evaluate_or_omit(expression)?.ok_or_else(|| omitted(expression))
+    }
+
+    /// As [`Self::evaluate`], with a placeholder and a warning for `omit` and for each undefined part.
+    pub fn evaluate_lenient(&self, expression: &Str) -> Result<(Value, Vec<Notice>)> {
+        let lenient = self.lenient(true);
+        let value = lenient.evaluate_or_omit(expression)?;
+        let mut notices = lenient.warnings(expression.origin());
+        if value.is_none() {
+            let message = "The result of the `var` expression could not be omitted; a placeholder was used instead.";
+            notices.push(Notice::warning(message).at(expression.origin()));
+        }
+        Ok((value.unwrap_or_else(|| "<<Omit>>".into()), notices))
+    }
+
+    /// A variable rendered whole, or `None` if it is not set or is `omit`.
+    pub fn variable(&self, name: &str) -> Result<Option<Value>> {
+        self.lazy_variable(name)?.map_or(Ok(None), |value| self.store(&value))
+    }
+
+    /// A variable as a template sees it: it may be a marker, or a list or mapping that renders an item when it is read.
+    pub fn lazy_variable(&self, name: &str) -> Result<Option<Value>> {
+        Ok(match self.0.scope.variable(name)? {
+            Some(Value::Str(text)) if text.is_template() => {
+                Some(explain::through(name, capture(self.render_text(Some(name), &text))?))
+            }
+            Some(raw) => Some(self.defer(&raw)?),
+            None => None,
+        })
+    }
+
+    pub(crate) fn defer(&self, raw: &Value) -> Result<Value> {
+        defer(raw, &self.0)
+    }
+
+    /// Makes a template's result fit for a variable.
+    pub(crate) fn store(&self, value: &Value) -> Result<Option<Value>> {
+        finish(value, Finish::Stored, &|error| self.tolerate(error))
+            .map_err(|error| explain::suggest(error, self.scope()))
+    }
+
+    /// `name` is the variable that holds the text.
+    pub(crate) fn render_text(&self, name: Option<&str>, text: &Str) -> Result<Value> {
+        let render = || self.runtime().template(text)?.render(self);
+        let rendered = capture(explain::without_cycle(&self.0.scope, name, text, render))?;
+        Ok(keep_final_newlines(explain::locate(rendered, text), text, "\n"))
+    }
+
+    fn evaluate_or_omit(&self, expression: &Str) -> Result<Option<Value>> {
+        self.evaluate_in(expression, self)
+    }
+
+    pub(crate) fn evaluate_in(
+        &self,
+        expression: &Str,
+        environment: &dyn churten_jinja::Environment,
+    ) -> Result<Option<Value>> {
+        if !expression.is_trusted() {
+            let help = "Templates and expressions must be defined by trusted sources such as playbooks or roles, not by module results.";
+            return Err(Error::failed("Encountered untrusted template or expression.")
+                .with_help(help)
+                .at(expression.origin()));
+        }
+        let value = capture(self.runtime().expression(expression).and_then(|parsed| parsed.evaluate(environment)))?;
+        self.store(&value).map_err(|error| error.at(expression.origin()))
+    }
+
+    fn lenient(&self, only_undefined: bool) -> Self {
+        let leniency = Some(Arc::new(Leniency { only_undefined, failures: Mutex::default() }));
+        Self(Arc::new(Context { leniency, ..Context::clone(&self.0) }))
+    }
+
+    /// The placeholder for a failure, or the failure itself if rendering is strict.
+    pub(crate) fn tolerate(&self, error: Error) -> Result<Value> {
+        match &self.0.leniency {
+            Some(leniency)
+                if error.kind() == ErrorKind::Undefined
+                    || !leniency.only_undefined && error.kind() != ErrorKind::Abort =>
+            {
+                let mut failures = leniency.failures.lock();
+                let placeholder = format!("<< error {} - {error} >>", failures.len() + 1);
+                failures.push(error);
+                Ok(placeholder.into())
+            }
+            _ => Err(error),
+        }
+    }
+
+    fn warnings(&self, origin: Option<&churten_value::Origin>) -> Vec<Notice> {
+        let failures = self.0.leniency.iter().flat_map(|leniency| leniency.failures.lock().clone());
+        let numbered: Vec<(usize, Error)> = (1..).zip(failures).collect();
+        let warning = |group: &[(usize, Error)]| {
+            let lines: String = group.iter().map(|(number, error)| format!("\nerror {number} - {error}")).collect();
+            let plural = if group.len() > 1 { "s" } else { "" };
+            Notice::warning(format!("Encountered {} template error{plural}.{lines}", group.len()))
+                .at(group[0].1.origin().or(origin))
+        };
+        numbered.chunk_by(|a, b| a.1.origin() == b.1.origin()).map(warning).collect()
+    }
+
+    pub(crate) fn warn(&self, message: impl Into<String>) {
+        self.scope().notice(Notice::warning(message));
+    }
+
+    pub(crate) fn deprecate(&self, message: &str, origin: Option<&churten_value::Origin>) {
+        let message = format!("{message} This feature will be removed from ansible-core version 2.23.");
+        self.scope().notice(Notice::new(Level::Deprecation, message).at(origin));
+    }
+}
+
+pub(crate) fn omitted(text: &Str) -> Error {
+    Error::failed("A template was resolved to an Omit scalar.").at(text.origin())
+}
+
+/// Jinja drops a template's last newline, and Ansible puts back as many as the template ended with.
+pub(crate) fn keep_final_newlines(rendered: Value, template: &str, newline: &str) -> Value {
+    let count = |text: &str| text.len() - text.trim_end_matches('\n').len();
+    match &rendered {
+        Value::Str(text) if count(template) > count(text) => {
+            text.derive(format!("{text}{}", newline.repeat(count(template) - count(text)))).into()
+        }
+        _ => rendered,
+    }
+}

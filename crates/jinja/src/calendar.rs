@@ -1,0 +1,272 @@
+//! What templates can do with dates, times and their differences.
+
+use std::cmp::Ordering;
+
+use churten_value::date::{DateTime, TimeDelta};
+use churten_value::{Error, Result, Value};
+use jiff::fmt::strtime::{self, BrokenDownTime};
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp, civil};
+
+use crate::ops::Operator;
+use crate::{Args, access};
+
+fn invalid(error: impl std::fmt::Display) -> Error {
+    Error::failed(error.to_string())
+}
+
+/// The naive time at an instant, in UTC or in this machine's zone.
+pub fn at(instant: Timestamp, utc: bool) -> DateTime {
+    let civil = if utc { TimeZone::UTC } else { TimeZone::system() }.to_datetime(instant);
+    let civil = civil.with().nanosecond(0).build().unwrap_or(civil);
+    DateTime { civil, has_time: true, offset: None }
+}
+
+pub fn now(utc: bool) -> DateTime {
+    at(Timestamp::now(), utc)
+}
+
+pub fn from_seconds(seconds: f64, utc: bool) -> Result<DateTime> {
+    Ok(at(Timestamp::from_duration(duration(seconds)?).map_err(invalid)?, utc))
+}
+
+fn duration(seconds: f64) -> Result<SignedDuration> {
+    let micros = (seconds * 1e6).round_ties_even();
+    if micros.abs() < 9e18 {
+        Ok(SignedDuration::from_micros(micros as i64))
+    } else {
+        Err(invalid("the time is out of range"))
+    }
+}
+
+/// A naive time is taken as local.
+fn instant(moment: &DateTime) -> Result<Timestamp> {
+    match moment.offset {
+        Some(_) => Timestamp::from_duration(moment.since_epoch()),
+        None => TimeZone::system().to_timestamp(moment.civil),
+    }
+    .map_err(invalid)
+}
+
+/// Python's `strftime`. An unknown directive stays as written.
+pub fn strftime(moment: &DateTime, pattern: &str) -> Result<String> {
+    let (mut text, mut rest) = (String::new(), pattern);
+    while let Some(start) = rest.find('%') {
+        text.push_str(&rest[..start]);
+        let after = rest[start + 1..].trim_start_matches(['-', '_', '0', '^', '#', ':']);
+        let Some(kind) = after.chars().next() else { return Ok(text + &rest[start..]) };
+        let (directive, after) = rest[start..].split_at(rest.len() - start - after.len() + kind.len_utf8());
+        let standard =
+            |directive: &str| strtime::format(directive, moment.civil).unwrap_or_else(|_| directive.to_owned());
+        text += &match kind {
+            'f' => format!("{:06}", moment.microsecond()),
+            'z' => moment.offset_text(if directive.contains(':') { ":" } else { "" }),
+            'Z' => moment.offset.map_or(String::new(), |offset| {
+                if offset == 0 { "UTC".into() } else { format!("UTC{}", moment.offset_text(":")) }
+            }),
+            's' => instant(&DateTime { offset: None, ..*moment })?.as_second().to_string(),
+            'c' => standard("%a %b %e %H:%M:%S %Y"),
+            'x' => standard("%m/%d/%y"),
+            'X' => standard("%H:%M:%S"),
+            'r' => standard("%I:%M:%S %p"),
+            'y' => format!("{:02}", moment.civil.year() % 100),
+            'N' | 'Q' | 'q' => directive.to_owned(),
+            _ => standard(directive),
+        };
+        rest = after;
+    }
+    Ok(text + rest)
+}
+
+/// Python's `strptime`. What the pattern leaves out is taken from 1900-01-01 00:00.
+pub fn strptime(text: &str, pattern: &str) -> Result<DateTime> {
+    let wrong =
+        |error: jiff::Error| invalid(error).context(format!("time data '{text}' does not match format '{pattern}'"));
+    let mut translated = pattern.replace("%c", "%a %b %e %H:%M:%S %Y").replace("%x", "%m/%d/%y").replace("%X", "%T");
+    let mut data = text.to_owned();
+    if pattern.contains("%Z") {
+        let local = jiff::ZonedDateTime::now().strftime("%Z").to_string();
+        translated = translated
+            .replace("%Z", ["UTC", "GMT", &local].into_iter().find(|zone| text.contains(zone)).unwrap_or("UTC"));
+    }
+    if pattern.contains("%z") {
+        data = text.strip_suffix('Z').map_or(data, |text| format!("{text}+0000"));
+    }
+    let fields = BrokenDownTime::parse(&translated, &data)
+        .or_else(|error| BrokenDownTime::parse(translated.replace("%z", "%:z"), &data).map_err(|_| error))
+        .map_err(wrong)?;
+    let date = fields.to_date().or_else(|_| {
+        civil::Date::new(fields.year().unwrap_or(1900), fields.month().unwrap_or(1), fields.day().unwrap_or(1))
+    });
+    let time = civil::Time::new(
+        fields.hour().unwrap_or(0),
+        fields.minute().unwrap_or(0),
+        fields.second().unwrap_or(0),
+        fields.subsec_nanosecond().unwrap_or(0) / 1000 * 1000,
+    );
+    let civil = date.and_then(|date| Ok(date.to_datetime(time?))).map_err(wrong)?;
+    Ok(DateTime { civil, has_time: true, offset: fields.offset().map(Offset::seconds) })
+}
+
+pub(crate) fn is_true(value: &Value) -> bool {
+    value.downcast::<TimeDelta>().is_none_or(|delta| !delta.0.is_zero())
+}
+
+pub(crate) fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    if let Some((a, b)) = left.downcast::<TimeDelta>().zip(right.downcast::<TimeDelta>()) {
+        return Some(a.0.cmp(&b.0));
+    }
+    let (a, b) = left.downcast::<DateTime>().zip(right.downcast::<DateTime>())?;
+    a.is_comparable(b).then(|| a.since_epoch().cmp(&b.since_epoch()))
+}
+
+/// `None` if the operator does not apply to these types.
+pub(crate) fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Result<Value>> {
+    let delta = |value: &Value| value.downcast::<TimeDelta>().map(|delta| delta.0);
+    let moment = |value: &Value| value.downcast::<DateTime>().copied();
+    let from_seconds = |seconds: f64| duration(seconds).map(|span| Value::object(TimeDelta(span)));
+    let shifted = |moment: DateTime, span: SignedDuration| {
+        Ok(Value::object(DateTime { civil: moment.civil.checked_add(span).map_err(invalid)?, ..moment }))
+    };
+    Some(match (operator, moment(left), moment(right), delta(left), delta(right)) {
+        (Operator::Subtract, Some(a), Some(b), ..) if a.is_comparable(&b) => {
+            Ok(Value::object(TimeDelta(a.since_epoch() - b.since_epoch())))
+        }
+        (Operator::Add, Some(at), _, _, Some(span)) | (Operator::Add, _, Some(at), Some(span), _) => shifted(at, span),
+        (Operator::Subtract, Some(at), _, _, Some(span)) => shifted(at, -span),
+        (Operator::Add, .., Some(a), Some(b)) => from_seconds((a + b).as_secs_f64()),
+        (Operator::Subtract, .., Some(a), Some(b)) => from_seconds((a - b).as_secs_f64()),
+        (Operator::Divide, .., Some(a), Some(b)) => operator.apply(a.as_micros().into(), &b.as_micros().into()),
+        (Operator::Divide, .., Some(span), None) => from_seconds(span.as_secs_f64() / right.as_f64()?),
+        (Operator::Multiply, .., Some(span), None) => from_seconds(span.as_secs_f64() * right.as_f64()?),
+        (Operator::Multiply, .., None, Some(span)) => from_seconds(span.as_secs_f64() * left.as_f64()?),
+        _ => return None,
+    })
+}
+
+pub(crate) fn field(value: &Value, name: &str) -> Option<Value> {
+    if let Some(delta) = value.downcast::<TimeDelta>() {
+        let (days, seconds, micros) = delta.parts();
+        return [("days", days), ("seconds", seconds), ("microseconds", micros)]
+            .into_iter()
+            .find(|part| part.0 == name)
+            .map(|part| part.1.into());
+    }
+    let moment = value.downcast::<DateTime>()?;
+    Some(Value::Int(match name {
+        "year" => moment.civil.year().into(),
+        "month" => moment.civil.month().into(),
+        "day" => moment.civil.day().into(),
+        _ if !moment.has_time => return None,
+        "hour" => moment.civil.hour().into(),
+        "minute" => moment.civil.minute().into(),
+        "second" => moment.civil.second().into(),
+        "microsecond" => moment.microsecond().into(),
+        _ => return None,
+    }))
+}
+
+pub(crate) fn has_method(owner: &Value, name: &str) -> bool {
+    match (owner.type_name(), name) {
+        ("timedelta", _) => name == "total_seconds",
+        (
+            _,
+            "strftime" | "isoformat" | "weekday" | "isoweekday" | "isocalendar" | "replace" | "ctime" | "toordinal",
+        ) => true,
+        (
+            kind,
+            "timestamp" | "date" | "astimezone" | "utcoffset" | "fromtimestamp" | "utcfromtimestamp" | "strptime"
+            | "now" | "utcnow",
+        ) => kind == "datetime",
+        _ => false,
+    }
+}
+
+pub(crate) fn call(owner: &Value, name: &str, args: Args) -> Result<Value> {
+    let Some(moment) = owner.downcast::<DateTime>() else {
+        return args.none().map(|()| owner.downcast::<TimeDelta>().map(|delta| delta.0.as_secs_f64()).into());
+    };
+    match name {
+        "strftime" => args.bind(["format"]).and_then(|[pattern]| strftime(moment, &pattern.text()?)).map(Value::from),
+        "strptime" => args
+            .bind(["text", "format"])
+            .and_then(|[text, pattern]| strptime(&text.text()?, &pattern.text()?))
+            .map(Value::object),
+        "fromtimestamp" | "utcfromtimestamp" => args
+            .bind(["timestamp"])
+            .and_then(|[seconds]| from_seconds(seconds.number()?, name.starts_with("utc")))
+            .map(Value::object),
+        "isoformat" => isoformat(moment, args),
+        "replace" => replace(moment, args),
+        _ => args.none().and_then(|()| read(moment, name)),
+    }
+}
+
+fn read(moment: &DateTime, name: &str) -> Result<Value> {
+    let date = moment.civil.date();
+    Ok(match name {
+        "weekday" => Value::Int(date.weekday().to_monday_zero_offset().into()),
+        "isoweekday" => Value::Int(date.weekday().to_monday_one_offset().into()),
+        "isocalendar" => {
+            let week = date.iso_week_date();
+            access::tuple([i32::from(week.year()), week.week().into(), week.weekday().to_monday_one_offset().into()])
+        }
+        "toordinal" => (date.duration_since(civil::date(1, 1, 1)).as_hours() / 24 + 1).into(),
+        "ctime" => strftime(moment, "%c")?.into(),
+        "timestamp" => (instant(moment)?.as_microsecond() as f64 / 1e6).into(),
+        "date" => Value::object(DateTime { civil: date.into(), has_time: false, offset: None }),
+        "utcoffset" => {
+            moment.offset.map(|offset| Value::object(TimeDelta(SignedDuration::from_secs(offset.into())))).into()
+        }
+        "astimezone" => {
+            let instant = instant(moment)?;
+            Value::object(DateTime {
+                offset: Some(TimeZone::system().to_offset(instant).seconds()),
+                ..at(instant, false)
+            })
+        }
+        _ => Value::object(now(name == "utcnow")),
+    })
+}
+
+fn isoformat(moment: &DateTime, args: Args) -> Result<Value> {
+    let [separator, detail] = args.bind(["sep", "timespec"])?;
+    let separator = separator.text_or("T")?.chars().next().unwrap_or('T');
+    let length = match &*detail.text_or("auto")? {
+        "auto" => return Ok(moment.iso(separator).into()),
+        "hours" => 2,
+        "minutes" => 5,
+        "seconds" => 8,
+        "milliseconds" => 12,
+        "microseconds" => 15,
+        other => return Err(invalid(format!("Unknown timespec value '{other}'"))),
+    };
+    let time = strftime(moment, "%H:%M:%S.%f")?;
+    Ok(format!("{}{separator}{}{}", moment.civil.date(), &time[..length], moment.offset_text(":")).into())
+}
+
+fn replace(moment: &DateTime, args: Args) -> Result<Value> {
+    let [year, month, day, hour, minute, second, micros, zone] =
+        args.bind(["year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo"])?;
+    fn part<T: TryFrom<i64> + Into<i64>>(given: &crate::Arg, current: T) -> Result<T> {
+        given.int_or(current.into())?.try_into().map_err(|_| invalid(format!("{} is out of range", given.name)))
+    }
+    let now = moment.civil;
+    let civil = civil::DateTime::new(
+        part(&year, now.year())?,
+        part(&month, now.month())?,
+        part(&day, now.day())?,
+        part(&hour, now.hour())?,
+        part(&minute, now.minute())?,
+        part(&second, now.second())?,
+        part(&micros, moment.microsecond())?.saturating_mul(1000),
+    );
+    if zone.given().is_some() {
+        return Err(invalid("tzinfo can only be set to None"));
+    }
+    Ok(Value::object(DateTime {
+        civil: civil.map_err(invalid)?,
+        offset: moment.offset.filter(|_| zone.value.is_none()),
+        ..*moment
+    }))
+}

@@ -1,0 +1,121 @@
+//! Evaluates expressions.
+
+use churten_value::{Error, List, Map, Result, Value, check_size};
+
+use super::State;
+use crate::ast::{Applied, Arguments, Expr, Passing};
+use crate::marker::Blank;
+use crate::{Args, access, depth, ops, shallow};
+
+impl State<'_> {
+    pub fn eval(&mut self, expression: &Expr) -> Result<Value> {
+        match expression {
+            Expr::Const(value) => Ok(value.clone()),
+            Expr::Name(name) => self.lookup(name),
+            _ => depth::with_stack(|| self.compound(expression)),
+        }
+    }
+
+    pub(super) fn holds(&mut self, expression: &Expr) -> Result<bool> {
+        access::truth(&self.eval(expression)?)
+    }
+
+    fn compound(&mut self, expression: &Expr) -> Result<Value> {
+        match expression {
+            Expr::Const(_) | Expr::Name(_) => self.eval(expression),
+            Expr::Embedded(text, is_term) => self.environment.embedded(text, *is_term),
+            Expr::List(items) => self.list(items).map(Value::List),
+            Expr::Tuple(items) => self.list(items).map(Value::Tuple),
+            Expr::Map(entries) => {
+                let entries =
+                    entries.iter().map(|(key, value)| Ok((access::key(&self.eval(key)?)?, self.eval(value)?)));
+                entries.collect::<Result<Map>>().map(Value::Map)
+            }
+            Expr::Attribute(owner, name) => access::attribute(&self.eval(owner)?, name),
+            Expr::Item(owner, key) => access::item(&self.eval(owner)?, &self.eval(key)?),
+            Expr::Slice(owner, bounds) => {
+                let owner = self.eval(owner)?;
+                let [start, stop, step] =
+                    bounds.each_ref().map(|bound| bound.as_ref().map_or(Ok(Value::None), |bound| self.eval(bound)));
+                access::slice(&owner, &[start?, stop?, step?])
+            }
+            Expr::Call(callee, arguments) => {
+                let (callee, args) = (self.eval(callee)?, self.arguments(arguments)?);
+                self.call(&callee, args)
+            }
+            Expr::Filter(input, filter) => {
+                let input = self.eval(input)?;
+                self.filter(filter, input)
+            }
+            Expr::Test(input, test) => {
+                let (input, args) = (self.eval(input)?, self.arguments(&test.arguments)?);
+                self.environment.test(&test.name, input, args)
+            }
+            Expr::Not(operand) => Ok((!self.holds(operand)?).into()),
+            Expr::Sign(sign, operand) => ops::signed(*sign, &self.eval(operand)?),
+            Expr::Binary(operator, left, right) => operator.apply(self.eval(left)?, &self.eval(right)?),
+            Expr::And(left, right) | Expr::Or(left, right) => {
+                let left = self.eval(left)?;
+                if access::truth(&left)? == matches!(expression, Expr::Or(..)) { Ok(left) } else { self.eval(right) }
+            }
+            Expr::Concat(parts) => {
+                let mut text = String::new();
+                for part in parts {
+                    text.push_str(&access::text(&self.eval(part)?)?);
+                    check_size(text.len())?;
+                }
+                Ok(text.into())
+            }
+            Expr::Compare(first, rest) => {
+                let mut left = self.eval(first)?;
+                for (comparison, right) in rest {
+                    let right = self.eval(right)?;
+                    if !comparison.holds(&left, &right)? {
+                        return Ok(false.into());
+                    }
+                    left = right;
+                }
+                Ok(true.into())
+            }
+            Expr::Choice { test, then, otherwise } => match (self.holds(test)?, otherwise) {
+                (true, _) => self.eval(then),
+                (false, Some(otherwise)) => self.eval(otherwise),
+                (false, None) => Ok(Value::object(Blank)),
+            },
+        }
+    }
+
+    fn list(&mut self, items: &[Expr]) -> Result<List> {
+        items.iter().map(|item| self.eval(item)).collect()
+    }
+
+    pub(super) fn filter(&mut self, filter: &Applied, input: Value) -> Result<Value> {
+        let args = self.arguments(&filter.arguments)?;
+        self.environment.filter(&filter.name, input, args)
+    }
+
+    pub(super) fn arguments(&mut self, arguments: &Arguments) -> Result<Args> {
+        let mut args = Args::default();
+        for (passing, expression) in arguments {
+            let value = self.eval(expression)?;
+            match passing {
+                Passing::Positional => args.positional.push(value),
+                Passing::Named(name) => args.named.push((name.clone(), value)),
+                Passing::Spread => args.positional.extend_from_slice(&access::iterate(&value)?),
+                Passing::SpreadNamed => {
+                    let Value::Map(entries) = shallow(&value)? else {
+                        return Err(Error::failed(format!(
+                            "argument after ** must be a mapping, not {}",
+                            value.type_name()
+                        )));
+                    };
+                    for (name, value) in &entries {
+                        let name = name.as_text().ok_or_else(|| Error::failed("keywords must be strings"))?;
+                        args.named.push((name.clone(), value.clone()));
+                    }
+                }
+            }
+        }
+        Ok(args)
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs statements.
+
+use churten_value::{Result, Value};
+
+use super::{Output, State};
+use crate::ast::{Applied, Body, Expr, Statement, Target};
+use crate::cell::Namespace;
+use crate::ops::Operator;
+use crate::{access, depth, filters};
+
+impl State<'_> {
+    pub(super) fn run(&mut self, body: &Body, output: &mut Output) -> Result<()> {
+        depth::with_stack(|| {
+            body.iter().try_for_each(|(statement, line)| {
+                self.statement(statement, *line, output).map_err(|error| self.locate(error, *line))
+            })
+        })
+    }
+
+    fn statement(&mut self, statement: &Statement, line: u32, output: &mut Output) -> Result<()> {
+        match statement {
+            Statement::Data(text) => self.print(text.into(), output),
+            Statement::Print(_) if self.inheritance.parent.is_some() => Ok(()),
+            Statement::Print(expression) => {
+                let mut value = self.eval(expression)?;
+                if self.autoescape && !is_marked_safe(expression) {
+                    value = filters::escape_html(&access::text(&value)?).into();
+                }
+                self.print(self.located(value, line), output)
+            }
+            Statement::If(branches, otherwise) => {
+                for (test, line, body) in branches {
+                    if self.holds(test).map_err(|error| self.locate(error, *line))? {
+                        return self.run(body, output);
+                    }
+                }
+                self.run(otherwise, output)
+            }
+            Statement::For(repetition) => {
+                let source = self.eval(&repetition.source)?;
+                self.repeat(repetition, &source, 0, output)
+            }
+            Statement::Set(target, expression) => self.set(target, expression),
+            Statement::SetBlock(target, filters, body) => {
+                let value = self.filtered(filters, body)?;
+                self.assign(target, value)
+            }
+            Statement::FilterBlock(filters, body) => {
+                let value = self.filtered(filters, body)?;
+                self.print(self.located(value, line), output)
+            }
+            Statement::With(bindings, body) => {
+                let values = bindings.iter().map(|(_, value)| self.eval(value)).collect::<Result<Vec<_>>>()?;
+                self.scoped(|state| {
+                    bindings.iter().zip(values).try_for_each(|((target, _), value)| state.assign(target, value))?;
+                    state.run(body, output)
+                })
+            }
+            Statement::Autoescape(enabled, body) => {
+                let outer = self.autoescape;
+                self.autoescape = self.holds(enabled)?;
+                let result = self.scoped(|state| state.run(body, output));
+                self.autoescape = outer;
+                result
+            }
+            Statement::Macro(definition) => {
+                let value = self.define(definition);
+                self.bind(&definition.name, value)
+            }
+            Statement::CallBlock { callee, arguments, caller } => {
+                let (callee, mut args) = (self.eval(callee)?, self.arguments(arguments)?);
+                args.named.push(("caller".into(), self.define(caller)));
+                let value = self.call(&callee, args)?;
+                self.print(self.located(value, line), output)
+            }
+            Statement::Block(_) if self.inheritance.parent.is_some() => Ok(()),
+            Statement::Block(block) => {
+                let frame = if block.scoped { self.current } else { self.inheritance.top };
+                self.run_block(&block.name, 0, frame, output)
+            }
+            Statement::Extends(name) => self.extend(name),
+            Statement::Include { name, ignore_missing, with_context } => {
+                self.include(name, *ignore_missing, *with_context, output)
+            }
+            Statement::Import { name, imported, with_context } => self.import(name, imported, *with_context),
+        }
+    }
+
+    fn filtered(&mut self, filters: &[Applied], body: &Body) -> Result<Value> {
+        let value = self.scoped(|state| state.captured(|state, output| state.run(body, output)))?;
+        filters.iter().try_fold(value, |value, filter| self.filter(filter, value))
+    }
+
+    fn set(&mut self, target: &Target, expression: &Expr) -> Result<()> {
+        let value = match (target, expression) {
+            // In `ns.list = ns.list + [item]` the namespace lets go of the list first, so that it grows in place.
+            (Target::Field(name, field), Expr::Binary(Operator::Add, left, right)) => {
+                let (left, right) = (self.eval(left)?, self.eval(right)?);
+                if let (Some(namespace), Value::List(_), Value::List(_)) =
+                    (self.lookup(name)?.downcast::<Namespace>(), &left, &right)
+                {
+                    namespace.0.lock().insert(field, Value::None);
+                }
+                Operator::Add.apply(left, &right)?
+            }
+            _ => self.eval(expression)?,
+        };
+        self.assign(target, value)
+    }
+}
+
+fn is_marked_safe(expression: &Expr) -> bool {
+    matches!(expression, Expr::Filter(_, filter) if matches!(&*filter.name, "safe" | "e" | "escape" | "forceescape" | "tojson"))
+}

@@ -1,0 +1,114 @@
+//! Filters for HTML, XML and URLs.
+
+use churten_value::regex::{Flags, Regex};
+use churten_value::{Error, Result, Value, json};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::Filter;
+use crate::Depth::Deep;
+use crate::{Arg, Args, methods};
+
+pub(super) static FILTERS: &[Filter] = &[
+    Filter::new("escape", Deep, |_, input, args| escape(&input, args)),
+    Filter::new("e", Deep, |_, input, args| escape(&input, args)),
+    Filter::new("forceescape", Deep, |_, input, args| escape(&input, args)),
+    Filter::new("safe", Deep, |_, input, args| args.none().map(|()| input.to_text().into())),
+    Filter::new("striptags", Deep, |_, input, args| args.none().and_then(|()| strip_tags(&input.to_text()))),
+    Filter::new("tojson", Deep, |_, input, args| to_json(&input, args)),
+    Filter::new("urlencode", Deep, |_, input, args| args.none().and_then(|()| url_encode(&input))),
+    Filter::new("urlize", Deep, |_, input, args| link_urls(&input.to_text(), args)),
+    Filter::new("xmlattr", Deep, |_, input, args| xml_attributes(input, args)),
+];
+
+pub(crate) fn escape_html(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&#34;").replace('\'', "&#39;")
+}
+
+fn escape(input: &Value, args: Args) -> Result<Value> {
+    args.none().map(|()| escape_html(&input.to_text()).into())
+}
+
+fn strip_tags(text: &str) -> Result<Value> {
+    let (text, _) = Regex::new("(?s)<!--.*?-->|<.*?>", Flags::default())?.replace(text, "", 0)?;
+    Ok(html_escape::decode_html_entities(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into())
+}
+
+fn to_json(input: &Value, args: Args) -> Result<Value> {
+    let [indent] = args.bind(["indent"])?;
+    let indent = indent.optional(|indent| indent.size_or(0))?.map(|indent| indent.min(1000));
+    let text = json::to_string(input, &json::Style { indent, sort_keys: true, ..json::Style::default() })?;
+    Ok(text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026").replace('\'', "\\u0027").into())
+}
+
+fn url_encode(input: &Value) -> Result<Value> {
+    const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
+    const PATH: &AsciiSet = &QUERY.remove(b'/');
+    let quote = |value: &Value| utf8_percent_encode(&value.to_text(), QUERY).to_string().replace("%20", "+");
+    let pair = |pair: &Value| match pair.as_list().map(|pair| &pair[..]) {
+        Some([key, value]) => Ok(format!("{}={}", quote(key), quote(value))),
+        _ => Err(Error::failed(format!("{} is not a pair of a name and a value.", pair.repr()))),
+    };
+    match input {
+        Value::Map(_) => url_encode(&methods::call(input, "items", Args::default())?),
+        Value::List(pairs) | Value::Tuple(pairs) => {
+            Ok(pairs.iter().map(pair).collect::<Result<Vec<_>>>()?.join("&").into())
+        }
+        other => Ok(utf8_percent_encode(&other.to_text(), PATH).to_string().into()),
+    }
+}
+
+fn xml_attributes(input: Value, args: Args) -> Result<Value> {
+    let [leading_space] = args.bind(["autospace"])?;
+    let mut text = String::new();
+    for (key, value) in Arg::input(input).map()?.iter().filter(|(_, value)| !value.is_none()) {
+        if key.to_text().contains(|c: char| c.is_ascii_whitespace() || "/>=".contains(c)) {
+            return Err(Error::failed(format!("Invalid character in attribute name: {}", key.repr())));
+        }
+        text += &format!(" {}=\"{}\"", escape_html(&key.to_text()), escape_html(&value.to_text()));
+    }
+    Ok(if leading_space.flag_or(true)? { &text } else { text.trim_start() }.into())
+}
+
+fn link_urls(text: &str, args: Args) -> Result<Value> {
+    let [limit, no_follow, target, rel, schemes] =
+        args.bind(["trim_url_limit", "nofollow", "target", "rel", "extra_schemes"])?;
+    let (limit, rel, schemes) =
+        (limit.size_or(usize::MAX)?, rel.text_or("")?, schemes.optional(Arg::items)?.unwrap_or_default());
+    let mut relations: Vec<&str> =
+        rel.split_whitespace().chain(["noopener"]).chain(no_follow.flag_or(false)?.then_some("nofollow")).collect();
+    relations.sort_unstable();
+    relations.dedup();
+    let mut attributes = format!(" rel=\"{}\"", escape_html(&relations.join(" ")));
+    if let Some(target) = target.given() {
+        attributes += &format!(" target=\"{}\"", escape_html(&target.to_text()));
+    }
+    let web = Regex::new(
+        r"(?i)(?:https?://[\w%.:\[\]-]+|www\.[\w%.-]+|(?:[\w%-]{2,}\.)+(?:com|net|int|edu|gov|org|info|mil))(?::\d+)?(?:[/?#]\S*)?",
+        Flags::default(),
+    )?;
+    let mail = Regex::new(r"(?:mailto:)?[^\s@:]+@\w[\w.-]*\.\w+", Flags::default())?;
+    let mut linked = String::new();
+    for word in text.split_inclusive(char::is_whitespace) {
+        let opened = word.trim_start_matches(['(', '<']);
+        let core = opened
+            .trim_end_matches(|c: char| c.is_whitespace() || ".,>".contains(c) || c == ')' && !opened.contains('('));
+        let shown = escape_html(core);
+        linked += &escape_html(&word[..word.len() - opened.len()]);
+        linked +=
+            &if web.match_whole(core)?.is_some() || schemes.iter().any(|scheme| core.starts_with(&*scheme.to_text())) {
+                let label = if shown.chars().count() > limit {
+                    shown.chars().take(limit).chain("...".chars()).collect()
+                } else {
+                    shown.clone()
+                };
+                let scheme = if core.contains("://") || web.match_whole(core)?.is_none() { "" } else { "https://" };
+                format!("<a href=\"{scheme}{shown}\"{attributes}>{label}</a>")
+            } else if mail.match_whole(core)?.is_some() {
+                format!("<a href=\"mailto:{0}\">{0}</a>", shown.trim_start_matches("mailto:"))
+            } else {
+                shown
+            };
+        linked += &escape_html(&opened[core.len()..]);
+    }
+    Ok(linked.into())
+}

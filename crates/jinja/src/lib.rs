@@ -1,0 +1,31 @@
+//! Jinja as Ansible runs it: native types, Python's operators and methods, and undefined values that are both
+//! chainable and strict. It knows nothing of hosts or files; an [`Environment`] supplies variables and plugins.
+
+pub mod access;
+mod args;
+mod ast;
+pub mod calendar;
+mod cell;
+mod depth;
+pub mod encoding;
+mod environment;
+mod eval;
+pub mod filters;
+pub mod format;
+mod lazy;
+mod lexer;
+mod marker;
+pub mod methods;
+pub mod ops;
+mod parser;
+pub mod predicates;
+mod syntax;
+mod template;
+
+pub use args::{Arg, Args, Depth, Plugin};
+pub use ast::Mentions;
+pub use environment::Environment;
+pub use lazy::{Finish, Renderer, defer, finish, resolve, shallow};
+pub use marker::{Marker, capture, is_omit, omit, undefined};
+pub use syntax::Syntax;
+pub use template::{Expression, Template};

@@ -1,0 +1,153 @@
+//! The methods of lists and mappings.
+
+use churten_value::{Error, List, Map, Result, Value, check_items};
+
+use crate::cell::{Cell, check_nesting, share};
+use crate::{Arg, Args, access, ops, resolve, shallow};
+
+/// Changes a cell's content. Any other value has no name, so the change is made to a copy and lost.
+fn change<T>(owner: &Value, run: impl FnOnce(&mut Value) -> T) -> Result<T> {
+    Ok(match owner.downcast::<Cell>() {
+        Some(cell) => cell.change(run),
+        None => run(&mut shallow(owner)?),
+    })
+}
+
+fn change_list<T>(owner: &Value, run: impl FnOnce(&mut Vec<Value>) -> T) -> Result<T> {
+    change(owner, |value| match value {
+        Value::List(items) => run(items.to_mut()),
+        _ => run(&mut Vec::new()),
+    })
+}
+
+fn change_map<T>(owner: &Value, run: impl FnOnce(&mut Map) -> T) -> Result<T> {
+    change(owner, |value| match value {
+        Value::Map(entries) => run(entries),
+        _ => run(&mut Map::new()),
+    })
+}
+
+fn adopt(value: Value) -> Result<Value> {
+    check_nesting(&value).and_then(|()| share(value))
+}
+
+pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value> {
+    let items = || access::iterate(owner);
+    let locate = |items: &[Value], wanted: &Value| {
+        ops::find(items, wanted)?
+            .ok_or_else(|| Error::failed(format!("{} is not in list", resolve(wanted).unwrap_or_default().repr())))
+    };
+    match name {
+        "copy" => return args.none().and_then(|()| items()).map(Value::List),
+        "count" => {
+            let wanted = args.one("value")?;
+            return items()?
+                .iter()
+                .map(|item| ops::equal(item, &wanted).map(usize::from))
+                .sum::<Result<usize>>()
+                .map(Value::from);
+        }
+        "index" => {
+            let ([wanted, start, stop], items) = (args.bind(["value", "start", "stop"])?, items()?);
+            let span = super::text::span(items.len(), &start, &stop)?;
+            return Ok((span.start + locate(items.get(span.clone()).unwrap_or_default(), &wanted.required()?)?).into());
+        }
+        "pop" => {
+            let [index] = args.bind(["index"])?;
+            let index = Value::from(index.int_or(-1)?);
+            let popped = change_list(owner, |items| access::position(&index, items.len()).map(|at| items.remove(at)))?;
+            return popped.ok_or_else(|| Error::failed("pop index out of range"));
+        }
+        "append" | "extend" => {
+            let added = args.one("object")?;
+            let added = if name == "append" { List::from(vec![added]) } else { access::iterate(&added)? };
+            let added = added.iter().cloned().map(adopt).collect::<Result<Vec<_>>>()?;
+            change_list(owner, |items| check_items(items.len() + added.len()).map(|()| items.extend(added)))??;
+        }
+        "insert" => {
+            let [index, item] = args.bind(["index", "object"])?;
+            let (index, item) = (index.int()?, adopt(item.required()?)?);
+            change_list(owner, |items| {
+                let length = items.len() as i64;
+                items.insert((if index < 0 { index + length } else { index }).clamp(0, length) as usize, item);
+            })?;
+        }
+        "remove" => {
+            let at = locate(&items()?, &args.one("value")?)?;
+            change_list(owner, |items| items.remove(at))?;
+        }
+        "sort" => {
+            let reverse = args.take("reverse").flag_or(false)?;
+            args.none()?;
+            let keyed = items()?.iter().map(|item| Ok((resolve(item)?, item.clone()))).collect::<Result<Vec<_>>>()?;
+            let sorted = ops::sorted(&keyed, reverse)?.into_iter().map(|(_, item)| item).collect();
+            change_list(owner, |items| *items = sorted)?;
+        }
+        "reverse" => args.none().and_then(|()| change_list(owner, |items| items.reverse()))?,
+        _ => args.none().and_then(|()| change_list(owner, Vec::clear))?,
+    }
+    Ok(Value::None)
+}
+
+pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value> {
+    let entries = |args: Args| args.none().and_then(|()| Arg::input(owner.clone()).map());
+    match name {
+        "keys" => args.none().and_then(|()| access::iterate(owner)).map(Value::List),
+        "values" => Ok(entries(args)?.values().collect()),
+        "items" => Ok(entries(args)?.iter().map(|(key, value)| access::tuple([key, value])).collect()),
+        "copy" => entries(args).map(Value::Map),
+        "clear" => args.none().and_then(|()| change_map(owner, |entries| *entries = Map::new())).map(|()| Value::None),
+        "update" => {
+            let added = mapping_from(args)?
+                .iter()
+                .map(|(key, value)| Ok((key.clone(), adopt(value.clone())?)))
+                .collect::<Result<Map>>()?;
+            change_map(owner, |entries| entries.update(&added)).map(|()| Value::None)
+        }
+        "popitem" => {
+            let last = args.none().and_then(|()| change_map(owner, |entries| entries.to_mut().pop()))?;
+            last.map(|(key, value)| access::tuple([key, value])).ok_or_else(|| Error::failed("dictionary is empty"))
+        }
+        "fromkeys" => {
+            let [keys, value] = args.bind(["iterable", "value"])?;
+            keys.items()?
+                .iter()
+                .map(|key| Ok((access::key(key)?, value.or(Value::None))))
+                .collect::<Result<Map>>()
+                .map(Value::Map)
+        }
+        _ => {
+            let [key, default] = args.bind(["key", "default"])?;
+            let key = access::key(&key.required()?)?;
+            match name {
+                "get" => Ok(access::entry(owner, &key)?.or(default.value).unwrap_or_default()),
+                "pop" => change_map(owner, |entries| entries.remove(&key))?
+                    .or(default.value)
+                    .ok_or_else(|| Error::failed(format!("there is no key {}", key.repr()))),
+                _ => {
+                    let default = adopt(default.or(Value::None))?;
+                    change_map(owner, |entries| entries.to_mut().entry(key).or_insert(default).clone())
+                }
+            }
+        }
+    }
+}
+
+/// Python's `dict(...)`.
+pub fn mapping_from(mut args: Args) -> Result<Map> {
+    let named = std::mem::take(&mut args.named);
+    let [source] = args.bind(["iterable"])?;
+    let pair = |pair: &Value| match &access::iterate(pair)?[..] {
+        [key, value] => Ok((access::key(key)?, value.clone())),
+        other => {
+            Err(Error::failed(format!("dictionary update sequence element has length {}; 2 is required", other.len())))
+        }
+    };
+    let mut entries = match &source.value {
+        None => Map::new(),
+        Some(value) if access::is_mapping(value) => source.map()?,
+        Some(_) => source.items()?.iter().map(pair).collect::<Result<_>>()?,
+    };
+    entries.update(&named.into_iter().collect());
+    Ok(entries)
+}

@@ -1,0 +1,292 @@
+//! Python's arithmetic and comparisons.
+
+use std::cmp::Ordering;
+
+use churten_value::{Error, Result, Value, check_items, check_size};
+
+use crate::{access, calendar, format, resolve, shallow};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    Power,
+}
+
+impl Operator {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::FloorDivide => "//",
+            Self::Modulo => "%",
+            Self::Power => "**",
+        }
+    }
+
+    pub fn apply(self, left: Value, right: &Value) -> Result<Value> {
+        let left = if matches!(left, Value::Object(_)) { shallow(&left)? } else { left };
+        let right = &shallow(right)?;
+        if let (Some(a), Some(b)) = (integer(&left), integer(right)) {
+            return self.integers(a, b);
+        } else if let (Some(a), Some(b)) = (left.as_f64(), right.as_f64()) {
+            return self.floats(a, b).map(Value::Float);
+        }
+        match (self, left, right) {
+            (Self::Add, Value::Str(a), Value::Str(b)) => {
+                check_size(a.len() + b.len()).map(|()| [&*a, b].concat().into())
+            }
+            (Self::Add, Value::Bytes(a), Value::Bytes(b)) => {
+                check_size(a.len() + b.len()).map(|()| Value::Bytes([&*a, b].concat().into()))
+            }
+            (Self::Add, Value::List(a), Value::List(b)) => check_items(a.len() + b.len()).map(|()| a.joined(b).into()),
+            (Self::Add, Value::Tuple(a), Value::Tuple(b)) => {
+                check_items(a.len() + b.len()).map(|()| Value::Tuple(a.joined(b)))
+            }
+            (Self::Modulo, Value::Str(pattern), _) => Ok(format::percent(&pattern, &resolve(right)?)?.into()),
+            (_, left, _) => {
+                let repeated =
+                    if self == Self::Multiply { repeat(&left, right).or_else(|| repeat(right, &left)) } else { None };
+                repeated
+                    .or_else(|| calendar::arithmetic(self, &left, right))
+                    .unwrap_or_else(|| Err(self.mismatch(&left, right)))
+            }
+        }
+    }
+
+    fn mismatch(self, left: &Value, right: &Value) -> Error {
+        let (a, b) = (left.type_name(), right.type_name());
+        Error::failed(match (self, left) {
+            (Self::Add, Value::Str(_) | Value::List(_)) => format!("can only concatenate {a} (not \"{b}\") to {a}"),
+            _ => format!("unsupported operand type(s) for {}: '{a}' and '{b}'", self.symbol()),
+        })
+    }
+
+    fn integers(self, a: i128, b: i128) -> Result<Value> {
+        let inexact = |remainder: i128| remainder != 0 && (remainder < 0) != (b < 0);
+        let result = match self {
+            Self::Divide => return self.floats(a as f64, b as f64).map(Value::Float),
+            Self::Power if b < 0 => return self.floats(a as f64, b as f64).map(Value::Float),
+            Self::FloorDivide | Self::Modulo if b == 0 => {
+                return Err(Error::failed("integer division or modulo by zero"));
+            }
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            Self::FloorDivide => a.checked_div(b).map(|quotient| quotient - i128::from(inexact(a % b))),
+            Self::Modulo => {
+                a.checked_rem(b).map(|remainder| if inexact(remainder) { remainder + b } else { remainder })
+            }
+            Self::Power => u32::try_from(b).ok().and_then(|exponent| a.checked_pow(exponent)),
+        };
+        result.map(Value::Int).ok_or_else(too_large)
+    }
+
+    fn floats(self, a: f64, b: f64) -> Result<f64> {
+        let remainder = || {
+            let rest = a % b;
+            if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest.copysign(b) }
+        };
+        Ok(match self {
+            Self::Divide | Self::FloorDivide | Self::Modulo if b == 0.0 => {
+                return Err(Error::failed("division by zero"));
+            }
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::FloorDivide => ((a - remainder()) / b).round(),
+            Self::Modulo => remainder(),
+            Self::Power if a.is_finite() && b.is_finite() && !a.powf(b).is_finite() => {
+                return Err(Error::failed(format!("{a} to the power of {b} is not a real number in range")));
+            }
+            Self::Power => a.powf(b),
+        })
+    }
+}
+
+pub fn too_large() -> Error {
+    Error::failed("An integer would be larger than the limit of 128 bits.")
+}
+
+/// An integer, or a boolean as one.
+pub fn integer(value: &Value) -> Option<i128> {
+    match value {
+        Value::Int(number) => Some(*number),
+        other => other.as_bool().map(i128::from),
+    }
+}
+
+/// Python's `int()` of a float.
+pub fn truncate(number: f64) -> Result<i128> {
+    if number.abs() < 1.7e38 {
+        Ok(number as i128)
+    } else {
+        Err(Error::failed(format!("cannot convert float {number:e} to integer")))
+    }
+}
+
+fn repeat(sequence: &Value, times: &Value) -> Option<Result<Value>> {
+    let times = usize::try_from(integer(times)?.clamp(0, i64::MAX.into())).ok()?;
+    match sequence {
+        Value::Str(text) => Some(check_size(text.len().saturating_mul(times)).map(|()| text.repeat(times).into())),
+        Value::List(items) | Value::Tuple(items) => {
+            let length = items.len().saturating_mul(times);
+            let wrap = if matches!(sequence, Value::List(_)) { Value::List } else { Value::Tuple };
+            Some(check_items(length).map(|()| wrap(items.iter().cycle().take(length).collect())))
+        }
+        _ => None,
+    }
+}
+
+/// Python's unary `-` and `+`.
+pub(crate) fn signed(sign: Operator, value: &Value) -> Result<Value> {
+    match shallow(value)? {
+        Value::Float(number) => Ok(Value::Float(if sign == Operator::Subtract { -number } else { number })),
+        value if integer(&value).is_some() => sign.apply(Value::Int(0), &value),
+        other => Err(Error::failed(format!("bad operand type for unary {}: '{}'", sign.symbol(), other.type_name()))),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    In,
+    NotIn,
+}
+
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::In => "in",
+            Self::NotIn => "not in",
+        }
+    }
+
+    pub fn holds(self, left: &Value, right: &Value) -> Result<bool> {
+        match self {
+            Self::Equal | Self::NotEqual => Ok(equal(left, right)? == (self == Self::Equal)),
+            Self::In | Self::NotIn => Ok(contains(right, left)? == (self == Self::In)),
+            _ => Ok(order(&resolve(left)?, &resolve(right)?, self.symbol())?.is_some_and(|order| self.accepts(order))),
+        }
+    }
+
+    pub fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal | Self::In => order.is_eq(),
+            Self::NotEqual | Self::NotIn => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::LessOrEqual => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::GreaterOrEqual => order.is_ge(),
+        }
+    }
+}
+
+/// Python's `==`. Values of different shapes differ without their items being rendered.
+pub fn equal(left: &Value, right: &Value) -> Result<bool> {
+    if left.is_plain() && right.is_plain() {
+        return Ok(left == right);
+    }
+    let shape = |value: &Value| -> Result<_> {
+        let value = shallow(value)?;
+        Ok(value.as_list().map(|items| items.len()).or(value.as_map().map(|entries| entries.len())))
+    };
+    Ok(shape(left)? == shape(right)? && resolve(left)? == resolve(right)?)
+}
+
+/// Python's `item in container`.
+pub fn contains(container: &Value, item: &Value) -> Result<bool> {
+    if access::is_mapping(container) {
+        let key = access::key(item)?;
+        return Ok(match container.downcast::<crate::lazy::Lazy>() {
+            Some(lazy) => access::entry(&lazy.raw, &key)?.is_some(),
+            None => access::entry(container, &key)?.is_some(),
+        });
+    }
+    match (shallow(container)?, resolve(item)?) {
+        (Value::Str(text), Value::Str(part)) => Ok(text.contains(&*part)),
+        (Value::Str(_), other) => {
+            Err(Error::failed(format!("'in <string>' requires string as left operand, not {}", other.type_name())))
+        }
+        (Value::Bytes(bytes), Value::Bytes(part)) => {
+            Ok(part.is_empty() || bytes.windows(part.len()).any(|window| *window == *part))
+        }
+        (container, item) => {
+            let items = access::iterate(&container)
+                .map_err(|_| Error::failed(format!("argument of type '{}' is not iterable", container.type_name())))?;
+            Ok(find(&items, &item)?.is_some())
+        }
+    }
+}
+
+/// Where the first item equal to `wanted` is.
+pub fn find(items: &[Value], wanted: &Value) -> Result<Option<usize>> {
+    for (at, item) in items.iter().enumerate() {
+        if equal(item, wanted)? {
+            return Ok(Some(at));
+        }
+    }
+    Ok(None)
+}
+
+/// How two ordinary values compare. `None` if either is not a number (NaN).
+pub fn order(left: &Value, right: &Value, symbol: &str) -> Result<Option<Ordering>> {
+    match (left, right) {
+        (Value::Str(a), Value::Str(b)) => Ok(Some(a.cmp(b))),
+        (Value::Int(a), Value::Int(b)) => Ok(Some(a.cmp(b))),
+        (Value::Bytes(a), Value::Bytes(b)) => Ok(Some(a.cmp(b))),
+        (Value::List(a), Value::List(b)) | (Value::Tuple(a), Value::Tuple(b)) => {
+            match a.iter().zip(b).find(|(a, b)| a != b) {
+                Some((a, b)) => order(a, b, symbol),
+                None => Ok(Some(a.len().cmp(&b.len()))),
+            }
+        }
+        _ => match left.as_f64().zip(right.as_f64()) {
+            Some((a, b)) => Ok(a.partial_cmp(&b)),
+            None => calendar::order(left, right).map(Some).ok_or_else(|| {
+                let (a, b) = (left.type_name(), right.type_name());
+                Error::failed(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))
+            }),
+        },
+    }
+}
+
+/// The items in the stable order of their keys. A merge sort of our own, since the library's may panic on an order
+/// that is not total, and cannot stop at an error.
+pub fn sorted<T: Clone>(keyed: &[(Value, T)], reverse: bool) -> Result<Vec<(Value, T)>> {
+    if keyed.len() < 2 {
+        return Ok(keyed.to_vec());
+    }
+    let (left, right) = keyed.split_at(keyed.len() / 2);
+    let mut right = sorted(right, reverse)?.into_iter().peekable();
+    let before = Some(if reverse { Ordering::Greater } else { Ordering::Less });
+    let mut merged = Vec::with_capacity(keyed.len());
+    for entry in sorted(left, reverse)? {
+        while let Some(other) = right.peek()
+            && order(&other.0, &entry.0, "<")? == before
+        {
+            merged.extend(right.next());
+        }
+        merged.push(entry);
+    }
+    merged.extend(right);
+    Ok(merged)
+}

@@ -1,0 +1,95 @@
+//! The delimiters and white-space rules that a template is read with, and the `#jinja2:` header that changes them.
+
+use churten_value::{Error, Result, Str, Value, literal};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Syntax {
+    pub block: (Str, Str),
+    pub variable: (Str, Str),
+    pub comment: (Str, Str),
+    pub line_statement: Option<Str>,
+    pub line_comment: Option<Str>,
+    pub trim_blocks: bool,
+    pub lstrip_blocks: bool,
+    pub newline: Str,
+    pub keep_trailing_newline: bool,
+    /// A backslash in a string between `{{` and `}}` is itself, since YAML has already read the escapes.
+    pub literal_backslashes: bool,
+}
+
+impl Default for Syntax {
+    fn default() -> Self {
+        Self {
+            block: ("{%".into(), "%}".into()),
+            variable: ("{{".into(), "}}".into()),
+            comment: ("{#".into(), "#}".into()),
+            line_statement: None,
+            line_comment: None,
+            trim_blocks: true,
+            lstrip_blocks: false,
+            newline: "\n".into(),
+            keep_trailing_newline: false,
+            literal_backslashes: false,
+        }
+    }
+}
+
+const HEADER: &str = "#jinja2:";
+
+impl Syntax {
+    /// Sets an option by Jinja's name for it.
+    pub fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        let wrong = |wanted: &str| Error::failed(format!("'{name}' must be {wanted}, not {}.", value.repr()));
+        let text = || value.as_text().filter(|text| !text.is_empty()).cloned().ok_or_else(|| wrong("a string"));
+        let flag = || value.as_bool().ok_or_else(|| wrong("True or False"));
+        let prefix = || (!value.is_none()).then(text).transpose();
+        match name {
+            "block_start_string" => self.block.0 = text()?,
+            "block_end_string" => self.block.1 = text()?,
+            "variable_start_string" => self.variable.0 = text()?,
+            "variable_end_string" => self.variable.1 = text()?,
+            "comment_start_string" => self.comment.0 = text()?,
+            "comment_end_string" => self.comment.1 = text()?,
+            "line_statement_prefix" => self.line_statement = prefix()?,
+            "line_comment_prefix" => self.line_comment = prefix()?,
+            "trim_blocks" => self.trim_blocks = flag()?,
+            "lstrip_blocks" => self.lstrip_blocks = flag()?,
+            "keep_trailing_newline" => self.keep_trailing_newline = flag()?,
+            "newline_sequence" if matches!(value.as_str(), Some("\n" | "\r" | "\r\n")) => self.newline = text()?,
+            "newline_sequence" => return Err(wrong(r"one of \n, \r and \r\n")),
+            _ => return Err(Error::failed(format!("Invalid '{HEADER}' override key '{name}'."))),
+        }
+        Ok(())
+    }
+
+    /// Whether the text has a header or an opening delimiter.
+    pub fn could_be_template(&self, text: &str) -> bool {
+        text.starts_with(HEADER)
+            || [&self.block, &self.variable, &self.comment].iter().any(|pair| text.contains(&*pair.0))
+    }
+
+    /// Applies the text's header, if it has one, and returns what follows it.
+    pub(crate) fn read_header<'a>(&mut self, text: &'a str) -> Result<&'a str> {
+        let Some(header) = text.strip_prefix(HEADER) else { return Ok(text) };
+        let (line, rest) = header
+            .split_once('\n')
+            .ok_or_else(|| Error::failed(format!("Missing newline after '{HEADER}' override.")))?;
+        for pair in line.split(',') {
+            let (name, value) = pair.split_once(':').ok_or_else(|| {
+                Error::failed(format!("Missing key-value separator `:` in '{HEADER}' override pair '{}'.", pair.trim()))
+            })?;
+            let value = literal::parse(value.trim()).ok_or_else(|| {
+                Error::failed(format!("'{}' in the '{HEADER}' header is not a Python literal.", value.trim()))
+            })?;
+            self.set(name.trim(), &value)?;
+        }
+        Ok(rest)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.block.0 == self.variable.0 || self.block.0 == self.comment.0 || self.variable.0 == self.comment.0 {
+            return Err(Error::failed("Block, variable and comment start strings must be different."));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Parsed templates and expressions.
+
+use std::sync::Arc;
+
+use churten_value::{Error, Origin, Result, Value};
+
+use crate::ast::{Block, Body, Expr, Mentions};
+use crate::eval::State;
+use crate::lexer::{self, Mistake};
+use crate::parser::Parser;
+use crate::{Environment, Syntax, depth};
+
+#[derive(Debug)]
+pub struct Template {
+    pub(crate) body: Body,
+    pub(crate) blocks: Vec<Arc<Block>>,
+    pub(crate) syntax: Syntax,
+    /// For a whole file: where line 0 of the body would be.
+    file: Option<Origin>,
+    mentions: Mentions,
+}
+
+impl Template {
+    /// With `file`, errors point to their line in it.
+    pub fn parse(text: &str, syntax: &Syntax, file: Option<&std::path::Path>) -> Result<Arc<Self>> {
+        let mut syntax = syntax.clone();
+        let wrong = |error: Error, line| {
+            error.at(file.map(|file| Origin::new(file, line, 0)).as_ref()).context("Syntax error in template")
+        };
+        let source = syntax.read_header(text).map_err(|error| wrong(error, 1))?;
+        syntax.check().map_err(|error| wrong(error, 0))?;
+        let header = u32::from(source.len() < text.len());
+        let mistake = |mistake: Mistake| wrong(Error::failed(mistake.message), mistake.line + header);
+        let mut parser = Parser::new(lexer::template(source, &syntax).map_err(mistake)?);
+        let body = parser.statements(&[]).map_err(mistake)?;
+        let file = file.map(|file| Origin::new(file, header, 0));
+        Ok(Arc::new(Self { body, blocks: parser.blocks, syntax, file, mentions: parser.mentions }))
+    }
+
+    pub fn mentions(&self) -> &Mentions {
+        &self.mentions
+    }
+
+    /// One printed value keeps its type, several make a string, and none make `None`.
+    /// The result may still hold markers and lazy values: see [`crate::resolve`].
+    pub fn render(self: &Arc<Self>, environment: &dyn Environment) -> Result<Value> {
+        depth::descend(|| State::new(environment, &self.mentions).render(self))
+    }
+
+    pub(crate) fn locate(&self, error: Error, line: u32) -> Error {
+        match &self.file {
+            Some(file) => error.at(&Origin { line: file.line + line, ..file.clone() }),
+            None => error,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Expression {
+    tree: Expr,
+    mentions: Mentions,
+}
+
+impl Expression {
+    pub fn parse(text: &str) -> Result<Arc<Self>> {
+        let mistake = |mistake: Mistake| {
+            Error::failed(mistake.message).context(if Syntax::default().could_be_template(text) {
+                "Syntax error in expression. Template delimiters are not supported in expressions"
+            } else {
+                "Syntax error in expression"
+            })
+        };
+        let mut parser = Parser::new(lexer::expression(text).map_err(mistake)?);
+        let tree = parser.whole_expression().map_err(mistake)?;
+        Ok(Arc::new(Self { tree, mentions: parser.mentions }))
+    }
+
+    pub fn mentions(&self) -> &Mentions {
+        &self.mentions
+    }
+
+    pub fn evaluate(&self, environment: &dyn Environment) -> Result<Value> {
+        depth::descend(|| State::new(environment, &self.mentions).eval(&self.tree))
+    }
+}
