@@ -58,10 +58,6 @@ impl Palette {
         SETTINGS.into_iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    pub fn is_on(&self) -> bool {
-        !self.0.is_empty()
-    }
-
     /// Each line is coloured by itself, so that a pager or a log viewer may start at any of them.
     pub fn paint(&self, tone: Tone, text: &str, out: &mut String) {
         let Some((_, code)) = self.0.iter().find(|(known, _)| *known == tone) else { return out.push_str(text) };

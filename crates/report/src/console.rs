@@ -105,7 +105,7 @@ impl Console {
 
     /// Adds a line end unless the text has one.
     pub fn line_to(&mut self, stream: Stream, tone: Tone, text: &str) {
-        let text = clean(text);
+        let text = displayable(text);
         let text = text.strip_suffix('\n').unwrap_or(&text);
         self.record(tone, text);
         if stream == Stream::Out {
@@ -123,9 +123,9 @@ impl Console {
     /// One line in several colours. `logged` is the log's form of it.
     pub fn spans<'a>(&mut self, spans: impl IntoIterator<Item = (Tone, &'a str)>, logged: &str) {
         for (tone, text) in spans {
-            self.palette.paint(tone, &clean(text), &mut self.pending);
+            self.palette.paint(tone, &displayable(text), &mut self.pending);
         }
-        self.record(Tone::Plain, &clean(logged));
+        self.record(Tone::Plain, &displayable(logged));
         self.raw("\n");
     }
 
@@ -148,7 +148,7 @@ impl Console {
     }
 
     pub fn banner(&mut self, title: &str) {
-        let title = clean(title.trim());
+        let title = displayable(title.trim());
         let stars = self.columns().saturating_sub(title.width()).max(3);
         self.document(&format!("\n{title} {}", "*".repeat(stars)));
     }
@@ -160,7 +160,7 @@ impl Console {
         } else if level <= self.verbosity {
             self.line_to(self.verbose_stream, Tone::Verbose, &text);
         } else if self.log.as_ref().is_some_and(|log| level <= log.verbosity) {
-            self.record(Tone::Verbose, &clean(&text));
+            self.record(Tone::Verbose, &displayable(&text));
         }
     }
 
@@ -211,7 +211,7 @@ impl Console {
         self.footer = lines.len();
         for line in lines {
             // Wrapping is off while a line is written, so that each takes one row at any width.
-            let _ = writeln!(text, "\x1b[?7l\x1b[2m{}\x1b[0m\x1b[?7h", clean(line).replace(['\n', '\t'], " "));
+            let _ = writeln!(text, "\x1b[?7l\x1b[2m{}\x1b[0m\x1b[?7h", displayable(line).replace(['\n', '\t'], " "));
         }
         match self.streams.out.write_all(text.as_bytes()).and_then(|()| self.streams.out.flush()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => (self.streams.on_closed)(),
@@ -222,7 +222,7 @@ impl Console {
 }
 
 /// Masked, then made printable.
-pub(crate) fn clean(text: &str) -> Cow<'_, str> {
+pub fn displayable(text: &str) -> Cow<'_, str> {
     match secrets::mask(text) {
         Cow::Borrowed(text) => printable(text),
         Cow::Owned(masked) => printable(&masked).into_owned().into(),

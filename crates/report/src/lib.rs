@@ -14,5 +14,5 @@ mod report;
 mod results;
 
 pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS};
-pub use console::Streams;
+pub use console::{Streams, displayable};
 pub use report::{Options, Report};

@@ -1,11 +1,11 @@
 //! Text as it may stand in XML or HTML, in an element or in a quoted attribute.
 
-use crate::console::clean;
+use crate::console::displayable;
 
 /// Masked and printable, too.
 pub(crate) fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in clean(text).chars() {
+    for c in displayable(text).chars() {
         match c {
             '&' => escaped.push_str("&amp;"),
             '<' => escaped.push_str("&lt;"),

@@ -1,9 +1,9 @@
 //! Passwords that are kept in a file, or printed by a script.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{fs, io};
 
 use churten_value::{Error, Result};
 
@@ -14,12 +14,10 @@ use crate::{Keyring, is_encrypted, secrets};
 /// A script named `*-client` is told the vault id. The file may itself be vaulted with a key in `known`.
 pub fn read(path: &Path, id: Option<&str>, known: &Keyring) -> Result<Vec<u8>> {
     let shown = path.display();
-    let unreadable = |error| Error::failed(format!("Could not read the password file {shown}: {error}."));
-    let status = fs::metadata(path).map_err(|_| Error::failed(format!("The password file {shown} was not found.")))?;
-    let data = if status.is_file() && status.permissions().mode() & 0o111 != 0 {
+    let data = if is_script(path) {
         run(path, id)?
     } else {
-        let data = fs::read(path).map_err(unreadable)?;
+        let data = content(path)?;
         if is_encrypted(&data) { known.decrypt(&data)?.0 } else { data.trim_ascii().to_vec() }
     };
     // Ansible takes the mark as part of the password, so either reading would lock someone out.
@@ -28,6 +26,21 @@ pub fn read(path: &Path, id: Option<&str>, known: &Keyring) -> Result<Vec<u8>> {
         return Err(error.with_help("Save it as UTF-8 without one."));
     }
     accept(&data).ok_or_else(|| Error::failed(format!("Invalid password: {shown} gave an empty one.")))
+}
+
+/// What the file holds, or prints if it is executable.
+pub fn content(path: &Path) -> Result<Vec<u8>> {
+    if is_script(path) {
+        return run(path, None);
+    }
+    fs::read(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Error::failed(format!("The password file {} was not found.", path.display())),
+        _ => Error::failed(format!("Could not read the password file {}: {error}.", path.display())),
+    })
+}
+
+fn is_script(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|status| status.is_file() && status.permissions().mode() & 0o111 != 0)
 }
 
 /// The password without line ends around it, registered as a secret. `None` if that leaves nothing.

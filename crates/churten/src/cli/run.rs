@@ -1,0 +1,211 @@
+//! The flags of the two commands that run tasks: `playbook` and `adhoc`.
+
+use std::path::PathBuf;
+
+use churten_config::Config;
+use churten_value::Value;
+use clap::{Args, value_parser};
+
+use super::groups::{Connection, Sources, located, set};
+
+#[derive(Args)]
+pub struct Playbook {
+    /// The playbooks to run, in order
+    #[arg(required = true, value_name = "PLAYBOOK")]
+    pub playbooks: Vec<PathBuf>,
+
+    /// Run only the tasks with one of these tags
+    #[arg(short, long)]
+    pub tags: Vec<String>,
+
+    /// Leave out the tasks with one of these tags
+    #[arg(long, value_name = "TAGS")]
+    pub skip_tags: Vec<String>,
+
+    /// Start at the first task with this name
+    #[arg(long, value_name = "NAME")]
+    pub start_at_task: Option<String>,
+
+    /// Ask before each task
+    #[arg(long)]
+    pub step: bool,
+
+    /// Run notified handlers even on hosts that have failed
+    #[arg(long)]
+    pub force_handlers: bool,
+
+    /// Load the playbooks and run nothing
+    #[arg(long)]
+    pub syntax_check: bool,
+
+    /// List the tasks and run nothing
+    #[arg(long)]
+    pub list_tasks: bool,
+
+    /// List the tags and run nothing
+    #[arg(long)]
+    pub list_tags: bool,
+
+    #[command(flatten)]
+    pub running: Running,
+}
+
+#[derive(Args)]
+pub struct Adhoc {
+    /// The hosts to run the task on
+    pub pattern: String,
+
+    /// The module to run [default: command]
+    #[arg(short, long, value_name = "NAME")]
+    pub module_name: Option<String>,
+
+    /// The module's arguments: name=value words, or JSON
+    #[arg(short = 'a', long = "args", value_name = "ARGS", allow_hyphen_values = true)]
+    pub module_args: Option<String>,
+
+    /// Run in the background, for at most this long
+    #[arg(short = 'B', long, value_name = "SECONDS", default_value_t = 0)]
+    pub background: u32,
+
+    /// How often to ask after a background task; 0 for never [default: 15]
+    #[arg(short = 'P', long, value_name = "SECONDS")]
+    pub poll: Option<u32>,
+
+    /// Fail the task after this long
+    #[arg(long, value_name = "SECONDS")]
+    pub task_timeout: Option<u32>,
+
+    /// Show each host's result on one line
+    #[arg(short, long)]
+    pub one_line: bool,
+
+    /// Write each host's result to a file in this folder
+    #[arg(short, long, value_name = "DIR")]
+    pub tree: Option<String>,
+
+    /// Look for roles, group_vars and the like as if a playbook were in this folder
+    #[arg(long, value_name = "DIR")]
+    pub playbook_dir: Option<String>,
+
+    #[command(flatten)]
+    pub running: Running,
+}
+
+/// What both commands take.
+#[derive(Args)]
+pub struct Running {
+    /// Change nothing, and report what would change
+    #[arg(short = 'C', long)]
+    pub check: bool,
+
+    /// Show how files change
+    #[arg(short = 'D', long)]
+    pub diff: bool,
+
+    /// How many hosts to work on at once [default: 5]
+    #[arg(short, long, value_name = "COUNT", value_parser = value_parser!(u32).range(1..))]
+    pub forks: Option<u32>,
+
+    /// Folders of modules, between colons, to search before the usual ones
+    #[arg(short = 'M', long, value_name = "DIRS")]
+    pub module_path: Vec<String>,
+
+    /// List the hosts and run nothing
+    #[arg(long)]
+    pub list_hosts: bool,
+
+    #[command(flatten)]
+    pub sources: Sources,
+
+    #[command(flatten)]
+    pub connection: Connection,
+
+    #[command(flatten)]
+    pub watching: Watching,
+}
+
+/// Churten's own ways to follow a run.
+#[derive(Args)]
+#[command(next_help_heading = "Following a run")]
+pub struct Watching {
+    /// Show the output of command, shell and script while they run
+    #[arg(long)]
+    pub live: bool,
+
+    /// Show the progress area on a terminal, even under the name of an Ansible command
+    #[arg(long, overrides_with = "no_progress")]
+    pub progress: bool,
+
+    /// Show no progress area
+    #[arg(long)]
+    pub no_progress: bool,
+
+    /// Write every event to this file, as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    pub events: Option<PathBuf>,
+
+    /// Write a timeline for Perfetto to this file
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+
+    /// Write the run to this file, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+}
+
+impl Playbook {
+    /// Whether it is asked only to list or check, so that no host is contacted.
+    pub fn only_lists(&self) -> bool {
+        self.syntax_check || self.list_tasks || self.list_tags || self.running.list_hosts
+    }
+
+    pub fn apply(&self, config: &mut Config) {
+        self.running.apply(config);
+        set(config, &["DEFAULT_FORCE_HANDLERS"], self.force_handlers.then_some(true));
+        for (setting, given) in [("TAGS_RUN", &self.tags), ("TAGS_SKIP", &self.skip_tags)] {
+            let mut tags = config.list(setting);
+            for tag in given.iter().flat_map(|tags| tags.split(',')).map(str::trim) {
+                if !tags.iter().any(|known| known == tag) {
+                    tags.push(tag.into());
+                }
+            }
+            set(config, &[setting], (!given.is_empty()).then_some(tags));
+        }
+        let has_tags = !(config.list("TAGS_RUN").is_empty() && config.list("TAGS_SKIP").is_empty());
+        set(config, &["TAGS_RUN"], (self.list_tags && !has_tags).then(|| vec!["never", "all"]));
+    }
+}
+
+impl Adhoc {
+    pub fn apply(&self, config: &mut Config) {
+        self.running.apply(config);
+        set(config, &["DEFAULT_MODULE_NAME"], self.module_name.clone());
+        set(config, &["DEFAULT_MODULE_ARGS"], self.module_args.clone());
+        set(config, &["DEFAULT_POLL_INTERVAL"], self.poll.map(i64::from));
+        set(config, &["TASK_TIMEOUT"], self.task_timeout.map(i64::from));
+        set(config, &["PLAYBOOK_DIR"], self.playbook_dir.as_deref().map(located).as_deref());
+        let with_callbacks = config.flag("DEFAULT_LOAD_CALLBACK_PLUGINS");
+        let keeps_output = with_callbacks && config.text("DEFAULT_STDOUT_CALLBACK") != Some("default");
+        let output = if self.one_line { Some("oneline") } else { (!keeps_output).then_some("minimal") };
+        set(config, &["DEFAULT_STDOUT_CALLBACK"], output);
+        let mut added = if with_callbacks { config.list("CALLBACKS_ENABLED") } else { Vec::new() };
+        added.extend(self.tree.is_some().then(|| "tree".into()));
+        config.set("CALLBACKS_ENABLED", added.into());
+        set(config, &["tree.directory"], self.tree.as_deref().map(located).as_deref());
+    }
+}
+
+impl Running {
+    fn apply(&self, config: &mut Config) {
+        self.sources.apply(config);
+        self.connection.apply(config);
+        set(config, &["DIFF_ALWAYS"], self.diff.then_some(true));
+        set(config, &["DEFAULT_FORKS"], self.forks.map(i64::from));
+        if !self.module_path.is_empty() {
+            let given = self.module_path.iter().rev().flat_map(|folders| folders.split(':'));
+            let folders =
+                given.filter(|folder| !folder.is_empty()).map(located).chain(config.paths("DEFAULT_MODULE_PATH"));
+            config.set("DEFAULT_MODULE_PATH", folders.map(|folder| Value::from(folder.as_path())).collect());
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! What a command has before its own work starts: settings, passwords, extra variables and the inventory.
+
+use std::sync::Arc;
+
+use churten_builtins::{Runtime, Templar};
+use churten_config::Config;
+use churten_events::{Event, Sink};
+use churten_inventory::{Context, Evaluator, Inventory};
+use churten_report::{Options, Report};
+use churten_value::{Error, Map, Notice, Notices, Result, Str, Value};
+use churten_vault::{DuplicateKeys, Loader};
+
+use crate::passwords::{self, Purpose};
+use crate::{cli, extra_vars, version};
+
+pub struct Session {
+    /// The flags that override a setting are in it.
+    pub config: Arc<Config>,
+    pub loader: Arc<Loader>,
+    pub runtime: Arc<Runtime>,
+    /// With `--limit` applied.
+    pub inventory: Inventory,
+    pub extra_vars: Map,
+    pub sink: Arc<Report>,
+    pub verbosity: u8,
+    pub connection_password: Option<String>,
+    pub become_password: Option<String>,
+}
+
+/// Reads the settings, lets the flags override them, and has the report follow them.
+pub fn configure(alias: Option<&str>, report: &Report, flags: impl FnOnce(&mut Config)) -> Result<Config> {
+    let mut config = Config::load(report)?;
+    flags(&mut config);
+    report.configure(&config, verbosity(&config))?;
+    if verbosity(&config) > 1 {
+        report.emit(&Event::Message { verbosity: 2, host: None, text: &version::describe(alias, &config) });
+    }
+    let text = match config.file() {
+        Some(file) => format!("Using {} as config file", file.display()),
+        None => "No config file found; using defaults".into(),
+    };
+    report.emit(&Event::Message { verbosity: 1, host: None, text: &text });
+    Ok(config)
+}
+
+fn verbosity(config: &Config) -> u8 {
+    config.int("DEFAULT_VERBOSITY").unwrap_or(0).clamp(0, u8::MAX.into()) as u8
+}
+
+impl Session {
+    pub fn for_playbook(arguments: &cli::Playbook, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
+        let config = configure(alias, report, |config| arguments.apply(config))?;
+        let session = Self::for_tasks(config, &arguments.running, !arguments.only_lists(), alias, report)?;
+        session.targets("all")?;
+        Ok(session)
+    }
+
+    pub fn for_adhoc(arguments: &cli::Adhoc, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
+        let config = configure(alias, report, |config| arguments.apply(config))?;
+        Self::for_tasks(config, &arguments.running, !arguments.running.list_hosts, alias, report)
+    }
+
+    pub fn for_inventory(arguments: &cli::Inventory, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
+        Self::open(configure(alias, report, |config| arguments.apply(config))?, &arguments.sources, report)
+    }
+
+    fn for_tasks(
+        config: Config,
+        flags: &cli::Running,
+        runs: bool,
+        alias: Option<&str>,
+        report: &Arc<Report>,
+    ) -> Result<Self> {
+        passwords::register_listed(&config)?;
+        if !runs {
+            return Self::open(config, &flags.sources, report);
+        }
+        let (connection_password, become_password) = passwords::for_hosts(&config, report)?;
+        let session = Self::open(config, &flags.sources, report)?;
+        let watching = &flags.watching;
+        let options = Options {
+            verbosity: session.verbosity,
+            check: flags.check,
+            // What calls Ansible on a terminal often keeps the text, where a redrawn area would be noise.
+            progress: watching.progress || (alias.is_none() && !watching.no_progress),
+            live: watching.live,
+            events: watching.events.clone(),
+            trace: watching.trace.clone(),
+            page: watching.report.clone(),
+        };
+        report.begin_run(&session.config, &options)?;
+        Ok(Self { connection_password, become_password, ..session })
+    }
+
+    pub fn open(config: Config, sources: &cli::Sources, report: &Arc<Report>) -> Result<Self> {
+        let keyring =
+            passwords::keyring(&config, passwords::sources(&config, &sources.keys), Purpose::Reading, report)?;
+        let duplicates = match config.text("DUPLICATE_YAML_DICT_KEY") {
+            Some("error") => DuplicateKeys::Error,
+            Some("ignore") => DuplicateKeys::Ignore,
+            _ => DuplicateKeys::Warn,
+        };
+        let (config, loader) = (Arc::new(config), Arc::new(Loader::new(keyring, duplicates, report.clone())));
+        let runtime = Runtime::new(config.clone(), loader.clone(), None);
+        let extra_vars = extra_vars::read(&sources.extra_vars, &config, &loader)?;
+        let context = Context {
+            extra_vars: extra_vars.clone(),
+            evaluator: Some(Arc::new(Expressions(runtime.clone()))),
+            ..Context::new(config.clone(), loader.clone(), report.clone())
+        };
+        let mut inventory = Inventory::load(&config.list("DEFAULT_HOST_LIST"), context)?;
+        if let Some(limit) = &sources.limit {
+            inventory.set_limit(limit)?;
+        }
+        let (sink, verbosity) = (report.clone(), verbosity(&config));
+        Ok(Self {
+            config,
+            loader,
+            runtime,
+            inventory,
+            extra_vars,
+            sink,
+            verbosity,
+            connection_password: None,
+            become_password: None,
+        })
+    }
+
+    /// The hosts that the pattern and the limit leave. That there are none is an error, unless the inventory is empty.
+    pub fn targets(&self, pattern: &str) -> Result<Vec<Str>> {
+        let is_empty = self.inventory.hosts().is_empty();
+        if is_empty && self.config.flag("LOCALHOST_WARNING") && !matches!(pattern, "localhost" | "127.0.0.1" | "::1") {
+            self.sink.notice(Notice::warning(
+                "provided hosts list is empty, only localhost is available. \
+                 Note that the implicit localhost does not match 'all'",
+            ));
+        }
+        let mut hosts = self.inventory.select(pattern)?;
+        hosts.retain(|host| self.inventory.in_limit(host));
+        if hosts.is_empty() && !is_empty {
+            return Err(Error::failed(
+                "Specified inventory, host pattern and/or --limit leaves us with no hosts to target.",
+            ));
+        }
+        Ok(hosts)
+    }
+}
+
+/// Lends the template engine to `constructed` inventories.
+struct Expressions(Arc<Runtime>);
+
+impl Expressions {
+    fn with(&self, variables: &Map) -> Templar {
+        Templar::new(&self.0, Arc::new(variables.clone()))
+    }
+}
+
+impl Evaluator for Expressions {
+    fn evaluate(&self, expression: &Str, variables: &Map) -> Result<Value> {
+        self.with(variables).evaluate(expression)
+    }
+
+    fn condition(&self, condition: &Value, variables: &Map) -> Result<bool> {
+        self.with(variables).condition(condition)
+    }
+
+    fn render(&self, value: &Value, variables: &Map) -> Result<Option<Value>> {
+        self.with(variables).render(value)
+    }
+}
