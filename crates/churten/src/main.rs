@@ -1,6 +1,7 @@
 //! The `churten` command: it reads the arguments, wires the crates together and gives the exit status.
 //! Called through a link with the name of an Ansible command, it is that command.
 
+mod agent;
 mod cli;
 mod commands;
 mod extra_vars;

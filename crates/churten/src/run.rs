@@ -1,14 +1,141 @@
-//! Runs playbooks and ad hoc tasks.
+//! Runs playbooks and ad hoc tasks: it gives the engine a session, the agent and the terminal.
 
-use churten_value::{Error, Result};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use crate::cli;
+use churten_engine::{Console, Listing, Options, Playbook, Run, Setup};
+use churten_events::{Event, Sink};
+use churten_report::Report;
+use churten_transport::Links;
+use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result, Str, json, map, yaml};
+
 use crate::session::Session;
+use crate::{agent, cli, signals, terminal};
 
-pub fn playbook(_session: Session, _arguments: &cli::Playbook) -> Result<u8> {
-    Err(Error::unsupported("This build has no engine to run playbooks with."))
+struct Terminal(Arc<Report>);
+
+impl Console for Terminal {
+    fn is_interactive(&self) -> bool {
+        terminal::is_interactive()
+    }
+
+    fn ask(&self, prompt: &str, private: bool, limit: Option<Duration>) -> Result<Option<String>> {
+        self.0.yield_terminal();
+        terminal::ask(prompt, private, limit)
+    }
 }
 
-pub fn adhoc(_session: Session, _arguments: &cli::Adhoc) -> Result<u8> {
-    Err(Error::unsupported("This build has no engine to run tasks with."))
+pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
+    let Session {
+        config,
+        loader,
+        runtime,
+        inventory,
+        extra_vars,
+        sink,
+        verbosity,
+        connection_password,
+        become_password,
+        ..
+    } = session;
+    let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
+    let (links, console) = (Links::new(agent::IMAGE), Arc::new(Terminal(sink.clone())));
+    Run::new(Setup { config, loader, runtime, inventory, links, sink, console, options })
+}
+
+fn options(flags: &cli::Running) -> Options {
+    Options {
+        check: flags.check,
+        flush_cache: flags.sources.flush_cache,
+        live: flags.watching.live,
+        ..Options::default()
+    }
+}
+
+/// Does the work of a run, which a signal may wind up early.
+fn conduct(run: &Arc<Run>, work: impl FnOnce() -> Result<u8>) -> Result<u8> {
+    let _winding = signals::wind_up_with({
+        let run = run.clone();
+        move || run.interrupt()
+    });
+    let status = work();
+    run.close();
+    status
+}
+
+pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
+    let report = session.sink.clone();
+    let run = start(
+        session,
+        Options { step: arguments.step, start_at_task: arguments.start_at_task.clone(), ..options(&arguments.running) },
+    )?;
+    let files = arguments.playbooks.iter().map(|name| Playbook::locate(&run, name)).collect::<Result<Vec<_>>>()?;
+    if arguments.only_lists() {
+        let listing =
+            Listing { hosts: arguments.running.list_hosts, tasks: arguments.list_tasks, tags: arguments.list_tags };
+        for file in &files {
+            report.print(Playbook::load(&run, file)?.list(listing)?.trim_end_matches('\n'));
+        }
+        return Ok(0);
+    }
+    conduct(&run, || {
+        for file in &files {
+            let status = Playbook::load(&run, file)?.run()?;
+            if status != 0 || run.is_interrupted() {
+                return Ok(status);
+            }
+        }
+        if let Some(name) = run.missed_start() {
+            let message =
+                format!("No matching task \"{name}\" found. Note: --start-at-task can only follow static includes.");
+            report.emit(&Event::Error(&Error::failed(message)));
+        }
+        Ok(0)
+    })
+}
+
+pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
+    let (report, config) = (session.sink.clone(), session.config.clone());
+    let hosts = match session.targets(&arguments.pattern) {
+        Err(error) if error.kind() == ErrorKind::Failed && arguments.running.sources.limit.is_none() => {
+            report.notice(Notice::warning("No hosts matched, nothing to do"));
+            Vec::new()
+        }
+        hosts => hosts?,
+    };
+    if arguments.running.list_hosts {
+        report.print(
+            &hosts.iter().fold(format!("  hosts ({}):", hosts.len()), |text, host| format!("{text}\n    {host}")),
+        );
+        return Ok(0);
+    }
+    let (module, words) = (
+        config.text("DEFAULT_MODULE_NAME").unwrap_or("command"),
+        config.text("DEFAULT_MODULE_ARGS").unwrap_or_default(),
+    );
+    let mut task = adhoc_task(module, words, &arguments.pattern)?;
+    if arguments.background > 0 {
+        task.update(&map! { "async" => arguments.background, "poll" => config.get("DEFAULT_POLL_INTERVAL") });
+    }
+    let play = map! { "name" => "Ansible Ad-Hoc", "hosts" => arguments.pattern.as_str(), "gather_facts" => false, "tasks" => vec![task] };
+    let base = config.text("PLAYBOOK_DIR").map_or_else(|| PathBuf::from("."), PathBuf::from);
+    let run = start(session, options(&arguments.running))?;
+    conduct(&run, || Playbook::of_play(&run, &play.into(), &base)?.run())
+}
+
+fn adhoc_task(module: &str, words: &str, pattern: &str) -> Result<Map> {
+    let short = module.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.");
+    if words.is_empty() && ["command", "shell", "raw", "script"].contains(&short) {
+        let hint = if pattern.ends_with(".yml") { " (did you mean to run a playbook?)" } else { "" };
+        return Err(Error::new(ErrorKind::Options, format!("No argument passed to {module} module{hint}")));
+    }
+    if short == "import_playbook" {
+        return Err(Error::new(ErrorKind::Options, format!("'{module}' is not a valid action for ad-hoc commands")));
+    }
+    let written = match words.starts_with('{') && json::parse(words).is_ok() {
+        true => yaml::load(words, &yaml::Source { trusted: true, ..yaml::Source::default() })?,
+        false => Str::from(words).with_trust(true).into(),
+    };
+    Ok(map! { module => written })
 }

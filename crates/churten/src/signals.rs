@@ -1,19 +1,52 @@
-//! What Ctrl-C and a request to terminate do: the output is completed, and the process ends.
+//! What Ctrl-C and a request to terminate do: a run winds up, the output is completed, and the process ends.
 
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use churten_events::{Event, Sink};
 use churten_report::Report;
 use churten_value::{Error, Result};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 /// Ansible's status after Ctrl-C.
 const INTERRUPTED: i32 = 99;
 
+/// How long a run has to wind up and show its recap.
+const GRACE: Duration = Duration::from_millis(1700);
+
 static HELD: Mutex<()> = Mutex::new(());
+static WORK: Mutex<Work> = Mutex::new(Work::None);
+static WOUND_UP: Condvar = Condvar::new();
+
+enum Work {
+    None,
+    /// With the way to interrupt it.
+    Running(Box<dyn Fn() + Send>),
+    Interrupted,
+}
+
+/// Marks the end of the work when it is dropped.
+pub struct Winding;
+
+/// A signal calls `interrupt`, and gives the work a moment to end.
+pub fn wind_up_with(interrupt: impl Fn() + Send + 'static) -> Winding {
+    *WORK.lock() = Work::Running(Box::new(interrupt));
+    Winding
+}
+
+impl Drop for Winding {
+    fn drop(&mut self) {
+        let was = std::mem::replace(&mut *WORK.lock(), Work::None);
+        WOUND_UP.notify_all();
+        // The thread that took the signal gives the exit status.
+        while matches!(was, Work::Interrupted) {
+            thread::park();
+        }
+    }
+}
 
 /// While this lives, Ctrl-C belongs to a program on the terminal, and the other signals wait.
 pub fn hold() -> MutexGuard<'static, ()> {
@@ -35,6 +68,11 @@ pub fn watch(report: &Arc<Report>) -> Result<()> {
 #[expect(clippy::exit, reason = "the other threads may be waiting for hosts")]
 fn stop(signal: i32, report: &Report) {
     let _held = hold();
+    let mut work = WORK.lock();
+    if let Work::Running(interrupt) = std::mem::replace(&mut *work, Work::Interrupted) {
+        interrupt();
+        WOUND_UP.wait_while_for(&mut work, |work| matches!(work, Work::Interrupted), GRACE);
+    }
     if signal == SIGINT {
         report.emit(&Event::Error(&Error::failed("User interrupted execution")));
     }

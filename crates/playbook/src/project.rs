@@ -15,13 +15,16 @@ use crate::play::Entry;
 use crate::role::{EntryPoints, Role, RoleLocation};
 use crate::task::Rules;
 
+/// An action's name as written, and the collections in which it is looked for.
+type ActionKey = (Str, Vec<Str>);
+
 pub struct Project {
     pub(crate) config: Arc<Config>,
     pub(crate) loader: Arc<Loader>,
     notices: Arc<dyn Notices>,
     task_files: Mutex<HashMap<(PathBuf, bool), Steps>>,
     pub(crate) roles: Mutex<HashMap<(RoleLocation, EntryPoints), Arc<Role>>>,
-    pub(crate) actions: Mutex<HashMap<(Str, Vec<Str>), Arc<Resolved>>>,
+    pub(crate) actions: Mutex<HashMap<ActionKey, Arc<Resolved>>>,
     /// The folders of playbooks and roles, which may hold `library/` and `*_plugins/`.
     plugin_roots: Mutex<Vec<PathBuf>>,
     pub(crate) playbook_folders: Mutex<Vec<PathBuf>>,
@@ -56,6 +59,11 @@ impl Project {
             }
         };
         entries.iter().map(|entry| Entry::parse(entry, &self.rules(false)).map_err(|error| error.at(&file))).collect()
+    }
+
+    /// A play that is in no file.
+    pub fn entry(&self, play: &Value) -> Result<Entry> {
+        Entry::parse(play, &self.rules(false))
     }
 
     /// A file of tasks or of handlers.

@@ -1,0 +1,73 @@
+//! Builds the agent as a static executable for each kind of host, and writes the table that embeds them.
+//! The flags are set here because `cargo install --git` ignores a project's cargo configuration.
+
+#![expect(clippy::print_stdout, reason = "a build script talks to cargo on its output")]
+
+use std::error::Error;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use flate2::{Compression, write::GzEncoder};
+use sha1::{Digest, Sha1};
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+/// More Rust targets to carry an agent for, between commas.
+const MORE_TARGETS: &str = "CHURTEN_AGENT_TARGETS";
+
+fn main() -> Outcome<()> {
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for source in
+        ["crates/agent/src", "crates/agent/Cargo.toml", "crates/protocol/src", "crates/value/src", "Cargo.lock"]
+    {
+        println!("cargo::rerun-if-changed={}", root.join(source).display());
+    }
+    println!("cargo::rerun-if-env-changed={MORE_TARGETS}");
+
+    let (own, more) = (env::var("TARGET")?, env::var(MORE_TARGETS).unwrap_or_default());
+    let others = more.split(',').map(str::trim).filter(|target| !target.is_empty() && *target != own);
+    let (mut builds, mut key) = (String::new(), Sha1::new());
+    for target in [own.as_str()].into_iter().chain(others) {
+        let executable = fs::read(build(&root, &out, target)?)?;
+        let (checksum, file) = (format!("{:x}", Sha1::digest(&executable)), out.join(format!("{target}.gz")));
+        let level = if is_release() { Compression::best() } else { Compression::fast() };
+        let mut gzipped = GzEncoder::new(fs::File::create(&file)?, level);
+        gzipped.write_all(&executable)?;
+        gzipped.finish()?;
+        key.update(&checksum);
+        let system = format!("Linux {}", target.split('-').next().unwrap_or(target));
+        writeln!(
+            builds,
+            "AgentBuild {{ system: {system:?}, checksum: {checksum:?}, gzipped: include_bytes!({file:?}) }},"
+        )?;
+    }
+    let key = format!("{:.16}", format!("{:x}", key.finalize()));
+    Ok(fs::write(out.join("agent.rs"), format!("AgentImage {{ key: {key:?}, builds: &[{builds}] }}"))?)
+}
+
+fn is_release() -> bool {
+    env::var("PROFILE").is_ok_and(|profile| profile == "release")
+}
+
+fn build(root: &Path, out: &Path, target: &str) -> Outcome<PathBuf> {
+    let profile = if is_release() { "agent" } else { "agent-dev" };
+    // Beside the outer profile's folder, which the outer cargo holds locked, and shared by its checks and builds.
+    let folder = out.ancestors().nth(4).unwrap_or(out).join("agent");
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(root).args(["build", "--package", "churten-agent", "--profile", profile, "--target", target]);
+    cargo.arg("--target-dir").arg(&folder).env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");
+    let outer = ["CARGO_FEATURE_", "CARGO_CFG_", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_"];
+    for (name, _) in env::vars_os() {
+        if outer.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            cargo.env_remove(name);
+        }
+    }
+    if !cargo.stdout(std::io::stderr()).status()?.success() {
+        return Err(format!("the agent did not build for {target}").into());
+    }
+    Ok(folder.join(target).join(profile).join("churten-agent"))
+}

@@ -1,0 +1,124 @@
+//! `include_vars`: reads a file of variables, or a folder of them.
+
+use std::path::{Path, PathBuf};
+
+use churten_playbook::as_items;
+use churten_value::regex::{Flags, Regex};
+use churten_value::{Error, ErrorKind, Map, Result, Value, map};
+
+use super::{check_names, given, integer, switch};
+use crate::task::{Call, Verdict};
+
+const FOLDER_OPTIONS: [&str; 6] =
+    ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
+
+pub(super) fn include_vars(call: &Call<'_>) -> Result<Verdict> {
+    check_names(call, &[&FOLDER_OPTIONS[..], &["file", "_raw_params", "name", "hash_behaviour"]].concat())?;
+    let file = given(call, "file").or(given(call, "_raw_params"));
+    let files = match (file, given(call, "dir")) {
+        (Some(_), _) if FOLDER_OPTIONS.iter().any(|option| call.args.contains_key(*option)) => {
+            return Err(Error::failed("You are mixing file only and dir only arguments, these are incompatible"));
+        }
+        (Some(file), _) => {
+            call.templar.find_file("vars", file.to_string().trim_end_matches('\n')).map(|file| vec![file])
+        }
+        (None, Some(folder)) => files_in(call, &folder_path(call, &folder.to_string())),
+        (None, None) => Err(Error::failed("include_vars needs a file or a dir.")),
+    };
+    let (mut variables, mut secret) = (Map::new(), false);
+    let read = files.and_then(|files| {
+        for file in &files {
+            secret |= call.run().loader.is_encrypted(file);
+            match call.run().loader.load(file)? {
+                Value::None => {}
+                Value::Map(more) => variables.update(&more),
+                _ => return Err(Error::failed(format!("'{}' must be stored as a dictionary/hash", file.display()))),
+            }
+        }
+        Ok(files)
+    });
+    let files = match read {
+        Ok(files) => files,
+        Err(error) if error.kind() == ErrorKind::Abort => return Err(error),
+        Err(error) => {
+            let result = map! { "message" => error.to_string(), "ansible_included_var_files" => Vec::<Value>::new(), "ansible_facts" => Map::new() };
+            let mut verdict = Verdict::of(result);
+            verdict.fail(error);
+            return Ok(verdict);
+        }
+    };
+    if let Some(name) = given(call, "name").filter(|name| name.is_truthy()) {
+        variables = map! { name => variables };
+    }
+    match given(call, "hash_behaviour").map(Value::to_text).as_deref() {
+        Some("merge") => variables = churten_builtins::combine(&existing(call, &variables)?, &variables, true),
+        None | Some("replace") => {}
+        Some(other) => {
+            return Err(Error::failed(format!("hash_behaviour must be 'replace' or 'merge', not '{other}'.")));
+        }
+    }
+    let names: Value = files.iter().map(PathBuf::as_path).collect();
+    let mut verdict = Verdict::of(map! { "ansible_included_var_files" => names, "ansible_facts" => variables.clone() });
+    (verdict.secret, verdict.changes.included) = (secret, Some(variables));
+    Ok(verdict)
+}
+
+fn existing(call: &Call<'_>, new: &Map) -> Result<Map> {
+    let known =
+        |name: &Value| call.scope.defined(&name.to_text()).map(|value| Some((name.clone(), value?))).transpose();
+    new.keys().filter_map(known).collect()
+}
+
+fn folder_path(call: &Call<'_>, name: &str) -> PathBuf {
+    let place = &call.job.task.place;
+    match place.role.as_ref().map(|role| &role.role.location.path) {
+        Some(role) if name.split('/').next() == Some("vars") => {
+            Some(role.join(name)).filter(|path| path.exists()).unwrap_or(name.into())
+        }
+        Some(role) => role.join("vars").join(name),
+        None => place.folder.as_deref().unwrap_or(Path::new("")).join(name),
+    }
+}
+
+fn files_in(call: &Call<'_>, root: &Path) -> Result<Vec<PathBuf>> {
+    if !root.is_dir() {
+        let problem = if root.exists() { "is not a directory" } else { "directory does not exist" };
+        return Err(Error::failed(format!("{} {problem}", root.display())));
+    }
+    let pattern = |text: String| Regex::new(&text, Flags::default());
+    let wanted = given(call, "files_matching").map(|text| pattern(text.to_string())).transpose()?;
+    let ignored = match given(call, "ignore_files") {
+        Some(Value::Str(names)) => names.split_whitespace().map(Value::from).collect(),
+        names => names.map(as_items).unwrap_or_default(),
+    };
+    let ignored = ignored.iter().map(|name| pattern(format!("{name}$"))).collect::<Result<Vec<_>>>()?;
+    let extensions: Vec<String> = match given(call, "extensions") {
+        None => ["yaml", "yml", "json"].map(String::from).into(),
+        Some(Value::List(extensions)) => extensions.iter().map(Value::to_string).collect(),
+        Some(_) => return Err(Error::failed("The 'extensions' option must be a list.")),
+    };
+    let depth = integer(call, "depth")?.and_then(|depth| usize::try_from(depth).ok()).filter(|depth| *depth > 0);
+    let walk = walkdir::WalkDir::new(root).follow_links(true).max_depth(depth.unwrap_or(usize::MAX));
+    let mut found: Vec<PathBuf> =
+        walk.into_iter().flatten().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
+    found.sort_by_cached_key(|file| (file.parent().map(|folder| folder.as_os_str().to_owned()), file.clone()));
+    let mut files = Vec::new();
+    for file in found {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_ignored =
+            ignored.iter().map(|pattern| pattern.is_match(&name)).collect::<Result<Vec<_>>>()?.contains(&true);
+        if is_ignored || !wanted.as_ref().map_or(Ok(true), |pattern| pattern.is_match(&name))? {
+            continue;
+        }
+        if file.extension().is_some_and(|own| extensions.iter().any(|valid| own == valid.as_str())) {
+            files.push(file);
+        } else if !switch(call, "ignore_unknown_extensions", false)? {
+            return Err(Error::failed(format!(
+                "'{}' does not have a valid extension: {}",
+                file.display(),
+                extensions.join(", ")
+            )));
+        }
+    }
+    Ok(files)
+}

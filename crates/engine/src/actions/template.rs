@@ -1,0 +1,66 @@
+//! `template`: renders a file on the controller, and sends the text to `copy`.
+
+use churten_builtins::FileOptions;
+use churten_protocol::{Attachment, Content};
+use churten_value::{Error, Map, Result, Value};
+
+use super::{Plan, copy, given, request};
+use crate::task::Call;
+
+const OWN_OPTIONS: [&str; 12] = [
+    "src",
+    "remote_src",
+    "newline_sequence",
+    "block_start_string",
+    "block_end_string",
+    "variable_start_string",
+    "variable_end_string",
+    "comment_start_string",
+    "comment_end_string",
+    "trim_blocks",
+    "lstrip_blocks",
+    "output_encoding",
+];
+
+pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
+    if given(call, "state").is_some() {
+        return Err(Error::failed("'state' cannot be specified on a template"));
+    }
+    let (Some(source), Some(_)) = (given(call, "src"), given(call, "dest")) else {
+        return Err(Error::failed("src and dest are required"));
+    };
+    let path = copy::find(call, "templates", &source.to_text())?;
+    let text = call.templar.render_file(&path, &FileOptions::from_args(&call.args)?)?;
+    let encoding = given(call, "output_encoding").map(Value::to_string).unwrap_or_default();
+    let content = Content::Bytes(encode(text, &encoding)?.into());
+    let mut args: Map =
+        call.args.iter().filter(|(name, _)| !name.as_str().is_some_and(|name| OWN_OPTIONS.contains(&name))).collect();
+    args.insert("_diff_header", path.as_path());
+    request(call, "copy", args, vec![Attachment { name: copy::base_name(&path), mode: copy::mode_of(&path)?, content }])
+}
+
+fn encode(text: String, encoding: &str) -> Result<Vec<u8>> {
+    let unfit = || Error::failed(format!("The template's text cannot be written in the encoding '{encoding}'."));
+    let narrow = |limit: u8| {
+        text.chars().map(|c| u8::try_from(c).ok().filter(|byte| *byte <= limit).ok_or_else(unfit)).collect()
+    };
+    let wide = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
+        mark.encode_utf16().chain(text.encode_utf16()).flat_map(bytes).collect()
+    };
+    match encoding.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+        "" | "utf8" => Ok(text.into_bytes()),
+        "utf8sig" => Ok(format!("\u{feff}{text}").into_bytes()),
+        "ascii" | "usascii" => narrow(0x7f),
+        "latin1" | "iso88591" => narrow(0xff),
+        "utf16" => Ok(wide("\u{feff}", u16::to_le_bytes)),
+        "utf16le" => Ok(wide("", u16::to_le_bytes)),
+        "utf16be" => Ok(wide("", u16::to_be_bytes)),
+        _ => {
+            let known = encoding_rs::Encoding::for_label(encoding.replace('_', "-").as_bytes());
+            let known = known
+                .ok_or_else(|| Error::unsupported(format!("The output_encoding '{encoding}' is not supported.")))?;
+            let (bytes, used, lossy) = known.encode(&text);
+            if lossy || used != known { Err(unfit()) } else { Ok(bytes.into_owned()) }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Narrows a plan to the tasks that `--tags`, `--skip-tags` and `--start-at-task` choose.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use churten_config::Config;
+use churten_playbook::as_items;
+use churten_value::{Result, glob};
+
+use super::{Binder, Block, Node, Nodes, Place, Task};
+
+pub(crate) fn wanted_tags(config: &Config) -> Vec<String> {
+    Some(config.list("TAGS_RUN")).filter(|tags| !tags.is_empty()).unwrap_or_else(|| vec!["all".into()])
+}
+
+pub(crate) fn tags_of(place: &Place, binder: &Binder<'_>) -> Result<BTreeSet<String>> {
+    let mut tags = BTreeSet::new();
+    for tag in &place.tags {
+        let rendered = if tag.is_plain() { Some(tag.clone()) } else { binder.templar(place)?.render(tag)? };
+        tags.extend(as_items(&rendered.unwrap_or_default()).iter().map(ToString::to_string));
+    }
+    Ok(tags)
+}
+
+pub(crate) fn select(nodes: &[Node], binder: &Binder<'_>) -> Result<Nodes> {
+    let config = &binder.stage.run.config;
+    let (wanted, skipped) = (wanted_tags(config), config.list("TAGS_SKIP"));
+    retain(nodes, &mut |task, _| Ok(is_chosen(&tags_of(&task.place, binder)?, &wanted, &skipped)), false)
+}
+
+fn is_chosen(tags: &BTreeSet<String>, wanted: &[String], skipped: &[String]) -> bool {
+    let has = |tag: &str| tags.contains(tag);
+    let names = |choice: &String| match choice.as_str() {
+        "untagged" => tags.is_empty() || has("untagged"),
+        tag => has(tag),
+    };
+    let lists = |choices: &[String], word: &str| choices.iter().any(|choice| choice == word);
+    let tagged = tags.iter().any(|tag| tag != "untagged");
+    let broadly = lists(wanted, "all") || lists(wanted, "tagged") && tagged;
+    let is_wanted = has("always") || broadly && !has("never") || wanted.iter().any(names);
+    let is_skipped = if lists(skipped, "all") {
+        !has("always") || lists(skipped, "always")
+    } else {
+        skipped.iter().any(names) || lists(skipped, "tagged") && tagged
+    };
+    is_wanted && !is_skipped
+}
+
+/// The plan from the first task of this name on, if it has one.
+pub(crate) fn start_at(nodes: &[Node], pattern: &str) -> Result<Option<Nodes>> {
+    let mut found = false;
+    let mut keep = |task: &Task, in_rescue: bool| {
+        let name = task.written.name.as_ref();
+        let mut names = name.map(ToString::to_string).into_iter().chain([task.title(name)]);
+        found = found || !in_rescue && names.any(|name| name == pattern || glob::matches(pattern, &name));
+        Ok(found)
+    };
+    let nodes = retain(nodes, &mut keep, false)?;
+    Ok(found.then_some(nodes))
+}
+
+fn retain(nodes: &[Node], keep: &mut dyn FnMut(&Task, bool) -> Result<bool>, in_rescue: bool) -> Result<Nodes> {
+    let mut kept = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        match node {
+            Node::Task(task) | Node::Gather(task) if !keep(task, in_rescue)? => {}
+            Node::Block(block) => kept.push(Node::Block(Arc::new(Block {
+                body: retain(&block.body, keep, in_rescue)?,
+                rescue: retain(&block.rescue, keep, true)?,
+                always: retain(&block.always, keep, in_rescue)?,
+            }))),
+            Node::Role(role, nodes) => kept.push(Node::Role(role.clone(), retain(nodes, keep, in_rescue)?)),
+            _ => kept.push(node.clone()),
+        }
+    }
+    Ok(kept.into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn special_tags() {
+        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        for (tags, wanted, skipped, chosen) in [
+            ("", "all", "", true),
+            ("never", "all", "", false),
+            ("never x", "x", "", true),
+            ("always", "x", "", true),
+            ("always", "all", "all", true),
+            ("always", "all", "always", false),
+            ("", "untagged", "", true),
+            ("", "tagged", "", false),
+            ("x", "all", "tagged", false),
+            ("", "all", "untagged", false),
+        ] {
+            let own = words(tags).into_iter().collect();
+            assert_eq!(super::is_chosen(&own, &words(wanted), &words(skipped)), chosen, "{tags}/{wanted}/{skipped}");
+        }
+    }
+}

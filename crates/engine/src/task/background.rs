@@ -1,0 +1,60 @@
+//! Starts an `async` task and, unless `poll` is 0, waits for it.
+
+use std::time::{Duration, Instant};
+
+use churten_events::{AsyncStage, Event, Status};
+use churten_protocol::Request;
+use churten_value::{Result, Value, map};
+
+use super::{Call, Verdict};
+
+pub(super) fn run(call: &Call<'_>, request: Request) -> Result<Verdict> {
+    let run = call.run();
+    let usual = run.config.int("DEFAULT_POLL_INTERVAL").unwrap_or(15) as f64;
+    let poll = Duration::from_secs(call.number("poll", &call.job.task.written.poll)?.unwrap_or(usual) as u32 as u64);
+    let folder = request.background.as_ref().map(|background| background.dir.clone());
+    let started = call.ask(request)?;
+    if poll.is_zero() || !matches!(started.status(), Status::Ok | Status::Changed) {
+        return Ok(started);
+    }
+    let Some(job) = started.data.get("ansible_job_id").cloned() else {
+        return Ok(Verdict::failure("No job id was returned by the async task"));
+    };
+    let ask = |mode: &str| {
+        let request =
+            call.request("async_status", map! { "jid" => &job, "mode" => mode, "_async_dir" => folder.clone() })?;
+        call.ask(Request { background: None, timeout: None, ..request })
+    };
+    let tell = |verdict: &Verdict, stage| run.emit(&Event::Async { outcome: &call.outcome(verdict), stage });
+    // Ansible looks only once in each `poll`, so its last look may come after the limit.
+    let limit = Duration::from_secs(call.async_limit.div_ceil(poll.as_secs()).saturating_mul(poll.as_secs()));
+    let (start, mut gap, mut announced) = (Instant::now(), Duration::from_millis(10), Duration::ZERO);
+    let verdict = loop {
+        run.sleep(gap.min(limit.saturating_sub(start.elapsed())))?;
+        gap = (gap * 2).min(poll).min(Duration::from_secs(1).max(start.elapsed() / 10));
+        let mut status = ask("status")?;
+        if status.data.get("finished").is_some_and(Value::is_truthy) {
+            ask("cleanup")?;
+            break status;
+        }
+        // The job may be restarting the network, so a lost link is tried again.
+        let lost = status.status() == Status::Unreachable;
+        if call.timeout > 0 && start.elapsed().as_secs() >= call.timeout {
+            return Ok(Verdict::timed_out(call.timeout, call.job.task));
+        }
+        if status.status() == Status::Failed || lost && start.elapsed() >= limit {
+            break status;
+        }
+        if !lost && start.elapsed() >= announced + poll {
+            announced += poll;
+            tell(&status, AsyncStage::Poll);
+        }
+        if start.elapsed() >= limit {
+            let message = format!("async task did not complete within the requested time - {}s", call.async_limit);
+            status = Verdict::of(map! { "failed" => true, "msg" => message, "async_result" => status.data });
+            break status;
+        }
+    };
+    tell(&verdict, if verdict.status() == Status::Failed { AsyncStage::Failed } else { AsyncStage::Ok });
+    Ok(verdict)
+}

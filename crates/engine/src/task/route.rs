@@ -1,0 +1,177 @@
+//! Works out, from variables, keywords and settings, which link an item uses and as whom it runs.
+
+use std::sync::LazyLock;
+
+use churten_playbook::Keyword;
+use churten_transport::{Become, Ssh, Target};
+use churten_value::{Error, Result, Value, path, shell};
+use churten_vault::secrets;
+
+use super::Call;
+use crate::plan::flag;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Route {
+    pub target: Target,
+    pub become_: Option<Become>,
+}
+
+/// Whether a variable says how a host is reached.
+pub(crate) fn is_route_variable(name: &str) -> bool {
+    let general = ["ansible_connection", "ansible_become", "ansible_become_method", "ansible_shell_executable"];
+    let is_link = |setting: &str| {
+        ["ssh.", "local.", "sudo.", "su.", "doas.", "sh."].iter().any(|plugin| setting.starts_with(plugin))
+    };
+    general.contains(&name)
+        || churten_config::settings().any(|setting| is_link(setting.name) && setting.vars.contains(&name))
+}
+
+/// The last of some variables that the host on which the task acts has.
+fn variable(call: &Call<'_>, names: &[&str]) -> Result<Option<Value>> {
+    let scope = call.target_scope();
+    for name in names.iter().rev() {
+        let value = match scope.defined(name)? {
+            Some(written) if !written.is_plain() => {
+                let explain = |error: Error| error.context(format!("Error processing the variable '{name}'."));
+                scope.templar().render(&written).map_err(explain)?
+            }
+            plain => plain,
+        };
+        if let Some(value) = value.filter(|value| !value.is_none()) {
+            return Ok(Some(value));
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn setting(call: &Call<'_>, name: &str) -> Result<Value> {
+    Ok(variable(call, churten_config::variables(name))?.unwrap_or_else(|| call.run().config.get(name)))
+}
+
+/// A plugin's option: from a variable, a keyword, the command line's `general` setting, or the plugin's own.
+fn option(call: &Call<'_>, name: &str, keyword: Option<Keyword>, general: &str) -> Result<Option<String>> {
+    let config = &call.run().config;
+    let mut value = variable(call, churten_config::variables(name))?;
+    if let (None, Some(keyword)) = (&value, keyword) {
+        value = call.job.task.place.keyword(keyword, &call.templar)?;
+    }
+    let value = value.unwrap_or_else(|| {
+        let from_flag = !general.is_empty() && matches!(config.source(general), churten_config::Source::CommandLine);
+        config.get(if from_flag || !config.has(name) { general } else { name })
+    });
+    Ok(Some(value).filter(|value| !value.is_none()).map(|value| value.to_string()))
+}
+
+fn connection(call: &Call<'_>) -> Result<String> {
+    let name = match variable(call, &["ansible_connection"])? {
+        Some(name) => Some(name),
+        None => call.job.task.place.keyword(Keyword::Connection, &call.templar)?,
+    };
+    let name = name.unwrap_or_else(|| call.run().config.get("DEFAULT_TRANSPORT")).to_string();
+    Ok(name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned())
+}
+
+fn address(call: &Call<'_>) -> Result<String> {
+    let name = call.delegate().unwrap_or(call.job.host).name.as_str();
+    Ok(variable(call, churten_config::variables("ssh.host"))?
+        .map_or_else(|| name.into(), |address| address.to_string()))
+}
+
+pub(super) fn find(call: &Call<'_>) -> Result<Route> {
+    static OWN_NAME: LazyLock<Option<String>> =
+        LazyLock::new(|| Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.name));
+    if let Some(shell) =
+        variable(call, &["ansible_shell_type"])?.filter(|shell| matches!(shell.as_str(), Some("powershell" | "cmd")))
+    {
+        return Err(Error::unsupported(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
+    }
+    let target = match connection(call)?.as_str() {
+        "local" => Target::Local,
+        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Target::Ssh(ssh(call)?),
+        other => return Err(Error::unsupported(format!("The connection plugin '{other}' is not supported."))),
+    };
+    let login = if let Target::Ssh(ssh) = &target { &ssh.user } else { &*OWN_NAME };
+    let is_needed = |to: &Become| login.as_ref() != Some(&to.user) || call.run().config.flag("BECOME_ALLOW_SAME_USER");
+    Ok(Route { become_: escalation(call)?.filter(is_needed), target })
+}
+
+fn ssh(call: &Call<'_>) -> Result<Ssh> {
+    let text = |name, general| option(call, name, None, general).map(|text| text.filter(|text| !text.is_empty()));
+    let mut args = Vec::new();
+    for name in ["ssh.ssh_args", "ssh.ssh_common_args", "ssh.ssh_extra_args"] {
+        let words = shell::split(&text(name, "")?.unwrap_or_default());
+        args.extend(words.map_err(|error| error.context(format!("Invalid {}.", name.trim_start_matches("ssh."))))?);
+    }
+    let password = text("ssh.password", "")?.or_else(|| call.run().options.connection_password.clone());
+    password.iter().for_each(|password| secrets::register(password));
+    Ok(Ssh {
+        host: address(call)?,
+        port: whole("port", option(call, "ssh.port", Some(Keyword::Port), "")?)?,
+        user: option(call, "ssh.remote_user", Some(Keyword::RemoteUser), "DEFAULT_REMOTE_USER")?
+            .filter(|user| !user.is_empty()),
+        private_key_file: text("ssh.private_key_file", "DEFAULT_PRIVATE_KEY_FILE")?
+            .map(|file| path::expand_user(&file)),
+        executable: text("ssh.ssh_executable", "")?.unwrap_or_else(|| "ssh".into()),
+        timeout: whole("timeout", text("ssh.timeout", "DEFAULT_TIMEOUT")?)?.unwrap_or_default(),
+        host_key_checking: flag("host_key_checking", &setting(call, "ssh.host_key_checking")?)?,
+        retries: whole("reconnection_retries", text("ssh.reconnection_retries", "")?)?.unwrap_or_default(),
+        control_path: text("ssh.control_path", "")?,
+        control_path_dir: text("ssh.control_path_dir", "")?.unwrap_or_default(),
+        agent_path: variable(call, &["churten_agent_path"])?.map(|path| path.to_string()),
+        password,
+        args,
+    })
+}
+
+fn whole<T: std::str::FromStr>(name: &str, text: Option<String>) -> Result<Option<T>> {
+    let invalid =
+        |text: &str| Error::failed(format!("The connection's {name} must be a whole number in range, not '{text}'."));
+    text.map(|text| text.trim().parse().map_err(|_| invalid(&text))).transpose()
+}
+
+fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
+    let (place, config) = (&call.job.task.place, &call.run().config);
+    let wanted = match variable(call, &["ansible_become"])? {
+        Some(wanted) => flag("ansible_become", &wanted)?,
+        None => place.flag(Keyword::Become, &call.templar)?.unwrap_or_else(|| config.flag("DEFAULT_BECOME")),
+    };
+    if !wanted {
+        return Ok(None);
+    }
+    let method = match variable(call, &["ansible_become_method"])?.filter(Value::is_truthy) {
+        Some(method) => method,
+        None => {
+            place.keyword(Keyword::BecomeMethod, &call.templar)?.unwrap_or_else(|| config.get("DEFAULT_BECOME_METHOD"))
+        }
+    };
+    let method = method.to_string();
+    let plugin = ["ansible.builtin.", "ansible.legacy.", "community.general."]
+        .iter()
+        .find_map(|prefix| method.strip_prefix(prefix));
+    let plugin = plugin.unwrap_or(&method);
+    if !["sudo", "su", "doas"].contains(&plugin) {
+        return Err(Error::unsupported(format!("The become method '{method}' is not supported.")));
+    }
+    let read = |name: &str, keyword, general| option(call, &format!("{plugin}.{name}"), keyword, general);
+    let password = match variable(call, churten_config::variables(&format!("{plugin}.become_pass")))? {
+        Some(password) => Some(password.to_string()),
+        None => call.run().options.become_password.clone().or(read("become_pass", None, "")?),
+    };
+    password.iter().for_each(|password| secrets::register(password));
+    Ok(Some(Become {
+        user: read("become_user", Some(Keyword::BecomeUser), "DEFAULT_BECOME_USER")?.unwrap_or_else(|| "root".into()),
+        executable: read("become_exe", Some(Keyword::BecomeExe), "")?,
+        flags: read("become_flags", Some(Keyword::BecomeFlags), "")?,
+        method: plugin.into(),
+        password,
+    }))
+}
+
+/// What follows the arrow in `[host -> delegate(address)]`.
+pub(super) fn delegate_label(call: &Call<'_>) -> Option<String> {
+    let name = &call.delegate().filter(|delegate| delegate.name != call.job.host.name)?.name;
+    let address = address(call)
+        .ok()
+        .filter(|address| *name != address.as_str() && connection(call).is_ok_and(|kind| kind != "local"));
+    Some(address.map_or_else(|| name.to_string(), |address| format!("{name}({address})")))
+}

@@ -1,0 +1,12 @@
+all:
+  vars:
+    ansible_connection: local
+  children:
+    web:
+      hosts:
+        amsterdam:
+          sites: [shop, blog]
+        boston:
+          sites: [wiki, shop]
+        chennai:
+          sites: [status]

@@ -1,0 +1,3 @@
+site_limits:
+  workers: 4
+  timeout: 30
