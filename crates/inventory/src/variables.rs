@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use churten_config::Config;
-use churten_value::{Error, MAX_DEPTH, Map, Origin, Result, Value, path};
+use churten_value::{Error, ErrorKind, MAX_DEPTH, Map, Origin, Result, Value, path};
 use parking_lot::Mutex;
 
 use crate::source::{builtin_name, entries};
@@ -124,7 +124,8 @@ impl Listing {
         if let Some(found) = found {
             gather(found, &extensions, 0, &mut files)?;
         }
-        files.iter().try_fold(Map::new(), |variables, file| match context.loader.load(file)? {
+        let load = |file| context.loader.load(file).map_err(|error| error.with_kind(ErrorKind::Parse));
+        files.iter().try_fold(Map::new(), |variables, file| match load(file)? {
             Value::Map(more) => Ok(overlay(&context.config, &variables, &more)),
             other if !other.is_truthy() => Ok(variables),
             other => {

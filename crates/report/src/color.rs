@@ -4,7 +4,7 @@ use churten_config::Config;
 use churten_value::{Error, ErrorKind, Result};
 
 /// What a piece of text is about, which decides its colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Tone {
     Plain,
     Ok,

@@ -6,6 +6,7 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 
 use churten_config::Config;
+use churten_events::Event;
 use churten_value::{Error, Level, Notice, Result};
 use churten_vault::secrets;
 use unicode_width::UnicodeWidthStr;
@@ -24,7 +25,7 @@ pub struct Streams {
     pub columns: Option<usize>,
     /// Whether that terminal knows colours and cursor movement.
     pub capable: bool,
-    /// Called when nobody reads `out` any more.
+    /// Called when nobody reads `out` any more, once the files of record are complete.
     pub on_closed: fn(),
 }
 
@@ -60,6 +61,8 @@ pub(crate) struct Console {
     footer: usize,
     /// Why standard output could not be written, other than that it was closed.
     pub failure: Option<io::Error>,
+    /// What to call, once standard output has been found closed.
+    pub closed: Option<fn()>,
 }
 
 impl Console {
@@ -75,6 +78,7 @@ impl Console {
             said: HashSet::new(),
             footer: 0,
             failure: None,
+            closed: None,
         }
     }
 
@@ -165,20 +169,31 @@ impl Console {
     }
 
     pub fn notice(&mut self, notice: &Notice) {
-        let (label, tone) = match notice.level {
-            Level::Info => ("NOTICE", Tone::Verbose),
-            Level::Warning => ("WARNING", Tone::Warning),
+        let tone = match notice.level {
+            Level::Info => Tone::Verbose,
+            Level::Warning => Tone::Warning,
             Level::Deprecation if self.deprecations => {
                 self.notice(&Notice::warning("To hide deprecation warnings, set deprecation_warnings=False."));
-                ("DEPRECATION WARNING", Tone::Deprecation)
+                Tone::Deprecation
             }
             Level::Deprecation => return,
         };
-        self.say_once(Stream::Err, tone, format!("[{label}]: {}", diagnostic::notice(notice)));
+        self.say_once(Stream::Err, tone, diagnostic::notice(notice));
     }
 
     pub fn error(&mut self, stream: Stream, error: &Error) {
-        self.say_once(stream, Tone::Error, format!("[ERROR]: {}", diagnostic::error(error)));
+        self.say_once(stream, Tone::Error, diagnostic::error(error));
+    }
+
+    /// False for a message that is above the verbosity, turned off, or said already.
+    pub fn is_worth_showing(&self, event: &Event<'_>) -> bool {
+        match event {
+            Event::Message { verbosity, .. } => *verbosity <= self.verbosity,
+            Event::Notice(notice) if notice.level == Level::Deprecation && !self.deprecations => false,
+            Event::Notice(notice) => !self.said.contains(&diagnostic::notice(notice)),
+            Event::Error(error) => !self.said.contains(&diagnostic::error(error)),
+            _ => true,
+        }
     }
 
     fn say_once(&mut self, stream: Stream, tone: Tone, text: String) {
@@ -214,7 +229,7 @@ impl Console {
             let _ = writeln!(text, "\x1b[?7l\x1b[2m{}\x1b[0m\x1b[?7h", displayable(line).replace(['\n', '\t'], " "));
         }
         match self.streams.out.write_all(text.as_bytes()).and_then(|()| self.streams.out.flush()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => (self.streams.on_closed)(),
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => self.closed = Some(self.streams.on_closed),
             Err(error) => self.failure = Some(error),
             Ok(()) => {}
         }

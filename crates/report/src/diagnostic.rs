@@ -3,14 +3,19 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 
-use churten_value::{Error, Notice, Origin};
+use churten_value::{Error, Level, Notice, Origin};
 use churten_vault::{is_encrypted, secrets};
 
 const LINES_BEFORE: usize = 2;
 const WIDTH: usize = 116;
 
 pub(crate) fn notice(notice: &Notice) -> String {
-    spaced(section(&notice.message, notice.origin.as_ref(), None))
+    let label = match notice.level {
+        Level::Info => "NOTICE",
+        Level::Warning => "WARNING",
+        Level::Deprecation => "DEPRECATION WARNING",
+    };
+    labelled(label, &section(&notice.message, notice.origin.as_ref(), None))
 }
 
 /// Each cause that points somewhere else gets a section of its own, under the whole message.
@@ -27,14 +32,14 @@ pub(crate) fn error(error: &Error) -> String {
     }
     let sections: Vec<_> = causes.iter().map(|(message, origin, help)| section(message, *origin, *help)).collect();
     match &sections[..] {
-        [only] => spaced(only.clone()),
-        _ => spaced(format!("{error}\n\n{}", sections.join("\n\n<<< caused by >>>\n\n"))),
+        [only] => labelled("ERROR", only),
+        _ => labelled("ERROR", &format!("{error}\n\n{}", sections.join("\n\n<<< caused by >>>\n\n"))),
     }
 }
 
-fn spaced(text: String) -> String {
+fn labelled(label: &str, text: &str) -> String {
     let text = text.trim();
-    format!("{text}{}", if text.contains('\n') { "\n\n" } else { "\n" })
+    format!("[{label}]: {text}{}", if text.contains('\n') { "\n\n" } else { "\n" })
 }
 
 fn section(message: &str, origin: Option<&Origin>, help: Option<&str>) -> String {

@@ -10,8 +10,10 @@ mod live;
 mod log;
 mod markup;
 mod progress;
+mod record;
 mod report;
 mod results;
+mod runner;
 
 pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS};
 pub use console::{Streams, displayable};

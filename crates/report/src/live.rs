@@ -1,4 +1,4 @@
-//! `--live`: a running command's output, line by line, marked by host.
+//! A running command's output, put together into whole lines with secrets masked, and `--live`, which shows them.
 
 use std::collections::HashMap;
 
@@ -10,42 +10,64 @@ use crate::callback::Callback;
 use crate::color::Tone;
 use crate::console::Console;
 
-/// How much of an unfinished line is kept before it is shown anyway.
+/// How much of an unfinished line is kept before it is given out anyway.
 const LONGEST: usize = 1 << 20;
 
-/// The text that is not shown yet, by host and by whether it is standard error.
+/// The text that is not given out yet, by host and by whether it is standard error.
 #[derive(Default)]
-pub(crate) struct Live(HashMap<(Str, bool), String>);
+pub(crate) struct Streamed(HashMap<(Str, bool), String>);
 
-impl Callback for Live {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
-        match event {
+pub(crate) struct Piece {
+    pub task: u64,
+    pub host: Str,
+    pub stderr: bool,
+    pub text: String,
+}
+
+impl Streamed {
+    /// What the event completes. A secret that arrives in parts is held until it is whole.
+    pub fn hear(&mut self, event: &Event<'_>) -> Vec<Piece> {
+        let piece = |task, host: &str, stderr, text: &str| {
+            (!text.is_empty()).then(|| Piece {
+                task,
+                host: host.into(),
+                stderr,
+                text: secrets::mask(text).into_owned(),
+            })
+        };
+        match *event {
             Event::Output { task, host, stderr, text } if !task.no_log => {
-                let held = self.0.entry(((*host).into(), *stderr)).or_default();
+                let held = self.0.entry((host.into(), stderr)).or_default();
                 held.push_str(text);
                 let whole_lines =
                     if held.len() > LONGEST { held.len() } else { held.rfind('\n').map_or(0, |at| at + 1) };
                 let ready = secrets::safe_cut(held, whole_lines);
-                show(host, *stderr, held.drain(..ready).as_str(), console);
-                console.flush();
+                Vec::from_iter(piece(task.id, host, stderr, held.drain(..ready).as_str()))
             }
             Event::Item(outcome) | Event::Done(outcome) | Event::Retry { outcome, .. } | Event::Diff(outcome) => {
-                for stderr in [false, true] {
-                    if let Some(rest) = self.0.remove(&(outcome.host.clone(), stderr)) {
-                        show(&outcome.host, stderr, &rest, console);
-                    }
-                }
+                let rest = |stderr| {
+                    piece(outcome.task.id, &outcome.host, stderr, &self.0.remove(&(outcome.host.clone(), stderr))?)
+                };
+                [false, true].into_iter().filter_map(rest).collect()
             }
-            _ => {}
+            _ => Vec::new(),
         }
     }
 }
 
-fn show(host: &str, stderr: bool, text: &str, console: &mut Console) {
-    let (mark, tone) = if stderr { ('!', Tone::Changed) } else { ('|', Tone::Plain) };
-    for line in secrets::mask(text).lines() {
-        // A progress bar redraws its line; the last drawing is what a terminal would show.
-        let line = line.trim_end_matches('\r').rsplit('\r').next().unwrap_or(line);
-        console.line(tone, &format!("{host} {mark} {line}"));
+#[derive(Default)]
+pub(crate) struct Live(Streamed);
+
+impl Callback for Live {
+    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+        for Piece { host, stderr, text, .. } in self.0.hear(event) {
+            let (mark, tone) = if stderr { ('!', Tone::Changed) } else { ('|', Tone::Plain) };
+            for line in text.lines() {
+                // A progress bar redraws its line; the last drawing is what a terminal would show.
+                let line = line.trim_end_matches('\r').rsplit('\r').next().unwrap_or(line);
+                console.line(tone, &format!("{host} {mark} {line}"));
+            }
+            console.flush();
+        }
     }
 }

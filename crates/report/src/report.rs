@@ -15,6 +15,8 @@ use crate::color::Tone;
 use crate::console::{Console, Stream, Streams};
 use crate::live::Live;
 use crate::progress::Progress;
+use crate::record;
+use crate::runner::{self, Runner};
 
 /// How often buffered text is shown, and the progress area drawn.
 const TICK: Duration = Duration::from_millis(100);
@@ -36,29 +38,66 @@ pub struct Report(Mutex<State>);
 
 struct State {
     console: Console,
-    callbacks: Vec<Box<dyn Callback>>,
+    /// In the order in which they hear an event.
+    live: Option<Live>,
+    output: Option<Box<dyn Callback>>,
+    added: Vec<Box<dyn Callback>>,
     progress: Option<Progress>,
+    runner: Option<Runner>,
+}
+
+impl State {
+    fn finish(&mut self) {
+        self.progress = None;
+        self.added.drain(..).for_each(|mut callback| callback.finish(&mut self.console));
+        self.console.set_footer(&[]);
+    }
 }
 
 impl Report {
     /// One that shows messages, warnings and errors, before any setting is known.
     pub fn new(streams: Streams) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(State { console: Console::new(streams), callbacks: Vec::new(), progress: None })))
+        let console = Console::new(streams);
+        Arc::new(Self(Mutex::new(State {
+            console,
+            live: None,
+            output: None,
+            added: Vec::new(),
+            progress: None,
+            runner: None,
+        })))
+    }
+
+    fn with<T>(&self, act: impl FnOnce(&mut State) -> T) -> T {
+        let state = &mut *self.0.lock();
+        let answer = act(state);
+        if let Some(stop) = state.console.closed {
+            state.finish();
+            stop();
+        }
+        answer
     }
 
     /// Applies the settings for colour, warnings and the log.
     pub fn configure(&self, config: &Config, verbosity: u8) -> Result<()> {
-        self.0.lock().console.configure(config, verbosity)
+        self.with(|state| state.console.configure(config, verbosity))
     }
 
     /// Starts the callbacks. Files of record are created now, so that a bad path stops a run before its first task.
     pub fn begin_run(self: &Arc<Self>, config: &Config, options: &Options) -> Result<()> {
-        let state = &mut *self.0.lock();
-        if options.live {
-            state.callbacks.push(Box::new(Live::default()));
-        }
-        state.callbacks.extend(callback::select(config, options, &mut state.console)?);
-        state.progress = (options.progress && state.console.can_redraw()).then(Progress::new);
+        self.with(|state| {
+            let mut name = config.text("DEFAULT_STDOUT_CALLBACK").unwrap_or_default().to_owned();
+            if name == runner::NAME {
+                (state.runner, name) = (Some(Runner::new(config)?), runner::inner_callback());
+            }
+            state.output = callback::for_output(&name, config, options, &mut state.console)?;
+            state.added = callback::added(config, &mut state.console)?;
+            state.added.extend(record::select(config, options)?);
+            state.live = options.live.then(Live::default);
+            state.progress =
+                (options.progress && state.runner.is_none() && state.console.can_redraw()).then(Progress::new);
+            Ok::<_, Error>(())
+        })?;
         let report = Arc::downgrade(self);
         let ticker = thread::Builder::new().name("report".into()).spawn(move || tick(&report));
         ticker.map(drop).map_err(|error| Error::failed(format!("Could not start a thread: {error}.")))
@@ -66,33 +105,33 @@ impl Report {
 
     /// A line for standard output.
     pub fn print(&self, text: &str) {
-        self.0.lock().console.line(Tone::Plain, text);
+        self.with(|state| state.console.line(Tone::Plain, text));
     }
 
     /// A line for standard error.
     pub fn print_aside(&self, text: &str) {
-        self.0.lock().console.line_to(Stream::Err, Tone::Plain, text);
+        self.with(|state| state.console.line_to(Stream::Err, Tone::Plain, text));
     }
 
     /// JSON or YAML whose values the caller has masked.
     pub fn print_document(&self, text: &str) {
-        self.0.lock().console.document(text);
+        self.with(|state| state.console.document(text));
     }
 
     /// Shows all that is buffered and clears the progress area, since a person is about to be asked something.
     pub fn yield_terminal(&self) {
-        let state = &mut *self.0.lock();
-        state.progress.iter_mut().for_each(Progress::hide);
-        state.console.set_footer(&[]);
+        self.with(|state| {
+            state.progress.iter_mut().for_each(Progress::hide);
+            state.console.set_footer(&[]);
+        });
     }
 
     /// Completes the files of record, and shows what is left. It fails if standard output could not be written.
     pub fn finish(&self) -> Result<()> {
-        let state = &mut *self.0.lock();
-        state.progress = None;
-        state.callbacks.drain(..).for_each(|mut callback| callback.finish(&mut state.console));
-        state.console.set_footer(&[]);
-        let failure = state.console.failure.take();
+        let failure = self.with(|state| {
+            state.finish();
+            state.console.failure.take()
+        });
         failure.map_or(Ok(()), |error| Err(Error::failed(format!("Could not write the output: {error}."))))
     }
 }
@@ -101,26 +140,34 @@ fn tick(report: &Weak<Report>) {
     loop {
         thread::sleep(TICK);
         let Some(report) = report.upgrade() else { return };
-        let state = &mut *report.0.lock();
-        state.console.set_footer(&state.progress.as_ref().map(Progress::lines).unwrap_or_default());
+        report.with(|State { console, added, progress, .. }| {
+            added.iter_mut().for_each(|callback| callback.flush(console));
+            console.set_footer(&progress.as_ref().map(Progress::lines).unwrap_or_default());
+        });
     }
 }
 
 impl Sink for Report {
     fn emit(&self, event: &Event<'_>) {
-        let State { console, callbacks, progress } = &mut *self.0.lock();
-        match event {
-            Event::Message { verbosity, host, text } => console.verbose(*verbosity, *host, text),
-            Event::Notice(notice) => console.notice(notice),
-            Event::Error(error) => console.error(Stream::Err, error),
-            _ => {}
-        }
-        callbacks.iter_mut().for_each(|callback| callback.hear(event, console));
-        progress.iter_mut().for_each(|progress| progress.hear(event));
+        self.with(|State { console, live, output, added, progress, runner }| {
+            live.iter_mut().for_each(|live| live.hear(event, console));
+            let mut show = |console: &mut Console| match event {
+                Event::Message { verbosity, host, text } => console.verbose(*verbosity, *host, text),
+                Event::Notice(notice) => console.notice(notice),
+                Event::Error(error) => console.error(Stream::Err, error),
+                _ => output.iter_mut().for_each(|output| output.hear(event, console)),
+            };
+            match runner {
+                Some(runner) => runner.frame(event, console, show),
+                None => show(console),
+            }
+            added.iter_mut().for_each(|callback| callback.hear(event, console));
+            progress.iter_mut().for_each(|progress| progress.hear(event));
+        });
     }
 
     fn flush(&self) {
-        self.0.lock().console.flush();
+        self.with(|state| state.console.flush());
     }
 }
 

@@ -110,6 +110,8 @@ fn map_leaves(value: &Value, change: &dyn Fn(&Value) -> Value) -> Value {
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
     yaml: bool,
+    /// Whether output and messages follow the result as plain text.
+    sections: bool,
     pretty: Option<bool>,
     indentation: usize,
     yaml_width: i32,
@@ -120,6 +122,7 @@ impl Format {
     pub fn new(config: &Config, verbosity: u8, columns: usize) -> Self {
         Self {
             yaml: config.text("default.result_format") == Some("yaml"),
+            sections: false,
             pretty: config.get("default.pretty_results").to_flag(),
             indentation: config.int("default.result_indentation").unwrap_or(4).clamp(0, 64) as usize,
             yaml_width: match config.text("default.result_yaml_line_width") {
@@ -133,15 +136,29 @@ impl Format {
 
     /// For callbacks that have none of these options.
     pub fn plain(verbosity: u8) -> Self {
-        Self { yaml: false, pretty: None, indentation: 4, yaml_width: 80, verbosity }
+        Self { yaml: false, sections: false, pretty: None, indentation: 4, yaml_width: 80, verbosity }
     }
 
     pub fn in_yaml(self) -> Self {
         Self { yaml: true, ..self }
     }
 
+    pub fn with_sections(self) -> Self {
+        Self { sections: true, ..self }
+    }
+
     /// The result on one line, unless it is `expanded`, has an `indent`, or a setting spreads it out.
     pub fn result(&self, result: &Map, indent: Option<usize>, expanded: bool) -> String {
+        if self.sections {
+            let names = ["stdout", "stderr", "msg", "module_stdout", "module_stderr", "stdout_lines", "stderr_lines"];
+            let mut text = Self { sections: false, ..*self }.result(&without(result, &names), indent, true);
+            for (name, value) in
+                names[..5].iter().filter_map(|name| Some((name, result.get(*name).filter(|value| value.is_truthy())?)))
+            {
+                text += &format!("\n\n{}:\n\n{value}\n", name.to_uppercase());
+            }
+            return text;
+        }
         let spread = expanded || self.yaml || self.pretty == Some(true) || self.verbosity > 2;
         let indent = indent.filter(|width| *width > 0 || !spread).or(spread.then_some(self.indentation));
         let indent = indent.filter(|_| self.pretty != Some(false));

@@ -15,9 +15,13 @@ use crate::Options;
 use crate::console::{Console, Stream};
 use crate::diff::Differ;
 use crate::results::Format;
+pub(crate) use json::{counts, identifier};
 
 pub(crate) trait Callback: Send {
     fn hear(&mut self, event: &Event<'_>, console: &mut Console);
+
+    /// Called several times a second, to write what is buffered.
+    fn flush(&mut self, _console: &mut Console) {}
 
     /// The process is about to end, perhaps without a recap.
     fn finish(&mut self, _console: &mut Console) {}
@@ -27,6 +31,7 @@ pub(crate) trait Callback: Send {
 pub const STDOUT_CALLBACKS: &[(&str, &str)] = &[
     ("default", "A banner for each task, a line for each host and item, and the recap"),
     ("yaml", "The same, with `callback_result_format=yaml`"),
+    ("debug", "The same, with a result's output and message under it as plain text"),
     ("minimal", "Each host's result, with no banners"),
     ("oneline", "Each host's result on one line"),
     ("json", "One JSON document at the end of each playbook"),
@@ -47,23 +52,48 @@ fn short_name(name: &str) -> &str {
     collections.into_iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
 }
 
-/// The one for standard output comes first.
-pub(crate) fn select(config: &Config, options: &Options, console: &mut Console) -> Result<Vec<Box<dyn Callback>>> {
+/// The callback that owns standard output. One that exists only in Python changes no host, so it stops no run.
+pub(crate) fn for_output(
+    name: &str,
+    config: &Config,
+    options: &Options,
+    console: &mut Console,
+) -> Result<Option<Box<dyn Callback>>> {
     let format = Format::new(config, options.verbosity, console.columns());
-    let name = config.text("DEFAULT_STDOUT_CALLBACK").filter(|name| !name.is_empty()).unwrap_or("default");
-    let mut callbacks: Vec<Box<dyn Callback>> = match short_name(name) {
-        "default" => vec![Box::new(default::Standard::new(config, format, options.check))],
-        "yaml" => vec![Box::new(default::Standard::new(config, format.in_yaml(), options.check))],
-        "minimal" => vec![Box::new(minimal::Minimal(format, Differ::new(config, format)))],
-        "oneline" => vec![Box::new(minimal::OneLine)],
-        "json" => vec![Box::new(json::Document::new(config))],
-        "null" => Vec::new(),
+    let standard = |format| Box::new(default::Standard::new(config, format, options.check));
+    Ok(Some(match short_name(name) {
+        "default" | "" => standard(format),
+        "yaml" => standard(format.in_yaml()),
+        "debug" => standard(format.with_sections()),
+        "minimal" => Box::new(minimal::Minimal(format, Differ::new(config, format))),
+        "oneline" => Box::new(minimal::OneLine),
+        "json" => Box::new(json::Document::new(config)),
+        "null" => return Ok(None),
+        _ if is_python_callback(name, config) => {
+            console.notice(&Notice::warning(format!(
+                "The stdout callback '{name}' is not supported, so the default one is used."
+            )));
+            standard(format)
+        }
         _ => {
             let names: Vec<&str> = STDOUT_CALLBACKS.iter().map(|(name, _)| *name).collect();
-            let error = Error::unsupported(format!("The stdout callback '{name}' is not supported."));
+            let error = Error::unsupported(format!("Could not load '{name}' callback plugin."));
             return Err(error.with_help(format!("Set stdout_callback to one of: {}.", names.join(", "))));
         }
-    };
+    }))
+}
+
+fn is_python_callback(name: &str, config: &Config) -> bool {
+    const MOVED_TO_COLLECTIONS: [&str; 6] = ["counter_enabled", "dense", "diy", "selective", "skippy", "unixy"];
+    let mut folders = config.paths("DEFAULT_CALLBACK_PLUGIN_PATH").into_iter().chain(["callback_plugins".into()]);
+    name.contains('.')
+        || MOVED_TO_COLLECTIONS.contains(&name)
+        || folders.any(|folder| folder.join(format!("{name}.py")).exists())
+}
+
+/// The callbacks that `callbacks_enabled` names.
+pub(crate) fn added(config: &Config, console: &mut Console) -> Result<Vec<Box<dyn Callback>>> {
+    let mut callbacks: Vec<Box<dyn Callback>> = Vec::new();
     let enabled = config.list("CALLBACKS_ENABLED");
     let enabled: indexmap::IndexSet<&str> = enabled.iter().map(|name| short_name(name)).collect();
     for name in enabled.into_iter().filter(|name| !name.is_empty()) {

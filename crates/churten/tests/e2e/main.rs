@@ -1,0 +1,7 @@
+//! The end-to-end tests: each runs the built program as a user would. There is a module for each topic.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr, reason = "test code")]
+
+mod cases;
+mod support;
+mod transcripts;

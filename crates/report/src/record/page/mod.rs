@@ -1,0 +1,195 @@
+//! `--report`: gathers what the page shows. The page itself is written once, at the end, by `html`.
+
+mod html;
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use churten_config::Config;
+use churten_events::{Event, Outcome, Status, Tally, Task};
+use churten_value::Str;
+use indexmap::{IndexMap, IndexSet};
+
+use super::Record;
+use crate::callback::Callback;
+use crate::color::Tone;
+use crate::console::Console;
+use crate::diagnostic;
+use crate::diff::Differ;
+use crate::results::{self, Format};
+
+pub(super) struct Page {
+    record: Record,
+    differ: Differ,
+    run: Summary,
+    /// The rows of the current play, by task.
+    rows: HashMap<u64, usize>,
+    started: HashMap<Str, Instant>,
+}
+
+struct Summary {
+    start: Instant,
+    date: String,
+    check: bool,
+    playbooks: Vec<String>,
+    /// Whether the last playbook reached its recap.
+    complete: bool,
+    plays: Vec<String>,
+    rows: Vec<Row>,
+    hosts: IndexMap<Str, Host>,
+    errors: Vec<String>,
+    warnings: IndexSet<String>,
+}
+
+/// One task in one play. Hosts with the same failure, or the same diff, share an entry.
+struct Row {
+    play: usize,
+    name: String,
+    path: String,
+    start: Instant,
+    time: Duration,
+    failures: IndexMap<(Mark, String), Vec<String>>,
+    diffs: IndexMap<Vec<(Tone, String)>, Vec<String>>,
+}
+
+#[derive(Default)]
+struct Host {
+    /// By row; rows that the host did not run are `None` or past the end.
+    marks: Vec<Option<Mark>>,
+    tally: Tally,
+    time: Duration,
+}
+
+/// From the least to the most worth a look.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Mark {
+    Skipped,
+    Ok,
+    Changed,
+    Ignored,
+    Failed,
+    Unreachable,
+}
+
+impl Mark {
+    fn of(outcome: &Outcome) -> Self {
+        match outcome.status {
+            Status::Skipped => Self::Skipped,
+            Status::Ok => Self::Ok,
+            Status::Changed => Self::Changed,
+            _ if outcome.ignored => Self::Ignored,
+            Status::Failed => Self::Failed,
+            Status::Unreachable => Self::Unreachable,
+        }
+    }
+}
+
+impl Page {
+    pub fn new(record: Record, config: &Config, check: bool) -> Self {
+        let run = Summary {
+            start: Instant::now(),
+            date: jiff::ZonedDateTime::now().strftime("%F %T %Z").to_string(),
+            check,
+            playbooks: Vec::new(),
+            complete: false,
+            plays: Vec::new(),
+            rows: Vec::new(),
+            hosts: IndexMap::new(),
+            errors: Vec::new(),
+            warnings: IndexSet::new(),
+        };
+        Self {
+            record,
+            differ: Differ::new(config, Format::plain(0)),
+            run,
+            rows: HashMap::new(),
+            started: HashMap::new(),
+        }
+    }
+
+    fn row(&mut self, task: &Task) -> usize {
+        let Summary { rows, plays, .. } = &mut self.run;
+        *self.rows.entry(task.id).or_insert_with(|| {
+            rows.push(Row {
+                play: plays.len().saturating_sub(1),
+                name: task.name.clone(),
+                path: results::task_path(task),
+                start: Instant::now(),
+                time: Duration::ZERO,
+                failures: IndexMap::new(),
+                diffs: IndexMap::new(),
+            });
+            rows.len() - 1
+        })
+    }
+
+    fn note(&mut self, outcome: &Outcome, is_item: bool) {
+        let (index, mark) = (self.row(&outcome.task), Mark::of(outcome));
+        self.run.warnings.extend(outcome.notices.iter().map(|notice| notice.message.clone()));
+        let row = &mut self.run.rows[index];
+        // A loop's failure is told by its items.
+        if mark >= Mark::Ignored && !outcome.looped {
+            row.failures.entry((mark, reason(outcome))).or_default().push(subject(outcome, is_item));
+        }
+        if !is_item {
+            row.time = row.start.elapsed();
+            let host = self.run.hosts.entry(outcome.host.clone()).or_default();
+            host.time += self.started.remove(&outcome.host).map_or(Duration::ZERO, |start| start.elapsed());
+            host.marks.resize(host.marks.len().max(index + 1), None);
+            host.marks[index] = host.marks[index].max(Some(mark));
+        }
+    }
+}
+
+fn subject(outcome: &Outcome, is_item: bool) -> String {
+    let host = results::host_label(outcome);
+    if is_item { format!("{host} (item={})", results::item_label(outcome)) } else { host }
+}
+
+/// Times are left out, so that hosts which failed alike have the same text.
+fn reason(outcome: &Outcome) -> String {
+    let result = results::without(
+        &results::public(outcome),
+        &["start", "end", "delta", "stdout_lines", "stderr_lines", "changed"],
+    );
+    Format::plain(0).in_yaml().result(&result, Some(2), true).trim_start_matches('\n').into()
+}
+
+impl Callback for Page {
+    fn hear(&mut self, event: &Event<'_>, _console: &mut Console) {
+        match *event {
+            Event::PlaybookStart { path } => {
+                self.run.playbooks.push(path.display().to_string());
+                self.run.complete = false;
+            }
+            Event::PlayStart(play) => {
+                self.run.plays.push(play.name.clone());
+                self.rows.clear();
+            }
+            Event::HostStart { task, host } => {
+                self.row(task);
+                self.started.insert(host.into(), Instant::now());
+            }
+            Event::Item(outcome) => self.note(outcome, true),
+            Event::Done(outcome) => self.note(outcome, false),
+            Event::Diff(outcome) if outcome.result.is_set("changed") => {
+                let (index, diff) = (self.row(&outcome.task), self.differ.diff(outcome).0);
+                if !diff.is_empty() {
+                    self.run.rows[index].diffs.entry(diff).or_default().push(subject(outcome, outcome.label.is_some()));
+                }
+            }
+            Event::Notice(notice) => drop(self.run.warnings.insert(notice.message.clone())),
+            Event::Error(error) => self.run.errors.push(diagnostic::error(error)),
+            Event::Recap { hosts, .. } => {
+                self.run.complete = true;
+                hosts.iter().for_each(|(host, tally)| self.run.hosts.entry(host.clone()).or_default().tally = *tally);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, console: &mut Console) {
+        self.record.write(&html::page(&self.run));
+        self.record.flush(console);
+    }
+}
