@@ -2,8 +2,9 @@
 //! It knows nothing of YAML, templates or variables.
 //!
 //! `link` serves the controller, `module` is what every module is built from, `modules` has one file for each, and
-//! `files` and `host` are what they share.
+//! `facts`, `files` and `host` are what they share.
 
+mod facts;
 mod files;
 mod host;
 mod link;

@@ -13,6 +13,7 @@ macro_rules! with_native_modules {
             lineinfile: "ansible.builtin.lineinfile";
             ping: "ansible.builtin.ping";
             script: "ansible.builtin.script";
+            setup: "ansible.builtin.setup";
             shell: "ansible.builtin.shell";
             slurp: "ansible.builtin.slurp";
             stat: "ansible.builtin.stat";

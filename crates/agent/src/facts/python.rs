@@ -1,0 +1,57 @@
+//! The host's Python, if it has one. Playbooks choose packages by its version, and only it knows that in full.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+use churten_value::{Map, Value, json, map};
+
+use super::Machine;
+use crate::module::{Outcome, text};
+
+/// Prints JSON without importing `json`, which would double the time.
+const QUESTION: &str = "import sys
+try: import _ssl; tls = 'true'
+except ImportError: tls = 'false'
+kind = getattr(getattr(sys, 'implementation', None), 'name', 'CPython')
+print('{\"version\": [%d, %d, %d, \"%s\", %d], \"tls\": %s, \"type\": \"%s\"}' % (tuple(sys.version_info) + (tls, kind)))";
+
+/// The last answer, with the interpreter that gave it and that file's time.
+static REMEMBERED: Mutex<Option<(PathBuf, SystemTime, Map)>> = Mutex::new(None);
+
+impl Machine {
+    pub(crate) fn interpreter(&self) -> Option<PathBuf> {
+        self.interpreters.iter().find_map(|name| self.which(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim()))
+    }
+}
+
+fn ask(machine: &Machine) -> Option<Map> {
+    let path = machine.interpreter()?;
+    let stamp = path.metadata().and_then(|about| about.modified()).ok()?;
+    if let Some((known, known_stamp, facts)) = &*crate::lock(&REMEMBERED)
+        && (known, *known_stamp) == (&path, stamp)
+    {
+        return Some(facts.clone());
+    }
+    let answer = json::parse(&machine.output_of(&path, &["-E", "-S", "-c", QUESTION])?).ok()?;
+    let (answer, parts) = (answer.as_map()?, ["major", "minor", "micro", "releaselevel", "serial"]);
+    let version = answer.get("version")?.as_list()?;
+    let facts = map! {
+        "version" => parts.into_iter().zip(version).collect::<Map>(),
+        "version_info" => version.clone(),
+        "executable" => text(&path),
+        "has_sslcontext" => answer.get("tls"),
+        "type" => answer.get("type"),
+    };
+    *crate::lock(&REMEMBERED) = Some((path, stamp, facts.clone()));
+    Some(facts)
+}
+
+pub(super) fn gather(machine: &Machine) -> Outcome {
+    Ok(machine.python.get_or_init(|| ask(machine)).iter().map(|facts| ("python", facts.clone())).collect())
+}
+
+pub(super) fn version(machine: &Machine) -> Option<String> {
+    let parts = machine.python.get_or_init(|| ask(machine)).as_ref()?.get("version_info")?.as_list()?;
+    Some(parts.iter().take(3).map(Value::to_string).collect::<Vec<_>>().join("."))
+}

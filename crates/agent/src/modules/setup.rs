@@ -1,0 +1,126 @@
+//! `setup`: runs the chosen collectors side by side, and keeps the facts that the filter lets through.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use churten_value::{Map, glob, map};
+
+use crate::facts::{self, COLLECTORS, Collector, Machine};
+use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, text};
+
+const USUAL_INTERPRETERS: &str =
+    "python3.15,python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3";
+
+arguments! {
+    struct Args {
+        gather_subset: Vec<String> = default("all"),
+        gather_timeout: i64 = default(10),
+        filter: Vec<String> = optional(),
+        fact_path: PathBuf = default("/etc/ansible/facts.d"),
+        interpreter: String = default("auto").named("_interpreter"),
+        fallbacks: Vec<String> = default(USUAL_INTERPRETERS).named("_interpreter_fallbacks"),
+    }
+}
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let mut args: Args = call.arguments()?;
+    if args.gather_subset.is_empty() {
+        args.gather_subset.push("all".into());
+    }
+    let is_discovered = args.interpreter.starts_with("auto");
+    let mut machine = Machine::of(call);
+    machine.patience = Duration::from_secs(u64::try_from(args.gather_timeout).ok().filter(|seconds| *seconds > 0).unwrap_or(10));
+    machine.interpreters = if is_discovered { args.fallbacks } else { vec![args.interpreter] };
+    let machine = Arc::new(machine);
+
+    let mut started = Vec::new();
+    for collector in choose(&args.gather_subset)? {
+        let ((sender, receiver), machine) = (mpsc::channel(), machine.clone());
+        let collect = move || drop(sender.send((collector.collect)(&machine)));
+        std::thread::Builder::new().spawn(collect).context(|| "Could not start gathering facts".into())?;
+        started.push((collector, receiver));
+    }
+    let mut gathered = Map::new();
+    for (collector, receiver) in started {
+        let facts = if collector.name == facts::LOCAL { facts::local::gather(call, &args.fact_path)? } else { wait(call, collector, &receiver)? };
+        let full_name = |name: &str| format!("{}{}", collector.prefix, name.replace('-', "_"));
+        gathered.update(&facts.iter().map(|(name, value)| (full_name(&name.to_text()), value)).collect());
+    }
+    machine.take_warnings().into_iter().for_each(|warning| call.warn(warning));
+    gathered.update(&map! { "gather_subset" => args.gather_subset, "module_setup" => true });
+
+    let mut kept: Vec<_> = gathered.iter().filter(|(name, _)| is_wanted(&args.filter, &name.to_text())).collect();
+    kept.sort_by(|one, other| one.0.key_order(other.0));
+    let mut kept: Map = kept.into_iter().collect();
+    if is_discovered && let Some(path) = machine.interpreter() {
+        kept.insert("discovered_interpreter_python", text(path));
+    }
+    Ok(map! { "ansible_facts" => kept })
+}
+
+fn wait(call: &Call<'_>, collector: &Collector, receiver: &mpsc::Receiver<Outcome>) -> Outcome {
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(50)) {
+            Ok(outcome) => return outcome,
+            Err(mpsc::RecvTimeoutError::Timeout) => call.check()?,
+            Err(mpsc::RecvTimeoutError::Disconnected) => return Err(fail(format!("Gathering the '{}' facts failed.", collector.name))),
+        }
+    }
+}
+
+fn is_wanted(filter: &[String], name: &str) -> bool {
+    let matches = |pattern: &String| {
+        let is_full = ["ansible_", "facter", "ohai"].iter().any(|prefix| pattern.starts_with(prefix));
+        pattern.is_empty()
+            || glob::matches(pattern, name)
+            || !is_full && name.strip_prefix("ansible_").is_some_and(|short| glob::matches(pattern, short))
+    };
+    filter.is_empty() || filter.iter().any(matches)
+}
+
+/// Subsets are sets of names, and a collector runs if any of its names is left. So `!mounts` leaves `hardware` on,
+/// and `!min` alone leaves on those minimal collectors that `all` also selects by an alias.
+fn choose(subsets: &[String]) -> Outcome<Vec<&'static Collector>> {
+    let names = |collector: &'static Collector| [collector.name].into_iter().chain(collector.aliases.iter().copied());
+    let all: BTreeSet<_> = COLLECTORS.iter().flat_map(names).collect();
+    let minimal: BTreeSet<_> = COLLECTORS.iter().filter(|collector| collector.is_minimal).map(|collector| collector.name).collect();
+    let (mut wanted, mut unwanted, mut named) = (minimal.clone(), BTreeSet::new(), BTreeSet::new());
+    for subset in subsets {
+        match (subset.as_str(), subset.strip_prefix('!')) {
+            ("min", _) => {}
+            ("all", _) => wanted.extend(&all),
+            (_, Some("min")) => unwanted.extend(&minimal),
+            (_, Some("all")) => unwanted.extend(all.difference(&minimal)),
+            (_, Some(name)) => unwanted.extend(COLLECTORS.iter().filter(|known| known.name == name).flat_map(names).chain([name])),
+            (name, None) if all.contains(name) => drop(named.insert(name)),
+            (name, None) => {
+                let allowed = all.into_iter().collect::<Vec<_>>().join(", ");
+                return Err(fail(format!("Bad subset '{name}' given to Ansible. gather_subset options allowed: all, {allowed}")));
+            }
+        }
+    }
+    named.extend(wanted.difference(&unwanted));
+    let is_named = |collector: &'static Collector| names(collector).any(|name| named.contains(name));
+    let brought: BTreeSet<_> = COLLECTORS.iter().filter(|collector| is_named(collector)).flat_map(|collector| collector.brings).collect();
+    Ok(COLLECTORS.iter().filter(|collector| is_named(collector) || brought.contains(&collector.name)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(subsets: &str) -> Vec<&'static str> {
+        let subsets: Vec<_> = subsets.split(',').map(String::from).collect();
+        choose(&subsets).unwrap().iter().map(|collector| collector.name).collect()
+    }
+
+    #[test]
+    fn subsets_bring_what_they_need() {
+        assert_eq!(chosen("!all,!min,mounts"), ["platform", "hardware"]);
+        assert_eq!(chosen("!all,!min,pkg_mgr"), ["distribution", "pkg_mgr"]);
+        assert_eq!(chosen("!all"), chosen("!hardware"));
+        assert!(chosen("all,!mounts").contains(&"hardware") && !chosen("all,!hardware").contains(&"hardware"));
+    }
+}
