@@ -23,7 +23,11 @@ impl Templar {
     fn apply(&self, kind: Kind, name: &str, input: Value, mut args: Args) -> Result<Value> {
         let native = kind.function(name);
         let Some(plugins) = self.foreign(kind, name, native.is_some())? else {
-            return native.ok_or_else(|| kind.not_found(name))?.run(kind, self, input, args);
+            let native = native.ok_or_else(|| kind.not_found(name))?;
+            if native.observes() {
+                self.scope().observe_world()?;
+            }
+            return native.run(kind, self, input, args);
         };
         self.scope().observe_world()?;
         args.positional.insert(0, input);

@@ -20,6 +20,8 @@ pub struct FileOptions {
     pub(crate) source: Option<Value>,
     pub(crate) destination: Value,
     pub(crate) variables: Map,
+    /// A lookup looks for included files beside the template first, and a task last.
+    pub(crate) is_lookup: bool,
 }
 
 const DELIMITERS: [&str; 6] = [
@@ -46,7 +48,7 @@ impl FileOptions {
             syntax.set("newline_sequence", &newline.to_string().replace("\\n", "\n").replace("\\r", "\r").into())?;
         }
         let text = |name| given(name).map(|value| Value::from(value.to_string()));
-        Ok(Self { syntax, source: text("src"), destination: text("dest").unwrap_or_default(), variables: Map::new() })
+        Ok(Self { syntax, source: text("src"), destination: text("dest").unwrap_or_default(), ..Self::default() })
     }
 }
 
@@ -108,7 +110,8 @@ impl Templar {
             .into_iter()
             .chain([self.scope().base_dir()])
             .chain(path.parent().map(Path::to_owned));
-        let folders = Some(bases.flat_map(|base| [base.join("templates"), base]).collect());
+        let beside = path.parent().filter(|_| options.is_lookup).map(Path::to_owned);
+        let folders = Some(beside.into_iter().chain(bases.flat_map(|base| [base.join("templates"), base])).collect());
         let about = About {
             path: path.to_owned(),
             options: options.clone(),

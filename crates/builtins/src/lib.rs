@@ -2,16 +2,20 @@
 //! filters, tests and lookups. It knows nothing of scheduling; a [`Scope`] supplies the variables.
 
 mod condition;
+mod crypt;
 mod environment;
 mod explain;
 mod files;
 mod filters;
 mod lookups;
 mod predicates;
+mod random;
 mod registry;
 mod runtime;
 mod scope;
 mod templar;
+mod url;
+mod version;
 
 pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, resolve};
 pub use files::FileOptions;

@@ -44,6 +44,10 @@ impl Function {
         }
     }
 
+    pub fn observes(self) -> bool {
+        matches!(self, Self::Ansible(plugin) if plugin.observes)
+    }
+
     pub fn run(self, kind: Kind, templar: &Templar, input: Value, args: Args) -> Result<Value> {
         match self {
             Self::Jinja(plugin) => plugin.run(kind.word(), templar, input, args),

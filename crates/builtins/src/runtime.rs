@@ -33,27 +33,6 @@ pub struct Reach {
     pub variables: Vec<Str>,
 }
 
-/// The filters and tests that look at the controller's files.
-const OBSERVERS: [&str; 17] = [
-    "fileglob",
-    "realpath",
-    "expanduser",
-    "directory",
-    "is_dir",
-    "file",
-    "is_file",
-    "link",
-    "is_link",
-    "exists",
-    "link_exists",
-    "same_file",
-    "is_same_file",
-    "mount",
-    "is_mount",
-    "vaulted_file",
-    "relpath",
-];
-
 /// The filters that take the name of another filter or a test.
 const INDIRECT: [&str; 5] = ["map", "select", "reject", "selectattr", "rejectattr"];
 
@@ -120,9 +99,13 @@ impl Runtime {
 
     fn add_reach(&self, mentions: &Mentions, reach: &mut Reach) {
         let short = |name: &Str| name.rsplit('.').next().unwrap_or_default().to_owned();
-        let is_observer = |name: &Str| OBSERVERS.contains(&&*short(name));
+        let is_observer = |name: &Str| {
+            [Kind::Filter, Kind::Test]
+                .iter()
+                .any(|kind| kind.function(name).is_some_and(|function| function.observes()))
+        };
         let observes = |kind: Kind, name: &Str| {
-            is_observer(name) || kind.function(name).is_none() || self.shadowing(kind, name).is_some()
+            kind.function(name).is_none_or(|function| function.observes()) || self.shadowing(kind, name).is_some()
         };
         let is_indirect = mentions.filters.iter().any(|name| INDIRECT.contains(&&*short(name)));
         reach.world |= mentions.loads

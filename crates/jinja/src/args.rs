@@ -181,12 +181,19 @@ pub enum Depth {
 pub struct Plugin<C: ?Sized> {
     pub name: &'static str,
     pub depth: Depth,
+    /// Whether it reads the world outside the template, which a task may be changing.
+    pub observes: bool,
     pub function: fn(&C, Value, Args) -> Result<Value>,
 }
 
 impl<C: ?Sized> Plugin<C> {
     pub const fn new(name: &'static str, depth: Depth, function: fn(&C, Value, Args) -> Result<Value>) -> Self {
-        Self { name, depth, function }
+        Self { name, depth, observes: false, function }
+    }
+
+    #[must_use]
+    pub const fn observing(self) -> Self {
+        Self { observes: true, ..self }
     }
 
     /// A marker among the arguments is the result, and so is a failure. `kind` is `filter` or `test`.

@@ -1,13 +1,41 @@
 //! Ansible's filters. Each family lists its own in a table, and has one line here.
 
+mod chance;
+mod digests;
+mod formats;
+pub(crate) mod lists;
 mod logic;
 mod mappings;
+mod numbers;
+pub(crate) mod paths;
+pub(crate) mod patterns;
+mod secrets;
+mod set_order;
+mod sets;
+mod text;
+mod time;
+mod versions;
 
 pub use mappings::combine;
 
 pub(crate) type Filter = churten_jinja::Plugin<crate::Templar>;
 
-const FAMILIES: &[&[Filter]] = &[logic::FILTERS, mappings::FILTERS];
+const FAMILIES: &[&[Filter]] = &[
+    chance::FILTERS,
+    digests::FILTERS,
+    formats::FILTERS,
+    lists::FILTERS,
+    logic::FILTERS,
+    mappings::FILTERS,
+    numbers::FILTERS,
+    paths::FILTERS,
+    patterns::FILTERS,
+    secrets::FILTERS,
+    sets::FILTERS,
+    text::FILTERS,
+    time::FILTERS,
+    versions::FILTERS,
+];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Filter> {
     FAMILIES.iter().copied().flatten()

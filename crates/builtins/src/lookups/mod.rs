@@ -1,17 +1,29 @@
 //! Ansible's lookups, and the one path by which `lookup()`, `query()` and `with_NAME` call them.
 
+mod commands;
+mod csvfile;
+mod files;
+mod filetree;
+mod first_found;
+mod ini;
 mod lists;
+mod names;
+mod options;
+mod password;
+mod sequence;
+mod subelements;
 
 use churten_jinja::{Args, Marker, access, resolve, shallow};
 use churten_value::{Error, ErrorKind, List, Result, Str, Value};
 
+use self::options::Options;
 use crate::{Kind, Templar, registry};
 
 /// One use of a lookup. Terms and options may be lazy.
 pub(crate) struct Query<'a> {
     pub templar: &'a Templar,
     pub terms: Vec<Value>,
-    pub options: Args,
+    pub options: Options,
     /// Whether it is a task's `with_NAME`.
     pub is_loop: bool,
 }
@@ -19,15 +31,50 @@ pub(crate) struct Query<'a> {
 pub(crate) struct Lookup {
     pub name: &'static str,
     /// Whether it can see what a task has done, and so must wait for items in flight.
-    observes: bool,
-    run: fn(Query<'_>) -> Result<Vec<Value>>,
+    pub observes: bool,
+    pub options: &'static [&'static str],
+    run: Run,
 }
 
-const fn pure(name: &'static str, run: fn(Query<'_>) -> Result<Vec<Value>>) -> Lookup {
-    Lookup { name, observes: false, run }
+type Run = fn(Query<'_>) -> Result<Vec<Value>>;
+
+const fn pure(name: &'static str, run: Run, options: &'static [&'static str]) -> Lookup {
+    Lookup { name, observes: false, options, run }
 }
 
-pub(crate) static ALL: &[Lookup] = &[pure("items", lists::items), pure("list", lists::list)];
+const fn observing(name: &'static str, run: Run, options: &'static [&'static str]) -> Lookup {
+    Lookup { name, observes: true, options, run }
+}
+
+pub(crate) static ALL: &[Lookup] = &[
+    pure("config", names::config, &["on_missing", "plugin_type", "plugin_name", "show_origin"]),
+    observing("csvfile", csvfile::run, csvfile::OPTIONS),
+    pure("dict", lists::dict, &[]),
+    pure("env", names::env, &["default"]),
+    observing("file", files::file, &["lstrip", "rstrip"]),
+    observing("fileglob", files::fileglob, &[]),
+    observing("first_found", first_found::run, first_found::OPTIONS),
+    pure("indexed_items", lists::indexed_items, &[]),
+    observing("ini", ini::run, ini::OPTIONS),
+    pure("inventory_hostnames", names::inventory_hostnames, &[]),
+    pure("items", lists::items, &[]),
+    observing("lines", commands::lines, &[]),
+    pure("list", lists::list, &[]),
+    pure("nested", lists::nested, &[]),
+    observing("password", password::run, password::OPTIONS),
+    observing("pipe", commands::pipe, &[]),
+    pure("random_choice", lists::random_choice, &[]),
+    pure("sequence", sequence::run, sequence::OPTIONS),
+    pure("subelements", subelements::run, &[]),
+    observing("template", files::template, files::TEMPLATE_OPTIONS),
+    pure("together", lists::together, &[]),
+    observing("unvault", files::unvault, &[]),
+    observing("varnames", names::varnames, &[]),
+    pure("vars", names::vars, &["default"]),
+    pure("community.general.cartesian", lists::cartesian, &[]),
+    observing("community.general.filetree", filetree::run, &["exclude"]),
+    pure("community.general.flattened", lists::flattened, &[]),
+];
 
 impl Templar {
     /// The items of a task's `with_NAME`.
@@ -38,7 +85,7 @@ impl Templar {
                 other => self.defer(other)?,
             };
             let terms = if access::is_list(&terms) { access::iterate(&terms)?.into_vec() } else { vec![terms] };
-            self.run_lookup(lookup, Query { templar: self, terms, options: Args::default(), is_loop: true })
+            self.run_lookup(lookup, terms.into(), true)
         };
         let items =
             self.store(&churten_jinja::capture(items().map(Value::from))?).map_err(|error| error.at(terms.origin()))?;
@@ -50,8 +97,7 @@ impl Templar {
         let name = args.shift("plugin_name").text()?;
         let as_list = args.take("wantlist").flag_or(false)? || as_list;
         let on_error = args.take("errors").text_or("strict")?;
-        let query = Query { templar: self, terms: std::mem::take(&mut args.positional), options: args, is_loop: false };
-        let mut items = match self.run_lookup(&name, query) {
+        let mut items = match self.run_lookup(&name, args, false) {
             Err(error) if error.kind() == ErrorKind::NotFound && matches!(&*on_error, "warn" | "ignore") => {
                 if on_error == "warn" {
                     self.warn(format!("An error occurred while running the lookup plugin '{name}': {error}"));
@@ -81,24 +127,14 @@ impl Templar {
     }
 
     /// A failure of the lookup itself, which `errors=` can excuse, has the kind `NotFound`.
-    fn run_lookup(&self, name: &str, query: Query<'_>) -> Result<Vec<Value>> {
+    fn run_lookup(&self, name: &str, args: Args, is_loop: bool) -> Result<Vec<Value>> {
         let native = registry::lookup(name);
         let items = match (self.foreign(Kind::Lookup, name, native.is_some())?, native) {
             (Some(plugins), _) => {
                 self.scope().observe_world()?;
-                let args = Args { positional: query.terms, named: query.options.named };
                 plugins.call(Kind::Lookup, name, args, self).and_then(|items| Ok(access::iterate(&items)?.into_vec()))
             }
-            (None, Some(lookup)) => {
-                let marker = query.terms.iter().chain(query.options.values()).find_map(Marker::of);
-                if let Some(error) = marker.filter(|_| lookup.name != "first_found") {
-                    return Err(error.clone());
-                }
-                if lookup.observes {
-                    self.scope().observe_world()?;
-                }
-                (lookup.run)(query)
-            }
+            (None, Some(lookup)) => lookup.call(self, args, is_loop)?,
             (None, None) => return Err(Kind::Lookup.not_found(name)),
         };
         items.map_err(|error: Error| match error.kind() {
@@ -108,7 +144,36 @@ impl Templar {
     }
 }
 
+impl Lookup {
+    /// The outer error is about an argument, and the inner one is the lookup's own.
+    fn call(&self, templar: &Templar, args: Args, is_loop: bool) -> Result<Result<Vec<Value>>> {
+        // `first_found` passes over undefined terms itself, and `env` may never need its default.
+        if let Some(error) = args.values().find_map(Marker::of).filter(|_| !matches!(self.name, "first_found" | "env"))
+        {
+            return Err(error.clone());
+        }
+        for (name, _) in
+            args.named.iter().filter(|(name, _)| !self.options.contains(&&**name) && name != "allow_unsafe")
+        {
+            templar.warn(format!("The {} lookup has no option '{name}'. As in Ansible, it has no effect.", self.name));
+        }
+        if self.observes {
+            templar.scope().observe_world()?;
+        }
+        let options = Options { known: self.options, given: args.named.into_iter().collect() };
+        Ok((self.run)(Query { templar, terms: args.positional, options, is_loop }))
+    }
+}
+
 impl Query<'_> {
+    /// What the option `default` adds to the result: nothing, itself, or the items of a list.
+    fn default_items(&self) -> Result<Vec<Value>> {
+        match self.options.raw("default") {
+            Some(list) if access::is_list(list) => Ok(access::iterate(list)?.into_vec()),
+            other => Ok(other.cloned().into_iter().collect()),
+        }
+    }
+
     /// The terms, each of which must be text.
     fn texts(&self) -> Result<Vec<Str>> {
         let text = |term| match resolve(term)? {

@@ -1,10 +1,13 @@
 //! Ansible's tests. Each family lists its own in a table, and has one line here.
 
+mod files;
 mod results;
+mod text;
+mod values;
 
 pub(crate) type Test = churten_jinja::Plugin<crate::Templar>;
 
-const FAMILIES: &[&[Test]] = &[results::TESTS];
+const FAMILIES: &[&[Test]] = &[files::TESTS, results::TESTS, text::TESTS, values::TESTS];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Test> {
     FAMILIES.iter().copied().flatten()

@@ -1,0 +1,136 @@
+//! Filters that write and read JSON and YAML, with the keyword arguments of Python's libraries.
+
+use churten_jinja::Depth::{Deep, Shallow, Vaulted};
+use churten_jinja::{Arg, Args, is_omit};
+use churten_value::{Error, Result, Value, check_size, json, yaml};
+
+use super::Filter;
+use crate::Templar;
+
+pub(super) const FILTERS: &[Filter] = &[
+    Filter::new("to_json", Deep, |_, input, args| to_json(&input, args, false)),
+    Filter::new("to_nice_json", Deep, |_, input, args| to_json(&input, args, true)),
+    Filter::new("from_json", Deep, |_, input, args| from_json(&input, args)),
+    Filter::new("to_yaml", Vaulted, |_, input, args| to_yaml(&input, args, false)),
+    Filter::new("to_nice_yaml", Vaulted, |_, input, args| to_yaml(&input, args, true)),
+    Filter::new("from_yaml", Shallow, |templar, input, args| {
+        args.none().and_then(|()| from_yaml(templar, input, false))
+    }),
+    Filter::new("from_yaml_all", Shallow, |templar, input, args| {
+        args.none().and_then(|()| from_yaml(templar, input, true))
+    }),
+];
+
+fn check_profile(profile: &Arg) -> Result<()> {
+    match &*profile.text_or("")? {
+        "" | "tagless" => Ok(()),
+        other => Err(Error::unsupported(format!("The JSON profile '{other}' is not supported."))),
+    }
+}
+
+/// The value with each object in it, at any depth, changed.
+fn map_objects(value: &Value, change: &impl Fn(&Value) -> Result<Value>) -> Result<Value> {
+    match value {
+        _ if value.is_plain() => Ok(value.clone()),
+        Value::List(items) | Value::Tuple(items) => items.iter().map(|item| map_objects(item, change)).collect(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(key, value)| Ok((key, map_objects(value, change)?)))
+            .collect::<Result<_>>()
+            .map(Value::Map),
+        _ if is_omit(value) => Err(Error::failed("`omit` cannot be written as data.")),
+        Value::Object(_) => change(value),
+        _ => Ok(value.clone()),
+    }
+}
+
+fn to_json(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
+    let indent = if nice { args.shift("indent") } else { args.take("indent") };
+    let sort_keys = if nice { args.shift("sort_keys") } else { args.take("sort_keys") };
+    let mut style = json::Style { sort_keys: sort_keys.flag_or(nice)?, ..json::Style::default() };
+    match indent.or(nice.then_some(4)) {
+        Value::None => {}
+        Value::Str(unit) => (style.indent, style.indent_unit) = (Some(1), unit.to_string()),
+        _ => style.indent = Some(indent.size_or(4)?),
+    }
+    check_size(style.indent.unwrap_or(0))?;
+    style.ensure_ascii = args.take("ensure_ascii").flag_or(true)?;
+    style.allow_nan = args.take("allow_nan").flag_or(true)?;
+    style.separators = match args.take("separators").optional(Arg::items)?.as_deref().map(|items| &items[..]) {
+        _ if nice => Some((",".into(), ": ".into())),
+        Some([Value::Str(items), Value::Str(keys)]) => Some((items.to_string(), keys.to_string())),
+        Some(_) => return Err(Error::failed("The argument 'separators' must be two strings.")),
+        None => None,
+    };
+    // Ansible takes these, and they change nothing for the values that a template can hold.
+    for idle in ["vault_to_text", "preprocess_unsafe", "skipkeys", "check_circular"] {
+        args.take(idle);
+    }
+    let [profile] = args.bind(["profile"])?;
+    check_profile(&profile)?;
+    json::to_string(&map_objects(input, &|object| Ok(object.clone()))?, &style).map(Value::from)
+}
+
+fn from_json(input: &Value, mut args: Args) -> Result<Value> {
+    let strict = args.take("strict");
+    let [profile] = args.bind(["profile"])?;
+    check_profile(&profile)?;
+    let text = match input {
+        Value::Bytes(bytes) => churten_value::regex::decode(bytes).into(),
+        other => Arg::input(other.clone()).text()?,
+    };
+    json::parse(&text).map_err(|error| match strict.flag_or(true) {
+        Ok(false) => error.with_help("strict=False is not supported: control characters must be escaped."),
+        _ => error,
+    })
+}
+
+fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
+    let small = |arg: Arg, default| Ok::<_, Error>(arg.optional(Arg::number)?.map_or(default, |number| number as i32));
+    let flow = args.take("default_flow_style");
+    let vaulted = args.take("vault_behavior").text_or("decrypt")?;
+    let style = yaml::Style {
+        indent: if nice { small(args.shift("indent"), 4)? } else { small(args.take("indent"), 2)? },
+        width: small(args.take("width"), 80)?,
+        flow: Some(flow.or(nice.then_some(false))).filter(|flow| !flow.is_none()).map(|flow| flow.is_truthy()),
+        scalar_style: args.take("default_style").text_or("")?.chars().next(),
+        sort_keys: args.take("sort_keys").flag_or(true)?,
+        canonical: args.take("canonical").flag_or(false)?,
+        explicit_start: args.take("explicit_start").flag_or(false)?,
+        explicit_end: args.take("explicit_end").flag_or(false)?,
+        keep_vaulted: vaulted == "keep_encrypted",
+        ..yaml::Style::default()
+    };
+    let line_break = args.take("line_break").text_or("\n")?;
+    args.rest()?;
+    if !["", "decrypt", "keep_encrypted", "redact", "fail"].contains(&&*vaulted) {
+        return Err(Error::failed("The vault parameter must be one of decrypt, keep_encrypted, redact, fail"));
+    }
+    let input = map_objects(input, &|value| match (value, &*vaulted) {
+        (Value::Object(object), "redact") if object.ciphertext().is_some() => Ok("<redacted>".into()),
+        (Value::Object(object), "fail") if object.ciphertext().is_some() => {
+            Err(Error::failed("Attempted to dump a vaulted value"))
+        }
+        _ => Ok(value.clone()),
+    })?;
+    let text = yaml::dump(&input, &style)?;
+    Ok(if matches!(&*line_break, "\r" | "\r\n") { text.replace('\n', &line_break) } else { text }.into())
+}
+
+fn from_yaml(templar: &Templar, input: Value, all: bool) -> Result<Value> {
+    let source = yaml::Source { file: None, trusted: false, vault: None, notices: None };
+    match &input {
+        Value::Str(text) if all => yaml::load_all(text, &source).map(Value::from),
+        Value::Str(text) => yaml::load(text, &source),
+        Value::None if all => Ok(churten_value::List::new().into()),
+        Value::None => Ok(input),
+        _ => {
+            let name = if all { "from_yaml_all" } else { "from_yaml" };
+            templar.deprecate(
+                &format!("The {name} filter ignored non-string input of type '{}'.", input.type_name()),
+                None,
+            );
+            Ok(input)
+        }
+    }
+}

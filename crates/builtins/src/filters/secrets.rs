@@ -1,0 +1,101 @@
+//! Filters that encrypt, decrypt and mask secrets.
+
+use churten_jinja::Depth::{Deep, Vaulted};
+use churten_jinja::{Arg, Args, resolve};
+use churten_value::{Error, Result, Str, Value, regex};
+use churten_vault::{Envelope, secrets};
+
+use super::Filter;
+use crate::Templar;
+
+pub(super) const FILTERS: &[Filter] = &[
+    Filter::new("vault", Deep, |_, input, args| encrypt(input, args)),
+    Filter::new("unvault", Vaulted, |_, input, args| decrypt(input, args)),
+    Filter::new("register_secret", Deep, register),
+    Filter::new("mask_secrets", Deep, |_, input, args| {
+        let [placeholder] = args.bind(["mask_placeholder"])?;
+        Ok(secrets::mask_with(&Arg::input(input).text()?, &placeholder.text_or(secrets::PLACEHOLDER)?).into())
+    }),
+];
+
+/// Text that is masked from now on.
+fn secret(arg: &Arg) -> Result<Str> {
+    arg.text().inspect(|text| secrets::register(text))
+}
+
+/// The result of `wrap_object`: the plain text, which can also be written in its encrypted form.
+struct Wrapped {
+    plain: Str,
+    ciphertext: String,
+}
+
+impl std::fmt::Debug for Wrapped {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.ciphertext)
+    }
+}
+
+impl churten_value::Object for Wrapped {
+    fn type_name(&self) -> &'static str {
+        "str"
+    }
+
+    fn resolve(&self) -> Result<Option<Value>> {
+        Ok(Some((&self.plain).into()))
+    }
+
+    fn ciphertext(&self) -> Option<&str> {
+        Some(&self.ciphertext)
+    }
+}
+
+fn encrypt(input: Value, args: Args) -> Result<Value> {
+    let [password, salt, id, wrap] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
+    let (password, plain, salt) = (secret(&password)?, secret(&Arg::input(input))?, salt.given().map(Value::to_text));
+    let id = id.or("filter_default");
+    let ciphertext = churten_vault::encrypt(
+        &regex::encode(&plain),
+        password.as_bytes(),
+        id.as_str(),
+        salt.as_deref().map(str::as_bytes),
+    )?;
+    Ok(if wrap.flag_or(false)? { Value::object(Wrapped { plain, ciphertext }) } else { ciphertext.into() })
+}
+
+fn decrypt(input: Value, args: Args) -> Result<Value> {
+    let [password, _] = args.try_map(resolve)?.bind(["secret", "vault_id"])?;
+    let password = secret(&password)?;
+    let text = match &input {
+        Value::Object(object) if object.ciphertext().is_some() => object.ciphertext().unwrap_or_default().into(),
+        _ => Arg::input(input).text()?,
+    };
+    let plain = if churten_vault::is_encrypted(text.as_bytes()) {
+        let data = Envelope::parse(text.as_bytes())?.open(password.as_bytes());
+        regex::decode(
+            &data.ok_or_else(|| Error::failed("Unable to decrypt: the secret is wrong, or the text was altered."))?,
+        )
+        .into()
+    } else {
+        text
+    };
+    secrets::register(&plain);
+    Ok(plain.into())
+}
+
+fn register(templar: &Templar, input: Value, args: Args) -> Result<Value> {
+    let [action] = args.bind(["validation_action"])?;
+    let problem = match input.as_str() {
+        None => "Secret must be a string",
+        Some(text) if text.trim().is_empty() => "Secret must not be empty after trimming whitespace",
+        Some(text) => {
+            secrets::register(text);
+            return Ok(input);
+        }
+    };
+    match &*action.text_or("error")? {
+        "error" => return Err(Error::failed(problem)),
+        "warn" => templar.warn(problem),
+        _ => {}
+    }
+    Ok(input)
+}

@@ -1,0 +1,32 @@
+//! Filters between times and text.
+
+use churten_jinja::Depth::Shallow;
+use churten_jinja::{Arg, Args, calendar};
+use churten_value::date::DateTime;
+use churten_value::{Error, Result, Value, literal};
+
+use super::Filter;
+
+pub(super) const FILTERS: &[Filter] = &[
+    Filter::new("strftime", Shallow, |_, input, args| format(&Arg::input(input).text()?, args)),
+    Filter::new("to_datetime", Shallow, |_, input, args| {
+        let [pattern] = args.bind(["format"])?;
+        calendar::strptime(&Arg::input(input).text()?, &pattern.text_or("%Y-%m-%d %H:%M:%S")?).map(Value::object)
+    }),
+];
+
+fn format(pattern: &str, args: Args) -> Result<Value> {
+    let [second, utc] = args.bind(["second", "utc"])?;
+    let utc = utc.flag_or(false)?;
+    let moment = match second.given() {
+        None => calendar::now(utc),
+        Some(given) => {
+            let seconds = given.as_f64().or_else(|| literal::float(given.as_str()?));
+            calendar::from_seconds(
+                seconds.ok_or_else(|| Error::failed(format!("Invalid value for epoch value ({given})")))?,
+                utc,
+            )?
+        }
+    };
+    calendar::strftime(&DateTime { offset: utc.then_some(0), ..moment }, pattern).map(Value::from)
+}

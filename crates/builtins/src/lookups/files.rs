@@ -1,0 +1,84 @@
+//! Lookups that read, list or render the files on a task's search path.
+
+use std::path::PathBuf;
+
+use churten_jinja::encoding;
+use churten_jinja::methods::text::is_space;
+use churten_value::{Error, Result, Value};
+
+use super::Query;
+use crate::FileOptions;
+use crate::filters::paths::{files_matching, split};
+
+impl Query<'_> {
+    pub(super) fn find(&self, folder: &str, name: &str) -> Result<PathBuf> {
+        let help = "Lookups read files on the controller, not on the host.";
+        self.templar.find_file(folder, name).map_err(|error| Error::failed(error.message()).with_help(help))
+    }
+
+    /// The text of a file under `files/`, decrypted if it is vaulted.
+    pub(super) fn read(&self, name: &str, encoding: &str) -> Result<String> {
+        let read = || encoding::decode(&self.templar.runtime().loader.read(&self.find("files", name)?)?, encoding);
+        read().map_err(|error| error.context(format!("Unable to access the file '{name}'.")))
+    }
+}
+
+pub(super) fn file(query: Query<'_>) -> Result<Vec<Value>> {
+    let (left, right) = (query.options.flag_or("lstrip", false)?, query.options.flag_or("rstrip", true)?);
+    let trim = |text: String| {
+        text.trim_start_matches(|c| left && is_space(c)).trim_end_matches(|c| right && is_space(c)).into()
+    };
+    query.texts()?.iter().map(|name| query.read(name, "utf-8").map(trim)).collect()
+}
+
+pub(super) fn unvault(query: Query<'_>) -> Result<Vec<Value>> {
+    let read = |name: &str| query.read(name, "utf-8").inspect(|text| churten_vault::secrets::register(text));
+    query.texts()?.iter().map(|name| read(name).map(Value::from)).collect()
+}
+
+/// Each pattern gives the files of the first folder in which it finds any.
+pub(super) fn fileglob(query: Query<'_>) -> Result<Vec<Value>> {
+    let mut found = Vec::new();
+    for term in query.texts()? {
+        let folders = match split(&term) {
+            ("", _) => {
+                query.templar.scope().search_path().into_iter().flat_map(|base| [base.join("files"), base]).collect()
+            }
+            (folder, _) => Vec::from_iter(query.find("files", folder).ok().or_else(|| {
+                query.templar.warn(format!("Unable to find '{folder}' in expected paths (use -vvvvv to see paths)"));
+                None
+            })),
+        };
+        let mut matches = folders.iter().map(|folder| files_matching(&folder.join(split(&term).1).to_string_lossy()));
+        found.extend(matches.find(|files| !files.is_empty()).unwrap_or_default());
+    }
+    Ok(found)
+}
+
+pub(super) const TEMPLATE_OPTIONS: &[&str] = &[
+    "template_vars",
+    "trim_blocks",
+    "variable_start_string",
+    "variable_end_string",
+    "comment_start_string",
+    "comment_end_string",
+    "convert_data",
+    "jinja2_native",
+];
+
+pub(super) fn template(query: Query<'_>) -> Result<Vec<Value>> {
+    for retired in ["convert_data", "jinja2_native"].into_iter().filter(|name| query.options.raw(name).is_some()) {
+        query.templar.deprecate(&format!("The template lookup's option '{retired}' is no longer used."), None);
+    }
+    let mut options =
+        FileOptions { variables: query.options.map("template_vars")?, is_lookup: true, ..FileOptions::default() };
+    options.syntax.trim_blocks = query.options.flag_or("trim_blocks", true)?;
+    for name in TEMPLATE_OPTIONS.iter().filter(|name| name.ends_with("_string")) {
+        query.options.text(name)?.map_or(Ok(()), |text| options.syntax.set(name, &text.into()))?;
+    }
+    let render = |name: &churten_value::Str| {
+        let options = FileOptions { source: Some(name.to_string().into()), ..options.clone() };
+        query.templar.render_file_lazily(&query.find("templates", name)?, &options)
+    };
+    query.texts()?.iter().map(render).collect()
+}

@@ -1,0 +1,114 @@
+//! Lookups of what the run itself knows by name: variables, hosts, settings and the environment.
+
+use std::os::unix::ffi::OsStrExt;
+
+use churten_config::Source;
+use churten_jinja::undefined;
+use churten_value::regex::{self, Flags, Regex};
+use churten_value::{Error, Result, Str, Value};
+
+use super::Query;
+
+pub(super) fn vars(query: Query<'_>) -> Result<Vec<Value>> {
+    let read = |name: &Str| {
+        let value = query.templar.lazy_variable(name)?.or_else(|| query.options.raw("default").cloned());
+        Ok(value.unwrap_or_else(|| undefined(format!("No variable named '{name}' was found."))))
+    };
+    query.texts()?.iter().map(read).collect()
+}
+
+pub(super) fn varnames(query: Query<'_>) -> Result<Vec<Value>> {
+    let (names, mut found) = (query.templar.scope().variable_names(), Vec::new());
+    for pattern in query.texts()? {
+        let regex = Regex::new(&pattern, Flags::default())
+            .map_err(|error| error.context(format!("Unable to use \"{pattern}\" as a search parameter")))?;
+        for name in &names {
+            found.extend(regex.is_match(name)?.then(|| name.into()));
+        }
+    }
+    Ok(found)
+}
+
+pub(super) fn env(query: Query<'_>) -> Result<Vec<Value>> {
+    let read = |term: &Str| {
+        let name = term
+            .split_whitespace()
+            .next()
+            .ok_or_else(|| Error::failed("The name of an environment variable is empty."))?;
+        let value = std::env::var_os(name).map(|value| regex::decode(value.as_bytes()).into());
+        Ok(value.or_else(|| query.options.given.get("default").cloned()).unwrap_or_else(|| "".into()))
+    };
+    query.texts()?.iter().map(read).collect()
+}
+
+pub(super) fn inventory_hostnames(query: Query<'_>) -> Result<Vec<Value>> {
+    let mut patterns = Vec::new();
+    for term in churten_jinja::resolve(&query.terms.clone().into())?.as_list().into_iter().flatten() {
+        term.as_list()
+            .map_or(std::slice::from_ref(term), |terms| terms)
+            .iter()
+            .for_each(|term| patterns.push(split_pattern(&term.to_text())));
+    }
+    if patterns.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(query.templar.scope().hosts_matching(&patterns.join(","))?.into_iter().map(Value::from).collect())
+}
+
+/// Colons part a pattern only while it has no comma, so they become commas before several patterns are joined.
+fn split_pattern(pattern: &str) -> String {
+    if pattern.contains(',') || pattern.parse::<std::net::Ipv6Addr>().is_ok() {
+        return pattern.to_owned();
+    }
+    let mut is_inside = false;
+    let change = |c| {
+        is_inside = c == '[' || is_inside && c != ']';
+        if c == ':' && !is_inside { ',' } else { c }
+    };
+    pattern.chars().map(change).collect()
+}
+
+pub(super) fn config(query: Query<'_>) -> Result<Vec<Value>> {
+    let (options, config) = (&query.options, &query.templar.runtime().config);
+    let prefix = match (options.text("plugin_type")?, options.text("plugin_name")?) {
+        (Some(_), Some(plugin)) => format!("{}.", plugin.trim_start_matches("ansible.builtin.")),
+        (None, None) => String::new(),
+        _ => {
+            return Err(Error::failed(
+                "Both plugin_type and plugin_name are required, cannot use one without the other.",
+            ));
+        }
+    };
+    let on_missing = options.text_or("on_missing", "error")?;
+    if !["error", "warn", "skip"].contains(&&*on_missing) {
+        return Err(Error::failed(format!("on_missing must be error, warn or skip, not '{on_missing}'.")));
+    }
+    let mut values = Vec::new();
+    for term in query.texts()? {
+        let name = format!("{prefix}{term}");
+        if !config.has(&name) {
+            match &*on_missing {
+                "error" => return Err(Error::failed(format!("No config definition exists for '{name}'."))),
+                "warn" => query.templar.warn(format!("Skipping {term}: there is no such setting.")),
+                _ => {}
+            }
+            continue;
+        }
+        let mut found = None;
+        for variable in churten_config::variables(&name) {
+            found = query.templar.variable(variable)?.map(|value| (value, format!("var: {variable}"))).or(found);
+        }
+        let (value, origin) = found.unwrap_or_else(|| (config.get(&name), origin(config.source(&name))));
+        values.push(if options.flag_or("show_origin", false)? { vec![value, origin.into()].into() } else { value });
+    }
+    Ok(values)
+}
+
+fn origin(source: &Source) -> String {
+    match source {
+        Source::Default => "default".into(),
+        Source::Environment(name) => format!("env: {name}"),
+        Source::File(origin) => origin.file.display().to_string(),
+        Source::CommandLine => "cli".into(),
+    }
+}
