@@ -5,6 +5,8 @@ use churten_events::{Outcome, Status, Task};
 use churten_value::{Map, Value, json, yaml};
 use churten_vault::secrets;
 
+use crate::console::printable;
+
 /// What `debug` leaves out when it shows a variable.
 const HIDDEN_BY_DEBUG: [&str; 6] =
     ["changed", "invocation", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop"];
@@ -85,7 +87,7 @@ pub(crate) fn status_name(status: Status) -> &'static str {
 pub(crate) fn to_json(value: &Value, indent: Option<usize>, sort_keys: bool) -> String {
     let style = json::Style { indent, sort_keys, ensure_ascii: false, ..Default::default() };
     let written = json::to_string(value, &style).or_else(|_| json::to_string(&map_leaves(value, &as_text), &style));
-    written.unwrap_or_else(|error| format!("{:?}", error.to_string()))
+    printable(&written.unwrap_or_else(|error| format!("{:?}", error.to_string()))).into_owned()
 }
 
 fn as_text(leaf: &Value) -> Value {

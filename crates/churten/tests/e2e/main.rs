@@ -3,5 +3,10 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr, reason = "test code")]
 
 mod cases;
+mod commands;
+mod output;
+mod reference_pages;
+mod runner;
 mod support;
 mod transcripts;
+mod watching;
