@@ -5,18 +5,26 @@
 macro_rules! with_native_modules {
     ($callback:ident) => {
         $callback! {
+            apt: "ansible.builtin.apt";
             async_status: "ansible.builtin.async_status";
             blockinfile: "ansible.builtin.blockinfile";
             command: "ansible.builtin.command";
             copy: "ansible.builtin.copy";
             file: "ansible.builtin.file";
+            getent: "ansible.builtin.getent";
+            group: "ansible.builtin.group";
             lineinfile: "ansible.builtin.lineinfile";
+            package: "ansible.builtin.package";
             ping: "ansible.builtin.ping";
             script: "ansible.builtin.script";
+            service: "ansible.builtin.service";
             setup: "ansible.builtin.setup";
             shell: "ansible.builtin.shell";
             slurp: "ansible.builtin.slurp";
             stat: "ansible.builtin.stat";
+            systemd: "ansible.builtin.systemd", "ansible.builtin.systemd_service";
+            sysvinit: "ansible.builtin.sysvinit";
+            user: "ansible.builtin.user";
         }
     };
 }

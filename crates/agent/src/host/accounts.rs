@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 pub(crate) struct User {
     pub(crate) name: String,
+    /// Usually `x`, with the hash in [`Shadow`].
+    pub(crate) password: String,
     pub(crate) uid: u32,
     pub(crate) gid: u32,
     pub(crate) gecos: String,
@@ -15,6 +17,16 @@ pub(crate) struct User {
 pub(crate) struct Group {
     pub(crate) name: String,
     pub(crate) gid: u32,
+    pub(crate) members: Vec<String>,
+}
+
+/// Times are in days, and -1 where there is no limit.
+pub(crate) struct Shadow {
+    pub(crate) password: String,
+    pub(crate) shortest_life: i64,
+    pub(crate) longest_life: i64,
+    pub(crate) warning: i64,
+    pub(crate) expires: i64,
 }
 
 #[derive(Clone, Copy)]
@@ -49,12 +61,49 @@ fn any_row(database: &str, key: Key<'_>) -> Option<Vec<String>> {
 }
 
 pub(crate) fn user(key: Key<'_>) -> Option<User> {
-    let [name, _, uid, gid, gecos, home, shell] = any_row("passwd", key)?.try_into().ok()?;
-    Some(User { name, uid: uid.parse().ok()?, gid: gid.parse().ok()?, gecos, home, shell })
+    let [name, password, uid, gid, gecos, home, shell] = any_row("passwd", key)?.try_into().ok()?;
+    Some(User { name, password, uid: uid.parse().ok()?, gid: gid.parse().ok()?, gecos, home, shell })
 }
 
 fn group_of(row: Vec<String>) -> Option<Group> {
-    Some(Group { gid: row.get(2)?.parse().ok()?, name: row.into_iter().next()? })
+    let members =
+        row.get(3).iter().flat_map(|list| list.split(',')).filter(|name| !name.is_empty()).map(Into::into).collect();
+    Some(Group { gid: row.get(2)?.parse().ok()?, members, name: row.into_iter().next()? })
+}
+
+/// `None` also for a user who may not read it.
+pub(crate) fn shadow(name: &str) -> Option<Shadow> {
+    let row = any_row("shadow", Key::Name(name))?;
+    let days = |place: usize| row.get(place).and_then(|field| field.parse().ok()).unwrap_or(-1);
+    Some(Shadow {
+        password: row.get(1)?.clone(),
+        shortest_life: days(3),
+        longest_life: days(4),
+        warning: days(5),
+        expires: days(7),
+    })
+}
+
+/// Whether the files answer for a database. systemd's service adds only accounts that it manages by itself.
+fn is_in_files(database: &str) -> bool {
+    let switch = std::fs::read_to_string("/etc/nsswitch.conf").unwrap_or_default();
+    let services = switch.lines().find_map(|line| line.trim_start().strip_prefix(database)?.strip_prefix(':'));
+    services
+        .unwrap_or_default()
+        .split_whitespace()
+        .all(|service| matches!(service, "files" | "systemd") || service.starts_with('['))
+}
+
+pub(crate) fn all_groups() -> Vec<Group> {
+    let listed = || Some(Command::new("getent").arg("group").stdin(Stdio::null()).output().ok()?.stdout);
+    let table = (!is_in_files("group")).then(listed).flatten().or_else(|| std::fs::read("/etc/group").ok());
+    let parse = |line: &str| group_of(line.split(':').map(String::from).collect());
+    String::from_utf8_lossy(&table.unwrap_or_default()).lines().filter_map(parse).collect()
+}
+
+/// A user in `/etc/passwd` itself.
+pub(crate) fn is_local_user(name: &str) -> bool {
+    local_row("passwd", Key::Name(name)).is_some()
 }
 
 pub(crate) fn group(key: Key<'_>) -> Option<Group> {

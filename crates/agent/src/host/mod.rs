@@ -1,5 +1,9 @@
 //! What modules know of the host beyond its files.
 
 pub(crate) mod accounts;
+pub(crate) mod apt;
+pub(crate) mod dpkg;
 pub(crate) mod mounts;
 pub(crate) mod program;
+pub(crate) mod sysv;
+pub(crate) mod words;

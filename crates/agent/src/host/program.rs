@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use churten_value::{Map, map};
+use churten_value::{Map, map, shell};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -49,6 +49,11 @@ impl Ran {
 
     pub(crate) fn to_map(&self) -> Map {
         map! { "rc" => self.rc, "stdout" => self.stdout.as_str(), "stderr" => self.stderr.as_str() }
+    }
+
+    /// `stdout` and `stderr`, each only if it has something.
+    pub(crate) fn printed(&self) -> Map {
+        [("stdout", &self.stdout), ("stderr", &self.stderr)].into_iter().filter(|(_, text)| !text.is_empty()).collect()
     }
 
     /// A failure that carries the status and the output.
@@ -102,6 +107,19 @@ impl Program<'_> {
     /// Its output is shown as it appears, if the request asks for that.
     pub(crate) fn streamed(self) -> Self {
         Self { is_streamed: self.call.stream && !self.call.no_log, ..self }
+    }
+
+    /// The command, as a shell would be given it.
+    pub(crate) fn line(&self) -> String {
+        let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
+        words.map(|word| shell::quote(&text(word)).into_owned()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Fails the task, with the program's complaint, unless it succeeds.
+    pub(crate) fn succeed(self) -> Outcome<Ran> {
+        let line = self.line();
+        let ran = self.run()?;
+        if ran.succeeded() { Ok(ran) } else { Err(ran.failure(ran.stderr.trim_end()).with("cmd", line)) }
     }
 
     pub(crate) fn run(mut self) -> Outcome<Ran> {

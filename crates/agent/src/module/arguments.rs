@@ -97,7 +97,7 @@ impl Spec {
         if self.name.is_empty() { self.named(field) } else { self }
     }
 
-    /// Kept out of the host's log.
+    /// Kept out of the host's log, and masked in the output.
     pub(crate) fn secret(self) -> Self {
         Self { is_secret: true, ..self }
     }
@@ -179,6 +179,23 @@ impl<'a> Reader<'a> {
         if has(name) && !has(needed) {
             self.faults.push((Fault::Rule, format!("missing parameter(s) required by '{name}': {needed}")));
         }
+    }
+
+    /// When an argument has this value, the others must be given.
+    pub(crate) fn required_if(&mut self, name: &str, value: impl Into<Value>, needed: &[&str]) {
+        let value = value.into();
+        let is_so = |given: &Value| value.as_bool().map_or(*given == value, |flag| given.to_flag() == Some(flag));
+        let missing: Vec<_> = needed.iter().copied().filter(|name| self.value(name).is_none()).collect();
+        if self.value(name).is_some_and(is_so) && !missing.is_empty() {
+            let message = format!("{name} is {value} but all of the following are missing: {}", missing.join(", "));
+            self.faults.push((Fault::Rule, message));
+        }
+    }
+
+    /// The values that the controller has to mask.
+    pub(super) fn secrets(&self) -> impl Iterator<Item = String> {
+        let values = self.specs.iter().filter(|spec| spec.is_secret).filter_map(|spec| self.given.get(spec.name));
+        values.filter(|value| value.is_truthy()).map(Value::to_string)
     }
 
     /// Gives every argument as the host's log shows it.

@@ -18,6 +18,7 @@ pub(crate) struct Call<'a> {
     request: &'a Request,
     pub(crate) line: &'a Line<'a>,
     warnings: RefCell<Vec<String>>,
+    pub(crate) secrets: RefCell<Vec<String>>,
 }
 
 impl Deref for Call<'_> {
@@ -30,13 +31,14 @@ impl Deref for Call<'_> {
 
 impl<'a> Call<'a> {
     pub(crate) fn new(request: &'a Request, line: &'a Line<'a>) -> Self {
-        Self { request, line, warnings: RefCell::default() }
+        Self { request, line, warnings: RefCell::default(), secrets: RefCell::default() }
     }
 
     /// The module's checked arguments. The call is logged on the host once they are known to be good.
     pub(crate) fn arguments<T: Arguments>(&self) -> Outcome<T> {
         let mut reader = Reader::new(self);
         let arguments = T::read(&mut reader);
+        self.secrets.borrow_mut().extend(reader.secrets());
         let shown = reader.finish()?;
         if let Some(facility) = self.syslog_facility.as_ref().filter(|_| !self.no_log) {
             syslog::invocation(facility, &self.module, &shown);
@@ -46,10 +48,19 @@ impl<'a> Call<'a> {
 
     /// Answers the call with another module, as `package` does.
     pub(crate) fn hand_to(&self, module: &str, args: Map) -> Outcome {
-        let request = Request { module: module.into(), args, ..self.request.clone() };
+        self.within(Request { module: module.into(), args, ..self.request.clone() }, crate::modules::find(module)?)
+    }
+
+    /// Goes on with other arguments.
+    pub(crate) fn with_arguments(&self, args: Map, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
+        self.within(Request { args, ..self.request.clone() }, run)
+    }
+
+    fn within(&self, request: Request, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
         let inner = Call::new(&request, self.line);
-        let outcome = crate::modules::find(module)?(&inner);
+        let outcome = run(&inner);
         self.warnings.borrow_mut().extend(inner.take_warnings());
+        self.secrets.borrow_mut().extend(inner.secrets.take());
         outcome
     }
 

@@ -65,6 +65,13 @@ impl Argument for i64 {
     }
 }
 
+impl Argument for f64 {
+    fn convert(value: &Value, name: &str, _: &Call<'_>) -> Converted<Self> {
+        let number = value.as_f64().or_else(|| literal::float(value.as_str()?));
+        number.ok_or_else(|| mismatch(value, name, "float", format!("'{value}' is not a number")))
+    }
+}
+
 impl<T: Argument> Argument for Option<T> {
     fn convert(value: &Value, name: &str, call: &Call<'_>) -> Converted<Self> {
         T::convert(value, name, call).map(Some)

@@ -33,5 +33,9 @@ pub(crate) fn run(request: &Request, line: &Line<'_>) -> Reply {
     if !warnings.is_empty() {
         result.insert("warnings", warnings);
     }
+    let secrets = call.secrets.take();
+    if !secrets.is_empty() {
+        result.insert("_ansible_new_secrets", secrets);
+    }
     Reply::Done(result)
 }

@@ -1,0 +1,123 @@
+//! `deb`: checks package files against what is installed, has apt bring their dependencies, and gives them to dpkg.
+
+use churten_value::{Map, Value, map};
+
+use super::catalogue::{self, Spec};
+use super::{Apt, State, install, policy, summary};
+use crate::host::dpkg::{self, Database, Package, Relation};
+use crate::host::words::Words;
+use crate::module::{Outcome, decline, fail, text};
+
+#[derive(Default)]
+pub(super) struct Archives {
+    paths: Vec<String>,
+}
+
+impl Archives {
+    pub(super) fn gather(apt: &Apt<'_>) -> Outcome<Self> {
+        let given = text(&apt.args.deb);
+        if apt.args.state != State::Present {
+            return Err(fail("deb only supports state=present"));
+        }
+        if given.contains("://") {
+            return Err(decline("A URL in 'deb'"));
+        }
+        Ok(Self { paths: given.split(',').map(String::from).collect() })
+    }
+
+    pub(super) fn install(&self, apt: &Apt<'_>) -> Outcome {
+        let (Apt { call, args }, database) = (apt, Database::read()?);
+        let (mut files, mut needed) = (Vec::new(), Vec::new());
+        for path in &self.paths {
+            let control = call.packaging("dpkg-deb")?.args(Words::new().word("--field").operands(&[path])).run()?;
+            if !control.succeeded() {
+                return Err(fail(format!("Unable to install package: {}", control.stderr.trim_end())));
+            }
+            let package = Package::parse(&control.stdout.replace("\n ", " "));
+            let current = database.find(&database.name_of(&package)).filter(|current| current.is_unpacked());
+            if current.is_some_and(|current| dpkg::compare(&package.version, &current.version).is_eq()) {
+                continue;
+            }
+            if let Some(objection) = objection(apt, &database, &package, current)?.filter(|_| !args.force) {
+                return Err(fail(objection));
+            }
+            needed.extend(dependencies(apt, &database, &package)?);
+            files.push(path);
+        }
+        if files.is_empty() {
+            return Ok(map! { "changed" => false, "stdout" => "", "stderr" => "", "diff" => "" });
+        }
+        let first = install::packages(apt, needed.iter().map(|name| Spec::named(name)).collect())?;
+        install::mark(apt, "auto", &needed)?;
+        let words = Words::new().words(args.dpkg_options.split(',').map(|option| format!("--{option}")));
+        let words = words.flag("--simulate", call.check_mode).flag("--force-all", args.force).word("-i").operands(&files);
+        let dpkg = call.packaging("dpkg")?.args(words).streamed();
+        let line = dpkg.line();
+        let ran = policy::during(apt, || dpkg.run())?;
+        let after_first = |stream, own: &str| format!("{}{own}", first.get_str(stream).unwrap_or_default());
+        let mut result = map! { "stdout" => after_first("stdout", &ran.stdout), "stderr" => after_first("stderr", &ran.stderr) };
+        if !ran.succeeded() {
+            return Err(fail(format!("{line} failed")).over(&result));
+        }
+        let extend = |diff: &Map| diff.iter().map(|(key, text)| (key, format!("{text}\n\n{}", ran.stdout))).collect();
+        let diff = first.get("diff").and_then(Value::as_map).map_or_else(|| summary(&ran.stdout), extend);
+        result.update(&map! { "changed" => true, "diff" => diff });
+        Ok(result)
+    }
+}
+
+/// Why the package should not be installed. dpkg would find some of these too late, and others not at all.
+fn objection(apt: &Apt<'_>, database: &Database, package: &Package, current: Option<&Package>) -> Outcome<Option<String>> {
+    if database.name_of(package) != package.name {
+        let foreign = apt.call.packaging("dpkg")?.arg("--print-foreign-architectures").succeed()?.stdout;
+        if !foreign.lines().any(|known| known == package.architecture) {
+            return Ok(Some(format!("Wrong architecture '{}'. Add it with dpkg --add-architecture.", package.architecture)));
+        }
+    }
+    if current.is_some_and(|current| dpkg::compare(&package.version, &current.version).is_lt()) {
+        return Ok((!apt.args.allow_downgrade).then(|| "A later version is already installed".into()));
+    }
+    let is_named = |by: &Package, field, target: &Package| by.relations(field).flatten().any(|relation| relation.is_met_by(target));
+    for other in database.packages.iter().filter(|other| other.is_unpacked() && other.name != package.name) {
+        let clashes = is_named(package, "Conflicts", other) || is_named(other, "Conflicts", package);
+        if clashes && !is_named(package, "Replaces", other) {
+            return Ok(Some(format!("Conflicts with the installed package '{}'", other.name)));
+        }
+        let is_broken = |relation: &Relation<'_>| relation.name == package.name && !relation.allows(&package.version);
+        if let Some(Relation { name, operator, version }) = ["Pre-Depends", "Depends"].iter().flat_map(|field| other.relations(field)).flatten().find(is_broken) {
+            return Ok(Some(format!("Breaks existing package '{}' dependency {name} ({operator} {version})", other.name)));
+        }
+    }
+    Ok(None)
+}
+
+/// For each dependency that is not met, the first alternative that apt can install.
+fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcome<Vec<String>> {
+    let is_met = |relation: &Relation<'_>| database.packages.iter().any(|other| other.is_unpacked() && relation.is_met_by(other));
+    let fields = ["Pre-Depends", "Depends"].into_iter().chain((apt.args.install_recommends == Some(true)).then_some("Recommends"));
+    let entries = fields.flat_map(|field| package.relations(field).map(move |choices| (field, choices)));
+    let unmet: Vec<_> = entries.filter(|(_, choices)| !choices.iter().any(is_met)).collect();
+    let foreign = database.name_of(package).split_once(':').map(|(_, architecture)| format!(":{architecture}"));
+    let spellings = |name: &str| foreign.iter().map(|suffix| format!("{name}{suffix}")).chain([name.to_owned()]).collect::<Vec<_>>();
+    let names = unmet.iter().flat_map(|(_, choices)| choices).flat_map(|choice| spellings(choice.name));
+    let offers = catalogue::offers(apt, &names.map(|name| Spec::named(&name)).collect::<Vec<_>>())?;
+    let resolve = |choice: &Relation<'_>| -> Outcome<Option<String>> {
+        let is_offered = |name: &String| offers.get(name).and_then(|offer| offer.candidate.as_ref()).is_some_and(|version| choice.allows(version));
+        if offers.get(choice.name).is_some_and(|offer| !offer.is_real) {
+            return Ok(catalogue::providers(apt, choice.name)?.into_iter().next());
+        }
+        Ok(spellings(choice.name).into_iter().find(is_offered))
+    };
+    let mut needed = Vec::new();
+    for (field, choices) in &unmet {
+        match choices.iter().find_map(|choice| resolve(choice).transpose()).transpose()? {
+            Some(name) => needed.push(name),
+            None if *field == "Recommends" || apt.args.force => {}
+            None => {
+                let show = |Relation { name, operator, version }: &Relation<'_>| if operator.is_empty() { (*name).into() } else { format!("{name} ({operator} {version})") };
+                return Err(fail(format!("Dependency is not satisfiable: {}\n", choices.iter().map(show).collect::<Vec<String>>().join("|"))));
+            }
+        }
+    }
+    Ok(needed)
+}

@@ -1,0 +1,89 @@
+//! Works out which packages to install, at which versions, and installs them.
+
+use std::collections::HashMap;
+
+use churten_value::{glob, map};
+
+use super::catalogue::{self, Bound, Offer, Spec};
+use super::{Apt, NOTHING_TO_DO, State};
+use crate::host::dpkg::{self, Database};
+use crate::host::words::Words;
+use crate::module::{Outcome, fail};
+
+pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> Outcome {
+    let (args, specs) = (apt.args, catalogue::expand(apt.call, specs)?);
+    let is_for_building = args.state == State::BuildDep;
+    let wanted = if is_for_building { specs.iter().map(Spec::to_string).collect() } else { plan(apt, &specs)? };
+    let mut result = map! { "changed" => false };
+    if !wanted.is_empty() {
+        let words = apt
+            .release()
+            .flag("--only-upgrade", args.only_upgrade)
+            .flag("--fix-broken", args.state == State::Fixed)
+            .flag("--auto-remove", args.autoremove && !is_for_building)
+            .flag("--no-remove", args.fail_on_autoremove)
+            .flag("--allow-unauthenticated", args.allow_unauthenticated)
+            .flag("--allow-downgrades", args.allow_downgrade)
+            .flag("--allow-change-held-packages", args.allow_change_held_packages)
+            .option("-o", args.install_recommends.map(|wanted| format!("APT::Install-Recommends={wanted}")));
+        let ran = apt.change("apt-get", words.word(if is_for_building { "build-dep" } else { "install" }).operands(&wanted))?;
+        result = apt.report(&ran, !is_for_building || !ran.stdout.contains(&format!("\n0 {NOTHING_TO_DO}")));
+    }
+    if !is_for_building && !apt.call.check_mode {
+        keep(apt, &specs)?;
+    }
+    Ok(result)
+}
+
+/// The words for `apt-get install`.
+fn plan(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<Vec<String>> {
+    let database = Database::read()?;
+    let is_settled = |spec: &Spec| {
+        let could_move = matches!(&spec.bound, Bound::Exactly(version) if glob::has_wildcards(version));
+        let is_met = database.installed(&spec.name).is_some_and(|package| spec.allows(&package.version));
+        is_met && !could_move && apt.args.state != State::Latest && apt.args.default_release.is_empty()
+    };
+    let open: Vec<_> = specs.iter().filter(|spec| !is_settled(spec)).cloned().collect();
+    let offers = catalogue::offers(apt, &open)?;
+    open.iter().filter_map(|spec| choose(apt, &database, &offers, spec).transpose()).collect()
+}
+
+fn choose(apt: &Apt<'_>, database: &Database, offers: &HashMap<String, Offer>, spec: &Spec) -> Outcome<Option<String>> {
+    let Some(offer) = offers.get(database.short_name(&spec.name)).filter(|offer| offer.is_real) else {
+        let is_mentioned = offers.contains_key(database.short_name(&spec.name));
+        return match &if is_mentioned { catalogue::providers(apt, &spec.name)? } else { Vec::new() }[..] {
+            [] => Err(fail(format!("No package matching '{}' is available", spec.name))),
+            [only] if database.installed(only).is_some() => {
+                let real = Spec { name: only.clone(), ..spec.clone() };
+                choose(apt, database, &catalogue::offers(apt, std::slice::from_ref(&real))?, &real)
+            }
+            _ => Ok((!apt.args.only_upgrade).then(|| spec.to_string().replace(">=", "="))),
+        };
+    };
+    let installed = database.installed(&spec.name).map(|package| package.version.as_str());
+    let is_met = installed.is_some_and(|version| spec.allows(version));
+    let better = offer.candidate.as_deref().filter(|version| spec.allows(version) && Some(*version) != installed);
+    match better {
+        _ if installed.is_none() && apt.args.only_upgrade => Ok(None),
+        None if !is_met => Err(fail(format!("no available installation candidate for {spec}"))),
+        Some(version) if !is_met || apt.args.state == State::Latest => Ok(Some(format!("{}={version}", spec.name))),
+        Some(_) if matches!(spec.bound, Bound::Exactly(_)) => Ok(Some(spec.to_string())),
+        _ => Ok(None),
+    }
+}
+
+/// A package that a task names is no longer one that `autoremove` may take, even if it came as a dependency.
+fn keep(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<()> {
+    let (database, marks) = (Database::read()?, std::fs::read_to_string("/var/lib/apt/extended_states").unwrap_or_default());
+    let automatic = dpkg::paragraphs(&marks).filter(|mark| dpkg::field(mark, "Auto-Installed") == "1");
+    let automatic = automatic.map(|mark| format!("{}:{}", dpkg::field(mark, "Package"), dpkg::field(mark, "Architecture")));
+    let is_named = |name: &String| specs.iter().any(|spec| database.short_name(&spec.name) == database.short_name(name));
+    mark(apt, "manual", &automatic.filter(is_named).collect::<Vec<_>>())
+}
+
+pub(super) fn mark(apt: &Apt<'_>, how: &str, names: &[String]) -> Outcome<()> {
+    if !names.is_empty() && !apt.call.check_mode {
+        apt.call.packaging("apt-mark")?.args(Words::new().word(how).operands(names)).succeed()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! `policy_rc_d`: a stand-in for the program that tells packages whether they may start their services.
+
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use super::Apt;
+use crate::module::{Context, Outcome, fail};
+
+const POLICY: &str = "/usr/sbin/policy-rc.d";
+/// Beside the original, so that moving it is atomic and it can be found after a crash.
+const SET_ASIDE: &str = "/usr/sbin/policy-rc.d.churten";
+
+pub(super) fn during<T>(apt: &Apt<'_>, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    let Some(status) = apt.args.policy_rc_d.filter(|_| !apt.call.check_mode) else { return work() };
+    let (policy, aside) = (Path::new(POLICY), Path::new(SET_ASIDE));
+    if aside.symlink_metadata().is_ok() {
+        return Err(fail(format!("An interrupted run left the host's own {POLICY} at {SET_ASIDE}. Move it back first.")));
+    }
+    let has_own = policy.symlink_metadata().is_ok();
+    if has_own {
+        std::fs::rename(policy, aside).cannot("move", policy)?;
+    }
+    let written = std::fs::File::options().write(true).create_new(true).mode(0o755).open(policy).and_then(|mut file| {
+        file.set_permissions(std::fs::Permissions::from_mode(0o755))?;
+        writeln!(file, "#!/bin/sh\nexit {status}")
+    });
+    let is_written = written.is_ok();
+    let outcome = written.cannot("write", policy).and_then(|()| work());
+    match () {
+        _ if has_own => std::fs::rename(aside, policy).cannot("restore", policy)?,
+        _ if is_written => std::fs::remove_file(policy).cannot("remove", policy)?,
+        _ => {}
+    }
+    outcome
+}

@@ -1,0 +1,24 @@
+//! `package`: hands the task to the module of the host's package manager.
+
+use churten_value::Map;
+
+use crate::facts::{Machine, managers};
+use crate::module::{Call, Outcome, decline, fail};
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let (chosen, args) = choice(call);
+    let manager = chosen.map_or_else(|| managers::package_manager(&Machine::of(call)).map(String::from), Ok)?;
+    match manager.as_str() {
+        "unknown" => Err(fail("Could not find a matching action for the \"unknown\" package manager.")),
+        "apt" | "pip" => call.hand_to(&manager, args),
+        other => Err(decline(format!("The package manager '{other}'"))),
+    }
+}
+
+/// The module that `use` names, and the other arguments.
+pub(super) fn choice(call: &Call<'_>) -> (Option<String>, Map) {
+    let mut args = call.args.clone();
+    let name = args.remove("use").filter(|name| name.is_truthy()).map(|name| name.to_string());
+    let short = |name: String| name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned();
+    (name.map(short).filter(|name| name != "auto"), args)
+}

@@ -1,0 +1,77 @@
+//! `generate_ssh_key`: a key pair of the user's own.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::{DirBuilderExt, lchown};
+use std::path::{Path, PathBuf};
+
+use churten_value::{Map, map};
+
+use super::refusal;
+use crate::files::folder_of;
+use crate::host::accounts::User;
+use crate::host::words::Words;
+use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, text};
+
+arguments! {
+    pub(super) struct Args {
+        is_wanted: bool = optional().named("generate_ssh_key"),
+        bits: i64 = default(0).named("ssh_key_bits"),
+        kind: String = default("rsa").named("ssh_key_type"),
+        file: Option<PathBuf> = optional().named("ssh_key_file"),
+        comment: Option<String> = optional().named("ssh_key_comment"),
+        passphrase: Option<String> = optional().named("ssh_key_passphrase").secret(),
+    }
+}
+
+pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcome {
+    if !args.key.is_wanted {
+        return Ok(Map::new());
+    }
+    let file = args.key.file.clone().unwrap_or_else(|| format!(".ssh/id_{}", args.key.kind).into());
+    if file.is_relative() && !Path::new(&user.home).exists() && !call.check_mode {
+        return Err(fail(format!("User {} home directory does not exist", user.name)).with("name", &user.name).with("rc", 1));
+    }
+    let private = Path::new(&user.home).join(file);
+    let public = private.with_added_extension("pub");
+    let mut result = Map::new();
+    match [(&private, "private"), (&public, "public")].into_iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+        Some((path, half)) if !args.force => {
+            call.warn(format!("Found existing ssh key {half} file \"{}\", no force, so skipping ssh-keygen generation", path.display()));
+        }
+        existing => {
+            existing.inspect(|(path, half)| call.warn(format!("Overwriting existing ssh key {half} file \"{}\"", path.display())));
+            if !call.check_mode {
+                generate(call, args, user, &private, &public)?;
+            }
+            result.insert("changed", true);
+        }
+    }
+    let listed = private.exists().then(|| call.program(call.require("ssh-keygen")?).args(["-l", "-f"]).arg(&private).run()).transpose()?;
+    let fingerprint = listed.map(|ran| if ran.succeeded() { ran.stdout } else { ran.stderr }).unwrap_or_default();
+    let content = std::fs::read_to_string(&public).ok();
+    result.update(&map! { "ssh_fingerprint" => fingerprint.trim(), "ssh_key_file" => text(&private), "ssh_public_key" => content.as_deref().map(str::trim) });
+    Ok(result)
+}
+
+/// The pair is made aside and renamed into place: a failure leaves the old one, and a link at either name is replaced
+/// instead of followed.
+fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, public: &Path) -> Outcome<()> {
+    let (key, folder) = (&args.key, folder_of(private));
+    let give = |path: &Path| lchown(path, Some(user.uid), Some(user.gid));
+    if !folder.exists() {
+        DirBuilder::new().mode(0o700).create(folder).and_then(|()| give(folder)).cannot("create", folder)?;
+    }
+    let aside = tempfile::Builder::new().prefix(".churten-").tempdir_in(folder).cannot("write in", folder)?;
+    let made = aside.path().join("key");
+    let usual_comment = || format!("ansible-generated on {}", rustix::system::uname().nodename().to_string_lossy());
+    let words = Words::new().word("-t").word(&key.kind).option("-b", (key.bits > 0).then_some(key.bits));
+    let words = words.word("-C").word(key.comment.clone().unwrap_or_else(usual_comment)).word("-f").word(text(&made));
+    // With no terminal, `ssh-keygen` reads the passphrase from its input, where other users cannot see it.
+    let answers = format!("{0}\n{0}\n", key.passphrase.as_deref().unwrap_or_default());
+    let ran = call.program(call.require("ssh-keygen")?).args(words).env("SSH_ASKPASS_REQUIRE", "never").input(answers.into()).run()?;
+    if !ran.succeeded() {
+        return Err(refusal(args, &ran));
+    }
+    let place = |(from, to): (PathBuf, &Path)| give(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to);
+    [(made.with_added_extension("pub"), public), (made, private)].into_iter().try_for_each(place)
+}

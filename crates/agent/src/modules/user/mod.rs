@@ -1,0 +1,175 @@
+//! `user`: adds, changes and removes an account with the shadow suite's programs, then reads it back.
+
+mod home;
+mod key;
+mod plan;
+
+use std::path::{Path, PathBuf};
+
+use churten_value::{Map, map};
+
+use super::group::require_shadow_suite;
+use crate::files::label;
+use crate::host::accounts::{self, Key, User};
+use crate::host::program::Ran;
+use crate::host::words::Words;
+use crate::module::{Call, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, shared};
+
+choices!(enum State { Absent = "absent", Present = "present" });
+choices!(enum Update { Always = "always", OnCreate = "on_create" });
+
+arguments! {
+    struct Args {
+        name: String = required().aliases(&["user"]),
+        state: State = default("present"),
+        uid: Option<i64> = optional(),
+        uid_min: Option<i64> = optional(),
+        uid_max: Option<i64> = optional(),
+        non_unique: bool = default(false),
+        system: bool = default(false),
+        group: Option<String> = optional(),
+        groups: Option<Vec<String>> = optional(),
+        append: bool = default(false),
+        comment: Option<String> = optional(),
+        shell: Option<PathBuf> = optional(),
+        seuser: Option<String> = optional(),
+        home: Option<PathBuf> = optional(),
+        create_home: bool = default(true).aliases(&["createhome"]),
+        move_home: bool = default(false),
+        skeleton: Option<String> = optional(),
+        umask: Option<String> = optional(),
+        password: Option<String> = optional().secret(),
+        update_password: Update = default("always"),
+        password_lock: Option<bool> = optional(),
+        password_expire_min: Option<i64> = optional(),
+        password_expire_max: Option<i64> = optional(),
+        password_expire_warn: Option<i64> = optional(),
+        password_expire_account_disable: Option<i64> = optional(),
+        expires: Option<f64> = optional(),
+        force: bool = default(false),
+        remove: bool = default(false),
+        local: bool = optional(),
+        key: key::Args = shared(),
+        // These mean something only on macOS, the BSDs and Solaris.
+        _hidden: bool = optional().named("hidden"),
+        _login_class: String = optional().named("login_class"),
+        _profile: String = optional().named("profile"),
+        _authorization: String = optional().named("authorization"),
+        _role: String = optional().named("role"),
+    }
+    required_if("append", true, &["groups"]);
+}
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let args: Args = call.arguments()?;
+    if args.password.as_deref().is_some_and(|password| !looks_hashed(password)) {
+        call.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
+    }
+    if args.seuser.is_some() && !label::is_enabled() {
+        call.warn("'seuser' has no effect, since SELinux is not enabled on this host.");
+    }
+    if args.local && (args.state == State::Present || accounts::is_local_user(&args.name)) {
+        return Err(decline("'local', which needs libuser,"));
+    }
+    let user = accounts::user(Key::Name(&args.name)).filter(|_| !args.local);
+    let is_present = args.state == State::Present;
+    if call.check_mode && user.is_some() != is_present {
+        return Ok(map! { "changed" => true });
+    }
+    let mut result = map! { "name" => &args.name, "state" => if is_present { "present" } else { "absent" }, "changed" => false };
+    if is_present || user.is_some() {
+        require_shadow_suite(call)?;
+    }
+    match user {
+        None if !is_present => return Ok(result),
+        Some(_) if !is_present => {
+            change(call, &args, "userdel", Words::new().flag("-f", args.force).flag("-r", args.remove), &mut result)?;
+            result.update(&map! { "force" => args.force, "remove" => args.remove });
+            return Ok(result);
+        }
+        None => create(call, &args, &mut result)?,
+        Some(user) => {
+            let words = plan::modification(&args, &user)?;
+            if !words.is_empty() {
+                change(call, &args, "usermod", words, &mut result).map_err(|stop| noting_loss(stop, &args))?;
+            }
+            result.update(&map! { "append" => args.append, "move_home" => args.move_home });
+        }
+    }
+    let user = accounts::user(Key::Name(&args.name)).ok_or_else(|| fail(lost(&args)).over(&result))?;
+    complete(call, &args, &user, &mut result).map_err(|stop| noting_loss(stop, &args))?;
+    Ok(result)
+}
+
+fn lost(args: &Args) -> String {
+    format!("failed to look up user name: {}", args.name)
+}
+
+/// A failure keeps its own message, and says beside it that the account is gone.
+fn noting_loss(stop: Stop, args: &Args) -> Stop {
+    if accounts::user(Key::Name(&args.name)).is_some() { stop } else { stop.with("notice", lost(args)) }
+}
+
+fn refusal(args: &Args, ran: &Ran) -> Stop {
+    fail(&ran.stderr).with("name", &args.name).with("rc", ran.rc)
+}
+
+fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mut Map) -> Outcome<()> {
+    let program = call.program(call.require(program)?).args(words.operands(&[&args.name])).protected();
+    let ran = if call.check_mode { Ran::default() } else { program.run()? };
+    result.insert("changed", true);
+    result.update(&ran.printed());
+    if ran.succeeded() { Ok(()) } else { Err(refusal(args, &ran)) }
+}
+
+fn create(call: &Call<'_>, args: &Args, result: &mut Map) -> Outcome<()> {
+    let words = plan::creation(args)?;
+    // Older versions of `useradd` make only the last folder of a path.
+    let deep_home = args.home.as_deref().filter(|home| args.create_home && home.is_absolute() && home.parent().is_some_and(|parent| !parent.is_dir()));
+    deep_home.map(|path| home::make(call, args, path)).transpose()?;
+    change(call, args, "useradd", words, result).map_err(|stop| noting_loss(stop, args))?;
+    if let Some((path, user)) = deep_home.and_then(|path| Some((path, accounts::user(Key::Name(&args.name))?))) {
+        home::give(call, path, &user)?;
+    }
+    result.update(&map! { "system" => args.system, "create_home" => args.create_home });
+    Ok(())
+}
+
+/// Describes the account, and sees to its home, its key and the life of its password.
+fn complete(call: &Call<'_>, args: &Args, user: &User, result: &mut Map) -> Outcome<()> {
+    let others = plan::memberships(user).into_iter().filter(|group| group.gid != user.gid);
+    result.update(&map! {
+        "uid" => user.uid,
+        "group" => user.gid,
+        "groups" => others.map(|group| group.name).collect::<Vec<_>>().join(","),
+        "comment" => &user.gecos,
+        "home" => &user.home,
+        "shell" => &user.shell,
+    });
+    if args.password.is_some() {
+        result.insert("password", "NOT_LOGGING_PASSWORD");
+    }
+    let path = args.home.as_deref().unwrap_or(Path::new(&user.home));
+    let is_placeholder = ["/nonexistent", "/dev/null", "/var/empty"].iter().any(|known| path.as_os_str() == *known);
+    if args.create_home && !is_placeholder && !path.exists() {
+        if !call.check_mode {
+            home::make(call, args, path).and_then(|()| home::give(call, path, user))?;
+        }
+        result.insert("changed", true);
+    }
+    result.update(&key::ensure(call, args, user)?);
+    let ageing = plan::ageing(args);
+    if !ageing.is_empty() {
+        change(call, args, "chage", ageing, result)?;
+    }
+    Ok(())
+}
+
+fn looks_hashed(password: &str) -> bool {
+    let fields: Vec<_> = password.split('$').collect();
+    let [_, scheme, .., hash] = fields[..] else { return ["", "*", "!", "*************"].contains(&password) };
+    let length = [("1", 22), ("5", 43), ("y", 43), ("6", 86)].into_iter().find(|(known, _)| *known == scheme);
+    !password.contains([':', '*', '!'])
+        && hash.chars().all(|letter| letter.is_ascii_alphanumeric() || "./=".contains(letter))
+        && length.is_none_or(|(_, length)| hash.len() == length)
+}
