@@ -2,7 +2,7 @@
 //! It knows nothing of YAML, templates or variables.
 //!
 //! `link` serves the controller, `module` is what every module is built from, `modules` has one file for each, and
-//! `facts`, `files` and `host` are what they share.
+//! `facts`, `files` and `host` are what they share. `python` runs the modules that are not native.
 
 mod facts;
 mod files;
@@ -10,6 +10,7 @@ mod host;
 mod link;
 mod module;
 mod modules;
+mod python;
 
 use std::io::{self, Write};
 use std::path::Path;

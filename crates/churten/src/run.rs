@@ -31,6 +31,7 @@ pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
         config,
         loader,
         runtime,
+        python,
         inventory,
         extra_vars,
         sink,
@@ -41,7 +42,7 @@ pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
     } = session;
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
     let (links, console) = (Links::new(agent::IMAGE), Arc::new(Terminal(sink.clone())));
-    Run::new(Setup { config, loader, runtime, inventory, links, sink, console, options })
+    Run::new(Setup { config, loader, runtime, python, inventory, links, sink, console, options })
 }
 
 fn options(flags: &cli::Running) -> Options {

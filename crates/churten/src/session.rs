@@ -6,6 +6,7 @@ use churten_builtins::{Runtime, Templar};
 use churten_config::Config;
 use churten_events::{Event, Sink};
 use churten_inventory::{Context, Evaluator, Inventory};
+use churten_python::Python;
 use churten_report::{Options, Report};
 use churten_value::{Error, Map, Notice, Notices, Result, Str, Value};
 use churten_vault::{DuplicateKeys, Loader};
@@ -18,6 +19,7 @@ pub struct Session {
     pub config: Arc<Config>,
     pub loader: Arc<Loader>,
     pub runtime: Arc<Runtime>,
+    pub python: Arc<Python>,
     /// With `--limit` applied.
     pub inventory: Inventory,
     pub extra_vars: Map,
@@ -101,7 +103,8 @@ impl Session {
             _ => DuplicateKeys::Warn,
         };
         let (config, loader) = (Arc::new(config), Arc::new(Loader::new(keyring, duplicates, report.clone())));
-        let runtime = Runtime::new(config.clone(), loader.clone(), None);
+        let python = Python::new(config.clone(), loader.clone(), report.clone());
+        let runtime = Runtime::new(config.clone(), loader.clone(), Some(python.clone()));
         let extra_vars = extra_vars::read(&sources.extra_vars, &config, &loader)?;
         let context = Context {
             extra_vars: extra_vars.clone(),
@@ -117,6 +120,7 @@ impl Session {
             config,
             loader,
             runtime,
+            python,
             inventory,
             extra_vars,
             sink,

@@ -10,7 +10,8 @@ use churten_config::Config;
 use churten_events::{Event, Sink};
 use churten_inventory::{FactCache, Inventory};
 use churten_playbook::Project;
-use churten_transport::Links;
+use churten_python::Python;
+use churten_transport::{Links, Target};
 use churten_value::{Error, Map, Notice, Result, Str};
 use churten_vault::Loader;
 use parking_lot::{Condvar, Mutex, RwLock};
@@ -45,6 +46,7 @@ pub struct Setup {
     pub config: Arc<Config>,
     pub loader: Arc<Loader>,
     pub runtime: Arc<Runtime>,
+    pub python: Arc<Python>,
     pub inventory: Inventory,
     pub links: Links,
     pub sink: Arc<dyn Sink>,
@@ -62,6 +64,8 @@ pub(crate) struct Defaults {
     pub no_log: bool,
     pub diff: bool,
     pub timeout: i64,
+    pub native_modules: bool,
+    pub python_modules: Vec<String>,
 }
 
 pub struct Run {
@@ -70,6 +74,9 @@ pub struct Run {
     pub(crate) options: Options,
     pub(crate) loader: Arc<Loader>,
     pub(crate) runtime: Arc<Runtime>,
+    pub(crate) python: Arc<Python>,
+    /// The hosts that cannot run our agent, each with the reason.
+    pub(crate) agentless: RwLock<HashMap<Target, String>>,
     pub(crate) project: Project,
     pub(crate) inventory: RwLock<Inventory>,
     pub(crate) fact_cache: Option<FactCache>,
@@ -94,13 +101,15 @@ pub struct Run {
 
 impl Run {
     pub fn new(setup: Setup) -> Result<Arc<Self>> {
-        let Setup { config, loader, runtime, inventory, links, sink, console, options } = setup;
+        let Setup { config, loader, runtime, python, inventory, links, sink, console, options } = setup;
         let count = |name| config.int(name).and_then(|count| usize::try_from(count).ok()).unwrap_or(1).max(1);
         let defaults = Defaults {
             forks: count("DEFAULT_FORKS"),
             loop_window: count("CHURTEN_LOOP_WINDOW"),
             merge_hashes: config.text("DEFAULT_HASH_BEHAVIOUR") == Some("merge"),
             inject_facts: config.flag("INJECT_FACTS_AS_VARS"),
+            native_modules: config.flag("CHURTEN_NATIVE_MODULES"),
+            python_modules: config.list("CHURTEN_PYTHON_MODULES"),
             any_errors_fatal: config.flag("ANY_ERRORS_FATAL"),
             no_log: config.flag("DEFAULT_NO_LOG"),
             diff: config.flag("DIFF_ALWAYS"),
@@ -109,7 +118,8 @@ impl Run {
         let hearer = sink.clone();
         let notices = Arc::new(move |notice: Notice| hearer.emit(&Event::Notice(&notice)));
         Ok(Arc::new(Self {
-            project: Project::new(config.clone(), loader.clone(), notices),
+            project: Project::new(config.clone(), loader.clone(), notices, python.clone()),
+            agentless: RwLock::default(),
             fact_cache: FactCache::open(&config)?,
             inventory: RwLock::new(inventory),
             pool: Pool::default(),
@@ -128,6 +138,7 @@ impl Run {
             options,
             loader,
             runtime,
+            python,
             links,
             sink,
             console,
@@ -139,6 +150,7 @@ impl Run {
         self.interrupted.store(true, Ordering::SeqCst);
         self.stop(None);
         self.links.cancel();
+        self.python.cancel();
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -154,6 +166,7 @@ impl Run {
     pub fn close(&self) {
         self.sink.flush();
         self.links.close();
+        self.python.close();
     }
 
     /// Starts nothing more. What is running finishes.

@@ -22,7 +22,7 @@ impl Project {
             Some(parent) if root.ends_with("ansible_collections") => parent.to_owned(),
             _ => root,
         });
-        beside_playbooks.into_iter().chain(configured).collect()
+        beside_playbooks.into_iter().chain(configured).chain(self.plugins.collection_roots()).collect()
     }
 
     pub(crate) fn collection(&self, name: &str) -> Option<PathBuf> {

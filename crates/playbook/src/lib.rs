@@ -17,6 +17,6 @@ pub use block::{Block, Step, Steps};
 pub use fields::{as_items, check_variable_name};
 pub use keywords::{Inherited, Keyword, keyword_names};
 pub use play::{Entry, Play, PlaybookImport, Prompt};
-pub use project::Project;
+pub use project::{PluginHost, Project};
 pub use role::{EntryPoints, Role, RoleLocation, RoleReference};
 pub use task::{Loop, LoopControl, Projection, Task};

@@ -18,10 +18,22 @@ use crate::task::Rules;
 /// An action's name as written, and the collections in which it is looked for.
 type ActionKey = (Str, Vec<Str>);
 
+/// Whatever runs the plugins that are not native.
+pub trait PluginHost: Send + Sync {
+    /// Hears of a playbook's or a role's folder.
+    fn add_folder(&self, _folder: &Path) {}
+
+    /// Where else collections may be installed.
+    fn collection_roots(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
 pub struct Project {
     pub(crate) config: Arc<Config>,
     pub(crate) loader: Arc<Loader>,
     notices: Arc<dyn Notices>,
+    pub(crate) plugins: Arc<dyn PluginHost>,
     task_files: Mutex<HashMap<(PathBuf, bool), Steps>>,
     pub(crate) roles: Mutex<HashMap<(RoleLocation, EntryPoints), Arc<Role>>>,
     pub(crate) actions: Mutex<HashMap<ActionKey, Arc<Resolved>>>,
@@ -32,11 +44,17 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn new(config: Arc<Config>, loader: Arc<Loader>, notices: Arc<dyn Notices>) -> Self {
+    pub fn new(
+        config: Arc<Config>,
+        loader: Arc<Loader>,
+        notices: Arc<dyn Notices>,
+        plugins: Arc<dyn PluginHost>,
+    ) -> Self {
         Self {
             config,
             loader,
             notices,
+            plugins,
             task_files: Mutex::default(),
             roles: Mutex::default(),
             actions: Mutex::default(),
@@ -104,6 +122,7 @@ impl Project {
         if !roots.iter().any(|known| known == folder) {
             roots.push(folder.to_owned());
             drop(roots);
+            self.plugins.add_folder(folder);
             if ["library", "action_plugins"].iter().any(|kind| folder.join(kind).is_dir()) {
                 self.actions.lock().clear();
             }

@@ -86,7 +86,8 @@ fields!(Become: method, user, password, executable, flags);
 fields!(Request: module, args, check_mode, diff, no_log, verbosity, environment, timeout, stream, syslog_facility,
     attachments, background);
 fields!(Run: channel, epoch, become_, patience, request);
-variants!(Content: 0 Bytes(bytes), 1 File(path), 2 Folder, 3 Link(target), 4 Offered { size, checksum });
+variants!(Content: 0 Bytes(bytes), 1 File(path), 2 Folder, 3 Link(target), 4 Offered { size, checksum },
+    5 Kept { bytes, checksum });
 variants!(Reply: 0 Done(result), 1 Declined(reason), 2 Dropped, 3 TimedOut, 4 Cancelled);
 variants!(Order: 0 Run(run), 1 Data { channel, transfer, bytes }, 2 Abandon { channel }, 3 Cancel, 4 Ping);
 variants!(Report: 16 Reply { channel, reply }, 17 Refused { channel, reason }, 18 Stale,

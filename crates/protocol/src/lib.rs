@@ -13,5 +13,5 @@ pub use catalogue::{NATIVE_MODULES, native_module};
 pub use conversation::{Conversation, Failure, Gate, Stream, nonce, write_patiently};
 pub use escalation::Become;
 pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, MAX_FRAME, Order, Report, Run, encode, read};
-pub use request::{Attachment, Background, Content, Reply, Request};
+pub use request::{Attachment, Background, Content, Foreign, Reply, Request};
 pub use wire::Wire;

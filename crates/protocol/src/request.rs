@@ -25,6 +25,18 @@ pub struct Request {
     pub background: Option<Background>,
 }
 
+/// What a request may name in place of a native module.
+pub struct Foreign;
+
+impl Foreign {
+    /// Runs the attached module.
+    pub const MODULE: &str = "_module";
+    /// Runs a shell command for an action plugin.
+    pub const RUN: &str = "_run";
+    /// Writes the attached file for an action plugin.
+    pub const PUT: &str = "_put";
+}
+
 /// Something from the controller's disk that the module needs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attachment {
@@ -39,6 +51,11 @@ pub enum Content {
     Bytes(Arc<[u8]>),
     /// A file on the controller. The transport turns it into `Bytes` or `Offered`.
     File(PathBuf),
+    /// Offered, and likely to be on the host already. The checksum is SHA-1, in hexadecimal.
+    Kept {
+        bytes: Arc<[u8]>,
+        checksum: String,
+    },
     Folder,
     Link(PathBuf),
     /// Content that is sent only if the agent asks for it. The checksum is SHA-1, in hexadecimal.

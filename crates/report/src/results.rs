@@ -47,7 +47,7 @@ pub(crate) fn host_label(outcome: &Outcome) -> String {
 }
 
 pub(crate) fn item_label(outcome: &Outcome) -> String {
-    if outcome.task.no_log || outcome.result.contains_key("censored") {
+    if outcome.label.is_none() && outcome.task.no_log || outcome.result.contains_key("censored") {
         return "(censored due to no_log)".into();
     }
     let label = outcome.label.as_ref().or_else(|| outcome.result.get("item"));

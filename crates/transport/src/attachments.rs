@@ -62,6 +62,7 @@ pub(crate) fn prepare(attachments: &mut [Attachment], checksums: &Checksums) -> 
             Content::Bytes(bytes) if !fits(bytes.len() as u64) => {
                 (bytes.len() as u64, format!("{:x}", Sha1::digest(bytes)), Source::Bytes(bytes.clone()))
             }
+            Content::Kept { bytes, checksum } => (bytes.len() as u64, checksum.clone(), Source::Bytes(bytes.clone())),
             _ => return Ok(None),
         };
         *content = Content::Offered { size, checksum };

@@ -67,7 +67,8 @@ impl Connector {
             Conversation::start(command, false, Vec::new()).map_err(|error| failed(error.to_string()))?;
         match self.greet(&mut conversation, &nonce, 6 * LOCAL_TIMEOUT) {
             Ok(()) => Ok(conversation),
-            Err((Failure::NoAgent(reason), _) | (_, reason)) => Err(failed(reason)),
+            Err((Failure::NoAgent(reason), _)) => Err(LinkError::NoAgent(reason)),
+            Err((_, reason)) => Err(failed(reason)),
         }
     }
 

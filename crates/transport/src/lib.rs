@@ -32,11 +32,13 @@ pub enum LinkError {
     Unreachable(String),
     /// This request failed without running, and the host may still be used.
     Failed(String),
+    /// The host answers, but cannot run our agent.
+    NoAgent(String),
 }
 
 impl std::fmt::Display for LinkError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Self::Unreachable(reason) | Self::Failed(reason)) = self;
+        let (Self::Unreachable(reason) | Self::Failed(reason) | Self::NoAgent(reason)) = self;
         f.write_str(reason)
     }
 }

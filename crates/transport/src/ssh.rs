@@ -164,7 +164,7 @@ pub(crate) fn was_turned_away(complaint: &str) -> bool {
 
 pub(crate) fn unreachable(failure: &Failure, complaint: &str, patience: Duration) -> LinkError {
     LinkError::Unreachable(match failure {
-        Failure::NoAgent(reason) => return LinkError::Failed(reason.clone()),
+        Failure::NoAgent(reason) => return LinkError::NoAgent(reason.clone()),
         Failure::Cancelled => return LinkError::Failed("The run was interrupted.".into()),
         Failure::WrongPassword(_) => format!("Invalid/incorrect password: {complaint}"),
         Failure::UnknownHostKey => "Failed to connect to the host via ssh: Host key verification failed. \

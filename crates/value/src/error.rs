@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Undefined,
     /// Valid for Ansible, but nothing that we can run.
     Unsupported,
+    /// A host could not be reached.
+    Unreachable,
     /// Rendering must stop at once. Nothing inside a template may catch this.
     Abort,
 }

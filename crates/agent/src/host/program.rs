@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -122,7 +122,14 @@ impl Program<'_> {
         if ran.succeeded() { Ok(ran) } else { Err(ran.failure(ran.stderr.trim_end()).with("cmd", line)) }
     }
 
-    pub(crate) fn run(mut self) -> Outcome<Ran> {
+    pub(crate) fn run(self) -> Outcome<Ran> {
+        let (rc, output) = self.run_for_bytes()?;
+        let [stdout, stderr] = output.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Ran { rc, stdout, stderr })
+    }
+
+    /// The status, then the output and the errors.
+    pub(crate) fn run_for_bytes(mut self) -> Outcome<(i32, [Vec<u8>; 2])> {
         self.call.check()?;
         let input = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
         detach(self.command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()));
@@ -141,7 +148,7 @@ impl Program<'_> {
         ran.failure("Error executing command.").with("cmd", words).because(format!("{program}: {error}"))
     }
 
-    fn follow(&self, child: &mut Child) -> Outcome<Ran> {
+    fn follow(&self, child: &mut Child) -> Outcome<(i32, [Vec<u8>; 2])> {
         let mut input = child.stdin.take().map(|pipe| File::from(OwnedFd::from(pipe)));
         input.iter().for_each(|pipe| _ = rustix::fs::fcntl_setfl(pipe, OFlags::NONBLOCK));
         let mut unsent = &self.input[..];
@@ -181,8 +188,7 @@ impl Program<'_> {
                 return Err(stop);
             }
         };
-        let [stdout, stderr] = streams.map(|stream| String::from_utf8_lossy(&stream.bytes).into_owned());
-        Ok(Ran { rc: status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), stdout, stderr })
+        Ok((status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), streams.map(|stream| stream.bytes)))
     }
 }
 
@@ -226,7 +232,7 @@ impl Capture {
 }
 
 /// Whether a package manager is running in the session that this process leads.
-fn runs_package_manager(leader: u32) -> bool {
+pub(crate) fn runs_package_manager(leader: u32) -> bool {
     let leader = leader.to_string();
     std::fs::read_dir("/proc").into_iter().flatten().flatten().any(|entry| {
         let status = std::fs::read_to_string(entry.path().join("stat")).unwrap_or_default();
@@ -254,6 +260,24 @@ pub(crate) fn detach(command: &mut Command) {
     unsafe {
         command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
     }
+}
+
+/// An empty executable, in a private folder in the first place that allows programs to run.
+pub(crate) fn create(name: &str) -> Outcome<(tempfile::TempDir, PathBuf, File)> {
+    let name = Path::new(name).file_name().unwrap_or("script".as_ref());
+    let beside_agent = std::env::current_exe().ok().and_then(|agent| Some(agent.parent()?.to_path_buf()));
+    let create = |place: PathBuf| {
+        let folder = tempfile::Builder::new()
+            .prefix("churten-")
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir_in(place)
+            .ok()?;
+        let path = folder.path().join(name);
+        let file = File::options().write(true).create_new(true).mode(0o700).open(&path).ok()?;
+        rustix::fs::access(&path, rustix::fs::Access::EXEC_OK).ok().map(|()| (folder, path, file))
+    };
+    let mut places = [std::env::temp_dir()].into_iter().chain(beside_agent);
+    places.find_map(create).ok_or_else(|| fail("There is no temporary folder in which a program could run."))
 }
 
 /// Looks in the folders of `search`, then in the administrator's.

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use churten_protocol::{Background, Reply, Request, encode};
+use churten_protocol::{Attachment, Background, Content, Reply, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::Line;
@@ -18,7 +18,9 @@ use crate::{modules, own_executable};
 
 pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>) -> Outcome {
     modules::find(&request.module)?;
-    let folder = PathBuf::from(Call::new(request, line).expand(&background.dir));
+    let call = Call::new(request, line);
+    let attachments = in_hand(&call)?;
+    let folder = PathBuf::from(call.expand(&background.dir));
     std::fs::create_dir_all(&folder).context(|| format!("could not create directory: {}", folder.display()))?;
     let mut command = Command::new(own_executable().context(|| "The agent cannot find itself".into())?);
     detach(command.arg("job").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()));
@@ -27,8 +29,12 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
     let id = format!("j{}.{}", RandomState::new().hash_one(child.id()) % 1_000_000_000_000, child.id());
     let file = folder.join(&id).to_string_lossy().into_owned();
     let mut result = map! { "started" => true, "finished" => false, "ansible_job_id" => id };
-    let job =
-        Request { background: Some(Background { dir: file.clone(), ..*background }), stream: false, ..request.clone() };
+    let job = Request {
+        background: Some(Background { dir: file.clone(), ..*background }),
+        stream: false,
+        attachments,
+        ..request.clone()
+    };
     let input = child.stdin.take();
     let handed = record(Path::new(&file), &result)
         .and_then(|()| input.ok_or(io::ErrorKind::BrokenPipe)?.write_all(&encode(&job)?));
@@ -36,6 +42,20 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
     handed.context(|| format!("Could not start the job in {}", folder.display()))?;
     result.update(&map! { "results_file" => file, "changed" => true });
     Ok(result)
+}
+
+/// A job has no link, so all that it needs goes with it.
+fn in_hand(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
+    let mut fetch = call.fetch(&(0..call.attachments.len()).collect::<Vec<_>>())?;
+    let whole = |attachment: &Attachment| {
+        let (mut bytes, mut attachment) = (Vec::new(), attachment.clone());
+        if matches!(attachment.content, Content::Offered { .. }) {
+            fetch.take(&attachment, &mut bytes, Path::new(&attachment.name))?;
+            attachment.content = Content::Bytes(bytes.into());
+        }
+        Ok(attachment)
+    };
+    call.attachments.iter().map(whole).collect()
 }
 
 /// The job's own process. Its request names the result's file in place of the folder.
@@ -54,6 +74,7 @@ pub(crate) fn run() -> io::Result<()> {
     record(Path::new(&file), &result)?;
     // A package manager that has outrun the limit still needs its output read.
     module.join().ok();
+    crate::python::dismiss_all();
     Ok(())
 }
 

@@ -70,7 +70,7 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
     let agent = Agent { output: Mutex::new(output), cancelled: AtomicBool::new(false), login, deputies };
     let channels = Mutex::new(HashMap::new());
     let ended = AtomicBool::new(false);
-    thread::scope(|scope| {
+    let outcome = thread::scope(|scope| {
         let heart = (role == Role::Login)
             .then(|| thread::Builder::new().spawn_scoped(scope, || beat(&agent, &channels, &ended)));
         let heart = heart.transpose()?;
@@ -79,7 +79,9 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
         ended.store(true, Ordering::Relaxed);
         heart.inspect(|heart| heart.thread().unpark());
         outcome
-    })
+    });
+    crate::python::dismiss_all();
+    outcome
 }
 
 /// A user that we have become may have no right to the folder that the login started in.

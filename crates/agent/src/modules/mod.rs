@@ -19,7 +19,10 @@ with_native_modules!(table);
 
 pub(crate) fn find(name: &str) -> Outcome<Module> {
     let found = MODULES.iter().find(|(module, _)| *module == name);
-    found.map(|(_, run)| *run).ok_or_else(|| decline(format!("The module '{name}'")))
+    found
+        .map(|(_, run)| *run)
+        .or_else(|| crate::python::find(name))
+        .ok_or_else(|| decline(format!("The module '{name}'")))
 }
 
 pub(crate) fn run(request: &Request, line: &Line<'_>) -> Reply {
@@ -28,7 +31,9 @@ pub(crate) fn run(request: &Request, line: &Line<'_>) -> Reply {
         Ok(result) | Err(Stop::Failed(result)) => result,
         Err(stop) => return stop.into(),
     };
-    files::describe(&mut result);
+    if crate::python::find(&request.module).is_none() {
+        files::describe(&mut result);
+    }
     let warnings = call.take_warnings();
     if !warnings.is_empty() {
         result.insert("warnings", warnings);

@@ -29,7 +29,7 @@ pub(super) fn debug(call: &Call<'_>) -> Result<Verdict> {
         }
     };
     let mut verdict = Verdict { notices, ..Verdict::of(map! {}).shown() };
-    if !matches!(key.as_str(), Some("failed" | "changed")) {
+    if !(matches!(key.as_str(), Some("failed" | "changed")) || key.as_str() == Some("msg") && value.is_none()) {
         verdict.data.insert(key, value);
     }
     Ok(verdict)

@@ -9,13 +9,14 @@ use crate::task::{Call, Verdict};
 pub(super) fn gather(call: &Call<'_>) -> Result<Verdict> {
     let modules = as_items(&call.setting("FACTS_MODULES")?);
     let is_setup = |name: &str| matches!(name, "smart" | "setup" | "ansible.builtin.setup" | "ansible.legacy.setup");
-    if let Some(other) = modules.iter().find(|module| !is_setup(&module.to_text())) {
-        return Err(Error::unsupported(format!("Gathering facts with '{other}' is not supported.")));
-    }
     if let Some(system) = call.target_scope().defined("ansible_network_os")?.filter(|system| system.is_truthy()) {
         return Err(Error::unsupported(format!(
             "Network devices are not supported (ansible_network_os is '{system}')."
         )));
+    }
+    let is_replaced = call.run().project.action(&"setup".into(), &[])?.file.is_some();
+    if is_replaced || !modules.iter().all(|module| is_setup(&module.to_text())) {
+        return super::plugin::run_linked(call);
     }
     let mut args = call.render_layers(&call.defaults_for("ansible.builtin.setup")?)?;
     args.update(

@@ -9,6 +9,7 @@ mod include_vars;
 mod inventory;
 mod managers;
 mod pause;
+mod plugin;
 mod raw;
 mod script;
 mod set;
@@ -18,7 +19,7 @@ mod template;
 use churten_protocol::{Attachment, Content, Request, native_module};
 use churten_value::{Error, Map, Result, Value};
 
-pub(crate) use foreign::hand_over;
+pub(crate) use foreign::{go_without_agent, hand_over};
 
 use crate::task::{Call, Verdict};
 
@@ -89,6 +90,8 @@ pub(crate) fn plan(call: &Call<'_>) -> Result<Plan> {
     }
     match (kind, native_module(call.name())) {
         (Some(Kind::Here(act)), _) => Ok(Plan::Here(act)),
+        _ if call.why_unlinked().is_some() => Ok(Plan::Talk(plugin::run_unlinked)),
+        _ if foreign::is_preferred(call) => foreign::plan(call),
         (Some(Kind::Talk(act)), _) => Ok(Plan::Talk(act)),
         (Some(Kind::Planned(plan)), _) => plan(call),
         (None, Some(module)) => request(call, module, call.args.clone(), Vec::new()),

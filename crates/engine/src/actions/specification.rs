@@ -76,6 +76,9 @@ fn problems(options: &Map, rules: &Map, given: &Map, within: &[String]) -> Vec<S
                 || option.get("default").is_some_and(|default| !default.is_none())
         };
         if let Some(value) = values.get(name.as_str()).filter(is_checked) {
+            if option.is_set("no_log") {
+                churten_vault::secrets::register_value(value);
+            }
             errors.extend(option_problems(name, option, value, within, &place));
         }
     }

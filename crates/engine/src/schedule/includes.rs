@@ -86,7 +86,8 @@ impl Batch {
                 }
             }
         }
-        self.report_failures(&request, &entering);
+        let failing = self.report_failures(&request, &entering, guard);
+        stack.extend((!failing.is_empty()).then(|| Frame { work: Work::Restore, members: failing.into(), guard }));
         self.expose(&entering);
         let first = stack.len();
         for group in groups {
@@ -242,13 +243,17 @@ impl Batch {
         self.run().emit(&Event::Included { task: &request.shown, name: &inclusion.name, hosts: &hosts, item });
     }
 
-    fn report_failures(&self, request: &IncludeRequest, entering: &Entering<'_>) {
+    /// Gives the hosts that have yet to fail: where a `rescue` or an `always` follows, Ansible first runs what did load.
+    fn report_failures(&self, request: &IncludeRequest, entering: &Entering<'_>, guard: Guard) -> Vec<Member> {
+        let (is_deferred, mut failing) = (guard.rescued || guard.always, Vec::new());
         for (group, error) in &entering.failures {
             let verdict = Verdict::refusal(Value::from(error.to_string()));
-            for host in group.iter().map(|index| &entering.visits[*index].member.host) {
+            for member in group.iter().map(|index| entering.visits[*index].member) {
+                let host = &member.host;
+                failing.extend(is_deferred.then(|| member.clone()));
                 let mut standing = host.standing.lock();
                 standing.tally.failed += 1;
-                (standing.failed, standing.play.removed) = (true, true);
+                (standing.failed, standing.play.removed, standing.play.forgiven) = (!is_deferred, true, false);
                 drop(standing);
                 self.strike(host);
                 self.run().emit(&Event::Done(&Outcome {
@@ -258,7 +263,7 @@ impl Batch {
                     status: Status::Failed,
                     result: verdict.data.clone(),
                     label: None,
-                    looped: false,
+                    looped: request.task.written.source.is_some(),
                     ignored: false,
                     always_shown: false,
                     error: Some(error.clone()),
@@ -266,6 +271,7 @@ impl Batch {
                 }));
             }
         }
+        failing
     }
 
     /// A file that cannot be loaded counts towards `any_errors_fatal` and `max_fail_percentage` as a failed task does.

@@ -62,11 +62,8 @@ impl Scope {
             "inventory_hostname" => self.on_behalf_of.as_ref().unwrap_or(&self.host()?.name).into(),
             "playbook_dir" => (*stage.base).into(),
             "groups" => run.inventory.read().groups().into(),
-            "ansible_playbook_python" => run
-                .config
-                .text("CHURTEN_PYTHON")
-                .filter(|path| *path != "none")
-                .map_or_else(python_on_path, Value::from),
+            // Playbooks hand this to `ansible_python_interpreter`, so it has a value even where no Python is installed.
+            "ansible_playbook_python" => run.python.executable().unwrap_or("/usr/bin/python3".as_ref()).into(),
             "ansible_config_file" => run.config.file().into(),
             "ansible_version" => {
                 map! { "string" => "2.22.0", "full" => "2.22.0", "major" => 2, "minor" => 22, "revision" => 0 }.into()
@@ -97,7 +94,7 @@ impl Scope {
         };
         Some(match name {
             "hostvars" => Value::object(HostVars { stage: stage.clone(), gate: self.gate.clone() }),
-            "vars" => Value::object(AllVariables { scope: self.clone(), type_name: "dict" }),
+            "vars" => Value::object(AllVariables { scope: self.clone(), type_name: "AllVariables" }),
             "ansible_play_name" => stage.name.read().clone().into(),
             "ansible_play_hosts_all" => stage.roster.lock().names(Hosts::All).into(),
             "ansible_play_hosts" => stage.roster.lock().names(Hosts::Remaining).into(),
@@ -119,7 +116,7 @@ impl Scope {
             "ansible_search_path" => place.map(|_| self.search_path().iter().map(PathBuf::as_path).collect())?,
             "ansible_delegated_vars" => {
                 let delegate = self.delegate.as_ref()?;
-                let variables = AllVariables { scope: (**delegate).clone(), type_name: "dict" };
+                let variables = AllVariables { scope: (**delegate).clone(), type_name: "AllVariables" };
                 map! { &delegate.host()?.name => Value::object(variables) }.into()
             }
             _ => return None,
@@ -166,11 +163,4 @@ impl Scope {
             setting => Some(run.config.get(setting)).filter(|value| !value.is_none()),
         }))
     }
-}
-
-/// Playbooks hand this to `ansible_python_interpreter`, so it has a value even where no Python is installed.
-fn python_on_path() -> Value {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&folders).map(|folder| folder.join("python3")).find(|file| file.is_file());
-    found.as_deref().map_or_else(|| "/usr/bin/python3".into(), Value::from)
 }

@@ -53,8 +53,9 @@ fn try_until(call: &mut Call<'_>, mut plan: Plan) -> Result<Verdict> {
             verdict.fail(error);
             return Ok(verdict);
         }
-        verdict.data.insert("retries", retries.saturating_add(1));
-        call.run().emit(&Event::Retry { outcome: &call.outcome(&verdict), left: retries - attempt + 1 });
+        verdict.data.update(&map! { "retries" => retries.saturating_add(1), "attempts" => attempt + 1 });
+        call.scope.item.iter().for_each(|item| add_item(&mut verdict.data, item));
+        call.run().emit(&Event::Retry { outcome: &call.outcome(&verdict), left: retries - attempt });
         call.run().sleep(Duration::try_from_secs_f64(delay).unwrap_or(Duration::MAX))?;
         attempt += 1;
         plan = actions::plan(call)?;

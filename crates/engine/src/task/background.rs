@@ -1,30 +1,36 @@
-//! Starts an `async` task and, unless `poll` is 0, waits for it.
+//! Waits for an `async` task, unless its `poll` is 0.
 
 use std::time::{Duration, Instant};
 
 use churten_events::{AsyncStage, Event, Status};
 use churten_protocol::Request;
-use churten_value::{Result, Value, map};
+use churten_value::{Map, Result, Value, map};
 
 use super::{Call, Verdict};
 
-pub(super) fn run(call: &Call<'_>, request: Request) -> Result<Verdict> {
+impl Call<'_> {
+    /// `status` runs `async_status` with some arguments.
+    pub fn await_job(&self, started: Verdict, status: &dyn Fn(Map) -> Result<Verdict>) -> Result<Verdict> {
+        wait(self, started, status)
+    }
+
+    pub fn job_status(&self, mut args: Map) -> Result<Verdict> {
+        args.insert("_async_dir", self.setting("sh.async_dir")?);
+        self.ask(Request { background: None, timeout: None, ..self.request("async_status", args)? })
+    }
+}
+
+fn wait(call: &Call<'_>, started: Verdict, status: &dyn Fn(Map) -> Result<Verdict>) -> Result<Verdict> {
     let run = call.run();
     let usual = run.config.int("DEFAULT_POLL_INTERVAL").unwrap_or(15) as f64;
     let poll = Duration::from_secs(call.number("poll", &call.job.task.written.poll)?.unwrap_or(usual) as u32 as u64);
-    let folder = request.background.as_ref().map(|background| background.dir.clone());
-    let started = call.ask(request)?;
     if poll.is_zero() || !matches!(started.status(), Status::Ok | Status::Changed) {
         return Ok(started);
     }
     let Some(job) = started.data.get("ansible_job_id").cloned() else {
         return Ok(Verdict::failure("No job id was returned by the async task"));
     };
-    let ask = |mode: &str| {
-        let request =
-            call.request("async_status", map! { "jid" => &job, "mode" => mode, "_async_dir" => folder.clone() })?;
-        call.ask(Request { background: None, timeout: None, ..request })
-    };
+    let ask = |mode: &str| status(map! { "jid" => &job, "mode" => mode });
     let tell = |verdict: &Verdict, stage| run.emit(&Event::Async { outcome: &call.outcome(verdict), stage });
     // Ansible looks only once in each `poll`, so its last look may come after the limit.
     let limit = Duration::from_secs(call.async_limit.div_ceil(poll.as_secs()).saturating_mul(poll.as_secs()));

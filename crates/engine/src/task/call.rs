@@ -1,5 +1,6 @@
 //! One item of a task with its conditions checked and its keywords and arguments rendered. Preparing it has no effect.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,6 +36,7 @@ pub(crate) struct Call<'a> {
     pub timeout: u64,
     pub async_limit: u64,
     pub notify: Vec<Str>,
+    route: OnceCell<Result<Route>>,
 }
 
 /// What is left to do for a prepared item.
@@ -60,6 +62,7 @@ impl<'a> Call<'a> {
             timeout: 0,
             async_limit: 0,
             notify: Vec::new(),
+            route: OnceCell::new(),
             job,
             scope,
             templar,
@@ -68,7 +71,16 @@ impl<'a> Call<'a> {
 
     pub(super) fn prepare(job: &'a Job<'a>, scope: Scope, loop_error: Option<Error>) -> (Self, Step) {
         let mut call = Self::bare(job, scope);
-        let step = call.work_out(loop_error).unwrap_or_else(|error| Step::Over(Verdict::from_error(error, job.task)));
+        let limit = job
+            .task
+            .place
+            .written(Keyword::Timeout)
+            .next()
+            .and_then(Value::as_i64)
+            .unwrap_or(job.run().defaults.timeout);
+        let limit = (limit > 0).then(|| Duration::from_secs(limit.unsigned_abs()));
+        let step = churten_python::with_time_limit(limit, || call.work_out(loop_error))
+            .unwrap_or_else(|error| Step::Over(Verdict::from_error(error, job.task)));
         (call, step)
     }
 
@@ -167,7 +179,17 @@ impl<'a> Call<'a> {
     }
 
     pub fn route(&self) -> Result<Route> {
-        route::find(self)
+        self.route.get_or_init(|| route::find(self)).clone()
+    }
+
+    /// Why the host is reached through Ansible's own plugins, if it is.
+    pub fn why_unlinked(&self) -> Option<String> {
+        let error = self.route.get_or_init(|| route::find(self)).as_ref().err();
+        error.filter(|error| error.kind() == ErrorKind::Unsupported).map(Error::to_string)
+    }
+
+    pub fn connection(&self) -> Result<String> {
+        route::connection(self)
     }
 
     /// A setting, as the variables of the host on which the task acts may override it.
@@ -248,21 +270,31 @@ impl<'a> Call<'a> {
 
     /// Runs a request, in the background if it says so.
     pub fn perform(&self, request: Request) -> Result<Verdict> {
-        if request.background.is_some() { super::background::run(self, request) } else { self.ask(request) }
+        if request.background.is_none() {
+            return self.ask(request);
+        }
+        match self.exchange(&self.route()?, request) {
+            reply @ (Err(LinkError::NoAgent(_)) | Ok(Reply::Declined(_))) => self.answer(reply),
+            reply => self.await_job(self.answer(reply)?, &|args| self.job_status(args)),
+        }
     }
 
     /// Sends one request and waits for its answer. A module that declines hands the task over.
     pub fn ask(&self, request: Request) -> Result<Verdict> {
-        let reply = self.open(&self.route()?).and_then(|mut channel| {
-            channel.send(request)?;
-            self.receive(&mut channel)
-        });
-        self.answer(reply)
+        self.answer(self.exchange(&self.route()?, request))
+    }
+
+    pub fn exchange(&self, route: &Route, request: Request) -> Result<Reply, LinkError> {
+        let mut channel = self.open(route)?;
+        channel.send(request)?;
+        self.receive(&mut channel)
     }
 
     pub fn answer(&self, reply: Result<Reply, LinkError>) -> Result<Verdict> {
-        if let Ok(Reply::Declined(reason)) = &reply {
-            return actions::hand_over(self, reason);
+        match &reply {
+            Ok(Reply::Declined(reason)) => return actions::hand_over(self, reason),
+            Err(LinkError::NoAgent(reason)) => return actions::go_without_agent(self, reason),
+            _ => {}
         }
         Verdict::from_reply(reply, self.timeout, self.job.task)
             .ok_or_else(|| Error::failed("The host did not run the task."))

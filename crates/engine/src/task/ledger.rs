@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use churten_events::{Event, Outcome, Status};
+use churten_playbook::Loop;
 use churten_value::{Error, Map, Notice, Value};
 
 use super::verdict::{add_item, censored, status_of};
@@ -164,7 +165,8 @@ impl<'a> Ledger<'a> {
             status,
             result: shown,
             label: None,
-            looped: true,
+            // Ansible's callback takes `with_items: ""` for no loop.
+            looped: !matches!(&self.job.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
             ignored: status == Status::Failed && self.ignore_errors
                 || status == Status::Unreachable && self.ignore_unreachable,
             always_shown: false,

@@ -78,7 +78,10 @@ impl Job<'_> {
 
     /// Makes the host's next task log in afresh.
     pub fn reset_link(&self) -> Result<()> {
-        self.run().links.reset(&Call::bare(self, self.scope()?).route()?.target);
+        let call = Call::bare(self, self.scope()?);
+        if call.why_unlinked().is_none() {
+            self.run().links.reset(&call.route()?.target);
+        }
         Ok(())
     }
 

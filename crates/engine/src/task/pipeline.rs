@@ -112,12 +112,17 @@ impl<'a> Pipeline<'a, '_> {
                     return false;
                 }
                 let bytes = request.attachments.iter().map(crate::actions::size_in_flight).sum();
-                let verdict = self.send(&call, route, *request).err();
-                let verdict = verdict.and_then(|error| Verdict::from_reply(Err(error), call.timeout, self.job.task));
+                let failure = self.send(&call, route, *request).err();
                 // An item that could not be sent may need what those in flight are making, so it gets another chance.
-                if verdict.is_some() && !is_first {
+                if failure.is_some() && !is_first {
                     return false;
                 }
+                let verdict = failure.map(|error| {
+                    let mut verdict =
+                        call.answer(Err(error)).unwrap_or_else(|error| Verdict::from_error(error, self.job.task));
+                    attempts::judge(&mut call, &mut verdict);
+                    verdict
+                });
                 self.flight.push_back(InFlight { index, call, verdict, bytes });
                 self.next += 1;
                 self.flight.back().is_some_and(|item| item.verdict.is_none())

@@ -16,6 +16,8 @@ pub(crate) struct Route {
     pub become_: Option<Become>,
 }
 
+const NOT_UNIX: [&str; 7] = ["winrm", "psrp", "network_cli", "netconf", "httpapi", "grpc", "persistent"];
+
 /// Whether a variable says how a host is reached.
 pub(crate) fn is_route_variable(name: &str) -> bool {
     let general = ["ansible_connection", "ansible_become", "ansible_become_method", "ansible_shell_executable"];
@@ -62,7 +64,7 @@ fn option(call: &Call<'_>, name: &str, keyword: Option<Keyword>, general: &str) 
     Ok(Some(value).filter(|value| !value.is_none()).map(|value| value.to_string()))
 }
 
-fn connection(call: &Call<'_>) -> Result<String> {
+pub(super) fn connection(call: &Call<'_>) -> Result<String> {
     let name = match variable(call, &["ansible_connection"])? {
         Some(name) => Some(name),
         None => call.job.task.place.keyword(Keyword::Connection, &call.templar)?,
@@ -77,19 +79,28 @@ fn address(call: &Call<'_>) -> Result<String> {
         .map_or_else(|| name.into(), |address| address.to_string()))
 }
 
+/// An error of the kind `Unsupported` says why only Python can reach the host.
 pub(super) fn find(call: &Call<'_>) -> Result<Route> {
     static OWN_NAME: LazyLock<Option<String>> =
         LazyLock::new(|| Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.name));
     if let Some(shell) =
         variable(call, &["ansible_shell_type"])?.filter(|shell| matches!(shell.as_str(), Some("powershell" | "cmd")))
     {
-        return Err(Error::unsupported(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
+        return Err(Error::failed(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
     }
     let target = match connection(call)?.as_str() {
         "local" => Target::Local,
         "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Target::Ssh(ssh(call)?),
-        other => return Err(Error::unsupported(format!("The connection plugin '{other}' is not supported."))),
+        other if NOT_UNIX.contains(&other.rsplit('.').next().unwrap_or(other)) => {
+            return Err(Error::failed(format!(
+                "The connection '{other}' is not supported: it is for Windows or network devices."
+            )));
+        }
+        other => return Err(Error::unsupported(format!("The connection plugin '{other}' is not native"))),
     };
+    if let Some(reason) = call.run().agentless.read().get(&target) {
+        return Err(Error::unsupported(reason.clone()));
+    }
     let login = if let Target::Ssh(ssh) = &target { &ssh.user } else { &*OWN_NAME };
     let is_needed = |to: &Become| login.as_ref() != Some(&to.user) || call.run().config.flag("BECOME_ALLOW_SAME_USER");
     Ok(Route { become_: escalation(call)?.filter(is_needed), target })
@@ -150,7 +161,7 @@ fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
         .find_map(|prefix| method.strip_prefix(prefix));
     let plugin = plugin.unwrap_or(&method);
     if !["sudo", "su", "doas"].contains(&plugin) {
-        return Err(Error::unsupported(format!("The become method '{method}' is not supported.")));
+        return Err(Error::unsupported(format!("The become method '{method}' is not native")));
     }
     let read = |name: &str, keyword, general| option(call, &format!("{plugin}.{name}"), keyword, general);
     let password = match variable(call, churten_config::variables(&format!("{plugin}.become_pass")))? {

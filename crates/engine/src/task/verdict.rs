@@ -45,6 +45,17 @@ impl Verdict {
         Self { always_shown: true, ..self }
     }
 
+    /// A module's result as an action plugin sees it.
+    pub fn tidy(data: Map) -> Map {
+        Self::from_module(data).data
+    }
+
+    pub fn from_action(data: Map) -> Self {
+        let mut verdict = Self::of(data);
+        verdict.changes.facts = facts_in(&verdict.data);
+        verdict
+    }
+
     pub fn from_module(mut data: Map) -> Self {
         if let Some(new) = data.remove("_ansible_new_secrets") {
             secrets::register_value(&new);
@@ -58,8 +69,7 @@ impl Verdict {
         let mut verdict = Self::normal(&data, "Module failed.");
         let warn = |key| Notice::warning(format!("Removed reserved key '{key}' from module result."));
         verdict.notices.extend(removed.iter().map(warn));
-        verdict.changes.facts =
-            data.get("ansible_facts").and_then(Value::as_map).filter(|facts| !facts.is_empty()).cloned();
+        verdict.changes.facts = facts_in(&data);
         verdict
     }
 
@@ -70,6 +80,9 @@ impl Verdict {
         };
         let mut data = map! { "changed" => false, "failed" => false };
         data.update(given);
+        if given.get("msg").is_some_and(Value::is_none) {
+            data.remove("msg");
+        }
         data.insert("changed", given.is_set("changed"));
         data.insert("failed", failed);
         for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
@@ -109,7 +122,9 @@ impl Verdict {
             Ok(Reply::Dropped | Reply::Declined(_)) => return None,
             Ok(Reply::TimedOut) => Self::timed_out(limit, task),
             Ok(Reply::Cancelled) => Self::from_error(Error::failed("The run was interrupted."), task),
-            Err(LinkError::Failed(reason)) => Self::from_error(Error::failed(reason), task),
+            Err(LinkError::Failed(reason) | LinkError::NoAgent(reason)) => {
+                Self::from_error(Error::failed(reason), task)
+            }
             Err(LinkError::Unreachable(reason)) => Self::unreachable(&reason, task),
         })
     }
@@ -162,6 +177,10 @@ impl Verdict {
     pub fn status(&self) -> Status {
         status_of(&self.data)
     }
+}
+
+fn facts_in(data: &Map) -> Option<Map> {
+    data.get("ansible_facts").and_then(Value::as_map).filter(|facts| !facts.is_empty()).cloned()
 }
 
 pub(super) fn status_of(data: &Map) -> Status {

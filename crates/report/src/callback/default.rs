@@ -121,6 +121,10 @@ impl Standard {
         if outcome.status == Status::Unreachable {
             let line = format!("fatal: [{host}]: UNREACHABLE! => {}", dump(results::public(outcome)));
             console.line_to(self.failures, Tone::Unreachable, &line);
+        } else if outcome.looped && outcome.task.resolved_action == "debug" {
+            // Ansible strips a `debug` result down to its message, and then no longer sees that it was a loop.
+            let brief = results::without(&results::brief(outcome), &["results"]);
+            console.line_to(self.failures, Tone::Error, &format!("fatal: [{host}]: FAILED! => {}", dump(brief)));
         } else if !outcome.looped {
             if self.show_failed_path && console.verbosity < 2 {
                 show_path(&outcome.task, console);

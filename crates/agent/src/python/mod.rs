@@ -1,0 +1,95 @@
+//! Runs modules that are not native, and the commands and copies that a Python action plugin asks for.
+
+mod plumbing;
+mod result;
+mod server;
+mod standalone;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use churten_protocol::Foreign;
+use churten_value::{Map, Value, json, map};
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use crate::lock;
+use crate::module::{Call, Context, Outcome, fail};
+
+pub(crate) use server::dismiss_all;
+
+/// Each module's content by its checksum. They are kept in memory, so that nothing is left when the agent has gone.
+static KEPT: Mutex<BTreeMap<String, Arc<File>>> = Mutex::new(BTreeMap::new());
+
+pub(crate) fn find(name: &str) -> Option<fn(&Call<'_>) -> Outcome> {
+    let all: [(_, fn(&Call<'_>) -> Outcome); 3] =
+        [(Foreign::MODULE, run), (Foreign::RUN, plumbing::run), (Foreign::PUT, plumbing::put)];
+    all.into_iter().find(|(known, _)| *known == name).map(|(_, run)| run)
+}
+
+fn run(call: &Call<'_>) -> Outcome {
+    let word = |name| call.args.get_str(name).unwrap_or_default();
+    let args = call.args.get("args").and_then(Value::as_map).cloned().unwrap_or_default();
+    let (content, mut facts) = (keep(call, word("checksum"))?, Map::new());
+    let mut interpreter = word("interpreter").to_owned();
+    if let Some(candidates) = call.args.get("discover").and_then(Value::as_list) {
+        let found = discover(candidates);
+        interpreter.insert_str(0, found);
+        facts.update(
+            &call
+                .args
+                .is_set("announce")
+                .then(|| map! { "discovered_interpreter_python" => found })
+                .unwrap_or_default(),
+        );
+    }
+    let ran = match word("style") {
+        "bundle" => server::run(
+            call,
+            &interpreter,
+            word("import_name"),
+            &content,
+            &to_json(&map! { "ANSIBLE_MODULE_ARGS" => args })?,
+        ),
+        style => standalone::run(call, &interpreter, style, Path::new(&content), &args),
+    };
+    let mut result = result::read(&ran?);
+    if !facts.is_empty() {
+        facts.update(&result.get("ansible_facts").and_then(Value::as_map).cloned().unwrap_or_default());
+        result.insert("ansible_facts", facts);
+    }
+    Ok(result)
+}
+
+/// The first that is installed. Like Ansible, it keeps to its choice.
+fn discover(candidates: &[Value]) -> &'static str {
+    static FOUND: OnceLock<String> = OnceLock::new();
+    let search = std::env::var("PATH").unwrap_or_default();
+    let found = || candidates.iter().find_map(|name| crate::host::program::which(&search, name.as_str()?));
+    match FOUND.get() {
+        Some(known) => known,
+        None => found().map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module::text(path))),
+    }
+}
+
+/// The path at which the user's processes can read the module's content.
+fn keep(call: &Call<'_>, checksum: &str) -> Outcome<String> {
+    let known = lock(&KEPT).get(checksum).cloned();
+    let file = match (known, call.attachments.first()) {
+        (Some(file), _) => file,
+        (None, Some(attachment)) => {
+            let mut file =
+                File::from(memfd_create("module", MemfdFlags::CLOEXEC).context(|| "Could not keep the module".into())?);
+            call.fetch(&[0])?.take(attachment, &mut file, Path::new(&attachment.name))?;
+            lock(&KEPT).entry(checksum.into()).or_insert(Arc::new(file)).clone()
+        }
+        (None, None) => return Err(fail("The task came without its module.")),
+    };
+    Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()))
+}
+
+fn to_json(entries: &Map) -> Outcome<String> {
+    Ok(json::to_string(&entries.clone().into(), &json::Style { allow_nan: true, ..json::Style::default() })?)
+}

@@ -1,0 +1,131 @@
+//! Warm interpreters, each of which takes one call at a time and is kept for the next.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use churten_value::{Map, Value, json, map, shell};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::host::program::{Ran, detach, runs_package_manager};
+use crate::lock;
+use crate::module::{Call, Outcome, fail};
+
+/// The variables that an interpreter reads as it starts, so that it cannot serve a task which sets them otherwise.
+const READ_AT_START: [&str; 7] = ["PYTHON", "LD_", "LANG", "LC_", "HOME", "ANSIBLE_", "_ANSIBLE_"];
+
+/// It imports nothing from the folder that it starts in, which others may be able to write to.
+const PROLOGUE: &str =
+    "import sys; sys.path[:] = [p for p in sys.path if p]; exec(sys.stdin.buffer.read(int(sys.argv[1])))";
+
+static IDLE: Mutex<Vec<Server>> = Mutex::new(Vec::new());
+
+type Key = (String, Vec<(String, String)>);
+
+struct Server {
+    key: Key,
+    child: Child,
+    socket: BufReader<UnixStream>,
+    /// All that it printed that was no message.
+    noise: String,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+/// Waits for them, since an account cannot be removed while it has a process.
+pub(crate) fn dismiss_all() {
+    lock(&IDLE).clear();
+}
+
+pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, arguments: &str) -> Outcome<Ran> {
+    let is_read_at_start = |(name, _): &&(String, String)| READ_AT_START.iter().any(|prefix| name.starts_with(prefix));
+    let is_searched =
+        |(name, _): &&(String, String)| name == "PATH" && (!interpreter.starts_with('/') || interpreter.contains(' '));
+    let own = call.environment.iter().filter(|variable| is_read_at_start(variable) || is_searched(variable));
+    let key: Key = (interpreter.into(), own.cloned().collect());
+    let environment: Map = call.environment.iter().map(|(name, value)| (name, value)).collect();
+    let order = super::to_json(
+        &map! { "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment },
+    )?;
+    loop {
+        let kept = lock(&IDLE).extract_if(.., |server| server.key == key).next();
+        let is_fresh = kept.is_none();
+        let mut server = kept.map_or_else(|| Server::start(key.clone()), Ok)?;
+        writeln!(server.socket.get_mut(), "{order}").ok();
+        // One whose packages have changed exits before it says that it starts.
+        match server.message(call, None)? {
+            None if !is_fresh => continue,
+            None => return Ok(server.remains()),
+            Some(_) => {}
+        }
+        let module = server.message(call, Some(0))?.and_then(|pid| u32::try_from(pid.as_i64()?).ok());
+        let Some(Value::Map(ended)) = server.message(call, module)? else { return Ok(server.remains()) };
+        lock(&IDLE).push(server);
+        let text = |name| ended.get_str(name).unwrap_or_default().to_owned();
+        return Ok(Ran {
+            rc: ended.get("rc").and_then(Value::as_i64).unwrap_or(1) as i32,
+            stdout: text("stdout"),
+            stderr: text("stderr"),
+        });
+    }
+}
+
+impl Server {
+    fn start(key: Key) -> Outcome<Self> {
+        let (source, words) = (include_str!("server.py"), shell::split(&key.0)?);
+        let start = || {
+            let (program, options) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
+            let (mut ours, theirs) = UnixStream::pair()?;
+            let (mut command, theirs) = (Command::new(program), OwnedFd::from(theirs));
+            command.args(options).args(["-c", PROLOGUE, &source.len().to_string()]).envs(key.1.iter().cloned());
+            detach(command.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(theirs));
+            let child = command.spawn()?;
+            ours.write_all(source.as_bytes()).ok();
+            ours.set_read_timeout(Some(Duration::from_millis(50)))?;
+            Ok(Self { key: key.clone(), child, socket: BufReader::with_capacity(64 << 10, ours), noise: String::new() })
+        };
+        start().map_err(|error: io::Error| super::result::no_interpreter(&key.0, &error))
+    }
+
+    /// `None` if the interpreter has ended. `module` is the process to end if the task is cancelled: 0 for one that is
+    /// about to be named, and so must be waited for.
+    fn message(&mut self, call: &Call<'_>, module: Option<u32>) -> Outcome<Option<Value>> {
+        let mut line = Vec::new();
+        loop {
+            match self.socket.by_ref().take(1 << 30).read_until(b'\n', &mut line) {
+                Ok(1..) => {
+                    let text = String::from_utf8_lossy(&std::mem::take(&mut line)).into_owned();
+                    match text.strip_prefix("churten ") {
+                        Some(message) => {
+                            return Ok(Some(json::parse(message).map_err(|error| fail(error.to_string()))?));
+                        }
+                        None if self.noise.len() < 1 << 16 && text != "\n" => self.noise.push_str(&text),
+                        None => {}
+                    }
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                _ => return Ok(None),
+            }
+            if let Err(stop) = call.check()
+                && !module.is_some_and(|module| module == 0 || runs_package_manager(module))
+            {
+                module
+                    .and_then(|module| Pid::from_raw(module as i32))
+                    .map(|group| kill_process_group(group, Signal::KILL));
+                return Err(stop);
+            }
+        }
+    }
+
+    fn remains(mut self) -> Ran {
+        let rc = self.child.wait().ok().and_then(|status| status.code()).unwrap_or(1);
+        Ran { rc, stdout: String::new(), stderr: std::mem::take(&mut self.noise) }
+    }
+}

@@ -1,0 +1,35 @@
+//! Modules that are programs of their own, and read their arguments from a file or from their own text.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use churten_value::{Map, shell};
+
+use crate::host::program::{self, Ran};
+use crate::module::{Call, Context, Outcome, fail, text};
+
+/// What a module of the `inline` style has in the place of its arguments.
+const PLACEHOLDER: &str = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>";
+
+pub(super) fn run(call: &Call<'_>, interpreter: &str, style: &str, content: &Path, args: &Map) -> Outcome<Ran> {
+    let name = call.attachments.first().map_or("module", |attachment| &attachment.name);
+    if style != "binary" && interpreter.is_empty() {
+        return Err(fail(format!("module ({name}) is missing interpreter line")));
+    }
+    let arguments = match style {
+        "pairs" => args.iter().map(|(name, value)| format!("{name}={} ", shell::quote(&value.to_string()))).collect(),
+        _ => super::to_json(args)?,
+    };
+    let mut code = fs::read(content).cannot("read", content)?;
+    if style == "inline" {
+        code = String::from_utf8_lossy(&code).replace(PLACEHOLDER, &arguments).into_bytes();
+    }
+    let (folder, path, mut file) = program::create(&format!("AnsiballZ_{name}"))?;
+    file.write_all(&code).cannot("write", &path)?;
+    drop(file);
+    let file = folder.path().join("args");
+    fs::write(&file, arguments).cannot("write", &file)?;
+    let words = [shell::split(interpreter)?, vec![text(path), text(file)]].concat();
+    call.program(&words[0]).args(&words[1..]).run()
+}

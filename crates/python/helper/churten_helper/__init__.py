@@ -1,0 +1,1 @@
+"""Runs Python plugins for Churten, through the user's own ansible-core."""

@@ -1,0 +1,57 @@
+"""Runs an action plugin. It reaches its host through the controller's link, or else through a connection plugin."""
+
+from __future__ import annotations
+
+import contextlib
+import types
+from typing import Any
+
+from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleError
+from ansible.playbook.block import Block
+from ansible.playbook.play import Play
+from ansible.playbook.play_context import PlayContext
+from ansible.playbook.task import Task
+
+from churten_helper import core, link
+
+
+def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bool, passwords: dict[str, str]) -> Any:
+    step = core.Step(build(task), PlayContext(passwords=passwords), variables, host)
+    if task["delegate_to"]:
+        variables["ansible_delegated_vars"] = {task["delegate_to"]: target}
+    with step.running():
+        connection = step.connect(task["connection"], target if task["delegate_to"] else variables)
+        if linked:
+            link.adopt(connection)
+        elif connection.force_persistence or ".ps1" in connection.module_implementation_preferences:
+            raise AnsibleError(f"The connection '{task['connection']}' is for network devices or Windows, which are not supported.")
+        action = step.action()
+        try:
+            result = action.run(task_vars=variables)
+        except (AnsibleActionFail, AnsibleActionSkip) as error:
+            result = {**(getattr(error, "_result", None) or error.result), "msg": str(error)}
+            result["skipped" if isinstance(error, AnsibleActionSkip) else "failed"] = True
+        finally:
+            action.cleanup()
+            with contextlib.suppress(Exception):
+                connection.close()
+        return {"result": result, "registered": step.registered()}
+
+
+def build(fields: dict[str, Any]) -> Any:
+    play = Play()
+    play._loader = core.loader
+    task = Task(block=Block(play=play))
+    task._loader = core.loader
+    search_path, role = fields.pop("search_path"), fields.pop("role")
+    task._resolved_action = fields.pop("resolved_action")
+    with contextlib.suppress(AttributeError):
+        task.resolved_action = task._resolved_action
+    for name, value in fields.items():
+        if value is not None:
+            setattr(task, name, value)
+    task.squash()
+    task.get_search_path = lambda: list(search_path)
+    if role:
+        task._role = types.SimpleNamespace(_role_path=role["path"], _role_name=role["name"], get_name=lambda **_: role["name"])
+    return task

@@ -1,0 +1,255 @@
+"""All that differs between releases of ansible-core, and every use of an interface that it keeps private."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ansible.release import __version__
+
+from churten_helper import line
+
+RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
+# From this release on, text is templated only if it is marked as trusted. Before it, unless it is marked as unsafe.
+HAS_TAGS = RELEASE >= (2, 19)
+if not HAS_TAGS:
+    os.environ["ANSIBLE_JINJA2_NATIVE"] = "true"
+
+from ansible import constants, context, errors, template  # noqa: E402
+from ansible.executor.task_executor import TaskExecutor  # noqa: E402
+from ansible.module_utils.common.collections import ImmutableDict  # noqa: E402
+from ansible.parsing import vault  # noqa: E402
+from ansible.parsing.dataloader import DataLoader  # noqa: E402
+from ansible.plugins import loader as plugins  # noqa: E402
+from ansible.utils.collection_loader import AnsibleCollectionConfig  # noqa: E402
+from ansible.utils.display import Display  # noqa: E402
+
+if HAS_TAGS:
+    from ansible._internal._templating import _jinja_bits, _lazy_containers
+    from ansible._internal._templating._utils import TemplateContext
+else:
+    from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
+    from ansible.utils.unsafe_proxy import AnsibleUnsafe, wrap_var
+
+loader = DataLoader()
+_folders: list[str] = []
+_trackers: list[Any] = []
+_keys: list[Any] = []
+
+
+@dataclasses.dataclass
+class Undefined:
+    """An argument that the controller could not work out."""
+
+    reason: str
+
+
+def start(settings: dict[str, Any]) -> None:
+    context.CLIARGS = ImmutableDict(settings["flags"])
+    Display().verbosity = settings["flags"]["verbosity"]
+    _redirect_display()
+    plugins.init_plugin_loader()
+    for folder in reversed(settings["module_path"]):
+        plugins.module_loader.add_directory(folder)
+    _keys.extend((name, vault.VaultSecret(base64.b64decode(key))) for name, key in settings["vault"])
+    loader.set_vault_secrets(_keys)
+    if HAS_TAGS:
+        vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(_keys))
+    with contextlib.suppress(ImportError):
+        from ansible.module_utils._internal._secrets import _secret_masker
+
+        _trackers.append(_secret_masker.track_new_secrets())
+
+
+def _redirect_display() -> None:
+    def display(_: object, msg: object, color: object = None, stderr: bool = False, *__: object, **rest: Any) -> None:
+        if not rest.get("log_only"):
+            line.tell("message", verbosity=0, text=str(msg), stderr=stderr)
+
+    def notice(level: str) -> Callable[..., None]:
+        return lambda _, msg, *__, **___: line.tell(level, text=str(msg))
+
+    removal = Display.deprecated
+
+    def deprecated(self: object, msg: str, version: object = None, removed: bool = False, *more: Any, **rest: Any) -> None:
+        if removed:
+            removal(self, msg, version, removed, *more, **rest)
+        line.tell("deprecation", text=msg)
+
+    Display.display, Display.warning, Display.deprecated = display, notice("warning"), deprecated
+
+
+def look_in(folders: list[str], base: str) -> None:
+    """Adds the folders of playbooks and roles that the controller has met since the last call."""
+    if folders != _folders:
+        for folder in folders[len(_folders) :]:
+            plugins.add_all_plugin_dirs(folder)
+        _folders[:] = folders
+        AnsibleCollectionConfig.playbook_paths = folders
+    loader.set_basedir(base)
+
+
+def new_secrets() -> list[str]:
+    return [secret for tracker in _trackers for secret in tracker.flush()]
+
+
+def trusted(text: str) -> Any:
+    return template.trust_as_template(text) if HAS_TAGS else text
+
+
+def untrusted(text: str) -> Any:
+    return text if HAS_TAGS or "{" not in text else wrap_var(text)
+
+
+def is_trusted(text: str) -> bool:
+    """Before tags, a plugin's own text cannot be told from the user's, so none is trusted."""
+    return HAS_TAGS and template.is_trusted_as_template(text)
+
+
+def is_marked_unsafe(text: str) -> bool:
+    return not HAS_TAGS and isinstance(text, AnsibleUnsafe)
+
+
+def vaulted(ciphertext: str) -> Any:
+    if HAS_TAGS:
+        return vault.EncryptedString(ciphertext=ciphertext)
+    value = AnsibleVaultEncryptedUnicode(ciphertext.encode())
+    value.vault = vault.VaultLib(_keys)
+    return value
+
+
+def plain(value: Any) -> Any:
+    """Text for a vaulted value, and for the summary that stands for a warning or an error."""
+    if isinstance(value, vault.EncryptedString if HAS_TAGS else AnsibleVaultEncryptedUnicode):
+        return str(value)
+    return value.event.msg if type(value).__name__.endswith("Summary") else value
+
+
+def accept_mappings(remote: type, variables: type) -> None:
+    """Lets templates read our mappings an entry at a time."""
+    if not HAS_TAGS:
+        return
+    flatten = _jinja_bits._flatten_and_lazify_vars
+
+    class Rendering(dict[str, Any]):
+        def __init__(self, raw: Any) -> None:
+            self.raw, self.engine = raw, TemplateContext.current().templar
+
+        def __contains__(self, name: object) -> bool:
+            return name in self.raw
+
+        def __iter__(self) -> Iterator[str]:
+            return iter(self.raw)
+
+        def __bool__(self) -> bool:
+            return True
+
+        def __getitem__(self, name: str) -> Any:
+            return self.engine.template(self.raw[name])
+
+    def layers(mapping: Any) -> Any:
+        if isinstance(mapping, variables):
+            return [Rendering(mapping)]
+        return [mapping] if isinstance(mapping, Rendering) else flatten(mapping)
+
+    _jinja_bits._flatten_and_lazify_vars = layers
+    _jinja_bits._FINALIZE_FAST_PATH_EXACT_MAPPING_TYPES |= {remote, variables}
+    _lazy_containers.register_known_types(remote, variables)
+
+
+def templar(variables: Any) -> Any:
+    return template.Templar(loader=loader, variables=variables)
+
+
+def error_of(kind: str, message: str) -> Exception:
+    kinds = {"undefined": errors.AnsibleUndefinedVariable, "unreachable": errors.AnsibleConnectionFailure}
+    error: Exception = kinds.get(kind, errors.AnsibleError)(message)
+    return error
+
+
+def describe(error: BaseException) -> tuple[str, str]:
+    """The kind and the text of an error, without the wrapping that the controller adds again."""
+    while error.__cause__ and type(error).__name__ == "AnsibleTemplatePluginRuntimeError":
+        error = error.__cause__
+    if isinstance(error, SystemExit):
+        return "failed", f"The plugin called exit({error.code!r})."
+    text = str(error) or type(error).__name__
+    if isinstance(error, errors.AnsibleUndefinedVariable):
+        return "undefined", text
+    return "unreachable" if isinstance(error, errors.AnsibleConnectionFailure) else "failed", text
+
+
+def has_jinja_plugin(kind: str, name: str) -> bool:
+    environment = templar({})._engine.environment if HAS_TAGS else templar({}).environment
+    try:
+        return bool(getattr(environment, f"{kind}s")[name])
+    except Exception as error:
+        return type(error).__name__ == "AnsibleTemplatePluginLoadError"
+
+
+def jinja_plugin_file(kind: str, name: str) -> str:
+    return str(getattr(getattr(plugins, f"{kind}_loader").get(name), "_original_path", ""))
+
+
+def bundle(name: str, path: str) -> tuple[str, bytes] | None:
+    """The import name of a module that uses `module_utils`, and a zip file of all that it imports."""
+    from ansible.executor.module_common import modify_module
+
+    variables = {"ansible_python_interpreter": "python", "ansible_facts": {}}
+    arguments = {"module_args": {}, "templar": templar(variables), "task_vars": variables}
+    built = modify_module(module_name=name, module_path=path, module_compression="ZIP_DEFLATED", **arguments)
+    wrapper = built.b_module_data if HAS_TAGS else built[0]
+    import_name = re.search(rb"(?:module_fqn|mod_name)='([^']+)'", wrapper or b"")
+    archive = re.search(rb"UEsDB[A-Za-z0-9+/=]+", wrapper or b"")
+    return (import_name[1].decode(), base64.b64decode(archive[0])) if import_name and archive else None
+
+
+class Step:
+    """A task with the connection and the action plugin that Ansible would give it."""
+
+    def __init__(self, task: Any, play_context: Any, variables: Any, host: str) -> None:
+        self.task, self.variables, self.host = task, variables, host
+        self.templar = templar(variables)._engine if HAS_TAGS else templar(variables)
+        self.executor = TaskExecutor.__new__(TaskExecutor)
+        own = {"_task": task, "_loader": loader, "_shared_loader_obj": plugins, "_connection": None, "_new_stdin": None}
+        vars(self.executor).update(own, _play_context=play_context)
+        self.context: Any = None
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(ImportError, AttributeError):
+                from ansible._internal import _task
+
+                fields = {"task": self.task, "task_vars": self.variables, "host_name": self.host}
+                create = getattr(_task.TaskContext, "create", lambda task, **_: _task.TaskContext(task))
+                self.context = stack.enter_context(create(**fields)) or _task.TaskContext.current()
+                self.context.pending_changes = _task.PendingChanges()
+            yield
+
+    def connect(self, name: str, variables: Any) -> Any:
+        executor, own = self.executor, templar(variables)._engine if HAS_TAGS else templar(variables)
+        play_context = executor._play_context.set_task_and_variable_override(self.task, self.variables, self.templar)
+        play_context.post_validate(templar=self.templar)
+        play_context.remote_addr = play_context.remote_addr or self.host
+        executor._play_context = play_context
+        executor._connection = executor._get_connection(variables, own, name)
+        executor._set_connection_options(variables, own)
+        return executor._connection
+
+    def action(self) -> Any:
+        return self.executor._get_action_handler(templar=self.templar)
+
+    def registered(self) -> dict[str, Any]:
+        """The variables that the action has given its host, by layer."""
+        changes = getattr(self.context, "pending_changes", None)
+        return {layer.name: found for layer, found in changes.register_host_variables.items()} if changes else {}
+
+
+def local_folder() -> str:
+    return str(constants.DEFAULT_LOCAL_TMP)

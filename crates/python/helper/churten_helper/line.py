@@ -1,0 +1,51 @@
+"""A worker's socket to the controller. Each message is one line of JSON."""
+
+from __future__ import annotations
+
+import json
+import socket
+import threading
+from typing import IO, Any
+
+_stream: IO[bytes] | None = None
+_turn = threading.RLock()
+
+
+class Refusal(Exception):
+    """The controller could not do what it was asked."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def open_line(connection: socket.socket) -> None:
+    global _stream
+    _stream = connection.makefile("rwb")  # type: ignore[assignment]
+
+
+def send(message: object) -> None:
+    assert _stream
+    with _turn:
+        _stream.write(json.dumps(message).encode() + b"\n")
+        _stream.flush()
+
+
+def receive() -> Any:
+    assert _stream
+    return json.loads(_stream.readline() or "null")
+
+
+def tell(what: str, **fields: object) -> None:
+    """For notices and messages, whose fields are plain JSON. Those from before the fork repeat the controller's own."""
+    if _stream:
+        send(["tell", what, fields])
+
+
+def ask(what: str, encoded: object) -> Any:
+    with _turn:
+        send(["ask", what, encoded])
+        status, *rest = receive()
+    if status != "ok":
+        raise Refusal(*rest)
+    return rest[0]

@@ -1,0 +1,42 @@
+"""Loads ansible-core once, then forks a worker for each socket that the controller passes in."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import signal
+import socket
+import sys
+from typing import Any
+
+OLDEST = (2, 16)
+
+
+def serve(line: socket.socket, start: dict[str, Any]) -> None:
+    try:
+        from ansible.release import __version__ as version
+    except ImportError:
+        return answer(line, missing=True)
+    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST:
+        return answer(line, error=f"it has ansible-core {version}, and Churten needs 2.16 or newer")
+    try:
+        from churten_helper import core, worker
+
+        core.start(start)
+    except Exception as error:
+        return answer(line, error=f"ansible-core {version} did not load: {error}")
+    answer(line, version=version)
+
+    gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while descriptors := socket.recv_fds(line, 1, 2)[1]:
+        if os.fork() == 0:
+            worker.main(*descriptors)
+        for descriptor in descriptors:
+            os.close(descriptor)
+    sys.exit()
+
+
+def answer(line: socket.socket, **fields: object) -> None:
+    line.sendall(json.dumps(fields).encode() + b"\n")

@@ -1,0 +1,44 @@
+"""Filters, tests and lookups. Each call is one small template, so that the plugin finds the context it expects."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ansible.errors import AnsibleError, AnsibleUndefinedVariable
+from ansible.plugins.loader import lookup_loader
+
+from churten_helper import core
+
+
+def has(kind: str, name: str) -> bool:
+    return bool(lookup_loader.has_plugin(name)) if kind == "lookup" else core.has_jinja_plugin(kind, name)
+
+
+def is_own(kind: str, name: str) -> bool:
+    """Whether a filter or test of this name comes from one of the user's folders."""
+    return not re.search(r"^$|/ansible/plugins/|/ansible_collections/|/jinja2/", core.jinja_plugin_file(kind, name))
+
+
+def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], variables: Any) -> Any:
+    if not all(re.fullmatch(r"[\w.]+", word) for word in [name.replace("-", "_") if kind == "lookup" else name, *named]):
+        raise AnsibleError(f"'{name}' cannot be called with these names: {', '.join(named)}")
+    reasons: dict[str, str] = {}
+
+    def slot(value: Any) -> str:
+        slot_name = f"churten_argument_{len(reasons)}_"
+        reasons[slot_name] = value.reason if isinstance(value, core.Undefined) else ""
+        if not reasons[slot_name]:
+            variables[slot_name] = value
+        return slot_name
+
+    words = [slot(value) for value in positional] + [f"{key}={slot(value)}" for key, value in named.items()]
+    if kind == "lookup":
+        expression = f"query({', '.join([repr(str(name)), *words])})"
+    else:
+        expression = f"{words[0]} {'|' if kind == 'filter' else 'is'} {name}({', '.join(words[1:])})"
+    try:
+        return core.templar(variables).template(core.trusted("{{ [" + expression + "] }}"))[0]
+    except AnsibleUndefinedVariable as error:
+        reason = next((reason for slot_name, reason in reasons.items() if reason and slot_name in str(error)), None)
+        raise AnsibleUndefinedVariable(reason) if reason else error from None

@@ -1,0 +1,63 @@
+"""One worker: it answers the controller's calls, one at a time, until its socket closes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+import socket
+import sys
+import threading
+import select
+import traceback
+from typing import Any, NoReturn
+
+from churten_helper import actions, core, line, modules, templates, values  # noqa: F401 (loaded before the fork)
+
+
+def main(connection: int, output: int) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.set_inheritable(connection, False)
+        threading.Thread(target=end_with_controller, args=(connection,), daemon=True).start()
+        line.open_line(socket.socket(fileno=connection))
+        line.send(os.getpid())
+        while call := line.receive():
+            line.send(answer(*call))
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def end_with_controller(connection: int) -> None:
+    watch = select.poll()
+    watch.register(connection, select.POLLHUP)
+    watch.poll()
+    os._exit(0)
+
+
+def answer(function: str, folders: list[str], base: str, arguments: Any) -> list[Any]:
+    """`function` is `file.name` within this package. Whatever it does to the process's surroundings is undone."""
+    environment, folder = dict(os.environ), os.getcwd()
+    try:
+        core.look_in(folders, base)
+        module, name = function.split(".")
+        result = getattr(importlib.import_module(f"churten_helper.{module}"), name)(**values.decode(arguments))
+        return ["ok", values.encode(result)]
+    except (Exception, SystemExit) as error:
+        line.tell("message", verbosity=3, text=traceback.format_exc())
+        return ["error", *core.describe(error)]
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for secret in core.new_secrets():
+            line.tell("secret", text=secret)
+        os.chdir(folder)
+        if os.environ != environment:
+            os.environ.clear()
+            os.environ.update(environment)

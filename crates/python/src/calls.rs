@@ -1,0 +1,162 @@
+//! One call of a function in the helper, with all that it asks and tells the controller until it returns.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use churten_events::Event;
+use churten_value::{Error, ErrorKind, Level, Map, Notice, Result, Value};
+use churten_vault::secrets;
+use parking_lot::Mutex;
+
+use crate::Python;
+use crate::values::{self, Handles};
+use crate::worker::Worker;
+
+/// Answers what a function asks, other than variables.
+type Serve<'a> = &'a dyn Fn(&str, &Map) -> Result<Value>;
+
+#[derive(Default)]
+pub struct Call<'a> {
+    /// `file.name`, within the helper's package.
+    pub function: &'a str,
+    pub arguments: Map,
+    /// The playbook's folder.
+    pub base: Option<&'a Path>,
+    pub serve: Option<Serve<'a>>,
+    /// Its process is used for nothing afterwards, so that it can leave nothing behind.
+    pub alone: bool,
+}
+
+/// Of the functions whose answer changes only when a folder is added.
+pub(crate) type Answers = Mutex<HashMap<(&'static str, Value, usize), Value>>;
+
+thread_local! {
+    static LIMIT: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
+}
+
+/// Any call that `work` makes on this thread fails once `limit` has passed.
+pub fn with_time_limit<T>(limit: Option<Duration>, work: impl FnOnce() -> T) -> T {
+    let outer = LIMIT.replace(limit.map(|limit| (Instant::now(), limit)));
+    let done = work();
+    LIMIT.set(outer);
+    done
+}
+
+impl Python {
+    pub(crate) fn remembered(&self, function: &'static str, arguments: Map) -> Result<Value> {
+        let key = (function, arguments.clone().into(), self.folders.all().len());
+        let mut answers = self.answers.lock();
+        if let Some(known) = answers.get(&key) {
+            return Ok(known.clone());
+        }
+        let answer = self.call(Call { function, arguments, ..Call::default() })?;
+        Ok(answers.entry(key).or_insert(answer).clone())
+    }
+
+    /// A host that a connection plugin could not reach gives an error of kind `Unreachable`.
+    pub fn call(&self, call: Call<'_>) -> Result<Value> {
+        let kept = self.idle.lock().pop();
+        let mut worker = kept.map_or_else(|| self.fork(), Ok)?;
+        let outcome = match self.converse(&mut worker, &call) {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                worker.kill();
+                return Err(error);
+            }
+        };
+        let printed = worker.printed();
+        if !printed.trim().is_empty() {
+            self.sink
+                .emit(&Event::Notice(&Notice::warning(format!("A Python plugin printed: {}", printed.trim_end()))));
+        }
+        self.idle.lock().extend((!call.alone).then_some(worker));
+        outcome
+    }
+
+    fn fork(&self) -> Result<Worker> {
+        Worker::fork(&*self.parent()?).or_else(|_| {
+            self.parent.lock().take();
+            Worker::fork(&*self.parent()?)
+                .map_err(|error| Error::failed(format!("Could not start a Python process: {error}")))
+        })
+    }
+
+    /// After the outer error, the worker is of no more use.
+    fn converse(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Result<Value>> {
+        let mut handles = Handles::default();
+        let arguments = match handles.encode(&call.arguments.clone().into()) {
+            Ok(arguments) => arguments,
+            unsendable => return Ok(unsendable),
+        };
+        let folders = self.folders.all();
+        let base = call.base.or(folders.first().map(AsRef::as_ref)).unwrap_or(Path::new("."));
+        let folders: Value = folders.iter().map(|folder| folder.as_path()).collect();
+        worker.send(&vec![call.function.into(), folders, base.into(), arguments].into())?;
+        self.sink.flush();
+        loop {
+            let message = worker.receive(&|| self.may_wait())?;
+            let parts = message.as_list().cloned().unwrap_or_default();
+            let part = |index| parts.get(index).cloned().unwrap_or_default();
+            let (what, fields) = (part(1).to_text(), part(2));
+            match part(0).as_str() {
+                Some("ok") => return Ok(values::decode(&part(1))),
+                Some("tell") => self.hear(&what, &fields.as_map().cloned().unwrap_or_default()),
+                Some("ask") => {
+                    let fields = values::decode(&fields)?.as_map().cloned().unwrap_or_default();
+                    let answer = match call.serve {
+                        Some(serve) if !matches!(what.as_str(), "keys" | "get") => serve(&what, &fields),
+                        _ => handles.serve(&what, &fields),
+                    };
+                    let answer: Vec<Value> = match answer.and_then(|answer| handles.encode(&answer)) {
+                        Ok(answer) => vec!["ok".into(), answer],
+                        Err(error) if error.kind() == ErrorKind::Abort => return Err(error),
+                        Err(error) => vec!["error".into(), word(error.kind()).into(), error.to_string().into()],
+                    };
+                    worker.send(&answer.into())?;
+                }
+                _ => {
+                    let kind =
+                        [ErrorKind::Undefined, ErrorKind::Unreachable].into_iter().find(|kind| what == word(*kind));
+                    return Ok(Err(Error::new(kind.unwrap_or(ErrorKind::Failed), fields.to_string())));
+                }
+            }
+        }
+    }
+
+    fn may_wait(&self) -> Result<()> {
+        match LIMIT.get() {
+            _ if self.cancelled.load(Ordering::Relaxed) => {
+                Err(Error::new(ErrorKind::Abort, "The run was interrupted."))
+            }
+            Some((start, limit)) if start.elapsed() > limit => {
+                Err(Error::new(ErrorKind::Abort, format!("Timed out after {} second(s).", limit.as_secs())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn hear(&self, what: &str, fields: &Map) {
+        let text = fields.get_str("text").unwrap_or_default();
+        let notice = |level| self.sink.emit(&Event::Notice(&Notice::new(level, text)));
+        match what {
+            "secret" => secrets::register(text),
+            "deprecation" => notice(Level::Deprecation),
+            "message" if !fields.is_set("stderr") => {
+                let verbosity = fields.get("verbosity").and_then(Value::as_i64).unwrap_or(0) as u8;
+                self.sink.emit(&Event::Message { verbosity, host: None, text });
+            }
+            _ => notice(Level::Warning),
+        }
+    }
+}
+
+fn word(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::Undefined => "undefined",
+        ErrorKind::Unreachable => "unreachable",
+        _ => "failed",
+    }
+}

@@ -1,0 +1,92 @@
+//! Runs Python plugins on the controller, through the user's own ansible-core. One process loads it, on first need,
+//! and forks a worker for each call that is in progress. This crate knows nothing of scheduling.
+
+mod calls;
+mod folders;
+mod interpreter;
+mod modules;
+mod parent;
+mod templates;
+mod values;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use churten_config::Config;
+use churten_events::Sink;
+use churten_value::Result;
+use churten_vault::Loader;
+use parking_lot::Mutex;
+
+pub use calls::{Call, with_time_limit};
+pub use modules::Package;
+pub use values::variables;
+
+pub struct Python {
+    config: Arc<Config>,
+    loader: Arc<Loader>,
+    sink: Arc<dyn Sink>,
+    folders: folders::Folders,
+    candidates: OnceLock<Vec<interpreter::Interpreter>>,
+    parent: Mutex<Option<Result<Arc<parent::Parent>>>>,
+    idle: Mutex<Vec<worker::Worker>>,
+    answers: calls::Answers,
+    packages: modules::Packages,
+    cancelled: AtomicBool,
+}
+
+impl churten_playbook::PluginHost for Python {
+    fn add_folder(&self, folder: &Path) {
+        self.folders.add(folder);
+    }
+
+    fn collection_roots(&self) -> Vec<PathBuf> {
+        let first = self.candidates().first().filter(|_| self.config.flag("COLLECTIONS_SCAN_SYS_PATH"));
+        first.map(|candidate| candidate.package_folders.clone()).unwrap_or_default()
+    }
+}
+
+impl Python {
+    /// Starts nothing.
+    pub fn new(config: Arc<Config>, loader: Arc<Loader>, sink: Arc<dyn Sink>) -> Arc<Self> {
+        Arc::new(Self {
+            folders: folders::Folders::new(&config),
+            candidates: OnceLock::new(),
+            parent: Mutex::default(),
+            idle: Mutex::default(),
+            answers: Default::default(),
+            packages: Default::default(),
+            cancelled: AtomicBool::new(false),
+            config,
+            loader,
+            sink,
+        })
+    }
+
+    /// Whether there seems to be an ansible-core, as far as can be told without starting it.
+    pub fn seems_installed(&self) -> bool {
+        self.candidates().iter().any(|candidate| candidate.is_promising)
+    }
+
+    /// The interpreter that would be tried first.
+    pub fn executable(&self) -> Option<&Path> {
+        self.candidates().first().map(|candidate| candidate.path.as_path())
+    }
+
+    /// Ends every call that is in progress, and any later one.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Ends the helper's processes.
+    pub fn close(&self) {
+        self.idle.lock().clear();
+        self.parent.lock().take();
+    }
+
+    fn candidates(&self) -> &[interpreter::Interpreter] {
+        self.candidates.get_or_init(|| interpreter::candidates(&self.config))
+    }
+}

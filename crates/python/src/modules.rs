@@ -1,0 +1,58 @@
+//! Modules that are not native, each packed once for all the hosts that run it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use churten_value::{Map, Result, Str, Value, map};
+use parking_lot::Mutex;
+
+use crate::{Call, Python};
+
+pub struct Package {
+    /// How it takes its arguments: `bundle`, `binary`, `json`, `pairs` or `inline`.
+    pub style: Str,
+    pub file: Str,
+    /// A bundle's module, as Python imports it.
+    pub import_name: Str,
+    /// What follows `#!` in its first line.
+    pub interpreter: Str,
+    /// For a bundle, a zip file with all that the module imports from Ansible. Otherwise the module's file.
+    pub content: Arc<[u8]>,
+    pub checksum: Str,
+    /// Of ansible-core.
+    pub version: Str,
+}
+
+pub(crate) type Packages = Mutex<HashMap<Value, Arc<Mutex<Option<Arc<Package>>>>>>;
+
+fn naming(name: &str, collections: &[Str]) -> Map {
+    map! { "name" => name, "collections" => collections.iter().collect::<Value>() }
+}
+
+impl Python {
+    /// Whether the task has a part on the controller.
+    pub fn has_action(&self, name: &str, collections: &[Str]) -> Result<bool> {
+        Ok(self.remembered("modules.has_action", naming(name, collections))?.is_truthy())
+    }
+
+    pub fn package(&self, name: &str, collections: &[Str]) -> Result<Arc<Package>> {
+        let arguments = naming(name, collections);
+        let slot = self.packages.lock().entry(arguments.clone().into()).or_default().clone();
+        let mut slot = slot.lock();
+        if let Some(known) = &*slot {
+            return Ok(known.clone());
+        }
+        let packed = self.call(Call { function: "modules.pack", arguments, ..Call::default() })?;
+        let field = |name: &str| packed.as_map().and_then(|packed| packed.get(name)).cloned().unwrap_or_default();
+        let package = Package {
+            style: field("style").to_text(),
+            file: field("file").to_text(),
+            import_name: field("import_name").to_text(),
+            interpreter: field("interpreter").to_text(),
+            content: if let Value::Bytes(bytes) = field("content") { bytes } else { Arc::default() },
+            checksum: field("checksum").to_text(),
+            version: field("version").to_text(),
+        };
+        Ok(slot.insert(Arc::new(package)).clone())
+    }
+}

@@ -1,0 +1,127 @@
+//! The process that has loaded ansible-core, and from which workers are forked.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IoSlice, Read, Seek, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use base64::prelude::*;
+use churten_events::Event;
+use churten_value::{Error, Map, Result, Value, json, map};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+
+use crate::Python;
+
+macro_rules! sources {
+    ($($name:literal)*) => {
+        [$((concat!("churten_helper.", $name), include_str!(concat!("../helper/churten_helper/", $name, ".py")))),*]
+    };
+}
+
+const SOURCES: &[(&str, &str)] =
+    &sources!("actions" "core" "line" "link" "modules" "parent" "templates" "values" "worker");
+
+/// The flags that plugins can see, with the settings that they override.
+const FLAGS: [(&str, &str); 8] = [
+    ("private_key_file", "DEFAULT_PRIVATE_KEY_FILE"),
+    ("remote_user", "DEFAULT_REMOTE_USER"),
+    ("user", "DEFAULT_REMOTE_USER"),
+    ("timeout", "DEFAULT_TIMEOUT"),
+    ("ssh_common_args", "ssh.ssh_common_args"),
+    ("ssh_extra_args", "ssh.ssh_extra_args"),
+    ("become_user", "DEFAULT_BECOME_USER"),
+    ("diff", "DIFF_ALWAYS"),
+];
+
+/// The process ends when this socket closes.
+pub(crate) struct Parent(UnixStream);
+
+impl Parent {
+    /// Has a worker forked that talks on `socket` and prints to `output`.
+    pub fn fork(&self, socket: &UnixStream, output: &File) -> io::Result<()> {
+        let descriptors = [socket.as_fd(), output.as_fd()];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+        let mut passed = SendAncillaryBuffer::new(&mut space);
+        passed.push(SendAncillaryMessage::ScmRights(&descriptors));
+        Ok(sendmsg(&self.0, &[IoSlice::new(b"w")], &mut passed, SendFlags::empty()).map(drop)?)
+    }
+}
+
+impl Python {
+    pub(crate) fn parent(&self) -> Result<Arc<Parent>> {
+        self.parent.lock().get_or_insert_with(|| self.start_first()).clone()
+    }
+
+    fn start_first(&self) -> Result<Arc<Parent>> {
+        self.sink.flush();
+        let mut reasons = Vec::new();
+        for candidate in self.candidates() {
+            match self.start(&candidate.path) {
+                Ok(parent) => return Ok(Arc::new(parent)),
+                Err(reason) => reasons.push(format!("{}: {reason}", candidate.path.display())),
+            }
+        }
+        let reason = match self.config.text("CHURTEN_PYTHON") {
+            Some("none") => "CHURTEN_PYTHON is 'none'".into(),
+            _ if reasons.is_empty() => "no python3 was found".into(),
+            _ => reasons.join("; "),
+        };
+        let advice =
+            "Install it with `pip install ansible-core`, and if need be name its interpreter in CHURTEN_PYTHON.";
+        Err(Error::unsupported(format!("It needs Python with ansible-core, but {reason}. {advice}")))
+    }
+
+    fn start(&self, interpreter: &Path) -> io::Result<Parent> {
+        let ((mut ours, theirs), mut output) = (UnixStream::pair()?, tempfile::tempfile()?);
+        let mut command = Command::new(interpreter);
+        command.args(["-c", include_str!("../helper/boot.py")]).process_group(0);
+        command.envs(self.config.file().map(|file| ("ANSIBLE_CONFIG", file)));
+        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(output.try_clone()?);
+        let mut child = command.spawn()?;
+        drop(command);
+        let greeting = json::to_string(&self.greeting().into(), &json::Style::default()).map_err(io::Error::other)?;
+        let mut answer = String::new();
+        // A process that died at once is explained by what it printed.
+        let _ = writeln!(ours, "{greeting}").and_then(|()| BufReader::new(&ours).read_line(&mut answer));
+        let answer = json::parse(&answer).ok().and_then(|answer| answer.as_map().cloned()).unwrap_or_default();
+        if let Some(version) = answer.get_str("version") {
+            let text = format!("Python plugins run in {}, with ansible-core {version}.", interpreter.display());
+            self.sink.emit(&Event::Message { verbosity: 1, host: None, text: &text });
+            return Ok(Parent(ours));
+        }
+        drop(ours);
+        child.wait()?;
+        let mut printed = String::new();
+        output.rewind().and_then(|()| output.read_to_string(&mut printed))?;
+        let usual = if answer.is_set("missing") {
+            "it has no ansible-core"
+        } else {
+            printed.lines().last().unwrap_or("it did not start")
+        };
+        Err(io::Error::other(answer.get_str("error").unwrap_or(usual)))
+    }
+
+    fn greeting(&self) -> Map {
+        let config = &self.config;
+        let is_flag = |setting: &str| matches!(config.source(setting), churten_config::Source::CommandLine);
+        let mut flags: Map = FLAGS
+            .into_iter()
+            .filter(|(_, setting)| is_flag(setting))
+            .map(|(flag, setting)| (flag, config.get(setting)))
+            .collect();
+        flags.insert("verbosity", config.int("DEFAULT_VERBOSITY").unwrap_or(0));
+        let keys =
+            self.loader.keyring().keys.iter().map(|key| vec![key.id.clone(), BASE64_STANDARD.encode(&key.password)]);
+        map! {
+            "sources" => SOURCES.iter().copied().chain([("churten_helper", "")]).collect::<Map>(),
+            "flags" => flags,
+            "module_path" => if is_flag("DEFAULT_MODULE_PATH") { config.list("DEFAULT_MODULE_PATH") } else { Vec::new() },
+            "vault" => keys.collect::<Value>(),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Lends templates the filters, tests and lookups that are written in Python.
+
+use churten_builtins::{Args, Kind, Marker, Plugins, Templar, resolve};
+use churten_value::{Map, Result, Value, map};
+
+use crate::{Call, Python, values};
+
+impl Plugins for Python {
+    fn shadows(&self, kind: Kind, name: &str) -> bool {
+        // If Python cannot say, the call fails by name, which is better than the wrong filter.
+        let is_confirmed = || {
+            self.remembered("templates.is_own", map! { "kind" => kind.word(), "name" => name })
+                .map_or(true, |own| own.is_truthy())
+        };
+        self.folders.may_define(kind, name) && (kind == Kind::Lookup || is_confirmed())
+    }
+
+    fn has(&self, kind: Kind, name: &str) -> Result<bool> {
+        match self.remembered("templates.has", map! { "kind" => kind.word(), "name" => name }) {
+            Ok(has) => Ok(has.is_truthy()),
+            Err(_) if !name.contains('.') && !self.folders.may_define(kind, name) => Ok(false),
+            Err(error) => Err(error.context(format!("The {} '{name}' is not native.", kind.word()))),
+        }
+    }
+
+    fn call(&self, kind: Kind, name: &str, args: Args, templar: &Templar) -> Result<Value> {
+        let args = args.try_map(|value| match value {
+            _ if values::is_lent(value) || Marker::of(value).is_some() => Ok(value.clone()),
+            _ => Ok(rendered(&resolve(value)?)),
+        })?;
+        let arguments = map! {
+            "kind" => kind.word(), "name" => name, "positional" => args.positional,
+            "named" => args.named.into_iter().collect::<Map>(), "variables" => values::variables(templar),
+        };
+        let base = templar.scope().base_dir();
+        let result =
+            Python::call(self, Call { function: "templates.call", arguments, base: Some(&base), ..Call::default() });
+        result.map_err(|error| match (kind, error.kind()) {
+            (Kind::Lookup, _) | (_, churten_value::ErrorKind::Undefined) => error,
+            _ => error.context(format!("The {} plugin '{name}' failed.", kind.word())),
+        })
+    }
+}
+
+/// An argument has been rendered already, so what still looks like a template in it is only text.
+fn rendered(value: &Value) -> Value {
+    match value {
+        _ if value.is_plain() => value.clone(),
+        Value::Str(text) => text.clone().with_trust(false).into(),
+        Value::List(items) | Value::Tuple(items) => items.iter().map(rendered).collect(),
+        Value::Map(entries) => entries.iter().map(|(key, value)| (key, rendered(value))).collect::<Map>().into(),
+        other => other.clone(),
+    }
+}
