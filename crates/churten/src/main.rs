@@ -2,6 +2,7 @@
 //! Called through a link with the name of an Ansible command, it is that command.
 
 mod agent;
+mod callbacks;
 mod cli;
 mod commands;
 mod extra_vars;

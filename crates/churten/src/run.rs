@@ -10,6 +10,7 @@ use churten_report::Report;
 use churten_transport::Links;
 use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result, Str, json, map, yaml};
 
+use crate::callbacks::Audience;
 use crate::session::Session;
 use crate::{agent, cli, signals, terminal};
 
@@ -35,6 +36,7 @@ pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
         inventory,
         extra_vars,
         sink,
+        audience,
         verbosity,
         connection_password,
         become_password,
@@ -42,6 +44,7 @@ pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
     } = session;
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
     let (links, console) = (Links::new(agent::IMAGE), Arc::new(Terminal(sink.clone())));
+    let sink = audience.map_or(sink as Arc<dyn Sink>, |audience| audience);
     Run::new(Setup { config, loader, runtime, python, inventory, links, sink, console, options })
 }
 
@@ -55,18 +58,19 @@ fn options(flags: &cli::Running) -> Options {
 }
 
 /// Does the work of a run, which a signal may wind up early.
-fn conduct(run: &Arc<Run>, work: impl FnOnce() -> Result<u8>) -> Result<u8> {
+fn conduct(run: &Arc<Run>, audience: Option<&Audience>, work: impl FnOnce() -> Result<u8>) -> Result<u8> {
     let _winding = signals::wind_up_with({
         let run = run.clone();
         move || run.interrupt()
     });
     let status = work();
+    audience.into_iter().for_each(Audience::close);
     run.close();
     status
 }
 
 pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
-    let report = session.sink.clone();
+    let (report, audience) = (session.sink.clone(), session.audience.clone());
     let run = start(
         session,
         Options { step: arguments.step, start_at_task: arguments.start_at_task.clone(), ..options(&arguments.running) },
@@ -80,9 +84,11 @@ pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
         }
         return Ok(0);
     }
-    conduct(&run, || {
+    conduct(&run, audience.as_deref(), || {
         for file in &files {
-            let status = Playbook::load(&run, file)?.run()?;
+            let playbook = Playbook::load(&run, file)?;
+            audience.iter().for_each(|audience| audience.load_found());
+            let status = playbook.run()?;
             if status != 0 || run.is_interrupted() {
                 return Ok(status);
             }
@@ -121,8 +127,9 @@ pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
     }
     let play = map! { "name" => "Ansible Ad-Hoc", "hosts" => arguments.pattern.as_str(), "gather_facts" => false, "tasks" => vec![task] };
     let base = config.text("PLAYBOOK_DIR").map_or_else(|| PathBuf::from("."), PathBuf::from);
+    let audience = session.audience.clone().inspect(|audience| audience.load_found());
     let run = start(session, options(&arguments.running))?;
-    conduct(&run, || Playbook::of_play(&run, &play.into(), &base)?.run())
+    conduct(&run, audience.as_deref(), || Playbook::of_play(&run, &play.into(), &base)?.run())
 }
 
 fn adhoc_task(module: &str, words: &str, pattern: &str) -> Result<Map> {

@@ -1,16 +1,19 @@
 //! What a command has before its own work starts: settings, passwords, extra variables and the inventory.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use churten_builtins::{Runtime, Templar};
 use churten_config::Config;
 use churten_events::{Event, Sink};
 use churten_inventory::{Context, Evaluator, Inventory};
+use churten_playbook::PluginHost;
 use churten_python::Python;
 use churten_report::{Options, Report};
-use churten_value::{Error, Map, Notice, Notices, Result, Str, Value};
+use churten_value::{Error, Map, Notice, Notices, Result, Str, Value, path};
 use churten_vault::{DuplicateKeys, Loader};
 
+use crate::callbacks::Audience;
 use crate::passwords::{self, Purpose};
 use crate::{cli, extra_vars, version};
 
@@ -24,6 +27,8 @@ pub struct Session {
     pub inventory: Inventory,
     pub extra_vars: Map,
     pub sink: Arc<Report>,
+    /// The report and the callbacks in Python, once a run is about to start.
+    pub audience: Option<Arc<Audience>>,
     pub verbosity: u8,
     pub connection_password: Option<String>,
     pub become_password: Option<String>,
@@ -52,33 +57,43 @@ fn verbosity(config: &Config) -> u8 {
 impl Session {
     pub fn for_playbook(arguments: &cli::Playbook, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
         let config = configure(alias, report, |config| arguments.apply(config))?;
-        let session = Self::for_tasks(config, &arguments.running, !arguments.only_lists(), alias, report)?;
+        let session =
+            Self::for_tasks(config, &arguments.running, &arguments.playbooks, !arguments.only_lists(), alias, report)?;
         session.targets("all")?;
         Ok(session)
     }
 
     pub fn for_adhoc(arguments: &cli::Adhoc, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
         let config = configure(alias, report, |config| arguments.apply(config))?;
-        Self::for_tasks(config, &arguments.running, !arguments.running.list_hosts, alias, report)
+        Self::for_tasks(config, &arguments.running, &[], !arguments.running.list_hosts, alias, report)
     }
 
     pub fn for_inventory(arguments: &cli::Inventory, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
-        Self::open(configure(alias, report, |config| arguments.apply(config))?, &arguments.sources, report)
+        Self::open(configure(alias, report, |config| arguments.apply(config))?, &arguments.sources, &[], report)
     }
 
     fn for_tasks(
         config: Config,
         flags: &cli::Running,
+        playbooks: &[PathBuf],
         runs: bool,
         alias: Option<&str>,
         report: &Arc<Report>,
     ) -> Result<Self> {
         passwords::register_listed(&config)?;
         if !runs {
-            return Self::open(config, &flags.sources, report);
+            return Self::open(config, &flags.sources, playbooks, report);
         }
         let (connection_password, become_password) = passwords::for_hosts(&config, report)?;
-        let session = Self::open(config, &flags.sources, report)?;
+        let session = Self::open(config, &flags.sources, playbooks, report)?;
+        let takes_added = !playbooks.is_empty() || session.config.flag("DEFAULT_LOAD_CALLBACK_PLUGINS");
+        let audience = Audience::new(
+            report,
+            &session.python,
+            flags.for_plugins(&session.config, playbooks),
+            session.extra_vars.clone(),
+            takes_added,
+        );
         let watching = &flags.watching;
         let options = Options {
             verbosity: session.verbosity,
@@ -89,12 +104,14 @@ impl Session {
             events: watching.events.clone(),
             trace: watching.trace.clone(),
             page: watching.report.clone(),
+            foreign: audience.load_named(&session.config)?,
         };
         report.begin_run(&session.config, &options)?;
-        Ok(Self { connection_password, become_password, ..session })
+        Ok(Self { connection_password, become_password, audience: Some(audience), ..session })
     }
 
-    pub fn open(config: Config, sources: &cli::Sources, report: &Arc<Report>) -> Result<Self> {
+    /// The plugins beside the playbooks can read the inventory.
+    pub fn open(config: Config, sources: &cli::Sources, playbooks: &[PathBuf], report: &Arc<Report>) -> Result<Self> {
         let keyring =
             passwords::keyring(&config, passwords::sources(&config, &sources.keys), Purpose::Reading, report)?;
         let duplicates = match config.text("DUPLICATE_YAML_DICT_KEY") {
@@ -104,11 +121,20 @@ impl Session {
         };
         let (config, loader) = (Arc::new(config), Arc::new(Loader::new(keyring, duplicates, report.clone())));
         let python = Python::new(config.clone(), loader.clone(), report.clone());
+        let beside = playbooks
+            .iter()
+            .filter(|file| file.is_file())
+            .filter_map(|file| Some(path::absolute(file).parent()?.to_owned()));
+        beside
+            .chain(config.text("PLAYBOOK_DIR").filter(|_| playbooks.is_empty()).map(PathBuf::from))
+            .for_each(|folder| python.add_folder(&folder));
         let runtime = Runtime::new(config.clone(), loader.clone(), Some(python.clone()));
         let extra_vars = extra_vars::read(&sources.extra_vars, &config, &loader)?;
         let context = Context {
             extra_vars: extra_vars.clone(),
             evaluator: Some(Arc::new(Expressions(runtime.clone()))),
+            plugins: Some(python.clone()),
+            cached: !sources.flush_cache,
             ..Context::new(config.clone(), loader.clone(), report.clone())
         };
         let mut inventory = Inventory::load(&config.list("DEFAULT_HOST_LIST"), context)?;
@@ -124,6 +150,7 @@ impl Session {
             inventory,
             extra_vars,
             sink,
+            audience: None,
             verbosity,
             connection_password: None,
             become_password: None,

@@ -25,7 +25,7 @@ impl Ini {
         let mut section = None;
         // The entry that a line indented deeper than its key continues.
         let mut open: Option<(String, usize)> = None;
-        for (number, raw) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (number, raw) in (1..).zip(text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))) {
             let line = without_comment(raw).trim();
             if line.is_empty() {
                 continue;

@@ -114,8 +114,19 @@ impl Config {
                 Value::Bool(false)
             }
             None if text.is_empty() && base.is_none() => return Ok(None),
-            None => return Err(invalid("It takes a number. A comment after a value starts with ' ;'.".into())),
+            None => {
+                return Err(invalid(
+                    "It takes a number, without quotes. A comment after a value starts with ' ;'.".into(),
+                ));
+            }
         };
+        if base.is_some() && value.as_bool().is_none() && text.contains(" # ") {
+            let message = format!(
+                "The '#' and what follows it are part of the setting {}. A comment after a value starts with ' ;'.",
+                source.label(setting)
+            );
+            notices.notice(Notice::warning(message).at(source.origin()));
+        }
         let allowed = |word: &Value| setting.choices.is_empty() || setting.choices.contains(&&*word.to_text());
         if !value.as_list().map_or_else(|| allowed(&value), |words| words.iter().all(allowed)) {
             return Err(invalid(format!("Valid values are: {}.", setting.choices.join(", "))));

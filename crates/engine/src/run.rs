@@ -120,7 +120,7 @@ impl Run {
         Ok(Arc::new(Self {
             project: Project::new(config.clone(), loader.clone(), notices, python.clone()),
             agentless: RwLock::default(),
-            fact_cache: FactCache::open(&config)?,
+            fact_cache: inventory.fact_cache()?,
             inventory: RwLock::new(inventory),
             pool: Pool::default(),
             custom_stats: Mutex::default(),

@@ -68,6 +68,8 @@ pub enum Event<'a> {
         host: Option<&'a str>,
         text: &'a str,
     },
+    /// A heading that is no play's or task's.
+    Banner(&'a str),
     Notice(&'a Notice),
     /// An error that is no task's result.
     Error(&'a Error),
@@ -103,6 +105,8 @@ pub struct Task {
     pub args: Map,
     pub role: Option<Str>,
     pub origin: Option<Origin>,
+    /// Its own and those that it inherits, as written.
+    pub tags: Vec<Value>,
     pub handler: bool,
     pub check_mode: bool,
     pub no_log: bool,
@@ -115,6 +119,18 @@ pub enum Status {
     Skipped,
     Failed,
     Unreachable,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Changed => "changed",
+            Self::Skipped => "skipped",
+            Self::Failed => "failed",
+            Self::Unreachable => "unreachable",
+        }
+    }
 }
 
 /// How a task, or one item of it, went on one host.

@@ -13,13 +13,19 @@ pub struct Context {
     pub loader: Arc<Loader>,
     pub notices: Arc<dyn Notices>,
     pub extra_vars: Map,
+    /// Whether an inventory plugin may answer from its cache.
+    pub cached: bool,
     pub evaluator: Option<Arc<dyn Evaluator>>,
     pub plugins: Option<Arc<dyn Plugins>>,
 }
 
 impl Context {
     pub fn new(config: Arc<Config>, loader: Arc<Loader>, notices: Arc<dyn Notices>) -> Self {
-        Self { config, loader, notices, extra_vars: Map::new(), evaluator: None, plugins: None }
+        Self { config, loader, notices, extra_vars: Map::new(), cached: true, evaluator: None, plugins: None }
+    }
+
+    pub(crate) fn vars_plugins(&self) -> Option<&Arc<dyn Plugins>> {
+        self.plugins.as_ref().filter(|plugins| plugins.has_vars_plugins())
     }
 
     pub(crate) fn warn(&self, message: impl Into<String>, origin: Option<&Origin>) {
@@ -37,14 +43,32 @@ pub trait Evaluator: Send + Sync {
     fn render(&self, value: &Value, variables: &Map) -> Result<Option<Value>>;
 }
 
-/// Inventory and vars plugins that are not native.
+/// Inventory, vars and cache plugins that are not native. With no way to run them, the error's kind is `Unsupported`.
 pub trait Plugins: Send + Sync {
-    /// What the plugin finds in the source, shaped as an inventory script's `--list` output with `_meta`, and with
-    /// its trust already set. `None` if the plugin declines the source.
-    fn inventory(&self, plugin: &str, source: &str) -> Result<Option<Map>>;
+    /// What the plugin adds to the `known` inventory, or `None` if it declines the source. Both have the shape
+    /// `{hosts: {NAME: VARIABLES}, groups: {NAME: {hosts, children, vars}}}`.
+    fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>>;
 
-    /// What the enabled vars plugins give for an inventory's or a playbook's folder.
-    fn variables(&self, folder: &Path, entity: Entity<'_>) -> Result<Map>;
+    /// Quick, and starts nothing.
+    fn has_vars_plugins(&self) -> bool;
+
+    /// For each entity, what each vars plugin gives for the folder, in order. `None` is the turn of `host_group_vars`.
+    fn variables(&self, folder: &Path, entities: Vec<Map>, stage: Stage) -> Result<Vec<Vec<Option<Map>>>>;
+
+    /// Fails if the cache that `fact_caching` names cannot be used.
+    fn open_cache(&self) -> Result<()>;
+
+    fn cached_facts(&self, host: &str) -> Result<Option<Map>>;
+
+    /// `None` forgets them.
+    fn cache_facts(&self, host: &str, facts: Option<&Map>) -> Result<()>;
+}
+
+/// When a vars plugin is asked: once the sources are read, or when a host's variables are first needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Inventory,
+    Task,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -88,6 +88,11 @@ impl Inventory {
         Ok(())
     }
 
+    /// `None` when facts are kept in memory only.
+    pub fn fact_cache(&self) -> Result<Option<crate::FactCache>> {
+        crate::FactCache::open(&self.graph.context)
+    }
+
     pub fn limit(&self) -> Option<&str> {
         self.limit.as_ref().map(|limit| limit.text.as_str())
     }
@@ -194,7 +199,7 @@ impl Inventory {
         for folder in folders {
             let folder = self.folders.get(&self.graph.context, folder.as_ref())?;
             for entity in entities {
-                layers.push(folder.variables(&self.graph.context, *entity)?);
+                layers.push(folder.variables(&self.graph, *entity)?);
             }
         }
         Ok(())
@@ -215,7 +220,7 @@ impl Inventory {
 
     /// Reads the sources again, and keeps what tasks have added.
     pub fn refresh(&mut self) -> Result<()> {
-        self.graph = source::read_all(&self.sources, self.graph.context.clone())?;
+        self.graph = source::read_all(&self.sources, Context { cached: false, ..self.graph.context.clone() })?;
         (self.groups, self.within_limit) = Default::default();
         self.changes.iter().try_for_each(|change| change.apply(&mut self.graph).map(drop))
     }

@@ -11,9 +11,10 @@ mod source;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod vars_plugins;
 
 pub use address::parse_address;
-pub use context::{Context, Entity, Evaluator, Plugins};
+pub use context::{Context, Entity, Evaluator, Plugins, Stage};
 pub use fact_cache::FactCache;
 pub use inventory::{GroupView, Inventory};
 pub use variables::overlay;

@@ -175,7 +175,9 @@ fn the_fact_cache_keeps_the_format_that_it_finds() {
         let mut config = Config::default();
         config.set("CACHE_PLUGIN", "jsonfile".into());
         config.set("jsonfile._uri", folder.path().into());
-        let cache = FactCache::open(&config).unwrap().unwrap();
+        let cache = FactCache::open(&Context::new(Arc::new(config.clone()), Arc::default(), Arc::new(|_| {})))
+            .unwrap()
+            .unwrap();
         assert_eq!(cache.get("old").unwrap().map(|facts| facts.is_plain()), existing.map(|_| true));
         cache.set("new", &map! { "a" => 1 }).unwrap();
         cache.set("../out", &Map::new()).unwrap();

@@ -9,8 +9,9 @@ use churten_config::Config;
 use churten_value::{Error, ErrorKind, MAX_DEPTH, Map, Origin, Result, Value, path};
 use parking_lot::Mutex;
 
+use crate::graph::Graph;
 use crate::source::{builtin_name, entries};
-use crate::{Context, Entity};
+use crate::{Context, Entity, vars_plugins};
 
 /// One set of variables over another, as `hash_behaviour` says.
 pub fn overlay(config: &Config, low: &Map, high: &Map) -> Map {
@@ -60,16 +61,6 @@ impl Folder {
         let path = path::real(&path::absolute(folder));
         let enabled = context.config.list("VARIABLE_PLUGINS_ENABLED");
         let is_native = |name: &String| builtin_name(name) == "host_group_vars";
-        if context.plugins.is_none() {
-            let searched =
-                context.config.paths("DEFAULT_VARS_PLUGIN_PATH").into_iter().chain([path.join("vars_plugins")]);
-            let files = searched.flat_map(|folder| entries(&folder).unwrap_or_default());
-            let mut found = files.map(|file| file.display().to_string()).filter(|name| name.ends_with(".py"));
-            let named = enabled.iter().find(|name| !name.is_empty() && !is_native(name)).cloned();
-            if let Some(name) = named.or_else(|| found.find(|name| !name.ends_with("/__init__.py"))) {
-                return Err(Error::unsupported(format!("The vars plugin '{name}' needs Python, which is not in use.")));
-            }
-        }
         let list = |name: &str| match enabled.iter().any(is_native) {
             true => Listing::open(context, path.join(name)),
             false => Ok(Listing::default()),
@@ -77,22 +68,21 @@ impl Folder {
         Ok(Self { groups: list("group_vars")?, hosts: list("host_vars")?, path })
     }
 
-    pub fn variables(&self, context: &Context, entity: Entity<'_>) -> Result<Map> {
+    pub fn variables(&self, graph: &Graph, entity: Entity<'_>) -> Result<Map> {
+        let context = &graph.context;
         let (listing, name) = match entity {
             Entity::Group(name) => (&self.groups, name),
             Entity::Host(name) => (&self.hosts, name),
         };
         let has_files = listing.names.contains(name.split('/').next().unwrap_or(name));
-        if !has_files && context.plugins.is_none() {
+        if !has_files && context.vars_plugins().is_none() {
             return Ok(Map::new());
         }
         if let Some(known) = listing.loaded.lock().get(name) {
             return Ok(known.clone());
         }
-        let mut variables = if has_files { listing.load(context, name)? } else { Map::new() };
-        if let Some(plugins) = &context.plugins {
-            variables = overlay(&context.config, &variables, &plugins.variables(&self.path, entity)?);
-        }
+        let from_files = if has_files { listing.load(context, name)? } else { Map::new() };
+        let variables = vars_plugins::on_demand(graph, &self.path, entity, from_files)?;
         listing.loaded.lock().insert(name.to_owned(), variables.clone());
         Ok(variables)
     }

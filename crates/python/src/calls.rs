@@ -47,7 +47,7 @@ pub fn with_time_limit<T>(limit: Option<Duration>, work: impl FnOnce() -> T) -> 
 
 impl Python {
     pub(crate) fn remembered(&self, function: &'static str, arguments: Map) -> Result<Value> {
-        let key = (function, arguments.clone().into(), self.folders.all().len());
+        let key = (function, arguments.clone().into(), self.folders.count());
         let mut answers = self.answers.lock();
         if let Some(known) = answers.get(&key) {
             return Ok(known.clone());
@@ -76,7 +76,7 @@ impl Python {
         outcome
     }
 
-    fn fork(&self) -> Result<Worker> {
+    pub(crate) fn fork(&self) -> Result<Worker> {
         Worker::fork(&*self.parent()?).or_else(|_| {
             self.parent.lock().take();
             Worker::fork(&*self.parent()?)
@@ -85,7 +85,7 @@ impl Python {
     }
 
     /// After the outer error, the worker is of no more use.
-    fn converse(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Result<Value>> {
+    pub(crate) fn converse(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Result<Value>> {
         let mut handles = Handles::default();
         let arguments = match handles.encode(&call.arguments.clone().into()) {
             Ok(arguments) => arguments,

@@ -40,6 +40,24 @@ impl Folders {
         self.all.read().clone()
     }
 
+    pub fn count(&self) -> usize {
+        self.all.read().len()
+    }
+
+    /// The user's plugins of a kind such as `vars`, in the configured folders and those of playbooks and roles.
+    pub fn files(&self, config: &Config, kind: &str) -> Vec<PathBuf> {
+        let entries = |folder: &PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut folders = config.paths(&format!("DEFAULT_{}_PLUGIN_PATH", kind.to_uppercase()));
+        folders.extend(folders.iter().flat_map(entries).filter(|entry| entry.is_dir()).collect::<Vec<_>>());
+        folders.extend(self.all().iter().map(|folder| folder.join(format!("{kind}_plugins"))));
+        let is_plugin = |file: &PathBuf| {
+            file.extension().is_some_and(|extension| extension == "py") && !file.ends_with("__init__.py")
+        };
+        let mut files: Vec<_> = folders.iter().flat_map(entries).filter(is_plugin).collect();
+        files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+        files
+    }
+
     /// Certain for a lookup, whose name is its file's. Only Python can confirm a filter or a test.
     pub fn may_define(&self, kind: Kind, name: &str) -> bool {
         self.has_names.load(Ordering::Relaxed) && self.names.read()[kind as usize].contains(name)

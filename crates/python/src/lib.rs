@@ -1,9 +1,11 @@
 //! Runs Python plugins on the controller, through the user's own ansible-core. One process loads it, on first need,
 //! and forks a worker for each call that is in progress. This crate knows nothing of scheduling.
 
+mod callbacks;
 mod calls;
 mod folders;
 mod interpreter;
+mod inventory;
 mod modules;
 mod parent;
 mod templates;
@@ -20,6 +22,7 @@ use churten_value::Result;
 use churten_vault::Loader;
 use parking_lot::Mutex;
 
+pub use callbacks::{Callbacks, Manner, Printed};
 pub use calls::{Call, with_time_limit};
 pub use modules::Package;
 pub use values::variables;
@@ -34,6 +37,8 @@ pub struct Python {
     idle: Mutex<Vec<worker::Worker>>,
     answers: calls::Answers,
     packages: modules::Packages,
+    /// Whether there are any, and for how many folders that was found out.
+    vars_plugins: Mutex<Option<(usize, bool)>>,
     cancelled: AtomicBool,
 }
 
@@ -58,6 +63,7 @@ impl Python {
             idle: Mutex::default(),
             answers: Default::default(),
             packages: Default::default(),
+            vars_plugins: Mutex::default(),
             cancelled: AtomicBool::new(false),
             config,
             loader,

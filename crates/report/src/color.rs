@@ -58,12 +58,23 @@ impl Palette {
         SETTINGS.into_iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    /// Each line is coloured by itself, so that a pager or a log viewer may start at any of them.
     pub fn paint(&self, tone: Tone, text: &str, out: &mut String) {
-        let Some((_, code)) = self.0.iter().find(|(known, _)| *known == tone) else { return out.push_str(text) };
-        for (index, line) in text.split('\n').enumerate() {
-            out.extend([if index == 0 { "\x1b[" } else { "\n\x1b[" }, code, "m", line, "\x1b[0m"]);
-        }
+        paint(self.0.iter().find(|(known, _)| *known == tone).map(|(_, code)| code.as_str()), text, out);
+    }
+
+    /// In the colour of this name, if it is one and colour is on.
+    pub fn paint_named(&self, name: Option<&str>, text: &str) -> String {
+        let mut painted = String::new();
+        paint(name.filter(|_| !self.0.is_empty()).and_then(code).as_deref(), text, &mut painted);
+        painted
+    }
+}
+
+/// Each line is coloured by itself, so that a pager or a log viewer may start at any of them.
+fn paint(code: Option<&str>, text: &str, out: &mut String) {
+    let Some(code) = code else { return out.push_str(text) };
+    for (index, line) in text.split('\n').enumerate() {
+        out.extend([if index == 0 { "\x1b[" } else { "\n\x1b[" }, code, "m", line, "\x1b[0m"]);
     }
 }
 

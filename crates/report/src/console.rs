@@ -9,7 +9,7 @@ use churten_config::Config;
 use churten_events::Event;
 use churten_value::{Error, Level, Notice, Result};
 use churten_vault::secrets;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::UnicodeWidthChar;
 
 use crate::color::{Palette, Tone};
 use crate::diagnostic;
@@ -118,7 +118,20 @@ impl Console {
         }
         let mut painted = String::new();
         self.palette.paint(tone, text, &mut painted);
-        painted.push('\n');
+        self.raw_aside(&(painted + "\n"));
+    }
+
+    /// A plugin's own escape sequences are dropped, since they cannot be told from a host's.
+    pub fn foreign(&mut self, stream: Stream, color: Option<&str>, text: &str) {
+        let text = without_sequences(text);
+        let text = displayable(&text);
+        let (body, end) = text.strip_suffix('\n').map_or((&*text, ""), |body| (body, "\n"));
+        self.record(Tone::Plain, body);
+        let painted = self.palette.paint_named(color, body) + end;
+        if stream == Stream::Out { self.raw(&painted) } else { self.raw_aside(&painted) }
+    }
+
+    fn raw_aside(&mut self, painted: &str) {
         self.set_footer(&[]);
         // There is nowhere left to say that standard error failed.
         let _ = self.streams.err.write_all(painted.as_bytes());
@@ -153,7 +166,7 @@ impl Console {
 
     pub fn banner(&mut self, title: &str) {
         let title = displayable(title.trim());
-        let stars = self.columns().saturating_sub(title.width()).max(3);
+        let stars = self.columns().saturating_sub(title.chars().filter_map(char::width).sum()).max(3);
         self.document(&format!("\n{title} {}", "*".repeat(stars)));
     }
 
@@ -234,6 +247,16 @@ impl Console {
             Ok(()) => {}
         }
     }
+}
+
+fn without_sequences(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next().unwrap_or_default();
+    let rest = pieces.map(|piece| {
+        let end = piece.trim_start_matches(|c| matches!(c, ' '..='?'));
+        end.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(end)
+    });
+    [first].into_iter().chain(rest).collect::<String>().replace('\r', "")
 }
 
 /// Masked, then made printable.

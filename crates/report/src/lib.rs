@@ -15,6 +15,6 @@ mod report;
 mod results;
 mod runner;
 
-pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS};
+pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS, is_native_callback};
 pub use console::{Streams, displayable};
 pub use report::{Options, Report};

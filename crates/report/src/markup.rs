@@ -1,4 +1,4 @@
-//! Text as it may stand in XML or HTML, in an element or in a quoted attribute.
+//! Text as it may stand in XML or HTML.
 
 use crate::console::displayable;
 
@@ -17,4 +17,9 @@ pub(crate) fn escape(text: &str) -> String {
         }
     }
     escaped
+}
+
+/// A parser would turn an attribute's line ends and tabs into spaces.
+pub(crate) fn attribute(text: &str) -> String {
+    escape(text).replace('\n', "&#10;").replace('\t', "&#9;")
 }

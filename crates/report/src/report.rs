@@ -32,6 +32,8 @@ pub struct Options {
     pub events: Option<PathBuf>,
     pub trace: Option<PathBuf>,
     pub page: Option<PathBuf>,
+    /// The callbacks that the settings name and that run elsewhere, in Python.
+    pub foreign: Vec<String>,
 }
 
 pub struct Report(Mutex<State>);
@@ -41,6 +43,8 @@ struct State {
     /// In the order in which they hear an event.
     live: Option<Live>,
     output: Option<Box<dyn Callback>>,
+    /// Whether a callback in Python stands in for `output`.
+    lent: bool,
     added: Vec<Box<dyn Callback>>,
     progress: Option<Progress>,
     runner: Option<Runner>,
@@ -62,6 +66,7 @@ impl Report {
             console,
             live: None,
             output: None,
+            lent: false,
             added: Vec::new(),
             progress: None,
             runner: None,
@@ -87,15 +92,18 @@ impl Report {
     pub fn begin_run(self: &Arc<Self>, config: &Config, options: &Options) -> Result<()> {
         self.with(|state| {
             let mut name = config.text("DEFAULT_STDOUT_CALLBACK").unwrap_or_default().to_owned();
-            if name == runner::NAME {
+            state.lent = options.foreign.contains(&name);
+            if state.lent {
+                name.clear();
+            } else if name == runner::NAME {
                 (state.runner, name) = (Some(Runner::new(config)?), runner::inner_callback());
             }
             state.output = callback::for_output(&name, config, options, &mut state.console)?;
-            state.added = callback::added(config, &mut state.console)?;
+            state.added = callback::added(config, options, &mut state.console)?;
             state.added.extend(record::select(config, options)?);
             state.live = options.live.then(Live::default);
-            state.progress =
-                (options.progress && state.runner.is_none() && state.console.can_redraw()).then(Progress::new);
+            state.progress = (options.progress && !state.lent && state.runner.is_none() && state.console.can_redraw())
+                .then(Progress::new);
             Ok::<_, Error>(())
         })?;
         let report = Arc::downgrade(self);
@@ -111,6 +119,16 @@ impl Report {
     /// A line for standard error.
     pub fn print_aside(&self, text: &str) {
         self.with(|state| state.console.line_to(Stream::Err, Tone::Plain, text));
+    }
+
+    /// What a callback in Python printed, which need not end a line.
+    pub fn print_for_plugin(&self, text: &str, color: Option<&str>, stderr: bool) {
+        self.with(|state| state.console.foreign(if stderr { Stream::Err } else { Stream::Out }, color, text));
+    }
+
+    /// Takes standard output back from a callback in Python that has stopped.
+    pub fn reclaim_output(&self) {
+        self.with(|state| state.lent = false);
     }
 
     /// JSON or YAML whose values the caller has masked.
@@ -149,12 +167,17 @@ fn tick(report: &Weak<Report>) {
 
 impl Sink for Report {
     fn emit(&self, event: &Event<'_>) {
-        self.with(|State { console, live, output, added, progress, runner }| {
+        self.with(|State { console, live, output, lent, added, progress, runner }| {
             live.iter_mut().for_each(|live| live.hear(event, console));
             let mut show = |console: &mut Console| match event {
                 Event::Message { verbosity, host, text } => console.verbose(*verbosity, *host, text),
+                Event::Banner(title) => console.banner(title),
                 Event::Notice(notice) => console.notice(notice),
                 Event::Error(error) => console.error(Stream::Err, error),
+                Event::Item(outcome) | Event::Done(outcome) if *lent => {
+                    callback::explain(outcome, Stream::Err, console)
+                }
+                _ if *lent => {}
                 _ => output.iter_mut().for_each(|output| output.hear(event, console)),
             };
             match runner {

@@ -1,8 +1,10 @@
 //! A task's result as callbacks see it and as they print it, in JSON or YAML.
 
+use std::collections::HashMap;
+
 use churten_config::Config;
-use churten_events::{Outcome, Status, Task};
-use churten_value::{Map, Value, json, yaml};
+use churten_events::{Outcome, Task};
+use churten_value::{Map, Str, Value, json, yaml};
 use churten_vault::secrets;
 
 use crate::console::printable;
@@ -38,6 +40,32 @@ pub(crate) fn without(result: &Map, keys: &[&str]) -> Map {
     result.iter().filter(|(key, _)| is_kept(key)).collect()
 }
 
+/// The labels of each host's items so far, for outputs that give them with a loop's results.
+#[derive(Default)]
+pub(crate) struct Labels(HashMap<Str, Vec<Option<Value>>>);
+
+impl Labels {
+    pub fn note(&mut self, item: &Outcome) {
+        let is_hidden = item.task.no_log || item.result.contains_key("censored");
+        let label = item.label.as_ref().filter(|_| !is_hidden).map(secrets::mask_value);
+        self.0.entry(item.host.clone()).or_default().push(label);
+    }
+
+    pub fn attach(&mut self, outcome: &Outcome, result: &mut Map) {
+        let labels = self.0.remove(&outcome.host).unwrap_or_default();
+        let items = result.get("results").and_then(Value::as_list);
+        let Some(items) = items.filter(|items| outcome.looped && items.len() == labels.len()) else { return };
+        let labelled = items.iter().cloned().zip(labels).map(|(mut item, label)| {
+            if let (Value::Map(item), Some(label)) = (&mut item, label) {
+                item.insert("_ansible_item_label", label);
+            }
+            item
+        });
+        let labelled: Value = labelled.collect();
+        result.insert("results", labelled);
+    }
+}
+
 /// `web1`, or `web1 -> db1`.
 pub(crate) fn host_label(outcome: &Outcome) -> String {
     match &outcome.delegate {
@@ -71,16 +99,6 @@ pub(crate) fn task_path(task: &Task) -> String {
 pub(crate) fn task_arguments(task: &Task) -> String {
     let pairs: Vec<_> = secrets::mask_map(&task.args).iter().map(|(name, value)| format!("{name}={value}")).collect();
     pairs.join(", ")
-}
-
-pub(crate) fn status_name(status: Status) -> &'static str {
-    match status {
-        Status::Ok => "ok",
-        Status::Changed => "changed",
-        Status::Skipped => "skipped",
-        Status::Failed => "failed",
-        Status::Unreachable => "unreachable",
-    }
 }
 
 /// JSON that never fails: what JSON cannot hold is written as its text.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use churten_config::Config;
-use churten_value::Value;
+use churten_value::{Map, Value, map};
 use clap::{Args, value_parser};
 
 use super::groups::{Connection, Sources, located, set};
@@ -196,6 +196,23 @@ impl Adhoc {
 }
 
 impl Running {
+    /// The flags under the names that Python plugins know them by.
+    pub fn for_plugins(&self, config: &Config, playbooks: &[PathBuf]) -> Map {
+        let tags = Some(config.list("TAGS_RUN")).filter(|tags| !tags.is_empty()).unwrap_or_else(|| vec!["all".into()]);
+        map! {
+            "args" => playbooks.iter().map(PathBuf::as_path).collect::<Value>(),
+            "check" => self.check,
+            "diff" => config.flag("DIFF_ALWAYS"),
+            "forks" => config.get("DEFAULT_FORKS"),
+            "inventory" => config.list("DEFAULT_HOST_LIST"),
+            "subset" => self.sources.limit.clone(),
+            "tags" => tags,
+            "skip_tags" => config.list("TAGS_SKIP"),
+            "remote_user" => config.get("DEFAULT_REMOTE_USER"),
+            "connection" => config.get("DEFAULT_TRANSPORT"),
+        }
+    }
+
     fn apply(&self, config: &mut Config) {
         self.sources.apply(config);
         self.connection.apply(config);

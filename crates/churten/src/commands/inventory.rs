@@ -59,7 +59,7 @@ pub fn show(session: &Session, arguments: &cli::Inventory) -> Result<u8> {
         },
         export: session.config.flag("INVENTORY_EXPORT"),
         playbook_dir: session.config.text("PLAYBOOK_DIR").map(PathBuf::from),
-        facts: FactCache::open(&session.config)?,
+        facts: session.inventory.fact_cache()?,
         groups_seen: HashSet::new(),
         hosts_seen: HashSet::new(),
     };

@@ -5,8 +5,11 @@
 mod cases;
 mod commands;
 mod output;
+mod project_plugins;
 mod reference_pages;
 mod runner;
+mod saved_files;
+mod settings;
 mod support;
 mod transcripts;
 mod watching;

@@ -101,7 +101,7 @@ fn json_and_junit_keep_awkward_text_as_text() {
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
     let project =
-        Project::with_tasks("a", "- {command: sleep 0.1, loop: '{{ range(200) }}'}\n- command: touch reached");
+        Project::with_tasks("a", "- {command: sleep 0.1, loop: '{{ range(200) | list }}'}\n- command: touch reached");
     let ran =
         project.run("(churten playbook -i inventory play.yml --report page; echo $? > status) | head -n 1").exits(0);
     assert_eq!((&*ran.stderr, &*project.read("status")), ("", "141\n"));

@@ -8,7 +8,8 @@ use crate::support::{Project, Ran, check_each, difference, reference};
 #[test]
 fn every_transcript_replays() {
     let recorder = std::env::var_os("RECORD").map(|_| reference("recording").unwrap());
-    check_each("tests/transcripts", |file, _| {
+    check_each("tests/transcripts", |file, name| {
+        let python = if name.starts_with("python-") { reference(name)?.join("python") } else { "none".into() };
         let expected = fs::read_to_string(file).unwrap();
         let files = &expected[..expected.find("\n$ ").expect("a transcript has a command") + 1];
         let project = Project::new();
@@ -20,6 +21,7 @@ fn every_transcript_replays() {
         for line in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
             let search = recorder.as_ref().map(|bin| format!("PATH='{}':$PATH; ", bin.display())).unwrap_or_default();
             let mut command = project.command(&(search + line));
+            command.env("CHURTEN_PYTHON", &python);
             let Ran { status, stdout, stderr } = Ran::of(command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3"));
             actual += &format!("$ {line}\n{}", stdout.replace(project.folder().to_str().unwrap(), "PROJECT"));
             actual += if stdout.is_empty() || stdout.ends_with('\n') { "" } else { " (no line end)\n" };

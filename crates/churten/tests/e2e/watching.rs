@@ -82,7 +82,7 @@ fn events_are_lines_of_json_and_leave_the_screen_alone() {
     let task = events.iter().find(|event| event["event"] == "task_start" && event["task"] == failure["task"]).unwrap();
     assert_eq!(
         [&task["name"], &task["origin"]["line"], &failure["result"]["msg"]],
-        [&json!("Break"), &json!(12), &json!("<img src=x> & more")]
+        [&json!("Break"), &json!(11), &json!("<img src=x> & more")]
     );
     assert_eq!(events[events.len() - 2]["hosts"]["b"]["failures"], 1);
     assert_eq!(project.path("events").metadata().unwrap().permissions().mode() & 0o777, 0o600);

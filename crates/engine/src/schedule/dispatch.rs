@@ -99,6 +99,7 @@ impl Batch {
             args: written.args.clone(),
             role: task.place.role.as_ref().map(|role| role.role.location.full_name()),
             origin: written.origin.clone(),
+            tags: task.place.tags.clone(),
             handler: task.handler,
             check_mode: task
                 .place
@@ -123,6 +124,7 @@ impl Batch {
             .console
             .ask(&question, false, None)?
             .ok_or_else(|| Error::failed("--step got no answer: the input has ended."))?;
+        run.emit(&Event::Banner(&question));
         let answer = answer.trim().to_lowercase();
         let goes_on = matches!(answer.as_str(), "c" | "continue");
         run.stepping.fetch_and(!goes_on, Ordering::Relaxed);

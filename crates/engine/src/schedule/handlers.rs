@@ -103,6 +103,7 @@ impl Batch {
         } else if guard.flushing {
             self.make_due(name, host);
         } else {
+            self.run().say(2, || format!("Notification for handler {name} has been saved."));
             let waiting = &mut host.standing.lock().play.notifications;
             waiting.extend((!waiting.contains(name)).then(|| name.clone()));
         }

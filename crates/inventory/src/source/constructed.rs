@@ -34,7 +34,7 @@ pub(super) fn read(graph: &mut Graph, file: &Path, source_folders: &[PathBuf]) -
     let evaluator =
         context.evaluator.as_deref().ok_or_else(|| Error::unsupported("No evaluator for `constructed`."))?;
     let places = if flag(options, "use_vars_plugins") == Some(true) { source_folders } else { &[] };
-    let facts = FactCache::open(&context.config)?;
+    let facts = FactCache::open(&context)?;
     let constructor = Constructor { context, evaluator, options, places, folders: Folders::default(), facts };
     let hosts: Vec<HostId> = graph.listed.values().copied().collect();
     hosts.into_iter().try_for_each(|host| constructor.construct(graph, host))
@@ -145,7 +145,7 @@ impl Constructor<'_> {
             self.places.iter().map(|place| self.folders.get(self.context, place)).collect::<Result<Vec<_>>>()?;
         for folder in &folders {
             for group in &groups {
-                layers.push(folder.variables(self.context, Entity::Group(&group.name))?);
+                layers.push(folder.variables(graph, Entity::Group(&group.name))?);
             }
         }
         let short = if name.parse::<IpAddr>().is_ok() { name } else { name.split('.').next().unwrap_or(name) };
@@ -153,7 +153,7 @@ impl Constructor<'_> {
         layers.push(graph.host(host).vars.clone());
         layers.push(map! { "inventory_hostname" => name, "inventory_hostname_short" => short, "group_names" => names });
         for folder in &folders {
-            layers.push(folder.variables(self.context, Entity::Host(name))?);
+            layers.push(folder.variables(graph, Entity::Host(name))?);
         }
         if let Some(facts) = &self.facts {
             layers.extend(facts.get(name)?);

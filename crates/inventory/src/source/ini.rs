@@ -66,6 +66,15 @@ impl Parser<'_> {
             Section::Hosts => self.host(line, origin),
             Section::Vars => {
                 let (name, value) = line.split_once('=').ok_or_else(|| Error::parse("Expected key=value."))?;
+                if literal::parse(value.trim()).is_none()
+                    && [" # ", "\t# "].iter().any(|mark| value.trim().contains(mark))
+                {
+                    let message = format!(
+                        "The '#' and what follows it are part of the value of {}. Put a comment on its own line, or quote the value.",
+                        name.trim()
+                    );
+                    self.graph.context.warn(message, Some(origin));
+                }
                 let (name, value) = self.variable(name.trim(), value.trim(), origin);
                 self.graph.set_group_variable(self.group, &name, &value);
                 Ok(())

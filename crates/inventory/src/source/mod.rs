@@ -2,6 +2,7 @@
 
 mod constructed;
 mod ini;
+mod plugin;
 mod script;
 mod tree;
 
@@ -10,7 +11,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value, map, path};
+use churten_value::{Error, ErrorKind, Result, Str, Value, map, path};
 
 use crate::graph::{Graph, GroupId, UNGROUPED};
 use crate::{Context, address};
@@ -26,6 +27,8 @@ pub(crate) fn read_all(sources: &[Str], context: Context) -> Result<Graph> {
     }
     if any {
         reader.graph.settle();
+        let folders: Vec<_> = sources.iter().filter_map(|source| folder_of(source)).collect();
+        crate::vars_plugins::at_start(&mut reader.graph, &folders)?;
     } else if config.flag("INVENTORY_UNPARSED_IS_FAILED") {
         return Err(Error::failed("No inventory was parsed, please check your configuration and options."));
     } else if config.flag("INVENTORY_UNPARSED_WARNING") {
@@ -143,7 +146,12 @@ impl Reader {
             ("auto", Some(_), Some(".yml" | ".yaml")) => {
                 let content = graph.context.loader.load(file).ok();
                 return match content.as_ref().and_then(|content| content.as_map()?.get_str("plugin")) {
-                    Some(named) if builtin_name(named) != "auto" => self.offer(named, source),
+                    Some(named) if builtin_name(named) != "auto" => match self.offer(named, source)? {
+                        true => Ok(true),
+                        false => Err(Error::parse(format!(
+                            "The plugin '{named}' declined the file. Many take only a name with a certain ending."
+                        ))),
+                    },
                     _ => Ok(false),
                 };
             }
@@ -153,29 +161,9 @@ impl Reader {
             ) => {
                 return Ok(false);
             }
-            _ => return read_with_python(graph, plugin, source),
+            _ => return plugin::read(graph, plugin, source),
         }
         Ok(true)
-    }
-}
-
-fn read_with_python(graph: &mut Graph, plugin: &str, source: &str) -> Result<bool> {
-    if let Some(plugins) = graph.context.plugins.clone() {
-        let Some(listing) = plugins.inventory(plugin, source)? else { return Ok(false) };
-        return script::absorb(graph, &listing, &|_| Ok(Map::new())).map(|()| true);
-    }
-    // Such plugins are set up by a YAML file that names them; any other source is none of theirs.
-    let content = graph.context.loader.load(Path::new(source)).ok();
-    let last_word = |name: &str| name.rsplit('.').next().map(str::to_owned);
-    match content.as_ref().and_then(|content| content.as_map()?.get("plugin")) {
-        Some(named) if last_word(&named.to_text()) == last_word(plugin) => {
-            let message = format!("The inventory plugin '{plugin}' needs Python, which is not in use.");
-            Err(Error::unsupported(message).at(named.origin()))
-        }
-        _ => {
-            graph.context.warn(format!("Skipping the inventory plugin '{plugin}', which needs Python."), None);
-            Ok(false)
-        }
     }
 }
 
@@ -214,6 +202,6 @@ fn add_hosts<'a>(
 /// The text of a host's or a group's name.
 fn name_of<'a>(what: &str, name: &'a Value) -> Result<&'a Str> {
     name.as_text().ok_or_else(|| {
-        Error::parse(format!("The {what} name {name} must be a string. Enclose integers/floats in quotation marks."))
+        Error::parse(format!("{what} {name} must be a string. Enclose integers/floats in quotation marks."))
     })
 }

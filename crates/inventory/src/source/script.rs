@@ -46,7 +46,7 @@ fn run(context: &Context, file: &Path, arguments: &[&str]) -> Result<Map> {
 }
 
 /// Takes in a `--list` result. `ask` gives a host's variables when the result has no `_meta`.
-pub(super) fn absorb(graph: &mut Graph, listing: &Map, ask: &dyn Fn(&str) -> Result<Map>) -> Result<()> {
+fn absorb(graph: &mut Graph, listing: &Map, ask: &dyn Fn(&str) -> Result<Map>) -> Result<()> {
     let wrong =
         |place: String, wanted: &str| Error::parse(format!("In the inventory's JSON, '{place}' must be a {wanted}."));
     let known = listing.get("_meta").map(|meta| {
@@ -56,7 +56,7 @@ pub(super) fn absorb(graph: &mut Graph, listing: &Map, ask: &dyn Fn(&str) -> Res
     let known = known.transpose()?;
     let mut hosts = IndexSet::new();
     for (name, body) in listing.iter().filter(|(name, _)| name.as_str() != Some("_meta")) {
-        let group = graph.add_group(name_of("group", name)?)?;
+        let group = graph.add_group(name_of("Group name", name)?)?;
         let body = match body {
             Value::Map(body) if ["hosts", "vars", "children"].iter().any(|key| body.contains_key(*key)) => body.clone(),
             // A mapping without those keys is one host, in a group of the same name, and is never templated.
@@ -71,7 +71,7 @@ pub(super) fn absorb(graph: &mut Graph, listing: &Map, ask: &dyn Fn(&str) -> Res
             None => Ok(Default::default()),
         };
         for name in &names("hosts")? {
-            let host = graph.add_host(name_of("host", name)?, None)?;
+            let host = graph.add_host(name_of("Host pattern", name)?, None)?;
             graph.join(group, host);
             hosts.insert(host);
         }
@@ -81,7 +81,7 @@ pub(super) fn absorb(graph: &mut Graph, listing: &Map, ask: &dyn Fn(&str) -> Res
             }
         }
         for name in &names("children")? {
-            let child = graph.add_group(name_of("group", name)?)?;
+            let child = graph.add_group(name_of("Group name", name)?)?;
             graph.nest(group, child)?;
         }
     }

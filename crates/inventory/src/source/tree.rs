@@ -63,7 +63,7 @@ fn group(graph: &mut Graph, name: &Value, body: &Value, listed_children: bool) -
         graph.context.warn(format!("Skipping '{name}' as this is not a valid group definition"), name.origin());
         return Ok(graph.find_group(&name.to_text()));
     }
-    let id = graph.add_group(name_of("group", name)?).map_err(|error| error.at(name.origin()))?;
+    let id = graph.add_group(name_of("Group name", name)?).map_err(|error| error.at(name.origin()))?;
     let mut sections = Vec::new();
     for (key, section) in body.as_map().into_iter().flatten() {
         let entries = match (key.as_str(), section) {
@@ -107,7 +107,7 @@ fn group(graph: &mut Graph, name: &Value, body: &Value, listed_children: bool) -
 }
 
 fn host(graph: &mut Graph, group: GroupId, name: &Value, variables: &Value) -> Result<()> {
-    let name = name_of("host", name)?;
+    let name = name_of("Host pattern", name)?;
     match variables {
         Value::Map(variables) => add_hosts(graph, group, name, variables),
         empty if !empty.is_truthy() => add_hosts(graph, group, name, &Map::new()),

@@ -44,9 +44,7 @@ def build(fields: dict[str, Any]) -> Any:
     task = Task(block=Block(play=play))
     task._loader = core.loader
     search_path, role = fields.pop("search_path"), fields.pop("role")
-    task._resolved_action = fields.pop("resolved_action")
-    with contextlib.suppress(AttributeError):
-        task.resolved_action = task._resolved_action
+    core.set_resolved_action(task, fields.pop("resolved_action"))
     for name, value in fields.items():
         if value is not None:
             setattr(task, name, value)

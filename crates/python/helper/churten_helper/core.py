@@ -1,4 +1,7 @@
-"""All that differs between releases of ansible-core, and every use of an interface that it keeps private."""
+"""All that differs between releases of ansible-core, and every use of an interface that it keeps private.
+
+What only inventory, vars and callback plugins need is in `releases`, which is not loaded without them.
+"""
 
 from __future__ import annotations
 
@@ -108,11 +111,26 @@ def untrusted(text: str) -> Any:
 
 def is_trusted(text: str) -> bool:
     """Before tags, a plugin's own text cannot be told from the user's, so none is trusted."""
-    return HAS_TAGS and template.is_trusted_as_template(text)
+    return template.is_trusted_as_template(text) if HAS_TAGS else isinstance(text, _Written)
 
 
-def is_marked_unsafe(text: str) -> bool:
-    return not HAS_TAGS and isinstance(text, AnsibleUnsafe)
+class _Written(str):
+    pass
+
+
+def as_variable(text: str) -> str:
+    """Before tags, the text of a variable is a template unless it is marked as unsafe."""
+    return text if HAS_TAGS or isinstance(text, AnsibleUnsafe) else _Written(text)
+
+
+def known_folders() -> list[str]:
+    return _folders[:]
+
+
+def set_resolved_action(task: Any, name: str) -> None:
+    task._resolved_action = name
+    with contextlib.suppress(AttributeError):
+        task.resolved_action = name
 
 
 def vaulted(ciphertext: str) -> Any:

@@ -17,6 +17,7 @@ pub(crate) struct Document {
     show_custom_stats: bool,
     plays: Vec<(Span, Vec<(Span, Map)>)>,
     lockstep: bool,
+    labels: results::Labels,
     /// Where in the last play a result belongs, when each host has its own entry for a task.
     running: HashMap<(u64, Str), usize>,
     /// Makes this run's identifiers differ from another's.
@@ -57,6 +58,7 @@ impl Document {
             show_custom_stats: config.flag("json.show_custom_stats"),
             plays: Vec::new(),
             lockstep: true,
+            labels: results::Labels::default(),
             running: HashMap::new(),
             seed: fastrand::u64(..),
         }
@@ -74,9 +76,16 @@ impl Document {
         let index = known.or_else(|| self.open(&outcome.task))?;
         let mut result = results::public(outcome);
         if matches!(outcome.status, Status::Failed | Status::Skipped) {
-            result.insert(results::status_name(outcome.status), true);
+            result.insert(outcome.status.word(), true);
         }
-        result.insert("_ansible_no_log", outcome.task.no_log);
+        if outcome.task.no_log {
+            result.insert("_ansible_no_log", true);
+        }
+        if let Some(delegate) = &outcome.delegate {
+            let name = secrets::mask(delegate.split('(').next().unwrap_or(delegate));
+            result.insert("_ansible_delegated_vars", map! { "ansible_delegated_host" => name });
+        }
+        self.labels.attach(outcome, &mut result);
         if outcome.always_shown {
             result.insert("_ansible_verbose_always", true);
         }
@@ -135,6 +144,7 @@ impl Callback for Document {
                 let entry = self.open(task).map(|index| ((task.id, Str::from(*host)), index));
                 self.running.extend(entry);
             }
+            Event::Item(outcome) => self.labels.note(outcome),
             Event::Done(outcome) => drop(self.record(outcome)),
             Event::Recap { hosts, custom } => self.print(hosts, custom, console),
             _ => {}

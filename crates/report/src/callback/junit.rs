@@ -12,7 +12,7 @@ use churten_value::{Notice, path};
 
 use super::Callback;
 use crate::console::Console;
-use crate::markup::escape;
+use crate::markup::{attribute, escape};
 use crate::results::{self, Format};
 
 pub(crate) struct Junit {
@@ -109,16 +109,16 @@ impl Junit {
         let seconds = self.cases.iter().fold(0.0, |sum, case| sum + case.seconds);
         let size = format!(r#"tests="{}" time="{seconds:.6}""#, self.cases.len());
         let mut xml = format!("<?xml version=\"1.0\" ?>\n<testsuites {faults} {size}>\n");
-        let (name, skipped) = (escape(&self.playbook), count("skipped"));
+        let (name, skipped) = (attribute(&self.playbook), count("skipped"));
         let _ = writeln!(xml, "\t<testsuite {faults} name=\"{name}\" skipped=\"{skipped}\" {size}>");
         for Case { name, class, seconds, verdict } in &self.cases {
             let (attributes, text) = match verdict {
                 Verdict::Passed { output: text } | Verdict::Skipped { reason: text } => (String::new(), text),
                 Verdict::Fault { element, message, output } => {
-                    (format!(r#" message="{}" type="{element}""#, escape(message)), output)
+                    (format!(r#" message="{}" type="{element}""#, attribute(message)), output)
                 }
             };
-            let (class, name, element) = (escape(class), escape(name), verdict.element());
+            let (class, name, element) = (attribute(class), attribute(name), verdict.element());
             let _ = writeln!(xml, "\t\t<testcase classname=\"{class}\" name=\"{name}\" time=\"{seconds:.6}\">");
             let _ = writeln!(xml, "\t\t\t<{element}{attributes}>{}</{element}>\n\t\t</testcase>", escape(text));
         }

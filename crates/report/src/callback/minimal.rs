@@ -73,6 +73,11 @@ impl Callback for OneLine {
             Status::Unreachable => return console.line(tone, &format!("{host} | {word}: {}", field(&result, "msg"))),
             _ => {}
         }
+        if let Some(cause) = result.get_str("exception").filter(|_| outcome.status == Status::Failed) {
+            let cause = cause.trim().lines().last().unwrap_or_default();
+            let hint = "To see the full traceback, use -vvv.";
+            console.line(tone, &format!("An exception occurred during task execution. {hint} The error was: {cause}"));
+        }
         if is_output(outcome) {
             let errors =
                 result.is_set("stderr").then(|| format!(" (stderr) {}", escaped("stderr"))).unwrap_or_default();

@@ -52,7 +52,12 @@ fn short_name(name: &str) -> &str {
     collections.into_iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
 }
 
-/// The callback that owns standard output. One that exists only in Python changes no host, so it stops no run.
+pub fn is_native_callback(name: &str) -> bool {
+    name == crate::runner::NAME
+        || STDOUT_CALLBACKS.iter().chain(ADDED_CALLBACKS).any(|(known, _)| *known == short_name(name))
+}
+
+/// The callback that owns standard output. One that Python could not load changes no host, so it stops no run.
 pub(crate) fn for_output(
     name: &str,
     config: &Config,
@@ -71,7 +76,7 @@ pub(crate) fn for_output(
         "null" => return Ok(None),
         _ if is_python_callback(name, config) => {
             console.notice(&Notice::warning(format!(
-                "The stdout callback '{name}' is not supported, so the default one is used."
+                "The stdout callback '{name}' needs Python, so the default one is used."
             )));
             standard(format)
         }
@@ -92,10 +97,11 @@ fn is_python_callback(name: &str, config: &Config) -> bool {
 }
 
 /// The callbacks that `callbacks_enabled` names.
-pub(crate) fn added(config: &Config, console: &mut Console) -> Result<Vec<Box<dyn Callback>>> {
+pub(crate) fn added(config: &Config, options: &Options, console: &mut Console) -> Result<Vec<Box<dyn Callback>>> {
     let mut callbacks: Vec<Box<dyn Callback>> = Vec::new();
     let enabled = config.list("CALLBACKS_ENABLED");
-    let enabled: indexmap::IndexSet<&str> = enabled.iter().map(|name| short_name(name)).collect();
+    let enabled: indexmap::IndexSet<&str> =
+        enabled.iter().filter(|name| !options.foreign.contains(name)).map(|name| short_name(name)).collect();
     for name in enabled.into_iter().filter(|name| !name.is_empty()) {
         callbacks.push(match name {
             "junit" => Box::new(junit::Junit::new(config)),
@@ -113,7 +119,7 @@ pub(crate) fn added(config: &Config, console: &mut Console) -> Result<Vec<Box<dy
 }
 
 /// Shows an outcome's warnings, and why it failed.
-fn explain(outcome: &Outcome, errors: Stream, console: &mut Console) {
+pub(crate) fn explain(outcome: &Outcome, errors: Stream, console: &mut Console) {
     outcome.notices.iter().for_each(|notice| console.notice(notice));
     if let Some(error) = &outcome.error {
         console.error(errors, error);

@@ -113,7 +113,7 @@ fn describe(event: &Event<'_>, verbosity: u8) -> Option<(&'static str, Map)> {
         Event::Message { verbosity: level, host, text } if level <= verbosity => {
             ("message", map! { "verbosity" => i64::from(level), "host" => host.map(mask), "text" => mask(text) })
         }
-        Event::Message { .. } | Event::Output { .. } => return None,
+        Event::Message { .. } | Event::Banner(_) | Event::Output { .. } => return None,
         Event::Notice(notice) => ("notice", notice_fields(notice)),
         Event::Error(error) => ("error", error_fields(error)),
         Event::Recap { hosts, custom } => {
@@ -148,7 +148,7 @@ fn outcome_fields(outcome: &Outcome) -> Map {
         "task" => outcome.task.id,
         "host" => mask(&outcome.host),
         "delegate" => outcome.delegate.as_deref().map(mask),
-        "status" => results::status_name(outcome.status),
+        "status" => outcome.status.word(),
         "ignored" => outcome.ignored,
         "result" => results::public(outcome),
         "error" => outcome.error.as_ref().map(error_fields),

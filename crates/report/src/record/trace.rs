@@ -69,7 +69,7 @@ impl Trace {
             ("task", outcome.task.name.clone(), track.task.take()?.1)
         };
         let details = map! {
-            "status" => results::status_name(outcome.status),
+            "status" => outcome.status.word(),
             "action" => &outcome.task.action,
             "path" => mask(&results::task_path(&outcome.task)),
         };

@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
             if let Some(first) = problem.get_mut(..1) {
                 first.make_ascii_uppercase();
             }
-            match self.text.lines().nth(mark.0 as usize - 1).and_then(mistakes::explain) {
+            match mistakes::explain_at(self.text, mark.0 as usize) {
                 Some((cause, help)) => self.error(&format!("{cause} {problem}."), mark).with_help(help),
                 None => self.error(&format!("{problem}."), mark),
             }

@@ -11,12 +11,12 @@ use churten_config::Config;
 use churten_value::{Error, ErrorKind, Map, Result, Value, json, map};
 use sha2::{Digest, Sha256};
 
-use crate::source::{builtin_name, entries};
+use crate::source::entries;
 
 const WRAPPED_PREFIX: &str = "s1_";
 const PAYLOAD: &str = "__payload__";
 
-pub struct FactCache {
+pub(super) struct Files {
     folder: PathBuf,
     prefix: String,
     lifetime: Option<Duration>,
@@ -24,17 +24,8 @@ pub struct FactCache {
     wrapped: bool,
 }
 
-impl FactCache {
-    /// `None` when facts are kept in memory only.
-    pub fn open(config: &Config) -> Result<Option<Self>> {
-        match builtin_name(config.text("CACHE_PLUGIN").unwrap_or("memory")) {
-            "memory" | "" => return Ok(None),
-            "jsonfile" => {}
-            other => {
-                let error = Error::unsupported(format!("The fact cache '{other}' is not supported."));
-                return Err(error.with_help("Set fact_caching to memory or jsonfile."));
-            }
-        }
+impl Files {
+    pub fn open(config: &Config) -> Result<Self> {
         let unset = || Error::new(ErrorKind::Options, "The jsonfile cache needs a folder in fact_caching_connection.");
         let folder = PathBuf::from(config.text("jsonfile._uri").ok_or_else(unset)?);
         fs::create_dir_all(&folder).map_err(|error| failure("create", &folder, &error))?;
@@ -45,7 +36,7 @@ impl FactCache {
         let is_newer = keys.is_empty() || keys.iter().any(|key| key.starts_with(WRAPPED_PREFIX));
         let seconds = config.int("jsonfile._timeout").filter(|seconds| *seconds != 0);
         let lifetime = seconds.map(|seconds| Duration::from_secs(seconds.try_into().unwrap_or(0)));
-        Ok(Some(Self { wrapped: is_newer && config.flag("jsonfile.persist_metadata"), folder, prefix, lifetime }))
+        Ok(Self { wrapped: is_newer && config.flag("jsonfile.persist_metadata"), folder, prefix, lifetime })
     }
 
     /// The host's facts, unless they have expired. They are never trusted.

@@ -1,0 +1,64 @@
+//! Where facts are kept between runs: in the native `jsonfile` cache, or by a cache plugin in Python.
+
+mod files;
+
+use std::sync::Arc;
+
+use churten_value::{Error, ErrorKind, Map, Result};
+
+use crate::source::builtin_name;
+use crate::{Context, Plugins};
+
+pub struct FactCache(Store);
+
+enum Store {
+    Files(files::Files),
+    Plugin(Arc<dyn Plugins>),
+}
+
+impl FactCache {
+    pub(crate) fn open(context: &Context) -> Result<Option<Self>> {
+        let name = context.config.text("CACHE_PLUGIN").unwrap_or_default();
+        let opened = match (builtin_name(name), &context.plugins) {
+            ("memory" | "", _) => return Ok(None),
+            ("jsonfile", _) => return Ok(Some(Self(Store::Files(files::Files::open(&context.config)?)))),
+            (_, Some(plugins)) => plugins.open_cache().map(|()| Store::Plugin(plugins.clone())),
+            (_, None) => Err(Error::unsupported("It needs Python, which is not in use.")),
+        };
+        match opened {
+            Ok(store) => Ok(Some(Self(store))),
+            Err(reason) if reason.kind() == ErrorKind::Unsupported => {
+                Err(Error::unsupported(format!("The fact cache '{name}' is not native. {reason}")))
+            }
+            Err(reason) => {
+                context.warn(
+                    format!("Unable to load the cache plugin '{name}', so facts are kept in memory: {reason}"),
+                    None,
+                );
+                Ok(None)
+            }
+        }
+    }
+
+    /// The host's facts, unless they have expired. They are never trusted.
+    pub fn get(&self, host: &str) -> Result<Option<Map>> {
+        match &self.0 {
+            Store::Files(files) => files.get(host),
+            Store::Plugin(plugins) => plugins.cached_facts(host),
+        }
+    }
+
+    pub fn set(&self, host: &str, facts: &Map) -> Result<()> {
+        match &self.0 {
+            Store::Files(files) => files.set(host, facts),
+            Store::Plugin(plugins) => plugins.cache_facts(host, Some(facts)),
+        }
+    }
+
+    pub fn remove(&self, host: &str) -> Result<()> {
+        match &self.0 {
+            Store::Files(files) => files.remove(host),
+            Store::Plugin(plugins) => plugins.cache_facts(host, None),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+"""Inventory plugins and vars plugins."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.inventory.data import InventoryData
+from ansible.inventory.group import Group
+from ansible.inventory.host import Host
+from ansible.plugins.loader import inventory_loader
+
+from churten_helper import core, releases
+
+
+def read(name: str, source: str, known: Any, cached: bool, extra_vars: Any) -> Any:
+    """What the plugin adds to the hosts and groups that are known, or `None` if the source is not for it."""
+    releases.set_extra_vars(extra_vars)
+    plugin = inventory_loader.get(name)
+    if plugin is None:
+        raise AnsibleError(f"There is no inventory plugin named '{name}'. Its collection may not be installed.")
+    if not plugin.verify_file(source):
+        return None
+    data = rebuild(known)
+    before = describe(data)
+    data.current_source = source
+    plugin.parse(releases.inventory_for(plugin, data), core.loader, source, cache=cached)
+    if getattr(plugin, "_cache", None) is not None and hasattr(plugin, "update_cache_if_changed"):
+        plugin.update_cache_if_changed()
+    after = describe(data)
+    if gone := [name for kind in before for name in before[kind] if name not in after[kind]]:
+        raise AnsibleError(f"Removing what an earlier source gave is not supported: {', '.join(gone)}")
+    for host, variables in after["hosts"].items():
+        after["hosts"][host] = changed(before["hosts"].get(host, {}), variables)
+    for group, body in after["groups"].items():
+        body["vars"] = changed(before["groups"].get(group, {}).get("vars", {}), body["vars"])
+    return after
+
+
+def rebuild(known: Any) -> Any:
+    data = InventoryData()
+    for name, variables in known["hosts"].items():
+        data.add_host(name)
+        data.hosts[name].vars = variables
+    for name in known["groups"]:
+        if name not in data.groups:
+            data.groups[name] = group_named(name)
+    for name, body in known["groups"].items():
+        data.groups[name].vars = body["vars"]
+        for member in body["hosts"]:
+            data.groups[name].add_host(data.hosts[member])
+        for member in body["children"]:
+            data.groups[name].add_child_group(data.groups[member])
+    return data
+
+
+def describe(data: Any) -> dict[str, Any]:
+    def body(group: Any) -> dict[str, Any]:
+        priority = {} if group.priority == 1 else {"ansible_group_priority": group.priority}
+        hosts, children = ([member.name for member in members] for members in (group.hosts, group.child_groups))
+        return {"hosts": hosts, "children": children, "vars": {**group.vars, **priority}}
+
+    return {
+        "hosts": {name: dict(host.vars) for name, host in data.hosts.items()},
+        "groups": {name: body(group) for name, group in data.groups.items()},
+    }
+
+
+def changed(before: dict[str, Any], after: dict[str, Any]) -> Any:
+    return as_written({name: value for name, value in after.items() if name not in before or before[name] is not value})
+
+
+def as_written(value: Any) -> Any:
+    """Variables with their templates still templates, and their vaulted values still encrypted."""
+    if ciphertext := releases.ciphertext(value):
+        return {"__ansible_vault": ciphertext}
+    if isinstance(value, Mapping):
+        return {key: as_written(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [as_written(item) for item in value]
+    return core.as_variable(value) if isinstance(value, str) else value
+
+
+def variables(folder: str, entities: list[Any], stage: str) -> list[Any]:
+    return [as_written(releases.vars_layers(folder, entity_of(fields), stage)) for fields in entities]
+
+
+def entity_of(fields: Any) -> Any:
+    entity = Host(fields["host"]) if "host" in fields else group_named(fields["group"])
+    entity.vars = fields["vars"]
+    if "host" in fields:
+        entity.groups = [group_named(name) for name in ["all", *fields["groups"]]]
+    return entity
+
+
+def group_named(name: str) -> Any:
+    """The controller has already dealt with the characters in the name."""
+    group = Group("unnamed")
+    group.name = name
+    return group

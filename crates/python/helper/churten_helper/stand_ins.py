@@ -1,0 +1,166 @@
+"""The objects that callbacks are handed, built from the controller's events."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import os
+import types
+import uuid
+from typing import Any
+
+from ansible.executor.stats import AggregateStats
+from ansible.executor.task_result import TaskResult
+from ansible.inventory.host import Host
+from ansible.playbook import Playbook
+from ansible.playbook.block import Block
+from ansible.playbook.handler import Handler
+from ansible.playbook.included_file import IncludedFile
+from ansible.playbook.play import Play
+from ansible.playbook.task import Task
+from ansible.playbook.task_include import TaskInclude
+
+from churten_helper import core
+
+extra_vars: dict[str, Any] = {}
+_run = uuid.uuid4()
+_plays: list[Any] = [None]
+_tasks: dict[int, Any] = {}
+
+host_named = functools.cache(Host)
+
+
+class Role(types.SimpleNamespace):
+    def get_name(self, include_role_fqcn: bool = True) -> str:
+        return str(self._role_name if include_role_fqcn else self._role_name.rpartition(".")[2])
+
+    __str__ = get_name
+
+
+class Variables:
+    extra_vars = _extra_vars = extra_vars
+
+    def get_vars(self, *_: object, **__: object) -> None:
+        raise NotImplementedError("Churten gives callbacks the extra variables, but no others.")
+
+
+class Result(TaskResult):  # type: ignore[misc]
+    """Has the names that any release gives a result. The controller shows its errors and warnings."""
+
+    host = _host = task = _task = result = _result = exception = None
+    warnings = deprecations = ()
+
+    def __init__(self, host: Any, task: Any, result: dict[str, Any], status: str) -> None:
+        self.host = self._host = host
+        self.task = self._task = task
+        self.result = self._result = result
+        self.status = status
+
+    @property
+    def task_name(self) -> str:
+        return str(self.task.get_name())
+
+    @property
+    def task_fields(self) -> dict[str, Any]:
+        names = ("name", "action", "args", "tags", "no_log", "check_mode", "delegate_to", "ignore_errors", "loop")
+        return {name: getattr(self.task, name) for name in names}
+
+    _task_fields = task_fields
+
+    def is_changed(self) -> bool:
+        return bool(self.result.get("changed"))
+
+    def is_skipped(self) -> bool:
+        return self.status == "skipped"
+
+    def is_failed(self) -> bool:
+        return self.status == "failed"
+
+    def is_unreachable(self) -> bool:
+        return self.status == "unreachable"
+
+    def clean_copy(self) -> Result:
+        return self
+
+
+def playbook_of(path: str) -> Any:
+    playbook = Playbook(core.loader)
+    playbook._file_name, playbook._basedir = path, os.path.dirname(os.path.abspath(path))
+    return playbook
+
+
+def play_of(id: int, name: str, pattern: str, path: str, check_mode: bool, lockstep: bool) -> Any:
+    identifier = str(uuid.uuid5(_run, f"play {id}"))
+    if _plays[0] is None or _plays[0]._uuid != identifier:
+        play = _plays[0] = Play()
+        play.name, play.hosts, play.check_mode, play.strategy = name, [pattern], check_mode, "linear" if lockstep else "free"
+        play._uuid, play._loader, play.get_path = identifier, core.loader, lambda: path
+        play._variable_manager = Variables()
+        _tasks.clear()
+    return _plays[0]
+
+
+def task_of(fields: dict[str, Any]) -> Any:
+    if fields["id"] not in _tasks:
+        is_include = fields["resolved_action"].endswith((".include_tasks", ".include_role"))
+        kind = Handler if fields["handler"] else TaskInclude if is_include else Task
+        task = _tasks[fields["id"]] = kind(block=Block(play=_plays[0]))
+        for name in ("action", "args", "tags", "no_log", "check_mode"):
+            setattr(task, name, fields[name])
+        title, role = fields["name"], fields["role"]
+        bare = title.removeprefix(f"{role} : ")
+        task.name = "" if bare == task.action else bare
+        task.squash()
+        task._uuid, task._loader = str(uuid.uuid5(_run, f"task {fields['id']}")), core.loader
+        task._role = Role(_role_name=role) if role else None
+        task.get_name, task.get_path = lambda *_, **__: title, lambda: fields["path"]
+        core.set_resolved_action(task, fields["resolved_action"])
+    return _tasks[fields["id"]]
+
+
+def result_of(task: Any, host: str, result: Any, status: str, delegate: str | None, ignored: bool, looped: bool) -> Any:
+    own, result = copy.copy(task_of(task)), copy.deepcopy(result)
+    vars(own).update(vars(task_of(task)))
+    own.ignore_errors, own.loop = ignored, (result.get("results") or True) if looped else None
+    if delegate:
+        own.delegate_to, _, address = delegate.partition("(")
+        result["_ansible_delegated_vars"] = {"ansible_delegated_host": own.delegate_to, "ansible_host": address[:-1] or own.delegate_to}
+    if not core.HAS_TAGS:
+        result.pop("exception", None)
+    return Result(host_named(host), own, result, status)
+
+
+def included_of(task: Any, name: str, hosts: list[str], item: list[Any]) -> Any:
+    included = IncludedFile(name, {}, {"item": item[0], "ansible_loop_var": "item"} if item else {}, task_of(task))
+    included._hosts = [host_named(host) for host in hosts]
+    return included
+
+
+def handler_named(name: str) -> Any:
+    handler = Handler()
+    handler.name = name
+    return handler
+
+
+def stats_of(hosts: dict[str, dict[str, int]], custom: Any) -> Any:
+    stats = AggregateStats()
+    stats.custom = custom
+    for host, counts in hosts.items():
+        stats.processed[host] = 1
+        for name, count in counts.items():
+            getattr(stats, name).update({host: count} if count else {})
+    return stats
+
+
+# A callback's positional arguments, by the shape of the event.
+ARGUMENTS: dict[str, Any] = {
+    "none": lambda: [],
+    "playbook": lambda path: [playbook_of(path)],
+    "play": lambda **fields: [play_of(**fields)],
+    "task": lambda task: [task_of(task)],
+    "start": lambda host, task: [host_named(host), task_of(task)],
+    "result": lambda **fields: [result_of(**fields)],
+    "included": lambda **fields: [included_of(**fields)],
+    "notified": lambda handler, host: [handler_named(handler), host_named(host)],
+    "stats": lambda **fields: [stats_of(**fields)],
+}

@@ -1,0 +1,82 @@
+//! Lends the inventory the plugins that are written in Python: sources, variables and fact caches.
+
+use std::path::Path;
+
+use churten_inventory::{Context, Plugins, Stage};
+use churten_value::{Error, Map, Result, Value, map};
+
+use crate::{Call, Python};
+
+impl Python {
+    fn ask(&self, function: &str, arguments: Map) -> Result<Value> {
+        self.call(Call { function, arguments, ..Call::default() })
+    }
+
+    /// A vaulted value comes back encrypted, so that only a run which reads it needs its password.
+    fn with_vaulted(&self, value: &Value) -> Value {
+        match value {
+            Value::List(items) => items.iter().map(|item| self.with_vaulted(item)).collect(),
+            Value::Map(entries) if entries.contains_key("__ansible_vault") => {
+                self.loader.adopt(value, false, &churten_value::Origin::new(Path::new("<plugin>"), 0, 0))
+            }
+            Value::Map(entries) => {
+                entries.iter().map(|(key, item)| (key, self.with_vaulted(item))).collect::<Map>().into()
+            }
+            other => other.clone(),
+        }
+    }
+
+    /// The first that is enabled by name or lies in one of the user's folders.
+    fn first_vars_plugin(&self) -> Option<String> {
+        let is_native = |name: &str| {
+            matches!(
+                name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy."),
+                "" | "host_group_vars"
+            )
+        };
+        let enabled = self.config.list("VARIABLE_PLUGINS_ENABLED").into_iter().find(|name| !is_native(name));
+        enabled.or_else(|| Some(self.folders.files(&self.config, "vars").first()?.display().to_string()))
+    }
+}
+
+impl Plugins for Python {
+    fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>> {
+        let arguments = map! { "name" => plugin, "source" => source, "known" => known, "cached" => context.cached, "extra_vars" => context.extra_vars.clone() };
+        let added = self.call(Call { function: "inventory.read", arguments, alone: true, ..Call::default() })?;
+        Ok(self.with_vaulted(&added).as_map().cloned())
+    }
+
+    fn has_vars_plugins(&self) -> bool {
+        let (count, known) = (self.folders.count(), &mut *self.vars_plugins.lock());
+        if known.is_none_or(|(folders, _)| folders != count) {
+            *known = Some((count, self.first_vars_plugin().is_some()));
+        }
+        known.is_some_and(|(_, any)| any)
+    }
+
+    fn variables(&self, folder: &Path, entities: Vec<Map>, stage: Stage) -> Result<Vec<Vec<Option<Map>>>> {
+        let name = || self.first_vars_plugin().unwrap_or_default();
+        self.parent()
+            .map_err(|reason| Error::unsupported(format!("The vars plugin '{}' is not native. {reason}", name())))?;
+        let stage = if stage == Stage::Task { "task" } else { "inventory" };
+        let answers =
+            self.ask("inventory.variables", map! { "folder" => folder, "entities" => entities, "stage" => stage });
+        let answers = self.with_vaulted(&answers.map_err(|error| error.context("A vars plugin failed."))?);
+        let layers =
+            |answer: &Value| answer.as_list().into_iter().flatten().map(|layer| layer.as_map().cloned()).collect();
+        Ok(answers.as_list().into_iter().flatten().map(layers).collect())
+    }
+
+    fn open_cache(&self) -> Result<()> {
+        self.ask("cache.check", Map::new()).map(drop)
+    }
+
+    fn cached_facts(&self, host: &str) -> Result<Option<Map>> {
+        let facts = self.ask("cache.read", map! { "host" => host })?;
+        Ok(self.loader.adopt(&facts, false, &churten_value::Origin::new(Path::new("<cache>"), 0, 0)).as_map().cloned())
+    }
+
+    fn cache_facts(&self, host: &str, facts: Option<&Map>) -> Result<()> {
+        self.ask("cache.write", map! { "host" => host, "facts" => facts.cloned() }).map(drop)
+    }
+}
