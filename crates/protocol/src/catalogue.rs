@@ -5,25 +5,44 @@
 macro_rules! with_native_modules {
     ($callback:ident) => {
         $callback! {
+            alternatives: "community.general.alternatives";
             apt: "ansible.builtin.apt";
+            apt_key: "ansible.builtin.apt_key";
+            apt_repository: "ansible.builtin.apt_repository";
             async_status: "ansible.builtin.async_status";
+            authorized_key: "ansible.posix.authorized_key";
             blockinfile: "ansible.builtin.blockinfile";
             command: "ansible.builtin.command";
             copy: "ansible.builtin.copy";
+            cron: "ansible.builtin.cron";
+            deb822_repository: "ansible.builtin.deb822_repository";
+            debconf: "ansible.builtin.debconf";
+            dpkg_selections: "ansible.builtin.dpkg_selections";
             file: "ansible.builtin.file";
             getent: "ansible.builtin.getent";
             group: "ansible.builtin.group";
+            hostname: "ansible.builtin.hostname";
+            known_hosts: "ansible.builtin.known_hosts";
             lineinfile: "ansible.builtin.lineinfile";
+            locale_gen: "community.general.locale_gen";
+            modprobe: "community.general.modprobe";
+            mount: "ansible.posix.mount";
             package: "ansible.builtin.package";
+            package_facts: "ansible.builtin.package_facts";
+            pam_limits: "community.general.pam_limits";
             ping: "ansible.builtin.ping";
+            pip: "ansible.builtin.pip";
             script: "ansible.builtin.script";
             service: "ansible.builtin.service";
+            service_facts: "ansible.builtin.service_facts";
             setup: "ansible.builtin.setup";
             shell: "ansible.builtin.shell";
             slurp: "ansible.builtin.slurp";
             stat: "ansible.builtin.stat";
+            sysctl: "ansible.posix.sysctl";
             systemd: "ansible.builtin.systemd", "ansible.builtin.systemd_service";
             sysvinit: "ansible.builtin.sysvinit";
+            timezone: "community.general.timezone";
             user: "ansible.builtin.user";
         }
     };

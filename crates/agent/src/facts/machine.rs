@@ -21,8 +21,7 @@ pub(crate) struct Machine {
     pub(super) environment: Vec<(String, String)>,
     /// For a mount or a resolver.
     pub(crate) patience: Duration,
-    /// The interpreters that the inventory allows, best first.
-    pub(crate) interpreters: Vec<String>,
+    pub(crate) interpreter: Option<PathBuf>,
     pub(super) python: OnceLock<Option<Map>>,
     pub(super) lsb: OnceLock<Option<String>>,
     warnings: Mutex<Vec<String>>,
@@ -31,7 +30,11 @@ pub(crate) struct Machine {
 impl Machine {
     pub(crate) fn of(call: &Call<'_>) -> Self {
         let own = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
-        Self { environment: own.chain(call.environment.iter().cloned()).collect(), ..Self::default() }
+        Self {
+            environment: own.chain(call.environment.iter().cloned()).collect(),
+            patience: Duration::from_secs(10),
+            ..Self::default()
+        }
     }
 
     /// A machine that has only these files.

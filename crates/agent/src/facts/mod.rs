@@ -19,6 +19,8 @@ mod virtualization;
 use churten_value::Map;
 
 pub(crate) use machine::Machine;
+pub(crate) use network::resolver::full_name;
+pub(crate) use python::Choice as Interpreters;
 pub(crate) use session::is_chroot;
 
 use crate::module::Outcome;

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use churten_value::{Map, Value, json, map};
 
 use super::Machine;
-use crate::module::{Outcome, text};
+use crate::module::{Call, Outcome, arguments, default, text};
 
 /// Prints JSON without importing `json`, which would double the time.
 const QUESTION: &str = "import sys
@@ -19,14 +19,29 @@ print('{\"version\": [%d, %d, %d, \"%s\", %d], \"tls\": %s, \"type\": \"%s\"}' %
 /// The last answer, with the interpreter that gave it and that file's time.
 static REMEMBERED: Mutex<Option<(PathBuf, SystemTime, Map)>> = Mutex::new(None);
 
-impl Machine {
-    pub(crate) fn interpreter(&self) -> Option<PathBuf> {
-        self.interpreters.iter().find_map(|name| self.which(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim()))
+arguments! {
+    /// The controller's settings for the interpreter, which it adds to the arguments of a module that needs them.
+    pub(crate) struct Choice {
+        named: String = default("auto").named("_interpreter"),
+        fallbacks: Vec<String> = default("python3").named("_interpreter_fallbacks"),
+    }
+}
+
+impl Choice {
+    pub(crate) fn is_automatic(&self) -> bool {
+        self.named.starts_with("auto")
+    }
+
+    pub(crate) fn find(&self, call: &Call<'_>) -> Option<PathBuf> {
+        let names = if self.is_automatic() { &self.fallbacks[..] } else { std::slice::from_ref(&self.named) };
+        names
+            .iter()
+            .find_map(|name| call.which(&call.expand(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim())))
     }
 }
 
 fn ask(machine: &Machine) -> Option<Map> {
-    let path = machine.interpreter()?;
+    let path = machine.interpreter.clone()?;
     let stamp = path.metadata().and_then(|about| about.modified()).ok()?;
     if let Some((known, known_stamp, facts)) = &*crate::lock(&REMEMBERED)
         && (known, *known_stamp) == (&path, stamp)

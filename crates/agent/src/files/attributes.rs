@@ -37,6 +37,15 @@ impl Attributes {
         Self { mode, ..self.clone() }
     }
 
+    /// For a file that a container may have mounted on its own, which cannot be renamed over.
+    pub(crate) fn or_in_place(self) -> Self {
+        Self { unsafe_writes: Some(true), ..self }
+    }
+
+    pub(crate) fn owned_by(self, user: &accounts::User) -> Self {
+        Self { owner: Some(user.uid.to_string()), group: Some(user.gid.to_string()), ..self }
+    }
+
     pub(crate) fn ownership(&self) -> Self {
         Self { owner: self.owner.clone(), group: self.group.clone(), ..Self::default() }
     }

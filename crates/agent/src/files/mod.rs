@@ -8,6 +8,7 @@ pub(crate) mod flags;
 pub(crate) mod label;
 pub(crate) mod mode;
 pub(crate) mod replace;
+pub(crate) mod settings;
 pub(crate) mod times;
 pub(crate) mod tree;
 

@@ -36,6 +36,10 @@ impl Writing {
         Self { attributes, backup: false, validate: String::new() }
     }
 
+    pub(crate) fn with_backup(self, backup: bool) -> Self {
+        Self { backup, ..self }
+    }
+
     pub(crate) fn with_attributes(&self, attributes: Attributes) -> Self {
         Self { attributes, ..self.clone() }
     }

@@ -6,4 +6,5 @@ pub(crate) mod dpkg;
 pub(crate) mod mounts;
 pub(crate) mod program;
 pub(crate) mod sysv;
+pub(crate) mod web;
 pub(crate) mod words;

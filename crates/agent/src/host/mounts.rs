@@ -9,3 +9,9 @@ pub(crate) fn unescape(field: &str) -> String {
         None => format!("{done}\\{part}"),
     })
 }
+
+pub(crate) fn escape(field: &str) -> String {
+    let escaped =
+        |letter: char| if "\\ &\t\n".contains(letter) { format!("\\{:03o}", u32::from(letter)) } else { letter.into() };
+    field.chars().map(escaped).collect()
+}

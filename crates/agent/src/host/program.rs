@@ -95,6 +95,20 @@ impl Program<'_> {
         self
     }
 
+    #[expect(unsafe_code)]
+    pub(crate) fn umask(mut self, mask: Option<u32>) -> Self {
+        if let Some(mask) = mask.map(rustix::fs::Mode::from_raw_mode) {
+            // SAFETY: the closure makes one system call, which neither allocates nor takes a lock.
+            unsafe {
+                self.command.pre_exec(move || {
+                    rustix::process::umask(mask);
+                    Ok(())
+                });
+            }
+        }
+        self
+    }
+
     pub(crate) fn input(self, input: Vec<u8>) -> Self {
         Self { input, ..self }
     }

@@ -46,6 +46,10 @@ pub(crate) trait Arguments {
     fn read(reader: &mut Reader<'_>) -> Self;
 }
 
+impl Arguments for () {
+    fn read(_: &mut Reader<'_>) {}
+}
+
 pub(crate) trait Field {
     fn read(reader: &mut Reader<'_>, spec: Spec) -> Self;
 }
@@ -179,6 +183,13 @@ impl<'a> Reader<'a> {
         if has(name) && !has(needed) {
             self.faults.push((Fault::Rule, format!("missing parameter(s) required by '{name}': {needed}")));
         }
+    }
+
+    pub(crate) fn together(&mut self, names: &[&str]) {
+        if !(1..names.len()).contains(&names.iter().filter(|name| self.given.contains_key(**name)).count()) {
+            return;
+        }
+        self.faults.push((Fault::Rule, format!("parameters are required together: {}", names.join(", "))));
     }
 
     /// When an argument has this value, the others must be given.

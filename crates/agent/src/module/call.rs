@@ -46,6 +46,13 @@ impl<'a> Call<'a> {
         Ok(arguments)
     }
 
+    /// For a module whose arguments are secret only when another one says so.
+    pub(crate) fn arguments_unlogged<T: Arguments>(&self) -> Outcome<T> {
+        let mut reader = Reader::new(self);
+        let arguments = T::read(&mut reader);
+        reader.finish().map(|_| arguments)
+    }
+
     /// Answers the call with another module, as `package` does.
     pub(crate) fn hand_to(&self, module: &str, args: Map) -> Outcome {
         self.within(Request { module: module.into(), args, ..self.request.clone() }, crate::modules::find(module)?)

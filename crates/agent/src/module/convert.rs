@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use churten_value::{Value, literal};
+use churten_value::{Map, Value, json, literal};
 
 use super::Call;
 use super::arguments::{Choice, Fault};
@@ -62,6 +62,17 @@ impl Argument for i64 {
             .as_i64()
             .or_else(whole)
             .ok_or_else(|| mismatch(value, name, "int", format!("\"'{value}'\" cannot be converted to an int")))
+    }
+}
+
+impl Argument for Map {
+    fn convert(value: &Value, name: &str, _: &Call<'_>) -> Converted<Self> {
+        let written = || json::parse(value.as_str()?).ok()?.as_map().cloned();
+        value
+            .as_map()
+            .cloned()
+            .or_else(written)
+            .ok_or_else(|| mismatch(value, name, "dict", "it is not a mapping".into()))
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let manager = chosen.map_or_else(|| managers::package_manager(&Machine::of(call)).map(String::from), Ok)?;
     match manager.as_str() {
         "unknown" => Err(fail("Could not find a matching action for the \"unknown\" package manager.")),
-        "apt" | "pip" => call.hand_to(&manager, args),
+        "apt" => call.hand_to(&manager, args),
         other => Err(decline(format!("The package manager '{other}'"))),
     }
 }

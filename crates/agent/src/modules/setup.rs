@@ -7,11 +7,8 @@ use std::time::Duration;
 
 use churten_value::{Map, glob, map};
 
-use crate::facts::{self, COLLECTORS, Collector, Machine};
-use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, text};
-
-const USUAL_INTERPRETERS: &str =
-    "python3.15,python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3";
+use crate::facts::{self, COLLECTORS, Collector, Interpreters, Machine};
+use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, shared, text};
 
 arguments! {
     struct Args {
@@ -19,8 +16,7 @@ arguments! {
         gather_timeout: i64 = default(10),
         filter: Vec<String> = optional(),
         fact_path: PathBuf = default("/etc/ansible/facts.d"),
-        interpreter: String = default("auto").named("_interpreter"),
-        fallbacks: Vec<String> = default(USUAL_INTERPRETERS).named("_interpreter_fallbacks"),
+        interpreters: Interpreters = shared(),
     }
 }
 
@@ -29,10 +25,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if args.gather_subset.is_empty() {
         args.gather_subset.push("all".into());
     }
-    let is_discovered = args.interpreter.starts_with("auto");
     let mut machine = Machine::of(call);
-    machine.patience = Duration::from_secs(u64::try_from(args.gather_timeout).ok().filter(|seconds| *seconds > 0).unwrap_or(10));
-    machine.interpreters = if is_discovered { args.fallbacks } else { vec![args.interpreter] };
+    if args.gather_timeout > 0 {
+        machine.patience = Duration::from_secs(args.gather_timeout.unsigned_abs());
+    }
+    machine.interpreter = args.interpreters.find(call);
     let machine = Arc::new(machine);
 
     let mut started = Vec::new();
@@ -54,7 +51,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let mut kept: Vec<_> = gathered.iter().filter(|(name, _)| is_wanted(&args.filter, &name.to_text())).collect();
     kept.sort_by(|one, other| one.0.key_order(other.0));
     let mut kept: Map = kept.into_iter().collect();
-    if is_discovered && let Some(path) = machine.interpreter() {
+    if args.interpreters.is_automatic() && let Some(path) = &machine.interpreter {
         kept.insert("discovered_interpreter_python", text(path));
     }
     Ok(map! { "ansible_facts" => kept })

@@ -198,8 +198,13 @@ impl<'a> Call<'a> {
     }
 
     /// A request for a native module, under the task's keywords.
-    pub fn request(&self, module: &str, args: Map) -> Result<Request> {
+    pub fn request(&self, module: &str, mut args: Map) -> Result<Request> {
         let run = self.run();
+        // These two are about the host's Python, though they do not run in it.
+        if matches!(module, "setup" | "pip") {
+            args.insert("_interpreter", self.setting("INTERPRETER_PYTHON")?);
+            args.insert("_interpreter_fallbacks", self.setting("INTERPRETER_PYTHON_FALLBACK")?);
+        }
         let background = || -> Result<_> {
             Ok(Background {
                 limit: Duration::from_secs(self.async_limit),

@@ -31,7 +31,7 @@ pub(in crate::facts) fn settings(machine: &Machine) -> Outcome {
 }
 
 /// Among the names of the host's address, the first that has a dot.
-pub(in crate::facts) fn full_name(machine: &Machine, node: &str) -> String {
+pub(crate) fn full_name(machine: &Machine, node: &str) -> String {
     let switch = machine.text("/etc/nsswitch.conf");
     let are_files_first = field(&switch, ':', "hosts").is_none_or(|services| services.starts_with("files"));
     let (table, own) = (if are_files_first { machine.text("/etc/hosts") } else { String::new() }, node.to_owned());

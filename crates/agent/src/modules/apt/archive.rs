@@ -5,12 +5,14 @@ use churten_value::{Map, Value, map};
 use super::catalogue::{self, Spec};
 use super::{Apt, State, install, policy, summary};
 use crate::host::dpkg::{self, Database, Package, Relation};
+use crate::host::web;
 use crate::host::words::Words;
-use crate::module::{Outcome, decline, fail, text};
+use crate::module::{Context, Outcome, fail, text};
 
 #[derive(Default)]
 pub(super) struct Archives {
     paths: Vec<String>,
+    _downloads: Option<tempfile::TempDir>,
 }
 
 impl Archives {
@@ -20,9 +22,13 @@ impl Archives {
             return Err(fail("deb only supports state=present"));
         }
         if given.contains("://") {
-            return Err(decline("A URL in 'deb'"));
+            let folder = tempfile::tempdir().context(|| "Could not make a folder to download to".into())?;
+            let path = folder.path().join("package.deb");
+            let mut file = std::fs::File::create(&path).cannot("write", &path)?;
+            web::download(apt.call, &given, true, &mut file)?;
+            return Ok(Self { paths: vec![text(path)], _downloads: Some(folder) });
         }
-        Ok(Self { paths: given.split(',').map(String::from).collect() })
+        Ok(Self { paths: given.split(',').map(String::from).collect(), _downloads: None })
     }
 
     pub(super) fn install(&self, apt: &Apt<'_>) -> Outcome {

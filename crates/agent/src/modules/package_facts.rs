@@ -1,0 +1,101 @@
+//! `package_facts`: the installed packages, as dpkg or rpm knows them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use churten_value::{Map, map};
+
+use crate::host::dpkg::{self, Database, Package};
+use crate::module::{Call, Outcome, arguments, choices, decline, default, fail};
+
+choices!(enum Strategy { First = "first", All = "all" });
+
+arguments! {
+    struct Args {
+        manager: Vec<String> = default("auto"),
+        strategy: Strategy = default("first"),
+    }
+}
+
+/// Each manager's names, and the program that shows it to be there, in the order that `auto` tries them.
+const MANAGERS: [(&[&str], &str); 7] = [
+    (&["apk"], "apk"),
+    (&["apt"], "apt-get"),
+    (&["pacman"], "pacman"),
+    (&["pkg", "pkg5", "pkgng"], "pkg"),
+    (&["pkg_info", "openbsd_pkg"], "pkg_info"),
+    (&["portage"], "qlist"),
+    (&["rpm", "dnf", "dnf5", "yum", "zypper"], "rpm"),
+];
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let args: Args = call.arguments()?;
+    let (automatic, named): (Vec<_>, Vec<_>) = args.manager.iter().map(|name| name.to_lowercase()).partition(|name| name == "auto");
+    let find = |name: &String| {
+        let found = MANAGERS.iter().find(|(names, _)| names.contains(&name.as_str()));
+        found.ok_or_else(|| fail(format!("Unsupported package managers requested: {name}")))
+    };
+    let named: Vec<_> = named.iter().map(find).collect::<Outcome<_>>()?;
+    let (mut packages, mut tried) = (BTreeMap::<String, Vec<Map>>::new(), Vec::new());
+    for (names, program) in named.into_iter().chain(MANAGERS.iter().filter(|_| !automatic.is_empty())) {
+        if tried.contains(&names[0]) || args.strategy == Strategy::First && !packages.is_empty() {
+            continue;
+        }
+        tried.push(names[0]);
+        let listed = match names[0] {
+            _ if call.which(program).is_none() => continue,
+            "apt" => debian(call)?,
+            "rpm" => rpm(call)?,
+            other => return Err(decline(format!("Listing the packages of {other}"))),
+        };
+        listed.into_iter().for_each(|package| packages.entry(package.get_str("name").unwrap_or_default().into()).or_default().push(package));
+    }
+    if packages.is_empty() {
+        return Err(fail(format!("Could not detect a supported package manager from the following list: {}.", tried.join(", "))));
+    }
+    Ok(map! { "ansible_facts" => map! { "packages" => packages.into_iter().collect::<Map>() } })
+}
+
+fn rpm(call: &Call<'_>) -> Outcome<Vec<Map>> {
+    let listed = call.program(call.require("rpm")?).args(["-qa", "--qf", "%{NAME}\t%{VERSION}\t%{RELEASE}\t%{EPOCH}\t%{ARCH}\n"]).succeed()?;
+    let describe = |line: &str| {
+        let values = line.split('\t').map(|value| if value == "(none)" { "None" } else { value });
+        ["name", "version", "release", "epoch", "arch"].into_iter().zip(values).chain([("source", "rpm")]).collect()
+    };
+    Ok(listed.stdout.lines().map(describe).collect())
+}
+
+fn debian(call: &Call<'_>) -> Outcome<Vec<Map>> {
+    let database = Database::read()?;
+    let installed: Vec<_> = database.packages.iter().filter(|package| package.is_unpacked()).collect();
+    let names: Vec<_> = installed.iter().map(|package| database.name_of(package)).collect();
+    let policy = |names: &[String]| call.packaging("apt-cache")?.arg("policy").args(names).succeed();
+    let (indexes, versions) = (policy(&[])?.stdout, policy(&names)?.stdout);
+    let origins = origins(&indexes, &versions);
+    let describe = |(package, name): (&&Package, &String)| {
+        map! {
+            "name" => name,
+            "version" => &package.version,
+            "arch" => &package.architecture,
+            "category" => dpkg::field(&package.paragraph, "Section"),
+            "origin" => origins.get(name.as_str()).copied().unwrap_or_default(),
+            "source" => "apt",
+        }
+    };
+    Ok(installed.iter().zip(&names).map(describe).collect())
+}
+
+/// For each package, the origin of the first index that has its installed version.
+fn origins<'a>(indexes: &'a str, versions: &'a str) -> HashMap<&'a str, &'a str> {
+    let index = |line: &'a str| line.trim().split_once(' ').unwrap_or_default().1;
+    let origin = |line: &'a str| line.trim().strip_prefix("release ")?.split(',').find_map(|field| field.strip_prefix("o="));
+    let of_index: HashMap<_, _> = indexes.lines().zip(indexes.lines().skip(1)).filter_map(|(line, next)| Some((index(line), origin(next)?))).collect();
+    let (mut origins, mut name) = (HashMap::new(), "");
+    for (line, next) in versions.lines().zip(versions.lines().skip(1)) {
+        if !line.starts_with(' ') {
+            name = line.trim_end_matches(':');
+        } else if line.starts_with(" *** ") {
+            origins.extend(of_index.get(index(next)).map(|origin| (name, *origin)));
+        }
+    }
+    origins
+}
