@@ -62,7 +62,7 @@ pub(crate) fn through(name: &str, value: Value) -> Value {
     let help = match error.help().map(|help| help.strip_prefix(TRAIL)) {
         None => format!("{TRAIL}{name}."),
         Some(Some(rest)) => format!("{TRAIL}{name} -> {rest}"),
-        Some(None) => return value,
+        Some(None) => format!("{TRAIL}{name}. {}", error.help().unwrap_or_default()),
     };
     Value::object(Marker(error.clone().with_help(help)))
 }

@@ -127,7 +127,9 @@ impl Templar {
 
     fn read_template(&self, path: &Path) -> Result<Str> {
         self.scope().observe_file(path)?;
-        Ok(regex::decode(&self.runtime().loader.read(path)?).into())
+        let text = regex::decode(&self.runtime().loader.read(path)?);
+        // A byte order mark is content like any other, but must not hide a header.
+        Ok(text.strip_prefix('\u{feff}').filter(|rest| rest.starts_with("#jinja2:")).unwrap_or(&text).into())
     }
 
     /// A template that another one names. As in Jinja, the name cannot leave the folders that are searched.

@@ -97,6 +97,11 @@ pub fn lookup_names<'a>() -> impl Iterator<Item = &'a str> {
     LOOKUPS.keys().map(String::as_str)
 }
 
+/// The options of a native lookup.
+pub fn lookup_options(name: &str) -> &'static [&'static str] {
+    lookup(name).map_or(&[], |lookup| lookup.options)
+}
+
 impl Kind {
     pub fn word(self) -> &'static str {
         match self {
@@ -116,6 +121,14 @@ impl Kind {
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    /// Whether the native plugin reads the controller's state, so that a loop waits for its items in flight first.
+    pub fn observes(self, name: &str) -> bool {
+        match self {
+            Self::Lookup => lookup(name).is_some_and(|lookup| lookup.observes),
+            _ => self.function(name).is_some_and(Function::observes),
+        }
     }
 
     pub(crate) fn function(self, name: &str) -> Option<Function> {

@@ -99,11 +99,7 @@ impl Runtime {
 
     fn add_reach(&self, mentions: &Mentions, reach: &mut Reach) {
         let short = |name: &Str| name.rsplit('.').next().unwrap_or_default().to_owned();
-        let is_observer = |name: &Str| {
-            [Kind::Filter, Kind::Test]
-                .iter()
-                .any(|kind| kind.function(name).is_some_and(|function| function.observes()))
-        };
+        let is_observer = |name: &Str| [Kind::Filter, Kind::Test].iter().any(|kind| kind.observes(name));
         let observes = |kind: Kind, name: &Str| {
             kind.function(name).is_none_or(|function| function.observes()) || self.shadowing(kind, name).is_some()
         };

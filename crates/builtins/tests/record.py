@@ -29,7 +29,7 @@ def record(paths: list[Path]) -> None:
 
     def answer(probe: str) -> str:
         variables = loader.load_from_file("variables.yml", cache="none", trusted_as_template=True)
-        templar = Templar(loader, {**variables, "ansible_search_path": [str(PROJECT)]})
+        templar = Templar(loader, {**variables, "playbook_dir": str(PROJECT), "ansible_search_path": [str(PROJECT)]})
         try:
             if probe.startswith("~ "):
                 value = templar.template(trust_as_template(probe[2:].replace("⏎", "\n")))
@@ -45,7 +45,7 @@ def record(paths: list[Path]) -> None:
         for line in path.read_text().split("\n")[:-1]:
             if not line.startswith(ANSWER):
                 lines.append(line)
-                if line and not line.startswith("# "):
+                if line and not line.startswith(("# ", "  churten: ")):
                     lines.append(ANSWER + answer(line))
         path.write_text("\n".join(lines) + "\n")
 

@@ -1,11 +1,11 @@
 //! Reading any value as Python would: its truth, length, items, attributes and slices.
 
-use churten_value::{Error, List, Result, Str, Value, check_items};
+use churten_value::{Error, ErrorKind, List, Result, Str, Value, check_items};
 
 use crate::eval::{Callable, Loop};
 use crate::lazy::Lazy;
 use crate::marker::Blank;
-use crate::{Marker, calendar, capture, methods, resolve, shallow, undefined};
+use crate::{Marker, calendar, capture, methods, resolve, shallow};
 
 pub fn truth(value: &Value) -> Result<bool> {
     let Value::Object(object) = value else { return Ok(value.is_truthy()) };
@@ -67,6 +67,23 @@ pub fn iterate(value: &Value) -> Result<List> {
         Value::Bytes(bytes) => Ok(bytes.iter().copied().collect()),
         other => Err(Error::failed(format!("'{}' object is not iterable", other.type_name()))),
     }
+}
+
+/// As [`shallow`], for a filter that reads every item or entry: it fails if one of them is a marker.
+pub fn whole(value: &Value) -> Result<Value> {
+    let opened = shallow(value)?;
+    let failure = match &opened {
+        _ if opened.is_plain() => None,
+        Value::Map(entries) => entries.values().find_map(Marker::of),
+        other => other.as_list().and_then(|items| items.iter().find_map(Marker::of)),
+    };
+    failure.cloned().map_or(Ok(opened), Err)
+}
+
+/// As [`iterate`], failing if an item is a marker.
+pub fn defined_items(value: &Value) -> Result<List> {
+    let items = iterate(value)?;
+    items.iter().find_map(Marker::of).cloned().map_or(Ok(items), Err)
 }
 
 /// The value as a mapping's key.
@@ -133,7 +150,17 @@ pub(crate) fn property(value: &Value, name: &Str) -> Option<Value> {
 }
 
 fn absent(value: &Value, key: &Value) -> Value {
-    undefined(format!("object of type '{}' has no attribute {}", value.type_name(), key.repr()))
+    let error = Error::new(
+        ErrorKind::Undefined,
+        format!("object of type '{}' has no attribute {}", value.type_name(), key.repr()),
+    );
+    // Most misses are only tested for, so a near name is not worth a search of a large mapping.
+    let entries =
+        value.downcast::<Lazy>().map_or(value, |lazy| &lazy.raw).as_map().filter(|entries| entries.len() <= 50);
+    Value::object(Marker(match entries.zip(key.as_str().filter(|name| name.len() > 2)) {
+        Some((entries, name)) => error.suggesting(name, entries.keys().filter_map(Value::as_str)),
+        None => error,
+    }))
 }
 
 /// Jinja's `value.name`: a Python attribute, or else an entry.

@@ -1,11 +1,11 @@
 //! Lists and mappings that a template changes in place, with Python's sharing between names.
 //! Only a template that calls a changing method pays for them, and the variables that it read stay as they were.
 
-use churten_value::{MAX_DEPTH, Map, Object, Result, Value, check_depth};
+use churten_value::{Map, Object, Result, Value};
 use parking_lot::Mutex;
 
 use crate::lazy::Lazy;
-use crate::{resolve, shallow};
+use crate::{depth, resolve, shallow};
 
 #[derive(Debug)]
 pub(crate) struct Cell(Mutex<Content>);
@@ -90,17 +90,15 @@ impl Object for Namespace {
     }
 }
 
-/// Refuses a value that a loop keeps wrapping in itself. Only a few items at the ends of each level are looked at.
-pub(crate) fn check_nesting(value: &Value) -> Result<()> {
-    let inner = |value: &Value| {
-        let value = match (value.downcast::<Cell>(), value.downcast::<Namespace>()) {
-            (Some(cell), _) => cell.0.lock().value.clone(),
-            (_, Some(namespace)) => namespace.0.lock().clone().into(),
-            _ => value.clone(),
-        };
-        let items = value.as_list().into_iter().flat_map(|items| items.iter().take(4).chain(items.last()));
-        let entries = value.as_map().into_iter().flat_map(|entries| entries.values().take(8));
-        items.chain(entries).find(|item| matches!(item.type_name(), "list" | "tuple" | "dict" | "Namespace")).cloned()
-    };
-    check_depth(std::iter::successors(inner(value), inner).take(MAX_DEPTH + 1).count())
+/// A loop can chain cells and namespaces to any length, and they are dropped by recursion.
+impl Drop for Cell {
+    fn drop(&mut self) {
+        depth::with_stack(|| drop(std::mem::take(&mut self.0.get_mut().value)));
+    }
+}
+
+impl Drop for Namespace {
+    fn drop(&mut self) {
+        depth::with_stack(|| drop(std::mem::take(self.0.get_mut())));
+    }
 }

@@ -56,6 +56,11 @@ impl Spec {
         if rest.is_empty() { Ok(spec) } else { Err(Error::failed(format!("Invalid format specifier '{text}'"))) }
     }
 
+    fn digits(&self, usual: usize) -> Result<usize> {
+        let digits = Some(self.precision.unwrap_or(usual)).filter(|digits| *digits <= MAX_PRECISION);
+        digits.ok_or_else(|| Error::failed(format!("A precision is larger than the limit of {MAX_PRECISION} digits.")))
+    }
+
     fn pad(&self, prefix: &str, body: &str, usual: char) -> Result<String> {
         check_size(self.width)?;
         let fill = self.fill.unwrap_or(if self.zero { '0' } else { ' ' }).to_string();
@@ -96,12 +101,12 @@ impl Spec {
             Some('c') => return self.pad("", &character(&number.into())?.to_string(), '>'),
             _ => ("", size.to_string()),
         };
-        let least = self.precision.unwrap_or(0).min(MAX_PRECISION);
+        let least = self.digits(0)?;
         self.number(number < 0, if self.alternate { base } else { "" }, &format!("{digits:0>least$}"))
     }
 
     fn float(&self, number: f64) -> Result<String> {
-        let (size, precision) = (number.abs(), self.precision.unwrap_or(6).min(MAX_PRECISION));
+        let (size, precision) = (number.abs(), self.digits(6)?);
         let digits = match self.kind.map(|kind| kind.to_ascii_lowercase()) {
             _ if !number.is_finite() => float_repr(size),
             None if self.precision.is_none() => float_repr(size),

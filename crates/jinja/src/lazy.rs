@@ -11,6 +11,9 @@ use parking_lot::Mutex;
 use crate::cell::Cell;
 use crate::{Marker, capture, depth, is_omit};
 
+/// Variables that each hold the next one twice would otherwise be rendered for ever.
+const MAX_OPENED: usize = 2_000_000;
+
 /// Renders the templates inside a variable.
 pub trait Renderer: Send + Sync {
     fn render_text(self: Arc<Self>, text: &Str) -> Result<Value>;
@@ -125,12 +128,13 @@ pub enum Finish {
 
 /// The ordinary value, or `None` for `omit`. `failure` decides what becomes of a marker.
 pub fn finish(value: &Value, purpose: Finish, failure: &dyn Fn(Error) -> Result<Value>) -> Result<Option<Value>> {
-    Finisher { purpose, failure }.value(value, 0)
+    Finisher { purpose, failure, opened: 0.into() }.value(value, 0)
 }
 
 struct Finisher<'a> {
     purpose: Finish,
     failure: &'a dyn Fn(Error) -> Result<Value>,
+    opened: std::cell::Cell<usize>,
 }
 
 impl Finisher<'_> {
@@ -143,6 +147,10 @@ impl Finisher<'_> {
             return Ok(Some(value.clone()));
         }
         check_depth(level).map_err(|error| error.context("Recursive loop detected in template"))?;
+        self.opened.set(self.opened.get() + usize::from(!value.is_plain()));
+        if self.opened.get() > MAX_OPENED {
+            return Err(Error::failed(format!("A value has more parts to render than the limit of {MAX_OPENED}.")));
+        }
         depth::with_stack(|| match value {
             Value::List(items) | Value::Tuple(items) => {
                 let items = items.iter().filter_map(|item| self.value(item, level + 1).transpose());

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use churten_value::{Error, Result, Value, check_items, check_size};
 
+use crate::filters::{Markup, escaped};
 use crate::{access, calendar, format, resolve, shallow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,11 @@ impl Operator {
     }
 
     pub fn apply(self, left: Value, right: &Value) -> Result<Value> {
+        let is_markup = |value: &Value| value.downcast::<Markup>().is_some();
+        if self == Self::Add && (is_markup(&left) || is_markup(right)) {
+            self.apply(shallow(&left)?, &shallow(right)?)?;
+            return Ok(Markup::value([escaped(&left)?.as_str(), &escaped(right)?].concat()));
+        }
         let left = if matches!(left, Value::Object(_)) { shallow(&left)? } else { left };
         let right = &shallow(right)?;
         if let (Some(a), Some(b)) = (integer(&left), integer(right)) {

@@ -28,7 +28,7 @@ pub static TESTS: &[Test] = &[
     Test::new("callable", Lazy, |_, value, args| {
         is(args, value.downcast::<Callable>().is_some() || matches!(value.type_name(), "Joiner" | "LoopContext"))
     }),
-    Test::new("escaped", Lazy, |_, _, args| is(args, false)),
+    Test::new("escaped", Lazy, |_, value, args| is(args, value.type_name() == "Markup")),
     Test::new("lower", Lazy, |_, value, args| is(args, text::is(&access::text(&value)?, "islower"))),
     Test::new("upper", Lazy, |_, value, args| is(args, text::is(&access::text(&value)?, "isupper"))),
     Test::new("odd", Lazy, |_, value, args| is(args, Operator::Modulo.apply(value, &2.into())? == 1.into())),

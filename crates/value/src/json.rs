@@ -7,14 +7,19 @@ use crate::date::DateTime;
 use crate::{Error, MAX_DEPTH, Map, Result, Value, float_repr};
 
 pub fn parse(text: &str) -> Result<Value> {
-    let (value, used) = parse_prefix(text)?;
-    let mut reader = Reader { text, at: used };
+    parse_with(text, true)
+}
+
+/// Unless `strict`, a string may hold control characters as they are.
+pub fn parse_with(text: &str, strict: bool) -> Result<Value> {
+    let mut reader = Reader::new(text, strict);
+    let value = reader.value(0)?;
     if reader.peek().is_some() { Err(reader.error("Extra data")) } else { Ok(value) }
 }
 
 /// The value that the text starts with, and the number of bytes that it takes up.
 pub fn parse_prefix(text: &str) -> Result<(Value, usize)> {
-    let mut reader = Reader { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 } };
+    let mut reader = Reader::new(text, true);
     let value = reader.value(0)?;
     Ok((value, reader.at))
 }
@@ -22,9 +27,14 @@ pub fn parse_prefix(text: &str) -> Result<(Value, usize)> {
 struct Reader<'a> {
     text: &'a str,
     at: usize,
+    strict: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, strict: bool) -> Self {
+        Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, strict }
+    }
+
     fn error(&self, problem: &str) -> Error {
         let before = self.text.get(..self.at).unwrap_or(self.text);
         let line = before.matches('\n').count() + 1;
@@ -135,7 +145,8 @@ impl Reader<'_> {
         let mut out = String::new();
         loop {
             let rest = &self.text[self.at..];
-            let Some(stop) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) else {
+            let Some(stop) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\') || byte < 0x20 && self.strict)
+            else {
                 self.at = start;
                 return Err(self.error("Unterminated string starting at"));
             };

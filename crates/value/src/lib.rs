@@ -14,13 +14,14 @@ pub mod path;
 pub mod regex;
 mod repr;
 pub mod shell;
+mod summary;
 mod text;
 mod value;
 #[cfg(feature = "yaml")]
 pub mod yaml;
 
 pub use error::{Error, ErrorKind, Level, Notice, Notices, Origin, Result, nearest};
-pub use limits::{MAX_DEPTH, MAX_ITEMS, MAX_TEXT, check_depth, check_items, check_size};
+pub use limits::{MAX_DEPTH, MAX_ITEMS, MAX_TEXT, check_depth, check_extent, check_items, check_size};
 pub use list::List;
 pub use map::Map;
 pub use repr::float_repr;

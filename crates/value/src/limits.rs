@@ -1,6 +1,7 @@
 //! The bounds on values. They are far above real use, and keep a mistake from exhausting memory or the stack.
 
-use crate::{Error, Result};
+use crate::summary::Summary;
+use crate::{Error, Result, Value};
 
 /// How deep lists and mappings may nest.
 pub const MAX_DEPTH: usize = 256;
@@ -8,6 +9,14 @@ pub const MAX_DEPTH: usize = 256;
 pub const MAX_ITEMS: usize = 5_000_000;
 /// How many bytes a computed string may have.
 pub const MAX_TEXT: usize = 128 << 20;
+/// How many bytes a computed list or mapping may have with all that is inside it, at 16 for a value and its text.
+const MAX_EXTENT: usize = 512 << 20;
+
+/// Checks a value's depth and its whole size. One that holds itself twice over is small, until it is printed.
+pub fn check_extent(value: &Value) -> Result<()> {
+    let summary = Summary::of(value);
+    check_depth(summary.depth).and_then(|()| within(summary.size, MAX_EXTENT, "A value would be larger", "bytes"))
+}
 
 pub fn check_depth(depth: usize) -> Result<()> {
     within(depth, MAX_DEPTH, "A value is nested deeper", "levels")

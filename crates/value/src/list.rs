@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+use crate::summary::Summary;
 use crate::{Origin, Value};
 
 #[derive(Clone, Default)]
@@ -13,8 +14,7 @@ pub struct List(Arc<Content>);
 struct Content {
     items: Vec<Value>,
     origin: Option<Arc<Origin>>,
-    plain: OnceLock<bool>,
-    tuples: OnceLock<bool>,
+    summary: OnceLock<Summary>,
 }
 
 impl List {
@@ -34,11 +34,11 @@ impl List {
 
     /// See [`Value::is_plain`].
     pub fn is_plain(&self) -> bool {
-        *self.0.plain.get_or_init(|| self.iter().all(Value::is_plain))
+        !self.summary().has_template_or_object
     }
 
-    pub(crate) fn holds_tuple(&self) -> bool {
-        *self.0.tuples.get_or_init(|| self.iter().any(Value::holds_tuple))
+    pub(crate) fn summary(&self) -> Summary {
+        *self.0.summary.get_or_init(|| Summary::of_all(self))
     }
 
     pub fn ptr_eq(&self, other: &Self) -> bool {
@@ -47,8 +47,7 @@ impl List {
 
     pub fn to_mut(&mut self) -> &mut Vec<Value> {
         let content = Arc::make_mut(&mut self.0);
-        content.plain.take();
-        content.tuples.take();
+        content.summary.take();
         &mut content.items
     }
 
@@ -59,16 +58,13 @@ impl List {
     /// This list followed by another. It grows in place if it is not shared, and keeps what is known of its items.
     #[must_use]
     pub fn joined(mut self, other: &Self) -> Self {
-        let plain = self.0.plain.get().map(|plain| *plain && other.is_plain());
-        let tuples = self.0.tuples.get().map(|tuples| *tuples || other.holds_tuple());
+        let summary = self.summary().beside(other.summary());
         if Arc::get_mut(&mut self.0).is_some() {
             self.to_mut().extend_from_slice(other);
         } else {
             self = [&self[..], &other[..]].concat().into();
         }
-        let content = Arc::make_mut(&mut self.0);
-        content.plain = plain.map(OnceLock::from).unwrap_or_default();
-        content.tuples = tuples.map(OnceLock::from).unwrap_or_default();
+        Arc::make_mut(&mut self.0).summary = summary.into();
         self
     }
 

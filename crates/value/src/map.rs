@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::{Equivalent, IndexMap};
 
+use crate::summary::Summary;
 use crate::{Origin, Value};
 
 type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
@@ -19,8 +20,7 @@ pub struct Map(Arc<Content>);
 struct Content {
     entries: Entries,
     origin: Option<Arc<Origin>>,
-    plain: OnceLock<bool>,
-    tuples: OnceLock<bool>,
+    summary: OnceLock<Summary>,
 }
 
 /// Builds a [`Map`]: `map! { "changed" => true, "msg" => text }`.
@@ -50,11 +50,11 @@ impl Map {
 
     /// See [`Value::is_plain`].
     pub fn is_plain(&self) -> bool {
-        *self.0.plain.get_or_init(|| self.iter().all(|(key, value)| key.is_plain() && value.is_plain()))
+        !self.summary().has_template_or_object
     }
 
-    pub(crate) fn holds_tuple(&self) -> bool {
-        *self.0.tuples.get_or_init(|| self.values().any(Value::holds_tuple))
+    pub(crate) fn summary(&self) -> Summary {
+        *self.0.summary.get_or_init(|| Summary::of_all(self.keys().chain(self.values())))
     }
 
     pub fn ptr_eq(&self, other: &Self) -> bool {
@@ -63,8 +63,7 @@ impl Map {
 
     pub fn to_mut(&mut self) -> &mut Entries {
         let content = Arc::make_mut(&mut self.0);
-        content.plain.take();
-        content.tuples.take();
+        content.summary.take();
         &mut content.entries
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use indexmap::Equivalent;
 
+use crate::summary::Summary;
 use crate::{List, Map, Origin, Result, Str};
 
 /// Cheap to clone. `Display` is Python's `str()`.
@@ -109,22 +110,12 @@ impl Value {
     /// Whether rendering would leave this as it is: it holds no template and no object, at any depth.
     /// A list or map remembers the answer.
     pub fn is_plain(&self) -> bool {
-        match self {
-            Self::Str(text) => !text.is_template(),
-            Self::List(items) | Self::Tuple(items) => items.is_plain(),
-            Self::Map(entries) => entries.is_plain(),
-            Self::Object(_) => false,
-            _ => true,
-        }
+        !Summary::of(self).has_template_or_object
     }
 
     /// Whether this is a tuple or has one inside. A list or map remembers the answer.
     pub fn holds_tuple(&self) -> bool {
-        match self {
-            Self::List(items) => items.holds_tuple(),
-            Self::Map(entries) => entries.holds_tuple(),
-            other => matches!(other, Self::Tuple(_)),
-        }
+        Summary::of(self).has_tuple
     }
 
     pub fn origin(&self) -> Option<&Origin> {

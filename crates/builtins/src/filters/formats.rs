@@ -79,10 +79,7 @@ fn from_json(input: &Value, mut args: Args) -> Result<Value> {
         Value::Bytes(bytes) => churten_value::regex::decode(bytes).into(),
         other => Arg::input(other.clone()).text()?,
     };
-    json::parse(&text).map_err(|error| match strict.flag_or(true) {
-        Ok(false) => error.with_help("strict=False is not supported: control characters must be escaped."),
-        _ => error,
-    })
+    json::parse_with(&text, strict.flag_or(true)?)
 }
 
 fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {

@@ -1,7 +1,8 @@
 //! Filters that flatten lists, pair their items, or go through their arrangements.
 
 use churten_jinja::Depth::Lazy;
-use churten_jinja::{Arg, Args, Marker, access};
+use churten_jinja::access::{self, defined_items};
+use churten_jinja::{Arg, Args};
 use churten_value::{Error, List, Result, Value, check_depth, check_items};
 
 use super::Filter;
@@ -23,12 +24,6 @@ pub(super) const FILTERS: &[Filter] = &[
     Filter::new("permutations", Lazy, |_, input, args| arrangements(&input, args, true)),
     Filter::new("combinations", Lazy, |_, input, args| arrangements(&input, args, false)),
 ];
-
-/// The items of a value, none of which may be undefined or have failed.
-pub(crate) fn defined_items(value: &Value) -> Result<List> {
-    let items = access::iterate(value)?;
-    items.iter().find_map(Marker::of).cloned().map_or(Ok(items), Err)
-}
 
 fn operands(input: Value, args: Args) -> Result<Vec<List>> {
     [input].iter().chain(&args.rest()?).map(defined_items).collect()

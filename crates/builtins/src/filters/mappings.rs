@@ -41,7 +41,7 @@ struct Merge {
 impl Merge {
     fn mappings(&self, low: &Value, high: &Value, depth: usize) -> Result<Value> {
         check_depth(depth)?;
-        let (Value::Map(mut merged), Value::Map(over)) = (shallow(low)?, shallow(high)?) else {
+        let (Value::Map(mut merged), Value::Map(over)) = (access::whole(low)?, access::whole(high)?) else {
             let (low, high) = (low.type_name(), high.type_name());
             return Err(Error::failed(format!(
                 "failed to combine variables, expected dicts but got a '{low}' and a '{high}'."
@@ -94,7 +94,7 @@ fn combine_all(input: Value, mut args: Args) -> Result<Value> {
         if access::is_list(&term) { mappings.extend_from_slice(&access::iterate(&term)?) } else { mappings.push(term) }
     }
     mappings.retain(|mapping| !is_null(mapping));
-    let highest = mappings.pop().unwrap_or_else(|| Map::new().into());
+    let highest = access::whole(&mappings.pop().unwrap_or_else(|| Map::new().into()))?;
     mappings.iter().rev().try_fold(highest, |high, low| merge.mappings(low, &high, 0))
 }
 
@@ -105,7 +105,7 @@ pub(crate) fn is_null(value: &Value) -> bool {
 
 fn to_items(input: &Value, args: Args) -> Result<Value> {
     let [key_name, value_name] = args.bind(["key_name", "value_name"])?;
-    let Value::Map(entries) = shallow(input)? else {
+    let Value::Map(entries) = access::whole(input)? else {
         return Err(Error::failed(format!(
             "dict2items requires a dictionary, got <class '{}'> instead.",
             input.type_name()
@@ -131,7 +131,7 @@ fn from_items(input: &Value, args: Args) -> Result<Value> {
             Err(Error::failed(format!("items2dict requires a list of dictionaries, got {} instead.", resolve(input)?)))
         }
     };
-    access::iterate(input)?.iter().map(pair).collect::<Result<Map>>().map(Value::Map)
+    access::iterate(input)?.iter().map(pair).collect::<Result<Map>>().and_then(|entries| access::whole(&entries.into()))
 }
 
 fn extract(key: Value, args: Args) -> Result<Value> {

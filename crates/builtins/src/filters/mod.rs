@@ -24,6 +24,8 @@ const FAMILIES: &[&[Filter]] = &[
     chance::FILTERS,
     digests::FILTERS,
     formats::FILTERS,
+    crate::jmespath::FILTERS,
+    crate::network::FILTERS,
     lists::FILTERS,
     logic::FILTERS,
     mappings::FILTERS,

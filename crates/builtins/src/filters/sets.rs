@@ -1,17 +1,17 @@
 //! Filters that treat lists as sets. Ansible's order for text changes from run to run; ours is the order of the input.
 
-use churten_jinja::Depth::Deep;
-use churten_jinja::{Args, access};
-use churten_value::{Result, Value};
+use churten_jinja::Depth::Lazy;
+use churten_jinja::{Args, access, resolve};
+use churten_value::{List, Result, Value};
 use foldhash::HashSet;
 
 use super::{Filter, set_order};
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("union", Deep, |_, input, args| apply(Operation::Union, &input, args)),
-    Filter::new("intersect", Deep, |_, input, args| apply(Operation::Intersection, &input, args)),
-    Filter::new("difference", Deep, |_, input, args| apply(Operation::Difference, &input, args)),
-    Filter::new("symmetric_difference", Deep, |_, input, args| apply(Operation::Symmetric, &input, args)),
+    Filter::new("union", Lazy, |_, input, args| apply(Operation::Union, &input, args)),
+    Filter::new("intersect", Lazy, |_, input, args| apply(Operation::Intersection, &input, args)),
+    Filter::new("difference", Lazy, |_, input, args| apply(Operation::Difference, &input, args)),
+    Filter::new("symmetric_difference", Lazy, |_, input, args| apply(Operation::Symmetric, &input, args)),
 ];
 
 #[derive(Clone, Copy)]
@@ -22,8 +22,13 @@ pub(super) enum Operation {
     Symmetric,
 }
 
+/// Only the keys of a mapping are read. A list or mapping that is a member must be whole, to be compared.
+fn members(value: &Value) -> Result<List> {
+    access::iterate(value)?.iter().map(resolve).collect()
+}
+
 fn apply(operation: Operation, input: &Value, args: Args) -> Result<Value> {
-    let (left, right) = (access::iterate(input)?, access::iterate(&args.one("b")?)?);
+    let (left, right) = (members(input)?, members(&args.one("b")?)?);
     if let Some(numbers) = set_order::of_integers(operation, &left, &right) {
         return Ok(numbers.into());
     }

@@ -49,7 +49,7 @@ pub(super) fn run(mut query: Query<'_>) -> Result<Vec<Value>> {
             }
         } else if let Some(raw) = entries.get(&*dialect.key(&key)) {
             values.extend(value(raw)?.map(Value::from));
-        } else if query.options.given.contains_key("default") {
+        } else if query.options.raw("default").is_some() {
             values.extend(query.default_items()?);
         } else {
             values.push("".into());

@@ -1,10 +1,11 @@
 //! Lookups that only rearrange their terms into the items of a loop.
 
+use churten_jinja::access::defined_items;
 use churten_jinja::{access, resolve, shallow};
 use churten_value::{Error, List, Result, Value, check_depth, check_items, map};
 
 use super::Query;
-use crate::filters::lists::{defined_items, product, side_by_side};
+use crate::filters::lists::{product, side_by_side};
 use crate::random::Random;
 
 /// Opens the lists among the values, one level deep.
@@ -44,7 +45,7 @@ pub(super) fn indexed_items(query: Query<'_>) -> Result<Vec<Value>> {
 pub(super) fn dict(query: Query<'_>) -> Result<Vec<Value>> {
     let mut items = Vec::new();
     for term in &query.terms {
-        let Value::Map(entries) = shallow(term)? else {
+        let Value::Map(entries) = access::whole(term)? else {
             return Err(Error::failed(format!(
                 "It expects a dictionary, got '{}' of type {}.",
                 resolve(term)?,

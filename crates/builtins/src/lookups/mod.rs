@@ -12,6 +12,7 @@ mod options;
 mod password;
 mod sequence;
 mod subelements;
+mod url;
 
 use churten_jinja::{Args, Marker, access, resolve, shallow};
 use churten_value::{Error, ErrorKind, List, Result, Str, Value};
@@ -69,6 +70,7 @@ pub(crate) static ALL: &[Lookup] = &[
     observing("template", files::template, files::TEMPLATE_OPTIONS),
     pure("together", lists::together, &[]),
     observing("unvault", files::unvault, &[]),
+    observing("url", url::run, url::OPTIONS),
     observing("varnames", names::varnames, &[]),
     pure("vars", names::vars, &["default"]),
     pure("community.general.cartesian", lists::cartesian, &[]),

@@ -36,7 +36,7 @@ pub(super) fn env(query: Query<'_>) -> Result<Vec<Value>> {
             .next()
             .ok_or_else(|| Error::failed("The name of an environment variable is empty."))?;
         let value = std::env::var_os(name).map(|value| regex::decode(value.as_bytes()).into());
-        Ok(value.or_else(|| query.options.given.get("default").cloned()).unwrap_or_else(|| "".into()))
+        Ok(value.or_else(|| query.options.raw("default").cloned()).unwrap_or_else(|| "".into()))
     };
     query.texts()?.iter().map(read).collect()
 }

@@ -7,7 +7,7 @@ mod values;
 
 pub(crate) type Test = churten_jinja::Plugin<crate::Templar>;
 
-const FAMILIES: &[&[Test]] = &[files::TESTS, results::TESTS, text::TESTS, values::TESTS];
+const FAMILIES: &[&[Test]] = &[files::TESTS, crate::network::TESTS, results::TESTS, text::TESTS, values::TESTS];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Test> {
     FAMILIES.iter().copied().flatten()

@@ -1,6 +1,6 @@
 //! Evaluates expressions.
 
-use churten_value::{Error, List, Map, Result, Value, check_size};
+use churten_value::{Error, List, Map, Result, Value, check_extent, check_size};
 
 use super::State;
 use crate::ast::{Applied, Arguments, Expr, Passing};
@@ -12,7 +12,7 @@ impl State<'_> {
         match expression {
             Expr::Const(value) => Ok(value.clone()),
             Expr::Name(name) => self.lookup(name),
-            _ => depth::with_stack(|| self.compound(expression)),
+            _ => depth::with_stack(|| self.compound(expression)).and_then(|value| check_extent(&value).map(|()| value)),
         }
     }
 

@@ -32,7 +32,6 @@ pub(crate) struct State<'a> {
     variables: HashMap<Str, Value>,
     /// Whether lists and mappings are put in cells when they get a name.
     sharing: bool,
-    autoescape: bool,
     template: Option<Arc<Template>>,
     inheritance: Inheritance,
 }
@@ -85,7 +84,6 @@ impl<'a> State<'a> {
             kept: 0,
             variables: HashMap::default(),
             sharing: mentions.mutates || mentions.loads,
-            autoescape: false,
             template: None,
             inheritance: Inheritance::default(),
         }
@@ -203,7 +201,6 @@ impl<'a> State<'a> {
                 let namespace = owner
                     .downcast::<Namespace>()
                     .ok_or_else(|| Error::failed("cannot assign attribute on non-namespace object"))?;
-                cell::check_nesting(&value)?;
                 let value = self.share(value)?;
                 namespace.0.lock().insert(field, value);
                 Ok(())

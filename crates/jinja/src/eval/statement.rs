@@ -5,8 +5,8 @@ use churten_value::{Result, Value};
 use super::{Output, State};
 use crate::ast::{Applied, Body, Expr, Statement, Target};
 use crate::cell::Namespace;
+use crate::depth;
 use crate::ops::Operator;
-use crate::{access, depth, filters};
 
 impl State<'_> {
     pub(super) fn run(&mut self, body: &Body, output: &mut Output) -> Result<()> {
@@ -22,10 +22,7 @@ impl State<'_> {
             Statement::Data(text) => self.print(text.into(), output),
             Statement::Print(_) if self.inheritance.parent.is_some() => Ok(()),
             Statement::Print(expression) => {
-                let mut value = self.eval(expression)?;
-                if self.autoescape && !is_marked_safe(expression) {
-                    value = filters::escape_html(&access::text(&value)?).into();
-                }
+                let value = self.eval(expression)?;
                 self.print(self.located(value, line), output)
             }
             Statement::If(branches, otherwise) => {
@@ -56,12 +53,9 @@ impl State<'_> {
                     state.run(body, output)
                 })
             }
+            // With native types, Jinja escapes nothing that is printed.
             Statement::Autoescape(enabled, body) => {
-                let outer = self.autoescape;
-                self.autoescape = self.holds(enabled)?;
-                let result = self.scoped(|state| state.run(body, output));
-                self.autoescape = outer;
-                result
+                self.eval(enabled).and_then(|_| self.scoped(|state| state.run(body, output)))
             }
             Statement::Macro(definition) => {
                 let value = self.define(definition);
@@ -101,14 +95,10 @@ impl State<'_> {
                 {
                     namespace.0.lock().insert(field, Value::None);
                 }
-                Operator::Add.apply(left, &right)?
+                Operator::Add.apply(left, &right).and_then(|sum| churten_value::check_extent(&sum).map(|()| sum))?
             }
             _ => self.eval(expression)?,
         };
         self.assign(target, value)
     }
-}
-
-fn is_marked_safe(expression: &Expr) -> bool {
-    matches!(expression, Expr::Filter(_, filter) if matches!(&*filter.name, "safe" | "e" | "escape" | "forceescape" | "tojson"))
 }

@@ -1,18 +1,20 @@
 //! Filters for HTML, XML and URLs.
 
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, Result, Value, json};
+use churten_value::{Error, Object, Result, Str, Value, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Filter;
-use crate::Depth::Deep;
-use crate::{Arg, Args, methods};
+use crate::Depth::{Deep, Lazy};
+use crate::{Arg, Args, access, methods};
 
 pub(super) static FILTERS: &[Filter] = &[
-    Filter::new("escape", Deep, |_, input, args| escape(&input, args)),
-    Filter::new("e", Deep, |_, input, args| escape(&input, args)),
-    Filter::new("forceescape", Deep, |_, input, args| escape(&input, args)),
-    Filter::new("safe", Deep, |_, input, args| args.none().map(|()| input.to_text().into())),
+    Filter::new("escape", Lazy, |_, input, args| args.none().and_then(|()| escaped(&input)).map(Markup::value)),
+    Filter::new("e", Lazy, |_, input, args| args.none().and_then(|()| escaped(&input)).map(Markup::value)),
+    Filter::new("forceescape", Deep, |_, input, args| {
+        args.none().map(|()| Markup::value(escape_html(&input.to_text())))
+    }),
+    Filter::new("safe", Deep, |_, input, args| args.none().map(|()| Markup::value(input.to_text()))),
     Filter::new("striptags", Deep, |_, input, args| args.none().and_then(|()| strip_tags(&input.to_text()))),
     Filter::new("tojson", Deep, |_, input, args| to_json(&input, args)),
     Filter::new("urlencode", Deep, |_, input, args| args.none().and_then(|()| url_encode(&input))),
@@ -20,12 +22,33 @@ pub(super) static FILTERS: &[Filter] = &[
     Filter::new("xmlattr", Deep, |_, input, args| xml_attributes(input, args)),
 ];
 
-pub(crate) fn escape_html(text: &str) -> String {
+/// Text that is fit for HTML already, and is not escaped again. To all else it is a string.
+#[derive(Debug)]
+pub(crate) struct Markup(Str);
+
+impl Markup {
+    pub fn value(text: impl Into<Str>) -> Value {
+        Value::object(Self(text.into()))
+    }
+}
+
+impl Object for Markup {
+    fn type_name(&self) -> &'static str {
+        "Markup"
+    }
+
+    fn resolve(&self) -> Result<Option<Value>> {
+        Ok(Some((&self.0).into()))
+    }
+}
+
+fn escape_html(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&#34;").replace('\'', "&#39;")
 }
 
-fn escape(input: &Value, args: Args) -> Result<Value> {
-    args.none().map(|()| escape_html(&input.to_text()).into())
+pub(crate) fn escaped(value: &Value) -> Result<Str> {
+    let text = access::text(value)?;
+    Ok(if value.downcast::<Markup>().is_some() { text } else { escape_html(&text).into() })
 }
 
 fn strip_tags(text: &str) -> Result<Value> {
@@ -37,7 +60,9 @@ fn to_json(input: &Value, args: Args) -> Result<Value> {
     let [indent] = args.bind(["indent"])?;
     let indent = indent.optional(|indent| indent.size_or(0))?.map(|indent| indent.min(1000));
     let text = json::to_string(input, &json::Style { indent, sort_keys: true, ..json::Style::default() })?;
-    Ok(text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026").replace('\'', "\\u0027").into())
+    Ok(Markup::value(
+        text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026").replace('\'', "\\u0027"),
+    ))
 }
 
 fn url_encode(input: &Value) -> Result<Value> {
@@ -83,7 +108,7 @@ fn link_urls(text: &str, args: Args) -> Result<Value> {
         attributes += &format!(" target=\"{}\"", escape_html(&target.to_text()));
     }
     let web = Regex::new(
-        r"(?i)(?:https?://[\w%.:\[\]-]+|www\.[\w%.-]+|(?:[\w%-]{2,}\.)+(?:com|net|int|edu|gov|org|info|mil))(?::\d+)?(?:[/?#]\S*)?",
+        r"(?i)(?:https?://(?:\d+(?:\.\d+){3}|\[[\da-f:]+\])|(?:https?://|www\.)(?:[\w%-]+\.)*(?:[a-z]{2,}|xn--\w+)|(?:[\w%-]{2,}\.)+(?:com|net|int|edu|gov|org|info|mil))(?::\d+)?(?:[/?#]\S*)?",
         Flags::default(),
     )?;
     let mail = Regex::new(r"(?:mailto:)?[^\s@:]+@\w[\w.-]*\.\w+", Flags::default())?;

@@ -6,7 +6,7 @@ mod prose;
 mod selection;
 mod sequences;
 
-pub(crate) use markup::escape_html;
+pub(crate) use markup::{Markup, escaped};
 pub use sequences::unique;
 
 use crate::{Environment, Plugin};

@@ -21,7 +21,7 @@ pub(super) static FILTERS: &[Filter] = &[
     Filter::new("truncate", Deep, |_, input, args| truncate(input, args)),
     Filter::new("wordwrap", Deep, |_, input, args| wrap(&Arg::input(input).text()?, args)),
     Filter::new("wordcount", Deep, |_, input, args| args.none().map(|()| word_count(&input.to_text()).into())),
-    Filter::new("pprint", Deep, |_, input, args| args.none().map(|()| pretty(&sort_keys(&input), 0, 0).into())),
+    Filter::new("pprint", Deep, |_, input, args| args.none().map(|()| pretty(&input).into())),
 ];
 
 fn title(text: &str) -> String {
@@ -149,40 +149,27 @@ fn wrap_paragraph(chars: &[char], width: usize, break_words: bool, at_hyphens: b
     lines
 }
 
-fn sort_keys(value: &Value) -> Value {
-    match value {
-        Value::List(items) => items.iter().map(sort_keys).collect(),
-        Value::Map(entries) => {
-            let mut sorted: Map = entries.iter().map(|(key, value)| (key, sort_keys(value))).collect();
-            sorted.to_mut().sort_by(|a, _, b, _| a.key_order(b));
-            sorted.into()
+/// Python's `pformat`, which does not know Ansible's lists and mappings, and so breaks only long text into lines.
+fn pretty(value: &Value) -> String {
+    let quoted = |text: &str| Value::from(text).repr();
+    let width = |text: &str| quoted(text).chars().count();
+    let Some(whole) = value.as_str().filter(|text| width(text) > 80) else { return value.repr() };
+    let (mut pieces, lines) = (Vec::new(), text::lines(whole, true));
+    for (number, line) in (1..).zip(&lines) {
+        let words = line
+            .char_indices()
+            .zip(line.chars().skip(1))
+            .filter(|((_, c), next)| c.is_whitespace() && !next.is_whitespace());
+        let (mut start, mut fitted) = (0, 0);
+        for end in words.map(|((at, c), _)| at + c.len_utf8()).chain([line.len()]) {
+            let room = if number == lines.len() && end == line.len() { 78 } else { 79 };
+            if width(&line[start..end]) > room && fitted > start {
+                pieces.push(quoted(&line[start..fitted]));
+                start = fitted;
+            }
+            fitted = end;
         }
-        other => other.clone(),
+        pieces.push(quoted(&line[start..]));
     }
-}
-
-/// Python's `pformat`: an item to a line for whatever does not fit 80 columns. `after` is the room kept for brackets.
-fn pretty(value: &Value, column: usize, after: usize) -> String {
-    let flat = value.repr();
-    if column + flat.chars().count() + after <= 80 {
-        return flat;
-    }
-    let room = |at: usize, length: usize| if at + 1 == length { after + 1 } else { 1 };
-    let parts: Vec<String> = match value {
-        Value::List(items) | Value::Tuple(items) if !items.is_empty() => {
-            items.iter().enumerate().map(|(at, item)| pretty(item, column + 1, room(at, items.len()))).collect()
-        }
-        Value::Map(entries) if !entries.is_empty() => {
-            let entry = |(at, (key, value)): (usize, (&Value, &Value))| {
-                format!(
-                    "{}: {}",
-                    key.repr(),
-                    pretty(value, column + key.repr().chars().count() + 3, room(at, entries.len()))
-                )
-            };
-            entries.iter().enumerate().map(entry).collect()
-        }
-        _ => return flat,
-    };
-    format!("{}{}{}", &flat[..1], parts.join(&format!(",\n{}", " ".repeat(column + 1))), &flat[flat.len() - 1..])
+    if pieces.len() == 1 { value.repr() } else { format!("({})", pieces.join("\n ")) }
 }

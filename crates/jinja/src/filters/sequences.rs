@@ -15,14 +15,16 @@ use crate::{Arg, Args, access, resolve, shallow, undefined};
 pub(super) static FILTERS: &[Filter] = &[
     Filter::new("length", Lazy, |_, input, args| args.none().and_then(|()| access::length(&input)).map(Value::from)),
     Filter::new("count", Lazy, |_, input, args| args.none().and_then(|()| access::length(&input)).map(Value::from)),
-    Filter::new("list", Lazy, |_, input, args| args.none().and_then(|()| access::iterate(&input)).map(Value::List)),
+    Filter::new("list", Lazy, |_, input, args| {
+        args.none().and_then(|()| access::defined_items(&input)).map(Value::List)
+    }),
     Filter::new("first", Lazy, |_, input, args| args.none().and_then(|()| end(&input, "first"))),
     Filter::new("last", Lazy, |_, input, args| args.none().and_then(|()| end(&input, "last"))),
     Filter::new("items", Lazy, |_, input, args| methods::call(&Arg::input(input).map()?.into(), "items", args)),
     Filter::new("join", Lazy, |_, input, args| join(&input, args)),
     Filter::new("reverse", Lazy, |_, input, args| args.none().and_then(|()| reverse(&input))),
     Filter::new("sort", Lazy, |_, input, args| sort(&input, args)),
-    Filter::new("dictsort", Lazy, |_, input, args| sort_entries(input, args)),
+    Filter::new("dictsort", Lazy, |_, input, args| sort_entries(access::whole(&input)?, args)),
     Filter::new("unique", Lazy, |_, input, args| unique(&input, args).map(Value::List)),
     Filter::new("min", Lazy, |_, input, args| extreme(&input, args, Ordering::Less)),
     Filter::new("max", Lazy, |_, input, args| extreme(&input, args, Ordering::Greater)),
@@ -51,7 +53,7 @@ fn join(input: &Value, args: Args) -> Result<Value> {
 fn reverse(input: &Value) -> Result<Value> {
     Ok(match shallow(input)? {
         Value::Str(text) => text.chars().rev().collect::<String>().into(),
-        other => access::iterate(&other)?.iter().rev().collect(),
+        other => access::defined_items(&other)?.iter().rev().collect(),
     })
 }
 
@@ -182,12 +184,12 @@ fn batch(input: &Value, args: Args) -> Result<Value> {
     let [size, fill] = args.bind(["linecount", "fill_with"])?;
     let size = positive(&size)?;
     let filled = |chunk: &[Value]| chunk.iter().chain(fill.given().into_iter().cycle()).take(size).collect::<Value>();
-    Ok(access::iterate(input)?.chunks(size).map(filled).collect())
+    Ok(access::defined_items(input)?.chunks(size).map(filled).collect())
 }
 
 fn columns(input: &Value, args: Args) -> Result<Value> {
     let [count, fill] = args.bind(["slices", "fill_with"])?;
-    let (items, count) = (access::iterate(input)?, positive(&count)?);
+    let (items, count) = (access::defined_items(input)?, positive(&count)?);
     let (size, longer, mut rest) = (items.len() / count, items.len() % count, items.iter());
     let column = |at: usize| {
         rest.by_ref()

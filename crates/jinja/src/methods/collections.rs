@@ -2,7 +2,7 @@
 
 use churten_value::{Error, List, Map, Result, Value, check_items};
 
-use crate::cell::{Cell, check_nesting, share};
+use crate::cell::{Cell, share};
 use crate::{Arg, Args, access, ops, resolve, shallow};
 
 /// Changes a cell's content. Any other value has no name, so the change is made to a copy and lost.
@@ -25,10 +25,6 @@ fn change_map<T>(owner: &Value, run: impl FnOnce(&mut Map) -> T) -> Result<T> {
         Value::Map(entries) => run(entries),
         _ => run(&mut Map::new()),
     })
-}
-
-fn adopt(value: Value) -> Result<Value> {
-    check_nesting(&value).and_then(|()| share(value))
 }
 
 pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value> {
@@ -61,12 +57,12 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
         "append" | "extend" => {
             let added = args.one("object")?;
             let added = if name == "append" { List::from(vec![added]) } else { access::iterate(&added)? };
-            let added = added.iter().cloned().map(adopt).collect::<Result<Vec<_>>>()?;
+            let added = added.iter().cloned().map(share).collect::<Result<Vec<_>>>()?;
             change_list(owner, |items| check_items(items.len() + added.len()).map(|()| items.extend(added)))??;
         }
         "insert" => {
             let [index, item] = args.bind(["index", "object"])?;
-            let (index, item) = (index.int()?, adopt(item.required()?)?);
+            let (index, item) = (index.int()?, share(item.required()?)?);
             change_list(owner, |items| {
                 let length = items.len() as i64;
                 items.insert((if index < 0 { index + length } else { index }).clamp(0, length) as usize, item);
@@ -93,14 +89,14 @@ pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value>
     let entries = |args: Args| args.none().and_then(|()| Arg::input(owner.clone()).map());
     match name {
         "keys" => args.none().and_then(|()| access::iterate(owner)).map(Value::List),
-        "values" => Ok(entries(args)?.values().collect()),
-        "items" => Ok(entries(args)?.iter().map(|(key, value)| access::tuple([key, value])).collect()),
+        "values" => Ok(defined(entries(args)?)?.values().collect()),
+        "items" => Ok(defined(entries(args)?)?.iter().map(|(key, value)| access::tuple([key, value])).collect()),
         "copy" => entries(args).map(Value::Map),
         "clear" => args.none().and_then(|()| change_map(owner, |entries| *entries = Map::new())).map(|()| Value::None),
         "update" => {
             let added = mapping_from(args)?
                 .iter()
-                .map(|(key, value)| Ok((key.clone(), adopt(value.clone())?)))
+                .map(|(key, value)| Ok((key.clone(), share(value.clone())?)))
                 .collect::<Result<Map>>()?;
             change_map(owner, |entries| entries.update(&added)).map(|()| Value::None)
         }
@@ -125,7 +121,7 @@ pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value>
                     .or(default.value)
                     .ok_or_else(|| Error::failed(format!("there is no key {}", key.repr()))),
                 _ => {
-                    let default = adopt(default.or(Value::None))?;
+                    let default = share(default.or(Value::None))?;
                     change_map(owner, |entries| entries.to_mut().entry(key).or_insert(default).clone())
                 }
             }
@@ -150,4 +146,8 @@ pub fn mapping_from(mut args: Args) -> Result<Map> {
     };
     entries.update(&named.into_iter().collect());
     Ok(entries)
+}
+
+fn defined(entries: Map) -> Result<Map> {
+    access::whole(&entries.clone().into()).map(|_| entries)
 }

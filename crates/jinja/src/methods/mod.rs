@@ -48,7 +48,7 @@ pub(crate) fn exists(owner: &Value, name: &str) -> bool {
                 | "count"
         ),
         "tuple" | "range" | "GroupTuple" => matches!(name, "index" | "count"),
-        "str" => text::NAMES.contains(&name),
+        "str" | "Markup" => text::NAMES.contains(&name),
         "bytes" => matches!(name, "decode" | "hex"),
         "int" | "bool" => matches!(
             name,
