@@ -36,8 +36,8 @@ if HAS_TAGS:
     from ansible._internal._templating import _jinja_bits, _lazy_containers
     from ansible._internal._templating._utils import TemplateContext
 else:
-    from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
-    from ansible.utils.unsafe_proxy import AnsibleUnsafe, wrap_var
+    from ansible.parsing.yaml.objects import AnsibleUnicode, AnsibleVaultEncryptedUnicode
+    from ansible.utils.unsafe_proxy import wrap_var
 
 loader = DataLoader()
 _folders: list[str] = []
@@ -119,8 +119,8 @@ class _Written(str):
 
 
 def as_variable(text: str) -> str:
-    """Before tags, the text of a variable is a template unless it is marked as unsafe."""
-    return text if HAS_TAGS or isinstance(text, AnsibleUnsafe) else _Written(text)
+    """Before tags, what a plugin read as YAML is taken for the user's own, and what it got elsewhere is not."""
+    return _Written(text) if not HAS_TAGS and isinstance(text, AnsibleUnicode) else text
 
 
 def known_folders() -> list[str]:
