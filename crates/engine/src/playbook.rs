@@ -104,6 +104,7 @@ impl Playbook {
                 .chain(["localhost"])
                 .try_for_each(|name| run.host(name).clear_facts(run))?;
         }
+        self.warn_of_missing_python();
         let mut status = 0;
         for play in &self.plays {
             let Aftermath { status: latest, ends_playbook } = play.run()?;
@@ -126,6 +127,24 @@ impl Playbook {
         });
         run.sink.flush();
         Ok(status)
+    }
+
+    fn warn_of_missing_python(&self) {
+        let tasks = self.plays.iter().flat_map(|play| {
+            play.sections
+                .iter()
+                .flat_map(|section| crate::plan::tasks_in(section))
+                .chain(play.handlers.iter().flatten())
+        });
+        let names = tasks.filter_map(|task| task.action.as_ref()).map(|action| action.name.as_str());
+        let names: std::collections::BTreeSet<&str> = names.filter(|name| !crate::actions::is_native(name)).collect();
+        if !names.is_empty() && !self.run.python.seems_installed() {
+            self.run.notice(Notice::warning(format!(
+                "No Python with ansible-core was found, so a task that reaches one of these will fail: {}. \
+                 Install it with `pip install ansible-core`.",
+                Vec::from_iter(names).join(", ")
+            )));
+        }
     }
 
     fn write_retry_file(&self, hosts: &str) {

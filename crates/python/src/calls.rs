@@ -26,9 +26,12 @@ pub struct Call<'a> {
     /// The playbook's folder.
     pub base: Option<&'a Path>,
     pub serve: Option<Serve<'a>>,
-    /// Its process is used for nothing afterwards, so that it can leave nothing behind.
-    pub alone: bool,
+    pub session: Option<&'a Session>,
 }
+
+/// A process that serves a few calls and then ends, so that what they keep reaches no others.
+#[derive(Default)]
+pub struct Session(Mutex<Vec<Worker>>);
 
 /// Of the functions whose answer changes only when a folder is added.
 pub(crate) type Answers = Mutex<HashMap<(&'static str, Value, usize), Value>>;
@@ -58,7 +61,8 @@ impl Python {
 
     /// A host that a connection plugin could not reach gives an error of kind `Unreachable`.
     pub fn call(&self, call: Call<'_>) -> Result<Value> {
-        let kept = self.idle.lock().pop();
+        let own = call.session.and_then(|session| session.0.lock().pop());
+        let kept = own.or_else(|| self.idle.lock().pop());
         let mut worker = kept.map_or_else(|| self.fork(), Ok)?;
         let outcome = match self.converse(&mut worker, &call) {
             Ok(outcome) => outcome,
@@ -72,7 +76,7 @@ impl Python {
             self.sink
                 .emit(&Event::Notice(&Notice::warning(format!("A Python plugin printed: {}", printed.trim_end()))));
         }
-        self.idle.lock().extend((!call.alone).then_some(worker));
+        call.session.map_or(&self.idle, |session| &session.0).lock().push(worker);
         outcome
     }
 

@@ -42,7 +42,12 @@ impl Python {
 impl Plugins for Python {
     fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>> {
         let arguments = map! { "name" => plugin, "source" => source, "known" => known, "cached" => context.cached, "extra_vars" => context.extra_vars.clone() };
-        let added = self.call(Call { function: "inventory.read", arguments, alone: true, ..Call::default() })?;
+        let added = self.call(Call {
+            function: "inventory.read",
+            arguments,
+            session: Some(&Default::default()),
+            ..Call::default()
+        })?;
         Ok(self.with_vaulted(&added).as_map().cloned())
     }
 

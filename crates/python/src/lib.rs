@@ -23,7 +23,7 @@ use churten_vault::Loader;
 use parking_lot::Mutex;
 
 pub use callbacks::{Callbacks, Manner, Printed};
-pub use calls::{Call, with_time_limit};
+pub use calls::{Call, Session, with_time_limit};
 pub use modules::Package;
 pub use values::variables;
 

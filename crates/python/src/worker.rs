@@ -20,6 +20,18 @@ pub(crate) struct Worker {
     pid: Option<Pid>,
 }
 
+impl Drop for Worker {
+    /// Unlike a closed socket, which ends it at once, this lets it close its connections first.
+    fn drop(&mut self) {
+        if self.socket.get_mut().write_all(b"null\n").is_ok() {
+            let start = std::time::Instant::now();
+            while start.elapsed() < 10 * TICK
+                && self.socket.fill_buf().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+            {}
+        }
+    }
+}
+
 impl Worker {
     pub fn fork(parent: &Parent) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;

@@ -17,8 +17,9 @@ const HIDDEN_BY_DEBUG: [&str; 6] =
 pub(crate) fn public(outcome: &Outcome) -> Map {
     let mut result = without(&secrets::mask_map(&outcome.result), &["failed", "skipped", "ansible_parsed"]);
     if let Some(items) = result.get("results").and_then(Value::as_list).filter(|_| outcome.looped) {
-        let item =
-            |item: &Value| item.as_map().map_or(item.clone(), |item| without(item, &["failed", "skipped"]).into());
+        let item = |item: &Value| {
+            item.as_map().map_or(item.clone(), |item| without(item, &["failed", "skipped", "ansible_parsed"]).into())
+        };
         let items: Value = items.iter().map(item).collect();
         result.insert("results", items);
     }

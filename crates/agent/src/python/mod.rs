@@ -90,6 +90,15 @@ fn keep(call: &Call<'_>, checksum: &str) -> Outcome<String> {
     Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()))
 }
 
+/// An interpreter is a path, which may have spaces, or a command line.
+fn words_of(interpreter: &str) -> Outcome<Vec<String>> {
+    Ok(if Path::new(interpreter).is_file() {
+        vec![interpreter.into()]
+    } else {
+        churten_value::shell::split(interpreter)?
+    })
+}
+
 fn to_json(entries: &Map) -> Outcome<String> {
     Ok(json::to_string(&entries.clone().into(), &json::Style { allow_nan: true, ..json::Style::default() })?)
 }

@@ -64,8 +64,8 @@ class Bundle:
     def get_data(self, path: str) -> bytes:
         return bytes(zipimport.zipimporter(self.path).get_data(path))
 
-    def get_source(self, name: str) -> str:
-        return self.get_data(self.files[name]).decode()
+    def get_source(self, name: str) -> Optional[str]:
+        return self.get_data(self.files[name]).decode() if name in self.files else None
 
     def get_resource_reader(self, name: str) -> Any:
         return zipimport.zipimporter(os.path.join(self.path, *name.split(".")[:-1])).get_resource_reader(name)

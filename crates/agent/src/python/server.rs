@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use churten_value::{Map, Value, json, map, shell};
+use churten_value::{Map, Value, json, map};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::host::program::{Ran, detach, runs_package_manager};
@@ -79,7 +79,7 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
 
 impl Server {
     fn start(key: Key) -> Outcome<Self> {
-        let (source, words) = (include_str!("server.py"), shell::split(&key.0)?);
+        let (source, words) = (include_str!("server.py"), super::words_of(&key.0)?);
         let start = || {
             let (program, options) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
             let (mut ours, theirs) = UnixStream::pair()?;

@@ -30,6 +30,6 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, style: &str, content: &Pat
     drop(file);
     let file = folder.path().join("args");
     fs::write(&file, arguments).cannot("write", &file)?;
-    let words = [shell::split(interpreter)?, vec![text(path), text(file)]].concat();
+    let words = [super::words_of(interpreter)?, vec![text(path), text(file)]].concat();
     call.program(&words[0]).args(&words[1..]).run()
 }

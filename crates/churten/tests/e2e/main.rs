@@ -4,8 +4,11 @@
 
 mod cases;
 mod commands;
+mod includes;
 mod output;
+mod pipelining;
 mod project_plugins;
+mod python;
 mod reference_pages;
 mod runner;
 mod saved_files;

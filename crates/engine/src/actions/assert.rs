@@ -41,6 +41,10 @@ fn conditions(call: &Call<'_>, that: &Value) -> Vec<Value> {
 }
 
 pub(super) fn fail(call: &Call<'_>) -> Result<Verdict> {
-    check_names(call, &["msg"])?;
+    if let Some(name) = call.args.keys().find(|name| name.as_str() != Some("msg")) {
+        return Err(
+            super::complaint(format!("Invalid options for {}: {name}", call.job.task.written.action)).at(name.origin())
+        );
+    }
     Ok(Verdict::failure(call.args.get("msg").cloned().unwrap_or_else(|| "Failed as requested from task".into())))
 }

@@ -12,18 +12,18 @@ use crate::task::Call;
 
 pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
     if let Some(internal) = call.args.keys().map(Value::to_text).find(|name| name.starts_with('_')) {
-        return Err(Error::failed(format!("Invalid parameter specified: \"{internal}\"")));
+        return Err(super::complaint(format!("Invalid parameter specified: \"{internal}\"")));
     }
     let (source, content) = (given(call, "src").filter(|source| source.is_truthy()), given(call, "content"));
     let mut args = call.args.clone();
     ["src", "content", "decrypt", "local_follow"].into_iter().for_each(|name| drop(args.remove(name)));
     let destination = given(call, "dest").filter(|destination| destination.is_truthy());
     let attachments = match (source, content, destination) {
-        (None, None, _) => return Err(Error::failed("src (or content) is required")),
-        (_, _, None) => return Err(Error::failed("dest is required")),
-        (Some(_), Some(_), _) => return Err(Error::failed("src and content are mutually exclusive")),
+        (None, None, _) => return Err(super::complaint("src (or content) is required")),
+        (_, _, None) => return Err(super::complaint("dest is required")),
+        (Some(_), Some(_), _) => return Err(super::complaint("src and content are mutually exclusive")),
         (None, Some(_), Some(folder)) if folder.to_text().ends_with('/') => {
-            return Err(Error::failed("can not use content with a dir as dest"));
+            return Err(super::complaint("can not use content with a dir as dest"));
         }
         (None, Some(content), _) => {
             args.remove("remote_src");
@@ -62,7 +62,7 @@ fn bytes_of(content: &Value) -> Result<Vec<u8>> {
 /// Looks for a source file, once no earlier item could still be making it.
 pub(super) fn find(call: &Call<'_>, folder: &str, name: &str) -> Result<PathBuf> {
     call.scope.gate.file()?;
-    call.templar.find_file(folder, name)
+    call.templar.find_file(folder, name).map_err(|error| error.with_kind(churten_value::ErrorKind::Options))
 }
 
 pub(super) fn mode_of(path: &Path) -> Result<u32> {

@@ -17,7 +17,7 @@ mod specification;
 mod template;
 
 use churten_protocol::{Attachment, Content, Request, native_module};
-use churten_value::{Error, Map, Result, Value};
+use churten_value::{Error, ErrorKind, Map, Result, Value};
 
 pub(crate) use foreign::{go_without_agent, hand_over};
 
@@ -71,6 +71,11 @@ fn kind(name: &str) -> Option<Kind> {
     ACTIONS.iter().find(|(known, _)| *known == name).map(|(_, kind)| *kind)
 }
 
+pub(crate) fn is_native(name: &str) -> bool {
+    let is_structure = matches!(name.strip_prefix("ansible.builtin."), Some("meta" | "include_tasks" | "include_role"));
+    is_structure || kind(name).is_some() || native_module(name).is_some()
+}
+
 pub(crate) fn runs_on_controller(name: &str) -> bool {
     matches!(kind(name), Some(Kind::Here(_)))
 }
@@ -83,10 +88,7 @@ pub fn native_actions() -> impl Iterator<Item = &'static str> {
 pub(crate) fn plan(call: &Call<'_>) -> Result<Plan> {
     let kind = kind(call.name());
     if call.async_limit > 0 && kind.is_some() && !ASYNC_ACTIONS.contains(&call.name()) {
-        return Err(Error::failed(format!("This action ({}) does not support async.", call.job.task.written.action)));
-    }
-    if call.async_limit > 0 && call.check_mode {
-        return Err(Error::failed("Check mode is not supported for this task, which is async."));
+        return Err(complaint(format!("This action ({}) does not support async.", call.job.task.written.action)));
     }
     match (kind, native_module(call.name())) {
         (Some(Kind::Here(act)), _) => Ok(Plan::Here(act)),
@@ -108,12 +110,17 @@ pub(crate) fn size_in_flight(attachment: &Attachment) -> usize {
     if let Content::Bytes(bytes) = &attachment.content { bytes.len() } else { 0 }
 }
 
+/// A fault in the task's arguments, whose `msg` is this text alone.
+fn complaint(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Options, message)
+}
+
 /// Refuses any argument that is not in `valid`.
 fn check_names(call: &Call<'_>, valid: &[&str]) -> Result<()> {
     let unknown = call.args.keys().map(Value::to_text).find(|name| !valid.contains(&name.as_str()));
     unknown.map_or(Ok(()), |name| {
         let (action, all) = (&call.job.task.written.action, valid.join(", "));
-        Err(Error::failed(format!(
+        Err(complaint(format!(
             "Unsupported parameters for ({action}) module: {name}. Supported parameters include: {all}."
         ))
         .at(name.origin())
@@ -128,7 +135,7 @@ fn given<'c>(call: &'c Call<'_>, name: &str) -> Option<&'c Value> {
 
 fn switch(call: &Call<'_>, name: &str, usual: bool) -> Result<bool> {
     let invalid =
-        |value: &Value| Error::failed(format!("argument '{name}': The value {} is not a valid boolean.", value.repr()));
+        |value: &Value| complaint(format!("argument '{name}': The value {} is not a valid boolean.", value.repr()));
     given(call, name).map_or(Ok(usual), |value| value.to_flag().ok_or_else(|| invalid(value).at(value.origin())))
 }
 
@@ -136,8 +143,7 @@ fn integer(call: &Call<'_>, name: &str) -> Result<Option<i64>> {
     let convert = |value: &Value| {
         let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).map(|number: f64| number as i64);
         number.ok_or_else(|| {
-            Error::failed(format!("argument '{name}': The value {} is not an integer.", value.repr()))
-                .at(value.origin())
+            complaint(format!("argument '{name}': The value {} is not an integer.", value.repr())).at(value.origin())
         })
     };
     given(call, name).map(convert).transpose()

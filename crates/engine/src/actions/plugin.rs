@@ -76,7 +76,7 @@ fn start(call: &Call<'_>, linked: bool, name: &str, args: Map, async_limit: u64)
         arguments,
         base: Some(&call.job.stage.base),
         serve: Some(&|what, fields| serve(call, what, fields)),
-        alone: !(linked && name.starts_with("ansible.builtin.")),
+        session: (!(linked && name.starts_with("ansible.builtin."))).then_some(&call.job.session),
     };
     let limit = (call.timeout > 0).then(|| Duration::from_secs(call.timeout));
     match churten_python::with_time_limit(limit, || run.python.call(asking)) {

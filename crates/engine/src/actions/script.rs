@@ -1,6 +1,6 @@
 //! `script`: sends a local file with the words that follow its name.
 
-use churten_value::{Error, Result, shell};
+use churten_value::{Result, shell};
 
 use super::{Plan, check_names, copy, given, request};
 use crate::task::Call;
@@ -9,11 +9,11 @@ pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
     check_names(call, &["_raw_params", "chdir", "cmd", "creates", "executable", "removes"])?;
     let line = match (given(call, "_raw_params"), given(call, "cmd")) {
         (Some(line), None) | (None, Some(line)) => line.to_string(),
-        (None, None) => return Err(Error::failed("one of the following is required: _raw_params, cmd")),
-        (Some(_), Some(_)) => return Err(Error::failed("parameters are mutually exclusive: _raw_params|cmd")),
+        (None, None) => return Err(super::complaint("one of the following is required: _raw_params, cmd")),
+        (Some(_), Some(_)) => return Err(super::complaint("parameters are mutually exclusive: _raw_params|cmd")),
     };
     let line = line.trim();
-    let name = shell::split(line)?.into_iter().next().ok_or_else(|| Error::failed("script needs a file's name."))?;
+    let name = shell::split(line)?.into_iter().next().ok_or_else(|| super::complaint("script needs a file's name."))?;
     // The rest goes to the host's shell as it was written.
     let mut ends = line.match_indices(char::is_whitespace).map(|(at, _)| at);
     let end =

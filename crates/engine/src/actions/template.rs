@@ -24,10 +24,10 @@ const OWN_OPTIONS: [&str; 12] = [
 
 pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
     if given(call, "state").is_some() {
-        return Err(Error::failed("'state' cannot be specified on a template"));
+        return Err(super::complaint("'state' cannot be specified on a template"));
     }
     let (Some(source), Some(_)) = (given(call, "src"), given(call, "dest")) else {
-        return Err(Error::failed("src and dest are required"));
+        return Err(super::complaint("src and dest are required"));
     };
     let path = copy::find(call, "templates", &source.to_text())?;
     let text = call.templar.render_file(&path, &FileOptions::from_args(&call.args)?)?;

@@ -37,7 +37,12 @@ impl Batch {
                 }
                 _ => {}
             }
-            is_excused &= ending.ignored || !matches!(ending.status, Status::Failed | Status::Unreachable);
+            is_excused &= match ending.status {
+                Status::Failed => ending.ignored,
+                // As in Ansible, `ignore_unreachable` does not lift `any_errors_fatal`.
+                Status::Unreachable => round.task.place.may_be_on(churten_playbook::Keyword::IgnoreErrors),
+                _ => true,
+            };
         }
         if !(failed.is_empty() && lost.is_empty()) {
             self.stage.roster.lock().changed();

@@ -170,6 +170,7 @@ impl Batch {
             shown: &round.shown,
             host: &member.host,
             items: &member.items,
+            session: Default::default(),
         };
         if self.run().is_stopping() {
             return None;

@@ -253,7 +253,7 @@ impl Batch {
                 failing.extend(is_deferred.then(|| member.clone()));
                 let mut standing = host.standing.lock();
                 standing.tally.failed += 1;
-                (standing.failed, standing.play.removed, standing.play.forgiven) = (!is_deferred, true, false);
+                (standing.failed, standing.play.removed, standing.play.forgiven) = (!is_deferred, !is_deferred, false);
                 drop(standing);
                 self.strike(host);
                 self.run().emit(&Event::Done(&Outcome {

@@ -54,7 +54,15 @@ impl Batch {
                     format!("ending role {} for {name}", shown.role.as_deref().unwrap_or_default())
                 }
                 "reset_connection" => {
-                    Job { stage: &self.stage, task, shown, host: &member.host, items: &member.items }.reset_link()?;
+                    Job {
+                        stage: &self.stage,
+                        task,
+                        shown,
+                        host: &member.host,
+                        items: &member.items,
+                        session: Default::default(),
+                    }
+                    .reset_link()?;
                     "reset connection".into()
                 }
                 _ => self.for_the_play(action)?.into(),

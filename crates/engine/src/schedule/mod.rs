@@ -163,7 +163,7 @@ impl Batch {
         for member in failed.iter() {
             let mut standing = member.host.standing.lock();
             (standing.failed, standing.play.forgiven) = (false, false);
-            standing.play.removed &= !rescued;
+            standing.play.removed &= !rescued || standing.struck;
         }
         if rescued && !failed.is_empty() {
             self.stage.roster.lock().changed();

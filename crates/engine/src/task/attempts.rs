@@ -49,8 +49,11 @@ fn try_until(call: &mut Call<'_>, mut plan: Plan) -> Result<Verdict> {
             let reason = verdict.data.get("msg").filter(|message| message.is_truthy()).map(Value::to_string);
             let error =
                 Error::failed(reason.unwrap_or_else(|| format!("The condition did not hold after {retries} retries.")));
-            let error = verdict.error.take().unwrap_or(error);
-            verdict.fail(error);
+            // `failed_when` has the last word, even over a condition that never held.
+            if verdict.data.get("failed_when_result") != Some(&false.into()) {
+                verdict.data.insert("failed", true);
+                verdict.error.get_or_insert(error);
+            }
             return Ok(verdict);
         }
         verdict.data.update(&map! { "retries" => retries.saturating_add(1), "attempts" => attempt + 1 });

@@ -86,8 +86,9 @@ impl<'a> Call<'a> {
 
     fn work_out(&mut self, loop_error: Option<Error>) -> Result<Step> {
         let (task, place) = (self.job.task, &self.job.task.place);
-        // A delegate that cannot be named is no fault in a task that is skipped.
-        let delegation = self.find_delegate();
+        if loop_error.is_none() {
+            self.find_delegate()?;
+        }
         for condition in &place.when {
             match self.templar.condition(condition) {
                 Ok(true) => {}
@@ -98,7 +99,7 @@ impl<'a> Call<'a> {
                 }
             }
         }
-        loop_error.map_or(delegation, Err)?;
+        loop_error.map_or(Ok(()), Err)?;
         if self.action.is_none() {
             let name =
                 render_keyword("action", &task.written.action.clone().into(), &self.templar)?.unwrap_or_default();
@@ -295,11 +296,18 @@ impl<'a> Call<'a> {
         self.receive(&mut channel)
     }
 
-    pub fn answer(&self, reply: Result<Reply, LinkError>) -> Result<Verdict> {
+    pub fn answer(&self, mut reply: Result<Reply, LinkError>) -> Result<Verdict> {
         match &reply {
             Ok(Reply::Declined(reason)) => return actions::hand_over(self, reason),
             Err(LinkError::NoAgent(reason)) => return actions::go_without_agent(self, reason),
             _ => {}
+        }
+        if let Ok(Reply::Done(result)) = &mut reply
+            && let Some(mut facts) = result.get("ansible_facts").and_then(Value::as_map).cloned()
+            && !self.setting("INTERPRETER_PYTHON")?.to_text().starts_with("auto")
+        {
+            facts.remove("discovered_interpreter_python");
+            result.insert("ansible_facts", facts);
         }
         Verdict::from_reply(reply, self.timeout, self.job.task)
             .ok_or_else(|| Error::failed("The host did not run the task."))
@@ -315,7 +323,7 @@ impl<'a> Call<'a> {
         Outcome {
             task: self.job.shown.clone(),
             host: self.job.host.name.clone(),
-            delegate: route::delegate_label(self),
+            delegate: route::delegate_label(self, !verdict.is_final),
             status,
             result: if hidden { censored(&verdict.data) } else { verdict.data.clone() },
             label: None,

@@ -71,6 +71,7 @@ impl<'a> Ledger<'a> {
 
     pub fn item(&mut self, position: usize, item: Value, call: &mut Call<'_>, mut verdict: Verdict) {
         let variables = call.scope.item.clone().unwrap_or_default();
+        verdict.complete_message();
         add_item(&mut verdict.data, &variables);
         if let Some(progress) = &self.scope.progress {
             progress.settle(
@@ -137,6 +138,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn end_single(mut self, call: &Call<'_>, mut verdict: Verdict) -> Ending {
+        verdict.complete_message();
         self.register(&mut verdict, true);
         let outcome = call.outcome(&verdict);
         self.announce_diff(call, &outcome);

@@ -34,6 +34,8 @@ pub(crate) struct Job<'a> {
     pub shown: &'a Arc<churten_events::Task>,
     pub host: &'a Arc<Host>,
     pub items: &'a Items,
+    /// The process in which its items' action plugins run.
+    pub session: churten_python::Session,
 }
 
 /// All that a task leaves behind on one host.
@@ -99,7 +101,9 @@ impl Job<'_> {
             Ok(None) => single(None),
             // A false `when` excuses a loop over something undefined.
             Err(error) if error.kind() == ErrorKind::Undefined => single(Some(error)),
-            Err(error) => (Call::bare(self, scope.clone()), Verdict::from_error(error, self.task)),
+            Err(error) => {
+                (Call::bare(self, scope.clone()), Verdict::from_error(error.with_kind(ErrorKind::Options), self.task))
+            }
             Ok(Some(items)) if items.is_empty() => (Call::bare(self, scope.clone()), Verdict::no_items()),
             Ok(Some(items)) => {
                 ledger.begin_loop();

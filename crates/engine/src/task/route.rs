@@ -179,10 +179,10 @@ fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
 }
 
 /// What follows the arrow in `[host -> delegate(address)]`.
-pub(super) fn delegate_label(call: &Call<'_>) -> Option<String> {
+pub(super) fn delegate_label(call: &Call<'_>, acted: bool) -> Option<String> {
     let name = &call.delegate().filter(|delegate| delegate.name != call.job.host.name)?.name;
     let address = address(call)
         .ok()
-        .filter(|address| *name != address.as_str() && connection(call).is_ok_and(|kind| kind != "local"));
+        .filter(|address| acted && *name != address.as_str() && connection(call).is_ok_and(|kind| kind != "local"));
     Some(address.map_or_else(|| name.to_string(), |address| format!("{name}({address})")))
 }

@@ -3,7 +3,7 @@
 use churten_events::Status;
 use churten_protocol::Reply;
 use churten_transport::LinkError;
-use churten_value::{Error, Level, Map, Notice, Value, map};
+use churten_value::{Error, ErrorKind, Level, Map, Notice, Value, map};
 use churten_vault::secrets;
 
 use crate::host::Changes;
@@ -109,8 +109,9 @@ impl Verdict {
     }
 
     pub fn from_error(error: Error, task: &Task) -> Self {
+        let complaint = (error.kind() == ErrorKind::Options).then(|| error.to_string());
         let error = error.context("Task failed.").at(task.origin());
-        let mut verdict = Self::refusal(error.to_string());
+        let mut verdict = Self::refusal(complaint.unwrap_or_else(|| error.to_string()));
         verdict.error = Some(error);
         verdict
     }
@@ -118,7 +119,12 @@ impl Verdict {
     /// `None` for a request that did not run, and may be sent again.
     pub fn from_reply(reply: Result<Reply, LinkError>, limit: u64, task: &Task) -> Option<Self> {
         Some(match reply {
-            Ok(Reply::Done(result)) => Self::from_module(result),
+            Ok(Reply::Done(mut result)) => {
+                if !matches!(task.builtin(), Some("raw" | "script")) {
+                    result.insert("ansible_parsed", !result.contains_key("module_stdout"));
+                }
+                Self::from_module(result)
+            }
             Ok(Reply::Dropped | Reply::Declined(_)) => return None,
             Ok(Reply::TimedOut) => Self::timed_out(limit, task),
             Ok(Reply::Cancelled) => Self::from_error(Error::failed("The run was interrupted."), task),
@@ -131,7 +137,7 @@ impl Verdict {
 
     pub fn timed_out(limit: u64, task: &Task) -> Self {
         let mut verdict = Self::from_error(Error::failed(format!("Timed out after {limit} second(s).")), task);
-        verdict.data.insert("timedout", map! { "frame" => "", "period" => limit });
+        verdict.data.insert("timedout", map! { "frame" => "Configure `DISPLAY_TRACEBACK` to see a traceback on timeout errors.", "period" => limit });
         verdict
     }
 
@@ -172,6 +178,18 @@ impl Verdict {
             self.data.insert(format!("{keyword}_suppressed_exception"), exception);
         }
         self.error = None;
+    }
+
+    /// A failure that has no message of its own gets its error's.
+    pub fn complete_message(&mut self) {
+        if let Some(error) = self.error.as_ref().filter(|_| self.data.is_set("exception") && !self.data.is_set("msg")) {
+            let blame = if error.message().ends_with("expression failed.") || error.chain().count() == 1 {
+                "Action failed: "
+            } else {
+                ""
+            };
+            self.data.insert("msg", format!("Task failed: {blame}{error}"));
+        }
     }
 
     pub fn status(&self) -> Status {

@@ -33,8 +33,6 @@ def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bo
             result["skipped" if isinstance(error, AnsibleActionSkip) else "failed"] = True
         finally:
             action.cleanup()
-            with contextlib.suppress(Exception):
-                connection.close()
         return {"result": result, "registered": step.registered()}
 
 

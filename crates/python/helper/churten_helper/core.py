@@ -38,6 +38,7 @@ if HAS_TAGS:
 else:
     from ansible.parsing.yaml.objects import AnsibleUnicode, AnsibleVaultEncryptedUnicode
     from ansible.utils.unsafe_proxy import wrap_var
+    from ansible.vars.hostvars import HostVars
 
 loader = DataLoader()
 _folders: list[str] = []
@@ -151,6 +152,7 @@ def plain(value: Any) -> Any:
 def accept_mappings(remote: type, variables: type) -> None:
     """Lets templates read our mappings an entry at a time."""
     if not HAS_TAGS:
+        HostVars.register(remote)
         return
     flatten = _jinja_bits._flatten_and_lazify_vars
 
@@ -230,6 +232,9 @@ def bundle(name: str, path: str) -> tuple[str, bytes] | None:
 class Step:
     """A task with the connection and the action plugin that Ansible would give it."""
 
+    # The connection of a loop's previous item, which the next one may use again.
+    last: Any = None
+
     def __init__(self, task: Any, play_context: Any, variables: Any, host: str) -> None:
         self.task, self.variables, self.host = task, variables, host
         self.templar = templar(variables)._engine if HAS_TAGS else templar(variables)
@@ -256,9 +261,21 @@ class Step:
         play_context.post_validate(templar=self.templar)
         play_context.remote_addr = play_context.remote_addr or self.host
         executor._play_context = play_context
-        executor._connection = executor._get_connection(variables, own, name)
+        last = Step.last
+        is_same = getattr(last, "connected", False) and last._play_context.remote_addr == play_context.remote_addr
+        if is_same and last.matches_name([name]) and not hasattr(last, "is_ours"):
+            executor._connection, last._play_context = last, play_context
+            executor._set_become_plugin(variables, own, last)
+        else:
+            Step.disconnect()
+            Step.last = executor._connection = executor._get_connection(variables, own, name)
         executor._set_connection_options(variables, own)
         return executor._connection
+
+    @staticmethod
+    def disconnect() -> None:
+        with contextlib.suppress(Exception):
+            Step.last.close()
 
     def action(self) -> Any:
         return self.executor._get_action_handler(templar=self.templar)

@@ -28,6 +28,7 @@ def main(connection: int, output: int) -> NoReturn:
         line.send(os.getpid())
         while call := line.receive():
             line.send(answer(*call))
+        core.Step.disconnect()
     except BaseException:
         traceback.print_exc()
     finally:

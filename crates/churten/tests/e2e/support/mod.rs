@@ -1,5 +1,6 @@
 //! What the tests share: a scratch project, and commands that run in it with a clean environment.
 
+mod sshd;
 mod terminal;
 
 use std::fs;
@@ -11,6 +12,7 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub use sshd::Sshd;
 use tempfile::TempDir;
 pub use terminal::Terminal;
 

@@ -1,0 +1,98 @@
+//! Plugins that are written in Python, under the newest and the oldest ansible-core that is supported.
+
+use std::path::PathBuf;
+
+use crate::support::{Project, Ran, reference, repository, skip};
+
+/// The interpreters that `tools/reference` has installed.
+fn interpreters(test: &str) -> Vec<PathBuf> {
+    let Some(newest) = reference(test) else { return Vec::new() };
+    let oldest = newest.join("../oldest/bin/python");
+    if !oldest.exists() {
+        skip(test, "ansible-core 2.16 is not installed");
+    }
+    [newest.join("python"), oldest].into_iter().filter(|path| path.exists()).collect()
+}
+
+fn with_each_python(test: &str, project: &Project, settings: &str, check: impl Fn(Ran)) {
+    for python in interpreters(test) {
+        let settings =
+            format!("CHURTEN_PYTHON={} ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3 {settings}", python.display());
+        check(project.run(&format!("rm -rf made; mkdir made; {settings} churten playbook -i inventory play.yml")));
+    }
+}
+
+/// Each of these projects checks itself with `assert`.
+fn passes(name: &str, settings: &str) {
+    let project = Project::copy_of(&repository("tests/python").join(name));
+    with_each_python(name, &project, settings, |ran| drop(ran.exits(0).omits("opensesame")));
+}
+
+#[test]
+fn modules_of_every_style_run_and_leave_nothing_to_the_next() {
+    passes("modules", "");
+}
+
+#[test]
+fn controller_plugins_see_variables_trust_and_secrets() {
+    passes("plugins", "ANSIBLE_VAULT_PASSWORD_FILE=password");
+}
+
+#[test]
+fn native_modules_can_be_turned_off() {
+    passes("builtin", "CHURTEN_NATIVE_MODULES=false");
+}
+
+#[test]
+fn a_users_connection_and_become_plugins_carry_every_kind_of_task() {
+    let project = Project::copy_of(&repository("tests/python/builtin"));
+    project.write("inventory", "alpha ansible_connection=marking ansible_become=true ansible_become_method=marking\n");
+    with_each_python(
+        "connection",
+        &project,
+        "ANSIBLE_BECOME_ALLOW_SAME_USER=true ANSIBLE_ASYNC_DIR=$PWD/made",
+        |ran| {
+            ran.exits(0);
+            assert_eq!(project.read("made/marks"), "connection become");
+        },
+    );
+}
+
+#[test]
+fn only_the_listed_modules_go_to_python() {
+    let task = |module| format!("- {module}: {{path: play.yml}}\n  vars: {{ansible_python_interpreter: /absent}}\n");
+    let project = Project::with_tasks("alpha", &(task("stat") + &task("file")));
+    with_each_python("listed", &project, "CHURTEN_PYTHON_MODULES=file", |ran| {
+        ran.exits(2).prints("ok=1").prints("The module interpreter '/absent' was not found.");
+    });
+}
+
+#[test]
+fn a_faulty_plugin_fails_only_its_task() {
+    let project = Project::copy_of(&repository("tests/python/faults"));
+    with_each_python("faults", &project, "", |ran| drop(ran.exits(0).complains("A Python plugin printed: chatter")));
+}
+
+#[test]
+fn without_python_one_warning_names_the_modules_and_only_a_reached_task_fails() {
+    let tasks = "- {dnf: {name: a}, when: false}\n- ping:\n- community.general.filesize: {path: a}";
+    let ran = Project::with_tasks("alpha", tasks).play("").exits(2).prints("ok=1");
+    ran.complains("will fail: ansible.builtin.dnf, community.general.filesize.").prints("pip install ansible-core");
+}
+
+#[test]
+fn a_run_that_needs_no_python_starts_none() {
+    let project = Project::with_tasks("alpha", "- ping:\n- debug: msg={{ [1] | map('string') | join }}");
+    project.write("python", "#!/bin/sh\ntouch started\n");
+    project
+        .write("filter_plugins/own.py", "class FilterModule:\n    def filters(self):\n        return {'own': str}\n");
+    project.run("CHURTEN_PYTHON=./python churten playbook -i inventory play.yml").exits(0);
+    assert!(!project.path("started").exists());
+}
+
+#[test]
+fn an_old_ansible_core_is_refused_by_name() {
+    let project = Project::with_tasks("alpha", "- dnf: {name: a}");
+    project.write("old/ansible/__init__.py", "").write("old/ansible/release.py", "__version__ = '2.15.3'\n");
+    with_each_python("old", &project, "PYTHONPATH=old", |ran| drop(ran.exits(2).prints("it has ansible-core 2.15.3")));
+}
