@@ -153,6 +153,52 @@ fn addresses_give_up_their_ports() {
 }
 
 #[test]
+fn random_patterns_select_what_sets_would() {
+    let mut random = fastrand::Rng::with_seed(11);
+    for _ in 0..60 {
+        // A set of the eight hosts is a byte. A group's children have higher numbers, so there is no cycle.
+        let (mut text, mut members) = ("h[0:7]\n".to_owned(), [0_u8; 5]);
+        for group in (0..5).rev() {
+            members[group] = random.u8(..) & random.u8(..);
+            text += &format!("[g{group}]\n");
+            text.extend((0..8).filter(|host| members[group] >> host & 1 == 1).map(|host| format!("h{host}\n")));
+            text += &format!("[g{group}:children]\n");
+            for child in (group + 1..5).filter(|_| random.u8(..4) == 0) {
+                text += &format!("g{child}\n");
+                members[group] |= members[child];
+            }
+        }
+        let fixture = load(&[("hosts.ini", &text)]);
+        for _ in 0..30 {
+            let (mut terms, mut union, mut allowed) = (Vec::new(), None, u8::MAX);
+            for _ in 0..random.usize(1..5) {
+                let (name, set) = match (random.u8(..4), random.usize(..5)) {
+                    (0, host) => (format!("h{host}"), 1 << host),
+                    (1, last) => (format!("~h[0-{last}]"), (2 << last) - 1),
+                    (_, group) => (format!("g{group}"), members[group]),
+                };
+                let sign = ["", "", "&", "!"][random.usize(..4)];
+                match sign {
+                    "" => *union.get_or_insert(0) |= set,
+                    "&" => allowed &= set,
+                    _ => allowed &= !set,
+                }
+                terms.push(format!("{sign}{name}"));
+            }
+            let pattern = terms.join([",", ":", " , "][random.usize(..3)]);
+            let mut selected = fixture.inventory.select(&pattern).unwrap();
+            selected.sort();
+            let wanted = (0..8).filter(|host| (union.unwrap_or(u8::MAX) & allowed) >> host & 1 == 1);
+            assert_eq!(
+                selected,
+                wanted.map(|host| Str::from(format!("h{host}"))).collect::<Vec<_>>(),
+                "{pattern} of\n{text}"
+            );
+        }
+    }
+}
+
+#[test]
 fn random_sources_and_patterns_name_only_known_hosts() {
     let pieces =
         ["[", "]", ":", "a", "é", "1", "0", "-", "\n", " ", "=", "'", ":vars", ":children", "~", "*", "!", "&", ","];

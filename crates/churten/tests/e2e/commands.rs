@@ -87,7 +87,9 @@ fn a_vault_is_edited_in_a_private_file_that_is_removed() {
         "editor",
         "#!/bin/sh\nstat -c %a \"$1\" \"${1%/*}\" > modes; echo \"$1\" > copy; echo 'b: 2' >> \"$1\"\n",
     );
+    project.write("ansible.cfg", "[defaults]\nlocal_tmp = scratch\n");
     project.run("export ANSIBLE_VAULT_PASSWORD_FILE=password; ansible-vault encrypt v.yml && EDITOR=./editor ansible-vault edit v.yml && ansible-vault view v.yml").exits(0).prints("a: 1\nb: 2\n");
+    assert!(project.read("copy").contains("/project/scratch/"));
     assert_eq!(project.read("modes"), "600\n700\n");
     assert!(!project.path(project.read("copy").trim()).parent().unwrap().exists());
 }

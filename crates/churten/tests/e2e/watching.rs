@@ -117,8 +117,8 @@ fn a_page_has_failures_first_and_keeps_text_as_text() {
         "1 of 2 hosts failed",
         "&lt;img src=x&gt; &amp; more",
         "Hosts and tasks",
-        "<ins>+&lt;script&gt;",
         "Slowest tasks",
+        "<ins>+&lt;script&gt;",
     ];
     assert!(wanted.map(|text| page.find(text).unwrap_or_else(|| panic!("no {text} in {page}"))).is_sorted());
     for unwanted in ["<script", "<img", "<b>", "http:", "https:"] {

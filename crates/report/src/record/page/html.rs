@@ -36,8 +36,8 @@ pub(super) fn page(run: &Summary) -> String {
     let sections = [
         ("Failures", failures(run)),
         ("Hosts and tasks", matrix(run)),
-        ("Diffs", diffs(run)),
         ("Where the time went", times(run)),
+        ("Diffs", diffs(run)),
         ("Recap", recap(run)),
         ("Warnings", run.warnings.iter().map(|warning| format!("<p>{}</p>\n", escape(warning))).collect()),
     ];
