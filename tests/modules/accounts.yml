@@ -1,0 +1,43 @@
+- group: {name: staffers, gid: 2000}
+- group: {name: staffers, gid: 2001}
+- group: {name: twin, gid: 2001}  # says: already exists
+- group: {name: twin, gid: 2001, non_unique: true}
+- group: {name: daemons, system: true}
+- group: {name: ranged, gid_min: 3000, gid_max: 3100}
+- group: {name: x, non_unique: true}  # says: non_unique is True but all of the following are missing: gid
+- group: {name: twin, state: absent}
+- user: {name: ann, uid: 2100, comment: Ann B, shell: /bin/bash, groups: [staffers, "daemons,4"]}
+- user: {name: ann, groups: ranged, append: true}
+- user: {name: ann, groups: [staffers]}
+- user: {name: ann, groups: ""}
+- user: {name: ann, groups: nowhere}  # says: Group nowhere does not exist
+- user: {name: ann, group: staffers, uid: 2101, shell: /bin/sh, comment: ""}
+- group: {name: staffers, state: absent}  # says: cannot remove the primary group
+- user: {name: ann, home: /home/moved, move_home: true}
+- user: {name: ann, home: /home/fresh}
+- user: {name: ann, password: $1$saltsalt$qjXMvbEw8oaL.CzflDtaK/}
+- user: {name: ann, password: $1$saltsalt$AAAMvbEw8oaL.CzflDtaK/, update_password: on_create}
+- user: {name: ann, password_lock: true}
+- user: {name: ann, password: $1$saltsalt$BBBMvbEw8oaL.CzflDtaK/, password_lock: true}
+- user: {name: ann, password_lock: false}
+- user: {name: ann, expires: 1900000000.5}
+- user: {name: ann, password_expire_min: 1, password_expire_max: 90, password_expire_warn: 3}
+- user: {name: ann, password_expire_account_disable: 5}
+- shell: grep ^ann /etc/shadow | cut -d':' -f2,4-  # once, ignore: start end delta
+- user: {name: ann, expires: -1}
+- user: {name: ann, generate_ssh_key: true, ssh_key_type: ed25519}  # ignore: ssh_fingerprint ssh_public_key
+- user: {name: ann, generate_ssh_key: true, ssh_key_file: .ssh/id_x, ssh_key_bits: 1024, ssh_key_passphrase: open sesame, ssh_key_comment: c}  # ignore: ssh_fingerprint ssh_public_key
+- shell: ssh-keygen -y -P 'open sesame' -f ~ann/.ssh/id_x | cut -d' ' -f1,3; ! ssh-keygen -y -P '' -f ~ann/.ssh/id_x  # once, ignore: start end delta cmd
+- user: {name: ranged, system: true, create_home: false, home: /nonexistent}
+- user: {name: deep, home: /home/a/b/deep, umask: "077"}  # ignore: stderr
+- user: {name: clash, uid: 2101}  # says: is not unique
+- user: {name: clash, uid: 2101, non_unique: true, create_home: false}
+- user: {name: "bad:name"}
+- getent: {database: passwd, key: ann}
+- getent: {database: group, key: nowhere, fail_key: false}
+- getent: {database: group, key: nowhere}  # says: could not be found in the database
+- getent: {database: nonsense}  # says: database unknown
+- getent: {database: ahosts, key: 127.0.0.1}
+- getent: {database: passwd, key: root, split: ":0:", service: files}
+- user: {name: deep, state: absent, remove: true}
+- user: {name: clash, state: absent}

@@ -1,0 +1,46 @@
+- shell: |  # prepare
+    printf '# top\nnet.ipv4.ip_forward = 0\n  ; note\nnet.ipv4.tcp_syncookies=0\nnet.ipv4.tcp_syncookies=1\n' >/etc/sysctl.conf
+    printf '# top\nbob soft nofile 100\nbob   hard nofile 200 # why\n' >/etc/security/limits.conf
+    printf '0 1 * * * by hand\n' | crontab -u pw -
+- ansible.posix.sysctl: {name: net.ipv4.ip_forward, value: true}
+- ansible.posix.sysctl: {name: net.ipv4.ip_local_port_range, value: "2000  60000", sysctl_file: /etc/sysctl.d/a.conf, reload: false, sysctl_set: true}
+- ansible.posix.sysctl: {name: net.ipv4.ip_default_ttl, value: 65, sysctl_file: /etc/sysctl.d/b.conf, reload: false}
+- ansible.posix.sysctl: {name: net.ipv4.ip_default_ttl, value: 65, sysctl_file: /etc/sysctl.d/b.conf}
+- ansible.posix.sysctl: {name: net.nowhere, value: 1, sysctl_file: /etc/sysctl.d/c.conf}  # says: Failed to reload sysctl
+- ansible.posix.sysctl: {name: net.nowhere, value: 1, sysctl_file: /etc/sysctl.d/c.conf, ignoreerrors: true}
+- ansible.posix.sysctl: {name: net.ipv4.ip_default_ttl, value: nonsense, sysctl_set: true}  # says: setting net.ipv4.ip_default_ttl failed
+- ansible.posix.sysctl: {name: net.ipv4.tcp_syncookies, state: absent}
+- ansible.posix.sysctl: {name: net.ipv4.tcp_syncookies, value: ""}  # says: value cannot be blank
+- command: sysctl -n net.ipv4.ip_forward net.ipv4.ip_local_port_range net.ipv4.ip_default_ttl  # once, ignore: start end delta
+- community.general.pam_limits: {domain: bob, limit_type: soft, limit_item: nofile, value: 150}
+- community.general.pam_limits: {domain: bob, limit_type: hard, limit_item: nofile, value: 150, use_max: true}
+- community.general.pam_limits: {domain: bob, limit_type: hard, limit_item: nofile, value: unlimited, use_max: true}
+- community.general.pam_limits: {domain: bob, limit_type: hard, limit_item: nofile, value: 5, use_min: true, comment: less}
+- community.general.pam_limits: {domain: "*", limit_type: "-", limit_item: nice, value: -5, backup: true}  # ignore: backup_file
+- community.general.pam_limits: {domain: "@a", limit_type: "-", limit_item: core, value: 0, dest: /etc/security/limits.d/a.conf}
+- community.general.pam_limits: {domain: bob, limit_type: soft, limit_item: nice, value: 20}  # says: is invalid
+- cron: {name: first, job: echo a=b, minute: 5, hour: "*/2"}
+- cron: {name: second, job: two, special_time: reboot, disabled: true, backup: true}  # ignore: backup_file
+- cron: {name: first, job: echo changed, weekday: 1}
+- cron: {name: PATH, env: true, value: /bin}
+- cron: {name: MAILTO, env: true, value: "", insertafter: PATH}
+- cron: {name: PATH, env: true, value: /usr/bin}
+- cron: {name: X, env: true, value: y, insertbefore: NOWHERE}  # says: not found
+- cron: {name: PATH, env: true, state: absent}
+- cron: {name: first, state: absent}
+- cron: {name: taken over, user: pw, job: by hand, minute: 0, hour: 1}
+- cron: {name: wrong, job: x, minute: 99}  # says: Failed to install new cronfile
+- cron: {name: nobody, job: x, user: nowhere}
+- cron: {name: filed, job: x, cron_file: mine, user: pw}
+- cron: {name: kept, job: x, cron_file: /etc/cron.d/kept, user: root}
+- cron: {name: filed, cron_file: mine, state: absent}
+- cron: {name: filed, job: x, cron_file: mine}  # says: you must specify user
+- cron: {name: both, job: x, special_time: daily, hour: 1}  # says: cannot combine
+- shell: crontab -l; crontab -l -u pw  # once, ignore: start end delta
+- community.general.alternatives: {name: demo, link: /usr/local/bin/demo, path: /bin/true}
+- community.general.alternatives: {name: demo, path: /bin/false, priority: 70, state: present}
+- community.general.alternatives: {name: demo, path: /bin/false, state: auto}
+- community.general.alternatives: {name: demo, path: /bin/true, subcommands: [{name: sub, link: /usr/local/bin/sub, path: /bin/cat}]}
+- community.general.alternatives: {name: demo, path: /bin/nowhere}  # says: does not exist
+- community.general.alternatives: {name: other, path: /bin/true}  # says: missing the link
+- community.general.alternatives: {name: demo, path: /bin/false, state: absent}
