@@ -39,7 +39,7 @@ pub trait Scope: Send + Sync {
         None
     }
 
-    fn hosts_matching(&self, _pattern: &str) -> Result<Vec<Str>> {
+    fn hosts_matching(&self, _patterns: &[Str]) -> Result<Vec<Str>> {
         Err(Error::failed("There is no inventory to search here."))
     }
 }
@@ -96,7 +96,7 @@ impl<T: Scope> Scope for Overlay<T> {
         self.below.action()
     }
 
-    fn hosts_matching(&self, pattern: &str) -> Result<Vec<Str>> {
-        self.below.hosts_matching(pattern)
+    fn hosts_matching(&self, patterns: &[Str]) -> Result<Vec<Str>> {
+        self.below.hosts_matching(patterns)
     }
 }

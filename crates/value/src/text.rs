@@ -13,8 +13,13 @@ use crate::Origin;
 #[derive(Clone, Default)]
 pub struct Str {
     text: Arc<str>,
-    origin: Option<Arc<Origin>>,
+    source: Option<Arc<Source>>,
     trusted: bool,
+}
+
+struct Source {
+    origin: Option<Origin>,
+    ciphertext: Option<Arc<str>>,
 }
 
 impl Str {
@@ -34,7 +39,18 @@ impl Str {
     }
 
     pub fn origin(&self) -> Option<&Origin> {
-        self.origin.as_deref()
+        self.source.as_ref()?.origin.as_ref()
+    }
+
+    /// The vault text that this was decrypted from.
+    pub fn ciphertext(&self) -> Option<&str> {
+        self.source.as_ref()?.ciphertext.as_deref()
+    }
+
+    /// The plain form of this vault text. It is never a template.
+    pub fn decrypted(&self, plain: &str) -> Self {
+        let source = Source { origin: self.origin().cloned(), ciphertext: Some(self.text.clone()) };
+        Self { text: plain.into(), source: Some(source.into()), trusted: false }
     }
 
     #[must_use]
@@ -45,19 +61,24 @@ impl Str {
 
     #[must_use]
     pub fn with_origin(mut self, origin: Origin) -> Self {
-        self.origin = Some(Arc::new(origin));
+        let ciphertext = self.source.and_then(|source| source.ciphertext.clone());
+        self.source = Some(Source { origin: Some(origin), ciphertext }.into());
         self
     }
 
     /// Other text with this one's trust and origin, for a part cut out of it.
     pub fn derive(&self, text: impl Into<Arc<str>>) -> Self {
-        Self { text: text.into(), origin: self.origin.clone(), trusted: self.trusted }
+        let source = match self.ciphertext() {
+            Some(_) => Some(Source { origin: self.origin().cloned(), ciphertext: None }.into()),
+            None => self.source.clone(),
+        };
+        Self { text: text.into(), source, trusted: self.trusted }
     }
 }
 
 impl From<&str> for Str {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), origin: None, trusted: false }
+        Self { text: text.into(), source: None, trusted: false }
     }
 }
 

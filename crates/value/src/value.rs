@@ -127,6 +127,15 @@ impl Value {
         }
     }
 
+    /// The encrypted form of vaulted text, whether or not it has been decrypted yet.
+    pub fn ciphertext(&self) -> Option<&str> {
+        match self {
+            Self::Str(text) => text.ciphertext(),
+            Self::Object(object) => object.ciphertext(),
+            _ => None,
+        }
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bool(flag) = self { Some(*flag) } else { None }
     }

@@ -54,8 +54,7 @@ impl Vaulted {
         let (data, _) = self.keyring.decrypt(self.ciphertext.as_bytes())?;
         let text = String::from_utf8(data).map_err(|_| Error::failed("The vaulted value is not UTF-8 text."))?;
         secrets::register(&text);
-        // What was vaulted is never a template.
-        Ok(self.ciphertext.derive(text).with_trust(false))
+        Ok(self.ciphertext.decrypted(&text))
     }
 }
 

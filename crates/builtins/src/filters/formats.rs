@@ -28,18 +28,29 @@ fn check_profile(profile: &Arg) -> Result<()> {
     }
 }
 
-/// The value with each object in it, at any depth, changed.
-fn map_objects(value: &Value, change: &impl Fn(&Value) -> Result<Value>) -> Result<Value> {
+/// Fails if `omit` is anywhere in the value.
+fn check_complete(value: &Value) -> Result<()> {
     match value {
-        _ if value.is_plain() => Ok(value.clone()),
-        Value::List(items) | Value::Tuple(items) => items.iter().map(|item| map_objects(item, change)).collect(),
+        _ if value.is_plain() => Ok(()),
+        Value::List(items) | Value::Tuple(items) => items.iter().try_for_each(check_complete),
+        Value::Map(entries) => entries.values().try_for_each(check_complete),
+        _ if is_omit(value) => Err(Error::failed("`omit` cannot be written as data.")),
+        _ => Ok(()),
+    }
+}
+
+/// The value with each vaulted text in it replaced.
+fn replace_vaulted(value: &Value, replacement: &Result<Value>) -> Result<Value> {
+    match value {
+        Value::List(items) | Value::Tuple(items) => {
+            items.iter().map(|item| replace_vaulted(item, replacement)).collect()
+        }
         Value::Map(entries) => entries
             .iter()
-            .map(|(key, value)| Ok((key, map_objects(value, change)?)))
+            .map(|(key, value)| Ok((key, replace_vaulted(value, replacement)?)))
             .collect::<Result<_>>()
             .map(Value::Map),
-        _ if is_omit(value) => Err(Error::failed("`omit` cannot be written as data.")),
-        Value::Object(_) => change(value),
+        _ if value.ciphertext().is_some() => replacement.clone(),
         _ => Ok(value.clone()),
     }
 }
@@ -68,7 +79,8 @@ fn to_json(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     }
     let [profile] = args.bind(["profile"])?;
     check_profile(&profile)?;
-    json::to_string(&map_objects(input, &|object| Ok(object.clone()))?, &style).map(Value::from)
+    check_complete(input)?;
+    json::to_string(input, &style).map(Value::from)
 }
 
 fn from_json(input: &Value, mut args: Args) -> Result<Value> {
@@ -100,16 +112,13 @@ fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     };
     let line_break = args.take("line_break").text_or("\n")?;
     args.rest()?;
-    if !["", "decrypt", "keep_encrypted", "redact", "fail"].contains(&&*vaulted) {
-        return Err(Error::failed("The vault parameter must be one of decrypt, keep_encrypted, redact, fail"));
-    }
-    let input = map_objects(input, &|value| match (value, &*vaulted) {
-        (Value::Object(object), "redact") if object.ciphertext().is_some() => Ok("<redacted>".into()),
-        (Value::Object(object), "fail") if object.ciphertext().is_some() => {
-            Err(Error::failed("Attempted to dump a vaulted value"))
-        }
-        _ => Ok(value.clone()),
-    })?;
+    check_complete(input)?;
+    let input = match &*vaulted {
+        "" | "decrypt" | "keep_encrypted" => input.clone(),
+        "redact" => replace_vaulted(input, &Ok("<redacted>".into()))?,
+        "fail" => replace_vaulted(input, &Err(Error::failed("Attempted to dump a vaulted value")))?,
+        _ => return Err(Error::failed("The vault parameter must be one of decrypt, keep_encrypted, redact, fail")),
+    };
     let text = yaml::dump(&input, &style)?;
     Ok(if matches!(&*line_break, "\r" | "\r\n") { text.replace('\n', &line_break) } else { text }.into())
 }

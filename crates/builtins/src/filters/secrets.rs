@@ -23,32 +23,6 @@ fn secret(arg: &Arg) -> Result<Str> {
     arg.text().inspect(|text| secrets::register(text))
 }
 
-/// The result of `wrap_object`: the plain text, which can also be written in its encrypted form.
-struct Wrapped {
-    plain: Str,
-    ciphertext: String,
-}
-
-impl std::fmt::Debug for Wrapped {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.ciphertext)
-    }
-}
-
-impl churten_value::Object for Wrapped {
-    fn type_name(&self) -> &'static str {
-        "str"
-    }
-
-    fn resolve(&self) -> Result<Option<Value>> {
-        Ok(Some((&self.plain).into()))
-    }
-
-    fn ciphertext(&self) -> Option<&str> {
-        Some(&self.ciphertext)
-    }
-}
-
 fn encrypt(input: Value, args: Args) -> Result<Value> {
     let [password, salt, id, wrap] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
     let (password, plain, salt) = (secret(&password)?, secret(&Arg::input(input))?, salt.given().map(Value::to_text));
@@ -59,16 +33,13 @@ fn encrypt(input: Value, args: Args) -> Result<Value> {
         id.as_str(),
         salt.as_deref().map(str::as_bytes),
     )?;
-    Ok(if wrap.flag_or(false)? { Value::object(Wrapped { plain, ciphertext }) } else { ciphertext.into() })
+    Ok(if wrap.flag_or(false)? { Str::from(ciphertext).decrypted(&plain).into() } else { ciphertext.into() })
 }
 
 fn decrypt(input: Value, args: Args) -> Result<Value> {
     let [password, _] = args.try_map(resolve)?.bind(["secret", "vault_id"])?;
     let password = secret(&password)?;
-    let text = match &input {
-        Value::Object(object) if object.ciphertext().is_some() => object.ciphertext().unwrap_or_default().into(),
-        _ => Arg::input(input).text()?,
-    };
+    let text = input.ciphertext().map_or_else(|| Arg::input(input.clone()).text(), |text| Ok(text.into()))?;
     let plain = if churten_vault::is_encrypted(text.as_bytes()) {
         let data = Envelope::parse(text.as_bytes())?.open(password.as_bytes());
         regex::decode(

@@ -9,7 +9,7 @@ use crate::filters::lists::{product, side_by_side};
 use crate::random::Random;
 
 /// Opens the lists among the values, one level deep.
-fn spread<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>> {
+pub(super) fn spread<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>> {
     let mut items = Vec::new();
     for value in values {
         if access::is_list(value) { items.extend_from_slice(&defined_items(value)?) } else { items.push(value.clone()) }

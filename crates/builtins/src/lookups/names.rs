@@ -41,31 +41,12 @@ pub(super) fn env(query: Query<'_>) -> Result<Vec<Value>> {
     query.texts()?.iter().map(read).collect()
 }
 
+/// As in Ansible, a pattern that is in error matches no host.
 pub(super) fn inventory_hostnames(query: Query<'_>) -> Result<Vec<Value>> {
-    let mut patterns = Vec::new();
-    for term in churten_jinja::resolve(&query.terms.clone().into())?.as_list().into_iter().flatten() {
-        term.as_list()
-            .map_or(std::slice::from_ref(term), |terms| terms)
-            .iter()
-            .for_each(|term| patterns.push(split_pattern(&term.to_text())));
-    }
-    if patterns.is_empty() {
-        return Ok(Vec::new());
-    }
-    Ok(query.templar.scope().hosts_matching(&patterns.join(","))?.into_iter().map(Value::from).collect())
-}
-
-/// Colons part a pattern only while it has no comma, so they become commas before several patterns are joined.
-fn split_pattern(pattern: &str) -> String {
-    if pattern.contains(',') || pattern.parse::<std::net::Ipv6Addr>().is_ok() {
-        return pattern.to_owned();
-    }
-    let mut is_inside = false;
-    let change = |c| {
-        is_inside = c == '[' || is_inside && c != ']';
-        if c == ':' && !is_inside { ',' } else { c }
-    };
-    pattern.chars().map(change).collect()
+    let patterns =
+        super::lists::spread(&query.terms)?.iter().map(churten_jinja::access::text).collect::<Result<Vec<_>>>()?;
+    let hosts = (!patterns.is_empty()).then(|| query.templar.scope().hosts_matching(&patterns));
+    Ok(hosts.and_then(Result::ok).into_iter().flatten().map(Value::from).collect())
 }
 
 pub(super) fn config(query: Query<'_>) -> Result<Vec<Value>> {

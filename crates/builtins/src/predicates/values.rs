@@ -20,9 +20,7 @@ pub(super) const TESTS: &[Test] = &[
     Test::new("issuperset", Lazy, |_, input, args| is_subset(&args.one("b")?, &input)),
     Test::new("nan", Deep, |_, input, args| is(args, input.as_f64().is_some_and(f64::is_nan))),
     Test::new("isnan", Deep, |_, input, args| is(args, input.as_f64().is_some_and(f64::is_nan))),
-    Test::new("vault_encrypted", Lazy, |_, input, args| {
-        is(args, matches!(&input, Value::Object(object) if object.ciphertext().is_some()))
-    }),
+    Test::new("vault_encrypted", Lazy, |_, input, args| is(args, input.ciphertext().is_some())),
 ];
 
 fn truth(input: &Value, args: Args) -> Result<bool> {

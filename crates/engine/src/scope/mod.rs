@@ -218,7 +218,7 @@ impl churten_builtins::Scope for Scope {
         self.action.clone()
     }
 
-    fn hosts_matching(&self, pattern: &str) -> Result<Vec<Str>> {
-        self.base.stage.run.inventory.read().select(pattern)
+    fn hosts_matching(&self, patterns: &[Str]) -> Result<Vec<Str>> {
+        self.base.stage.run.inventory.read().select_any(patterns)
     }
 }

@@ -80,6 +80,9 @@ impl Writer<'_> {
 
     fn value(&mut self, value: &Value, depth: usize) -> Result<()> {
         crate::check_depth(depth)?;
+        if let Some(ciphertext) = value.ciphertext().filter(|_| self.style.keep_vaulted) {
+            return self.scalar("!vault", ciphertext.into(), Some('|'));
+        }
         match value {
             Value::None => self.scalar("null", "null".into(), None),
             Value::Bool(flag) => self.scalar("bool", flag.to_string(), None),
@@ -95,12 +98,9 @@ impl Writer<'_> {
             }
             Value::List(items) | Value::Tuple(items) => self.collection("seq", items.iter(), depth),
             Value::Map(entries) => self.mapping(entries, depth),
-            Value::Object(object) => match (object.ciphertext(), value.downcast::<DateTime>()) {
-                (Some(ciphertext), _) => self.scalar("!vault", ciphertext.into(), Some('|')),
-                (None, Some(date)) => self.scalar("timestamp", date.iso(' '), None),
-                (None, None) => {
-                    Err(Error::failed(format!("cannot represent an object of type '{}'", object.type_name())))
-                }
+            Value::Object(object) => match value.downcast::<DateTime>() {
+                Some(date) => self.scalar("timestamp", date.iso(' '), None),
+                None => Err(Error::failed(format!("cannot represent an object of type '{}'", object.type_name()))),
             },
         }
     }
@@ -120,7 +120,7 @@ impl Writer<'_> {
         let children = children.map(|child| self.resolve(child)).collect::<Result<Vec<_>>>()?;
         let is_simple = |child: &Value| match child {
             Value::List(_) | Value::Tuple(_) | Value::Map(_) | Value::Bytes(_) => false,
-            Value::Object(object) if object.ciphertext().is_some() => false,
+            _ if self.style.keep_vaulted && child.ciphertext().is_some() => false,
             _ => self.style.scalar_style.is_none(),
         };
         let flow = self.style.flow.unwrap_or_else(|| children.iter().all(is_simple));

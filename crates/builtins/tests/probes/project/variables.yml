@@ -35,3 +35,4 @@ cluster:
     - {name: web2, port: 0, tags: [[c], a]}
   zones: {z2: {id: 2}, z1: {id: 1}, z0: 0}
   odd key: 1
+hidden_again: "{{ hidden }}"
