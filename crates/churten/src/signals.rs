@@ -1,6 +1,7 @@
 //! What Ctrl-C and a request to terminate do: a run winds up, the output is completed, and the process ends.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ const GRACE: Duration = Duration::from_millis(1700);
 
 static HELD: Mutex<()> = Mutex::new(());
 static WORK: Mutex<Work> = Mutex::new(Work::None);
+static IS_WINDING: AtomicBool = AtomicBool::new(false);
 static WOUND_UP: Condvar = Condvar::new();
 
 enum Work {
@@ -42,8 +44,10 @@ impl Drop for Winding {
         let was = std::mem::replace(&mut *WORK.lock(), Work::None);
         WOUND_UP.notify_all();
         // The thread that took the signal gives the exit status.
-        while matches!(was, Work::Interrupted) {
-            thread::park();
+        if matches!(was, Work::Interrupted) {
+            loop {
+                thread::park();
+            }
         }
     }
 }
@@ -51,6 +55,18 @@ impl Drop for Winding {
 /// While this lives, Ctrl-C belongs to a program on the terminal, and the other signals wait.
 pub fn hold() -> MutexGuard<'static, ()> {
     HELD.lock()
+}
+
+/// Does what Ctrl-C does, for a prompt that took the key itself. It returns only to a run that has to wind up.
+pub fn interrupt() {
+    if signal_hook::low_level::raise(SIGINT).is_ok() {
+        while !matches!(*WORK.lock(), Work::Interrupted) {
+            thread::sleep(Duration::from_millis(1));
+        }
+        while !IS_WINDING.load(Ordering::Acquire) {
+            thread::park();
+        }
+    }
 }
 
 pub fn watch(report: &Arc<Report>) -> Result<()> {
@@ -70,6 +86,7 @@ fn stop(signal: i32, report: &Report) {
     let _held = hold();
     let mut work = WORK.lock();
     if let Work::Running(interrupt) = std::mem::replace(&mut *work, Work::Interrupted) {
+        IS_WINDING.store(true, Ordering::Release);
         interrupt();
         WOUND_UP.wait_while_for(&mut work, |work| matches!(work, Work::Interrupted), GRACE);
     }

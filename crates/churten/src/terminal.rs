@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use churten_value::{Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Signal, getpgrp, getpid, kill_process};
+use rustix::process::getpgrp;
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex};
 
 const CONTROL_C: u8 = 3;
@@ -32,7 +32,7 @@ pub fn ask(prompt: &str, private: bool, limit: Option<Duration>) -> Result<Optio
         return Ok(None);
     };
     if line.ends_with(&[CONTROL_C]) {
-        kill_process(getpid(), Signal::INT).map_err(|error| Error::failed(error.to_string()))?;
+        crate::signals::interrupt();
         return Err(Error::failed("User interrupted execution"));
     }
     let line = String::from_utf8(line).map_err(|_| Error::failed("The answer is not UTF-8 text."))?;

@@ -34,7 +34,7 @@ pub(super) fn read(graph: &mut Graph, file: &Path, source_folders: &[PathBuf]) -
     let evaluator =
         context.evaluator.as_deref().ok_or_else(|| Error::unsupported("No evaluator for `constructed`."))?;
     let places = if flag(options, "use_vars_plugins") == Some(true) { source_folders } else { &[] };
-    let facts = FactCache::open(&context)?;
+    let facts = FactCache::open(context)?;
     let constructor = Constructor { context, evaluator, options, places, folders: Folders::default(), facts };
     let hosts: Vec<HostId> = graph.listed.values().copied().collect();
     hosts.into_iter().try_for_each(|host| constructor.construct(graph, host))

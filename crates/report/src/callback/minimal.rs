@@ -80,7 +80,7 @@ impl Callback for OneLine {
         }
         if is_output(outcome) {
             let errors =
-                result.is_set("stderr").then(|| format!(" (stderr) {}", escaped("stderr"))).unwrap_or_default();
+                if result.is_set("stderr") { format!(" (stderr) {}", escaped("stderr")) } else { String::new() };
             console.line(tone, &format!("{} | (stdout) {}{errors}", heading(outcome, &result), escaped("stdout")));
         }
         if !is_output(outcome) || outcome.status == Status::Failed {

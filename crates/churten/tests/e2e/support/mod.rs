@@ -41,7 +41,7 @@ pub fn reference(test: &str) -> Option<PathBuf> {
 
 /// Says so past the harness, which hides what a passing test prints.
 pub fn skip(test: &str, reason: &str) {
-    writeln!(std::io::stderr(), "skipped {test}: {reason}").unwrap();
+    std::io::stderr().write_all(format!("skipped {test}: {reason}\n").as_bytes()).unwrap();
 }
 
 /// A folder to work in, with a home of its own. `churten` and its Ansible names come first on the path.
