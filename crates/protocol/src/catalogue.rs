@@ -19,6 +19,7 @@ macro_rules! with_native_modules {
             debconf: "ansible.builtin.debconf";
             dpkg_selections: "ansible.builtin.dpkg_selections";
             file: "ansible.builtin.file";
+            find: "ansible.builtin.find";
             getent: "ansible.builtin.getent";
             group: "ansible.builtin.group";
             hostname: "ansible.builtin.hostname";
@@ -32,6 +33,7 @@ macro_rules! with_native_modules {
             pam_limits: "community.general.pam_limits";
             ping: "ansible.builtin.ping";
             pip: "ansible.builtin.pip";
+            replace: "ansible.builtin.replace";
             script: "ansible.builtin.script";
             service: "ansible.builtin.service";
             service_facts: "ansible.builtin.service_facts";
@@ -42,6 +44,7 @@ macro_rules! with_native_modules {
             sysctl: "ansible.posix.sysctl";
             systemd: "ansible.builtin.systemd", "ansible.builtin.systemd_service";
             sysvinit: "ansible.builtin.sysvinit";
+            tempfile: "ansible.builtin.tempfile";
             timezone: "community.general.timezone";
             user: "ansible.builtin.user";
         }

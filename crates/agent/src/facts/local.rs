@@ -1,5 +1,6 @@
 //! The user's own facts: files and programs named `*.fact`, which give JSON or INI.
 
+use std::fmt::Display;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -17,10 +18,9 @@ pub(crate) fn gather(call: &Call<'_>, folder: &Path) -> Outcome {
         let path = folder.join(&name);
         let fact = content(call, &path)?.and_then(|content| {
             let content = content.trim_start_matches('\u{feff}');
-            json::parse(content).or_else(|_| sections(content).map(Value::from)).map_err(|cause| {
-                call.warn(format!("{} is not JSON, and as INI: {cause}.", path.display()));
-                format!("error loading facts as JSON or ini - please check content: {}", path.display())
-            })
+            json::parse(content)
+                .or_else(|_| ini(content, path.display()).map(Value::from))
+                .inspect_err(|message| call.warn(message))
         });
         facts.insert(name.replace(".fact", ""), fact.unwrap_or_else(Value::from));
     }
@@ -51,7 +51,13 @@ fn content(call: &Call<'_>, path: &Path) -> Outcome<Result<String, String>> {
 type Options = Vec<(String, String)>;
 
 /// INI as Python's `configparser` reads it: names in lower case, continued values, defaults and `%(name)s`.
-fn sections(content: &str) -> Result<Map, String> {
+/// The error takes the fact's place, and playbooks test how it starts.
+fn ini(content: &str, file: impl Display) -> Result<Map, String> {
+    let failed = |formats, cause| format!("error loading facts as {formats} - please check content: {file} ({cause})");
+    resolved(sections(content).map_err(|cause| failed("JSON or ini", cause))?).map_err(|cause| failed("ini", cause))
+}
+
+fn sections(content: &str) -> Result<Vec<(&str, Options)>, String> {
     let mut sections: Vec<(&str, Options)> = Vec::new();
     let mut option_indent = None;
     for (line, number) in content.lines().zip(1..) {
@@ -81,6 +87,10 @@ fn sections(content: &str) -> Result<Map, String> {
             option_indent = Some(indent);
         }
     }
+    Ok(sections)
+}
+
+fn resolved(sections: Vec<(&str, Options)>) -> Result<Map, String> {
     let (defaults, sections): (Vec<_>, Vec<_>) = sections.into_iter().partition(|(name, _)| *name == "DEFAULT");
     let fill = |(section, own): (&str, Options)| {
         let all: Options = defaults.iter().flat_map(|(_, options)| options).cloned().chain(own).collect();
@@ -116,9 +126,12 @@ mod tests {
     #[test]
     fn ini_has_defaults_continuations_and_references() {
         let facts =
-            sections("[DEFAULT]\r\nTop=/srv\r\n\r\n[App]\r\n; note\r\npath: %(top)s/a\r\n\tb\r\nload = 5%%").unwrap();
+            ini("[DEFAULT]\r\nTop=/srv\r\n\r\n[App]\r\n; note\r\npath: %(top)s/a\r\n\tb\r\nload = 5%%", "f").unwrap();
         assert_eq!(Value::from(facts).repr(), "{'App': {'top': '/srv', 'path': '/srv/a\\nb', 'load': '5%'}}");
         assert_eq!(sections("[a]\nb=1\nB=2").unwrap_err(), "line 3 repeats 'b'");
-        assert_eq!(sections("[a]\nb=%(b)s").unwrap_err(), "'%(b)s' has no value");
+        assert_eq!(
+            ini("[a]\nb=%(b)s", "f").unwrap_err(),
+            "error loading facts as ini - please check content: f ('%(b)s' has no value)"
+        );
     }
 }

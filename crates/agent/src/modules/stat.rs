@@ -14,7 +14,7 @@ use crate::files::{checksum, label, mode};
 use crate::host::accounts::{self, Key};
 use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
 
-choices!(enum Algorithm { Md5 = "md5", Sha1 = "sha1", Sha224 = "sha224", Sha256 = "sha256", Sha384 = "sha384", Sha512 = "sha512" });
+choices!(pub(super) enum Algorithm { Md5 = "md5", Sha1 = "sha1", Sha224 = "sha224", Sha256 = "sha256", Sha384 = "sha384", Sha512 = "sha512" });
 
 arguments! {
     struct Args {
@@ -63,7 +63,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(map! { "changed" => false, "stat" => stat })
 }
 
-fn basics(path: &Path, about: &Metadata) -> Map {
+pub(super) fn basics(path: &Path, about: &Metadata) -> Map {
     let kind = about.file_type();
     let mut stat = map! {
         "exists" => true, "path" => text(path), "mode" => format!("{:04o}", about.mode() & mode::PERMISSIONS),
@@ -88,7 +88,7 @@ fn basics(path: &Path, about: &Metadata) -> Map {
     stat
 }
 
-fn digest(path: &Path, algorithm: Algorithm) -> io::Result<String> {
+pub(super) fn digest(path: &Path, algorithm: Algorithm) -> io::Result<String> {
     match algorithm {
         Algorithm::Md5 => checksum::of_file::<md5::Md5>(path),
         Algorithm::Sha1 => checksum::of_file::<sha1::Sha1>(path),

@@ -5,6 +5,7 @@
 mod cases;
 mod commands;
 mod includes;
+mod modules;
 mod output;
 mod pipelining;
 mod project_plugins;
