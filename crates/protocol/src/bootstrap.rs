@@ -86,7 +86,7 @@ pub fn complete(
         conversation.gates.clear();
         match marker.split(' ').collect::<Vec<_>>()[..] {
             ["ready", version] if version == env!("CARGO_PKG_VERSION") => return Ok(()),
-            ["ready", version] => {
+            ["ready", version] if is_version(version) => {
                 let own = env!("CARGO_PKG_VERSION");
                 return Err(Failure::NoAgent(format!(
                     "The installed agent is version {version}, and {own} is needed."
@@ -107,6 +107,10 @@ pub fn complete(
     let reason = "The agent could not be stored and run in the home folder, /var/tmp, /tmp or /dev/shm. \
         Install it on the host and set churten_agent_path.";
     Err(Failure::NoAgent(format!("{reason} {complaint}").trim_end().into()))
+}
+
+fn is_version(word: &str) -> bool {
+    word.split('.').map(|part| part.parse::<u32>().is_ok()).eq([true; 3])
 }
 
 /// What an agent prints before its first frame.

@@ -76,6 +76,10 @@ pub enum Report {
         channel: u32,
         transfer: u32,
     },
+    /// The running request was cancelled, but a package manager is left to finish.
+    Finishing {
+        channel: u32,
+    },
     /// The agent is alive.
     Beat,
 }
@@ -92,7 +96,7 @@ variants!(Reply: 0 Done(result), 1 Declined(reason), 2 Dropped, 3 TimedOut, 4 Ca
 variants!(Order: 0 Run(run), 1 Data { channel, transfer, bytes }, 2 Abandon { channel }, 3 Cancel, 4 Ping);
 variants!(Report: 16 Reply { channel, reply }, 17 Refused { channel, reason }, 18 Stale,
     19 Output { channel, stderr, text }, 20 Want { channel, transfer, attachments }, 21 Taken { channel, transfer },
-    22 Beat);
+    22 Beat, 23 Finishing { channel });
 
 fn too_large() -> io::Error {
     invalid(format!("a message is larger than the limit of {} MiB", MAX_FRAME >> 20))

@@ -98,6 +98,12 @@ impl Lane for AgentLane {
                     port.epoch += u32::from(reply.drops_queue());
                     return Ok(reply);
                 }
+                Ok(Report::Finishing { .. }) if self.connector.is_cancelled() => {
+                    self.is_reusable = false;
+                    let reason =
+                        "The run was interrupted. A package manager is at work on the host, and is left to finish.";
+                    return Err(LinkError::Failed(reason.into()));
+                }
                 Ok(Report::Refused { reason, .. }) => return Err(LinkError::Failed(reason)),
                 Ok(Report::Output { stderr, text, .. }) if !is_overdue => output(stderr, &text),
                 Ok(Report::Want { transfer: number, attachments, .. }) => {

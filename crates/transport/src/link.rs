@@ -53,7 +53,7 @@ fn weight(report: &Report) -> usize {
     match report {
         Report::Output { text, .. } => 64 + text.len(),
         Report::Want { attachments, .. } => 64 + 4 * attachments.len(),
-        Report::Taken { .. } => 64,
+        Report::Taken { .. } | Report::Finishing { .. } => 64,
         _ => 0,
     }
 }
@@ -170,6 +170,7 @@ impl Link {
             | Report::Refused { channel, .. }
             | Report::Output { channel, .. }
             | Report::Want { channel, .. }
+            | Report::Finishing { channel }
             | Report::Taken { channel, .. } => channel,
         };
         let Some(route) = state.routes.get_mut(&channel) else { return Ok(()) };

@@ -195,11 +195,9 @@ impl Program<'_> {
             if is_done && let Some(status) = child.try_wait().map_err(|error| self.unstartable(&error))? {
                 break status;
             }
-            if let Err(stop) = self.call.check()
-                && !self.is_protected
-                && !runs_package_manager(child.id())
-            {
-                return Err(stop);
+            match self.call.check() {
+                Err(_) if self.is_protected || runs_package_manager(child.id()) => self.call.line.finishing(),
+                checked => checked?,
             }
         };
         Ok((status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), streams.map(|stream| stream.bytes)))

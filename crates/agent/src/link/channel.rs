@@ -31,6 +31,7 @@ pub(super) struct Channel {
     pub(super) listener: Mutex<Listener>,
     unanswered: AtomicUsize,
     abandoned: AtomicBool,
+    is_finishing: AtomicBool,
     transfers: AtomicU32,
 }
 
@@ -71,6 +72,7 @@ impl Queue {
             listener: Mutex::new(Listener::Nobody),
             unanswered: AtomicUsize::new(0),
             abandoned: AtomicBool::new(false),
+            is_finishing: AtomicBool::new(false),
             transfers: AtomicU32::new(0),
         });
         let (runs, queued) = mpsc::channel();
@@ -180,6 +182,15 @@ impl Line<'_> {
             Err(Stop::TimedOut)
         } else {
             Ok(())
+        }
+    }
+
+    /// Tells a controller that has cancelled the request why it goes on.
+    pub(crate) fn finishing(&self) {
+        if let Some((agent, channel)) = self.link.as_ref().filter(|(agent, _)| agent.is_cancelled())
+            && !channel.is_finishing.swap(true, Ordering::Relaxed)
+        {
+            agent.report(&Report::Finishing { channel: channel.number });
         }
     }
 

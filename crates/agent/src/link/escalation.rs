@@ -162,6 +162,7 @@ fn follow(agent: &Agent, channel: &Channel, deputy: &mut Deputy) -> Option<Repor
             report @ (Report::Reply { channel: number, .. }
             | Report::Output { channel: number, .. }
             | Report::Want { channel: number, .. }
+            | Report::Finishing { channel: number }
             | Report::Taken { channel: number, .. })
                 if number == channel.number =>
             {

@@ -113,13 +113,15 @@ impl Server {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 _ => return Ok(None),
             }
-            if let Err(stop) = call.check()
-                && !module.is_some_and(|module| module == 0 || runs_package_manager(module))
-            {
-                module
-                    .and_then(|module| Pid::from_raw(module as i32))
-                    .map(|group| kill_process_group(group, Signal::KILL));
-                return Err(stop);
+            match (call.check(), module) {
+                (Ok(()), _) | (_, Some(0)) => {}
+                (_, Some(module)) if runs_package_manager(module) => call.line.finishing(),
+                (Err(stop), _) => {
+                    module
+                        .and_then(|module| Pid::from_raw(module as i32))
+                        .map(|group| kill_process_group(group, Signal::KILL));
+                    return Err(stop);
+                }
             }
         }
     }

@@ -4,6 +4,8 @@
 
 mod cases;
 mod commands;
+mod faults;
+mod hosts;
 mod includes;
 mod modules;
 mod output;

@@ -1,0 +1,41 @@
+# Sets up a sandbox as a host with sshd on port 22, then runs the script that is named.
+set -eEuo pipefail
+trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"; cat out' ERR
+install -D "$PROGRAM" /usr/local/bin/churten
+mkdir -p /srv/work /run/sshd
+cd /srv/work
+export HOME=/srv/work PATH=/usr/local/bin:$PATH LC_ALL=C.UTF-8 CHURTEN_PYTHON=none
+export ANSIBLE_HOST_KEY_CHECKING=false ANSIBLE_PRIVATE_KEY_FILE=$PWD/client ANSIBLE_SSH_ARGS='-o LogLevel=ERROR'
+rm -rf /root/.bashrc /root/.churten /var/tmp/.churten-* /tmp/.churten-*
+touch out
+echo "127.0.1.1 $(hostname)" >>/etc/hosts
+for key in host client; do ssh-keygen -q -t ed25519 -N '' -f $key; done
+install -m 644 client.pub /etc/ssh/everyone
+start_sshd() {
+  /usr/sbin/sshd -f /dev/null -o HostKey=/srv/work/host -o AuthorizedKeysFile=/etc/ssh/everyone -o UsePAM=yes \
+    -o PidFile=/run/sshd.pid -o KexAlgorithms=curve25519-sha256 -o 'Subsystem=sftp internal-sftp' "$@"
+}
+start_sshd
+
+# account NAME [USERADD OPTIONS]: a user whose password is opensesame, and who may use sudo without it.
+account() {
+  useradd -m "${@:2}" "$1"
+  echo "$1:opensesame" | chpasswd
+  echo "$1 ALL=(ALL) NOPASSWD: ALL" >"/etc/sudoers.d/$1"
+}
+
+# play STATUS [FLAGS] <TASKS: runs the tasks on $hosts, and expects this exit status.
+hosts=127.0.0.1,
+play() {
+  { printf -- '- hosts: all\n  gather_facts: false\n  tasks:\n'; sed 's/^/    /'; } >play.yml
+  again "$@"
+}
+again() {
+  local status=0
+  churten playbook -i "$hosts" play.yml "${@:2}" >out 2>&1 </dev/null || status=$?
+  [[ $status == "$1" ]]
+}
+shows() { grep -qF -- "$1" out; }
+absent() { ! "$@"; }
+
+source "$1"
