@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use churten_events::{Event, Tally};
-use churten_playbook::{Entry, Inherited, Play};
+use churten_playbook::{Entry, Inherited, Play, Resolved};
 use churten_value::{Error, ErrorKind, Map, Notice, Result, Value, path};
 
 use crate::play::{Aftermath, BoundPlay};
@@ -129,14 +129,29 @@ impl Playbook {
         Ok(status)
     }
 
-    fn warn_of_missing_python(&self) {
-        let tasks = self.plays.iter().flat_map(|play| {
+    /// A run fails only a task that it reaches with such a module, but a syntax check is there to find them all.
+    pub fn require_collections(&self) -> Result<()> {
+        let is_missing = |action: &Resolved| {
+            action.file.is_none() && action.builtin().is_none() && !crate::actions::is_native(&action.name)
+        };
+        let missing =
+            self.tasks().find_map(|task| Some((task, task.action.as_ref().filter(|action| is_missing(action))?)));
+        let Some((task, action)) = missing.filter(|_| self.run.python.seems_installed()) else { return Ok(()) };
+        Err(Error::parse(format!("couldn't resolve module/action '{}'. Its collection is not installed.", action.name))
+            .at(task.origin()))
+    }
+
+    fn tasks(&self) -> impl Iterator<Item = &Arc<crate::plan::Task>> {
+        self.plays.iter().flat_map(|play| {
             play.sections
                 .iter()
                 .flat_map(|section| crate::plan::tasks_in(section))
                 .chain(play.handlers.iter().flatten())
-        });
-        let names = tasks.filter_map(|task| task.action.as_ref()).map(|action| action.name.as_str());
+        })
+    }
+
+    fn warn_of_missing_python(&self) {
+        let names = self.tasks().filter_map(|task| task.action.as_ref()).map(|action| action.name.as_str());
         let names: std::collections::BTreeSet<&str> = names.filter(|name| !crate::actions::is_native(name)).collect();
         if !names.is_empty() && !self.run.python.seems_installed() {
             self.run.notice(Notice::warning(format!(
