@@ -174,12 +174,10 @@ pub fn attribute(value: &Value, name: &Value) -> Result<Value> {
     }
 }
 
-/// Jinja's `value[key]`: an entry, or else a Python attribute.
+/// Jinja's `value[key]`: an entry, or else a Python attribute. An undefined key fails, whatever `default` follows.
 pub fn item(value: &Value, key: &Value) -> Result<Value> {
     if Marker::of(value).is_some() {
         return Ok(value.clone());
-    } else if Marker::of(key).is_some() {
-        return Ok(key.clone());
     }
     let key = &resolve(key)?;
     let found = entry(value, key)?.or_else(|| property(value, key.as_text()?));

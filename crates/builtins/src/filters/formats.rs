@@ -67,7 +67,7 @@ fn to_json(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     check_size(style.indent.unwrap_or(0))?;
     style.ensure_ascii = args.take("ensure_ascii").flag_or(true)?;
     style.allow_nan = args.take("allow_nan").flag_or(true)?;
-    style.separators = match args.take("separators").optional(Arg::items)?.as_deref().map(|items| &items[..]) {
+    style.separators = match args.take("separators").optional(Arg::items)?.as_deref() {
         _ if nice => Some((",".into(), ": ".into())),
         Some([Value::Str(items), Value::Str(keys)]) => Some((items.to_string(), keys.to_string())),
         Some(_) => return Err(Error::failed("The argument 'separators' must be two strings.")),

@@ -45,11 +45,14 @@ struct Frame {
     isolated: bool,
 }
 
+/// A block and the template that has it.
+type Version = (Arc<Block>, Arc<Template>);
+
 /// The templates that extend each other, from the point of view of the one being rendered.
 #[derive(Default)]
 struct Inheritance {
     /// Every version of each block, the most derived first.
-    blocks: HashMap<Str, Vec<(Arc<Block>, Arc<Template>)>>,
+    blocks: HashMap<Str, Vec<Version>>,
     parent: Option<Arc<Template>>,
     top: usize,
 }

@@ -1,9 +1,10 @@
 //! The methods of lists and mappings.
+//! As in Ansible, `extend` and `update` fail at the first undefined item, and keep what they added before it.
 
 use churten_value::{Error, List, Map, Result, Value, check_items};
 
 use crate::cell::{Cell, share};
-use crate::{Arg, Args, access, ops, resolve, shallow};
+use crate::{Arg, Args, Marker, access, ops, resolve, shallow};
 
 /// Changes a cell's content. Any other value has no name, so the change is made to a copy and lost.
 fn change<T>(owner: &Value, run: impl FnOnce(&mut Value) -> T) -> Result<T> {
@@ -44,7 +45,8 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
                 .map(Value::from);
         }
         "index" => {
-            let ([wanted, start, stop], items) = (args.bind(["value", "start", "stop"])?, items()?);
+            let ([wanted, start, stop], items) =
+                (args.bind(["value", "start", "stop"])?, access::defined_items(owner)?);
             let span = super::text::span(items.len(), &start, &stop)?;
             return Ok((span.start + locate(items.get(span.clone()).unwrap_or_default(), &wanted.required()?)?).into());
         }
@@ -57,8 +59,15 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
         "append" | "extend" => {
             let added = args.one("object")?;
             let added = if name == "append" { List::from(vec![added]) } else { access::iterate(&added)? };
-            let added = added.iter().cloned().map(share).collect::<Result<Vec<_>>>()?;
+            let failure = added.iter().find_map(Marker::of).cloned();
+            let added = added
+                .iter()
+                .take_while(|item| Marker::of(item).is_none())
+                .cloned()
+                .map(share)
+                .collect::<Result<Vec<_>>>()?;
             change_list(owner, |items| check_items(items.len() + added.len()).map(|()| items.extend(added)))??;
+            failure.map_or(Ok(()), Err)?;
         }
         "insert" => {
             let [index, item] = args.bind(["index", "object"])?;
@@ -94,11 +103,11 @@ pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value>
         "copy" => entries(args).map(Value::Map),
         "clear" => args.none().and_then(|()| change_map(owner, |entries| *entries = Map::new())).map(|()| Value::None),
         "update" => {
-            let added = mapping_from(args)?
-                .iter()
-                .map(|(key, value)| Ok((key.clone(), share(value.clone())?)))
-                .collect::<Result<Map>>()?;
-            change_map(owner, |entries| entries.update(&added)).map(|()| Value::None)
+            let (given, failure) = entries_from(args)?;
+            let added =
+                given.iter().map(|(key, value)| Ok((key.clone(), share(value.clone())?))).collect::<Result<Map>>()?;
+            change_map(owner, |entries| entries.update(&added))?;
+            failure.map_or(Ok(Value::None), Err)
         }
         "popitem" => {
             let last = args.none().and_then(|()| change_map(owner, |entries| entries.to_mut().pop()))?;
@@ -130,7 +139,12 @@ pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value>
 }
 
 /// Python's `dict(...)`.
-pub fn mapping_from(mut args: Args) -> Result<Map> {
+pub fn mapping_from(args: Args) -> Result<Map> {
+    entries_from(args).and_then(|(entries, failure)| failure.map_or(Ok(entries), Err))
+}
+
+/// Of a mapping with a marker in it, the entries before that one, and its error.
+fn entries_from(mut args: Args) -> Result<(Map, Option<Error>)> {
     let named = std::mem::take(&mut args.named);
     let [source] = args.bind(["iterable"])?;
     let pair = |pair: &Value| match &access::iterate(pair)?[..] {
@@ -141,11 +155,20 @@ pub fn mapping_from(mut args: Args) -> Result<Map> {
     };
     let mut entries = match &source.value {
         None => Map::new(),
-        Some(value) if access::is_mapping(value) => source.map()?,
+        Some(value) if access::is_mapping(value) => {
+            let entries = source.map()?;
+            if let Some(failure) = entries.values().find_map(Marker::of) {
+                return Ok((
+                    entries.iter().take_while(|(_, value)| Marker::of(value).is_none()).collect(),
+                    Some(failure.clone()),
+                ));
+            }
+            entries
+        }
         Some(_) => source.items()?.iter().map(pair).collect::<Result<_>>()?,
     };
     entries.update(&named.into_iter().collect());
-    Ok(entries)
+    Ok((entries, None))
 }
 
 fn defined(entries: Map) -> Result<Map> {
