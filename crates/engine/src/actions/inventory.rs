@@ -40,7 +40,8 @@ pub(super) fn group_by(call: &Call<'_>) -> Result<Verdict> {
     let dashed = |name: &Value| Str::from(name.to_string().replace(' ', "-"));
     let parents: Vec<Str> = given(call, "parents")
         .map_or_else(|| vec!["all".into()], |parents| as_items(parents).iter().map(dashed).collect());
-    let changed = call.run().inventory.write().group_by(&call.job.host.name, &dashed(key), &parents)?;
+    // The result spells the group with dashes, but its name keeps the spaces.
+    let changed = call.run().inventory.write().group_by(&call.job.host.name, &key.to_text(), &parents)?;
     call.job.host.reread_inventory();
     // A new parent reaches the hosts that were in the group already.
     if changed && given(call, "parents").is_some() {

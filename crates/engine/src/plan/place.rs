@@ -104,6 +104,8 @@ impl Place {
         place.when.extend_from_slice(&keywords.when);
         place.tags.extend_from_slice(&keywords.tags);
         place.environment.extend_from_slice(&keywords.environment);
+        // The nearest comes last, since one action may be named in several ways.
+        keywords.module_defaults.keys().for_each(|name| drop(place.module_defaults.remove(name)));
         place.module_defaults.update(&keywords.module_defaults);
         if let Some(collections) = &keywords.collections {
             place.collections.clone_from(collections);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use churten_builtins::Templar;
 use churten_events::Event;
-use churten_playbook::Keyword;
+use churten_playbook::{Keyword, Resolved};
 use churten_value::{Error, Notice, Result, Value};
 use parking_lot::Mutex;
 
@@ -72,14 +72,16 @@ impl Batch {
         self.conclude(&round, &members, endings, guard, stack)
     }
 
-    fn acts_once(&self, task: &Task, templar: &Templar) -> bool {
-        let named = || {
+    /// A templated action is the first host's.
+    fn action(&self, task: &Task, templar: &Templar) -> Option<Arc<Resolved>> {
+        task.action.clone().or_else(|| {
             let name = templar.render(&task.written.action.clone().into()).ok()??;
             self.run().project.action(&name.to_text(), &task.place.collections).ok()
-        };
-        task.acts_once()
-            || task.action.is_none()
-                && named().is_some_and(|action| matches!(action.builtin(), Some("add_host" | "pause")))
+        })
+    }
+
+    fn acts_once(&self, task: &Task, templar: &Templar) -> bool {
+        self.action(task, templar).is_some_and(|action| matches!(action.builtin(), Some("add_host" | "pause")))
     }
 
     fn describe(&self, task: &Task, templar: &Templar) -> Arc<churten_events::Task> {
@@ -90,12 +92,15 @@ impl Batch {
             notices.into_iter().for_each(|notice| run.notice(notice));
             rendered
         });
-        let full_name = task.action.as_ref().map_or(&written.action, |action| &action.name);
+        let action = self.action(task, templar);
         Arc::new(churten_events::Task {
             id: if self.strategy == Strategy::Linear { run.id() } else { task.id },
             name: task.title(name.as_ref()),
             action: written.action.clone(),
-            resolved_action: task.builtin().map_or_else(|| full_name.clone(), Into::into),
+            resolved_action: action
+                .as_ref()
+                .map_or(&*written.action, |action| action.builtin().unwrap_or(&action.name))
+                .into(),
             args: written.args.clone(),
             role: task.place.role.as_ref().map(|role| role.role.location.full_name()),
             origin: written.origin.clone(),

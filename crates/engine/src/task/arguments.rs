@@ -1,4 +1,4 @@
-//! Renders a task's arguments over its `args` template and its `module_defaults`. An omitted one gives way to the next.
+//! Renders a task's arguments over its `args` template and its `module_defaults`. One that is `omit` hides those below it.
 
 use churten_value::{Error, Map, Notice, Result, Value};
 
@@ -21,6 +21,8 @@ fn layered(call: &Call<'_>) -> Result<Map> {
     if own.contains_key("_raw_params") && !FREE_FORM.contains(&call.name().rsplit('.').next().unwrap_or_default()) {
         match own.remove("_raw_params") {
             Some(Value::Str(text)) if text.is_template() => templates.push(text.into()),
+            // Only the plugin knows whether it takes them.
+            Some(text) if !crate::actions::is_native(call.name()) => drop(own.insert("_raw_params", text)),
             text => {
                 return Err(Error::failed(format!("Action '{}' does not support raw params.", call.name()))
                     .at(text.as_ref().and_then(Value::origin))
@@ -68,7 +70,7 @@ impl Call<'_> {
                     groups.push(mapping(self, defaults)?);
                 }
             } else if project.action(&key, &[])?.name == action {
-                own.push(mapping(self, defaults)?);
+                own = vec![mapping(self, defaults)?];
             }
         }
         groups.append(&mut own);
@@ -77,9 +79,9 @@ impl Call<'_> {
 
     /// Layers from low to high.
     pub fn render_layers(&self, layers: &[Map]) -> Result<Map> {
-        let mut args = Map::new();
+        let (mut args, mut omitted) = (Map::new(), Vec::new());
         for (name, written) in layers.iter().rev().flatten() {
-            if args.contains_key(name) {
+            if args.contains_key(name) || omitted.contains(&name) {
                 continue;
             }
             // Conditions are evaluated by `assert` itself, one at a time.
@@ -89,8 +91,9 @@ impl Call<'_> {
             }
             let explain =
                 |error: Error| error.context(format!("Error while resolving value for '{name}'.")).at(written.origin());
-            if let Some(value) = self.templar.render(written).map_err(explain)? {
-                args.insert(name, value);
+            match self.templar.render(written).map_err(explain)? {
+                Some(value) => drop(args.insert(name, value)),
+                None => omitted.push(name),
             }
         }
         Ok(args)

@@ -36,6 +36,7 @@ pub(crate) struct Call<'a> {
     pub timeout: u64,
     pub async_limit: u64,
     pub notify: Vec<Str>,
+    pub(super) delegate_failed: bool,
     route: OnceCell<Result<Route>>,
 }
 
@@ -62,6 +63,7 @@ impl<'a> Call<'a> {
             timeout: 0,
             async_limit: 0,
             notify: Vec::new(),
+            delegate_failed: false,
             route: OnceCell::new(),
             job,
             scope,
@@ -87,7 +89,7 @@ impl<'a> Call<'a> {
     fn work_out(&mut self, loop_error: Option<Error>) -> Result<Step> {
         let (task, place) = (self.job.task, &self.job.task.place);
         if loop_error.is_none() {
-            self.find_delegate()?;
+            self.find_delegate().inspect_err(|_| self.delegate_failed = true)?;
         }
         for condition in &place.when {
             match self.templar.condition(condition) {

@@ -180,6 +180,11 @@ fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
 
 /// What follows the arrow in `[host -> delegate(address)]`.
 pub(super) fn delegate_label(call: &Call<'_>, acted: bool) -> Option<String> {
+    if call.delegate().is_none() {
+        // One that could not be worked out is shown as it was written.
+        let written = call.job.task.place.written(Keyword::DelegateTo).next().filter(|written| !written.is_plain());
+        return written.filter(|_| !acted && call.delegate_failed).map(Value::to_string);
+    }
     let name = &call.delegate().filter(|delegate| delegate.name != call.job.host.name)?.name;
     let address = address(call)
         .ok()

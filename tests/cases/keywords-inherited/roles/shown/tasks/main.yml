@@ -1,0 +1,2 @@
+- {shell: echo $PLAY $ROLE, register: seen}
+- debug: {msg: "{{ seen.stdout }} {{ given | default('') }}"}

@@ -1,0 +1,1 @@
+- {name: h_dep, debug: {msg: "h dep {{ v }} {{ p|default('-') }} {{ role_name }}"}}

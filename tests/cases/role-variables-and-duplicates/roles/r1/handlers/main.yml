@@ -1,0 +1,1 @@
+- {name: h_r1, debug: {msg: "h r1 {{ v }} {{ p|default('-') }} {{ role_name }}"}}

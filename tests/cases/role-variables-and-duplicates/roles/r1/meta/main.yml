@@ -1,0 +1,1 @@
+dependencies: [{role: dep, p: 1}, dep]

@@ -1,0 +1,2 @@
+- include_tasks: sub/one.yml
+- include_role: {name: r3, apply: {tags: ap, vars: {p: applied}}}

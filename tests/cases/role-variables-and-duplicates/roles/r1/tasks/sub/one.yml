@@ -1,0 +1,2 @@
+- include_tasks: two.yml
+- import_tasks: two.yml

@@ -1,0 +1,1 @@
+- debug: msg="two {{ role_name }} {{ ansible_search_path }}"

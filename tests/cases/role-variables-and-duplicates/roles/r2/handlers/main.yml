@@ -1,0 +1,1 @@
+- {name: h_r2, debug: {msg: "h r2 {{ v }} {{ p|default('-') }} {{ role_name }}"}}

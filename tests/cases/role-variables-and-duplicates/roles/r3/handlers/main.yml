@@ -1,0 +1,1 @@
+- {name: h_r3, debug: {msg: "h r3 {{ v }} {{ p|default('-') }} {{ role_name }}"}}
