@@ -18,6 +18,9 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 /// More Rust targets to carry an agent for, between commas.
 const MORE_TARGETS: &str = "CHURTEN_AGENT_TARGETS";
 
+/// The compiler for those targets, if the usual one lacks their standard library.
+const OTHER_COMPILER: &str = "CHURTEN_AGENT_RUSTC";
+
 fn main() -> Outcome<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -60,6 +63,8 @@ fn build(root: &Path, out: &Path, target: &str) -> Outcome<PathBuf> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--package", "churten-agent", "--profile", profile, "--target", target]);
     cargo.arg("--target-dir").arg(&folder).env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");
+    let is_foreign = env::var("TARGET")? != target;
+    cargo.envs(env::var_os(OTHER_COMPILER).filter(|_| is_foreign).map(|compiler| ("RUSTC", compiler)));
     let outer = ["CARGO_FEATURE_", "CARGO_CFG_", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_"];
     for (name, _) in env::vars_os() {
         if outer.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {

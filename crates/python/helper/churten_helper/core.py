@@ -142,9 +142,13 @@ def vaulted(ciphertext: str) -> Any:
     return value
 
 
+def is_vaulted(value: Any) -> bool:
+    return isinstance(value, vault.EncryptedString if HAS_TAGS else AnsibleVaultEncryptedUnicode)
+
+
 def plain(value: Any) -> Any:
     """Text for a vaulted value, and for the summary that stands for a warning or an error."""
-    if isinstance(value, vault.EncryptedString if HAS_TAGS else AnsibleVaultEncryptedUnicode):
+    if is_vaulted(value):
         return str(value)
     return value.event.msg if type(value).__name__.endswith("Summary") else value
 
@@ -164,7 +168,7 @@ def accept_mappings(remote: type, variables: type) -> None:
             return name in self.raw
 
         def __iter__(self) -> Iterator[str]:
-            return iter(self.raw)
+            yield from self.raw
 
         def __bool__(self) -> bool:
             return True

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from ansible import constants
-from ansible.parsing import vault
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import vars_loader
 from ansible.utils.vars import load_extra_vars
@@ -31,7 +30,7 @@ def inventory_for(plugin: Any, data: Any) -> Any:
 
 
 def ciphertext(value: Any) -> str | None:
-    if not isinstance(value, vault.EncryptedString if core.HAS_TAGS else core.AnsibleVaultEncryptedUnicode):
+    if not core.is_vaulted(value):
         return None
     text = value._ciphertext
     return text.decode() if isinstance(text, bytes) else str(text)

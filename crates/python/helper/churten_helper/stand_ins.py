@@ -44,10 +44,17 @@ class Variables:
         raise NotImplementedError("Churten gives callbacks the extra variables, but no others.")
 
 
-class Result(TaskResult):  # type: ignore[misc]
+class Result(TaskResult):
     """Has the names that any release gives a result. The controller shows its errors and warnings."""
 
-    host = _host = task = _task = result = _result = exception = None
+    # These hide properties of the same names.
+    host: Any = None
+    task: Any = None
+    result: Any = None
+    _host: Any = None
+    _task: Any = None
+    _result: Any = None
+    exception = None
     warnings = deprecations = ()
 
     def __init__(self, host: Any, task: Any, result: dict[str, Any], status: str) -> None:

@@ -99,7 +99,7 @@ class Remote(MutableMapping[Any, Any]):
         return self.copy()
 
 
-class Variables(Remote, dict[Any, Any]):  # type: ignore[misc]
+class Variables(Remote, dict[Any, Any]):
     """A task's variables, not yet rendered. Plugins expect a `dict`, and ask after many names that are not there."""
 
     def __contains__(self, name: object) -> bool:

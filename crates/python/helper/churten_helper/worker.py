@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import importlib
 import os
+import select
 import signal
 import socket
 import sys
 import threading
-import select
 import traceback
 from typing import Any, NoReturn
 
