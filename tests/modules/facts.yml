@@ -8,7 +8,9 @@
     mkdir -p /etc/ansible/facts.d; cd /etc/ansible/facts.d
     echo '{"a": [1, null]}' >json.fact; printf '[DEFAULT]\nd=1\n[S]\nKey = v\n  w\n' >ini.fact; echo nonsense >bad.fact
     printf '#!/bin/sh\necho 7\n' >run.fact; printf '#!/bin/sh\necho no >&2; exit 3\n' >fails.fact; chmod +x run.fact fails.fact; : >empty.fact
-- setup: {filter: [ansible_left*, right_0, lo, default_ipv?, all_ipv?_addresses, locally_reachable_ips, dns]}  # once, ignore: speed
+- setup: {filter: [ansible_left*, right_0, lo, default_ipv?, locally_reachable_ips, dns]}  # once, ignore: speed
+- setup: {filter: all_ipv?_addresses}  # prepare
+- debug: {msg: "{{ (ansible_facts.all_ipv4_addresses + ansible_facts.all_ipv6_addresses) | sort }}"}  # once
 - setup: {filter: local}  # once, ignore: bad
 - setup: {filter: [os_family, "*_mgr", distribution_release, user_*, selinux*, lsb, virtualization_type, is_chroot]}  # once
 - setup: {gather_subset: ["!all", "!min"]}  # once

@@ -1,4 +1,6 @@
 //! `alternatives`: installs, selects and removes one of the programs that can stand for a name.
+//!
+//! Declined: `family`.
 
 use std::path::{Path, PathBuf};
 

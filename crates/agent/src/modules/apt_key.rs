@@ -1,4 +1,6 @@
 //! `apt_key`: adds and removes a key that apt trusts, with `apt-key`.
+//!
+//! Declined: FTP.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,6 @@
 //! `apt_repository`: keeps a one-line source in apt's `.list` files, and takes it back if apt cannot use it.
+//!
+//! Declined: a PPA on a host without `apt-key`, several lines at once, and a `filename` that apt does not read.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -54,7 +56,7 @@ impl Line {
     /// The address, if this is a type, maybe options, an address, and then a folder or a suite with components.
     fn address(&self) -> Option<&str> {
         let (kind, rest) = self.source.split_once(char::is_whitespace)?;
-        let rest = rest.trim_start().strip_prefix('[').map_or(Some(rest), |options| Some(options.split_once("] ")?.1))?;
+        let rest = rest.trim_start().strip_prefix('[').map_or(Some(rest), |options| Some(options.split_once(']')?.1))?;
         let [address, suite, ref components @ ..] = rest.split_whitespace().collect::<Vec<_>>()[..] else { return None };
         (matches!(kind, "deb" | "deb-src") && suite.ends_with('/') == components.is_empty()).then_some(address)
     }

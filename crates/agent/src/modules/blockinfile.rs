@@ -1,4 +1,6 @@
 //! `blockinfile`: keeps a block of lines between two markers.
+//!
+//! Declined: encodings other than UTF-8.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,6 @@
 //! `deb822_repository`: writes one of apt's `.sources` files, with the key that signs it.
+//!
+//! Declined: FTP.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,6 @@
 //! `find`: lists the files below some folders that pass every given test.
+//!
+//! Declined: encodings other than UTF-8.
 
 use std::fs::{File, Metadata};
 use std::io::{BufRead, BufReader, ErrorKind, Read};

@@ -1,4 +1,6 @@
 //! `group`: adds, renumbers and removes a group, with the shadow suite's programs or libuser's.
+//!
+//! Declined: changes on Alpine and Buildroot.
 
 use churten_value::map;
 

@@ -1,4 +1,6 @@
 //! `hostname`: names the host, through systemd or in `/etc/hostname`.
+//!
+//! Declined: any `use` but `systemd` and `debian`, and hosts without systemd outside Debian's family and Void.
 
 use std::path::Path;
 

@@ -1,4 +1,6 @@
 //! `lineinfile`: makes sure that one line is in a file, or that matching lines are not.
+//!
+//! Declined: encodings other than UTF-8.
 
 use std::path::PathBuf;
 

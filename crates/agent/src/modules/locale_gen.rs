@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use churten_value::map;
+use churten_value::{Map, map};
 
 use crate::files::settings;
 use crate::module::{Call, Outcome, arguments, choices, default, fail, required};
@@ -45,8 +45,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     // The names count as one: with `absent`, nothing happens unless all of them are there.
     let is_wanted = args.state == State::Present;
-    let mut is_changed = before.is_empty() != is_wanted;
-    if is_changed && !call.check_mode {
+    // Ansible reports what it finds changed afterwards, which in check mode is nothing.
+    let mut is_changed = false;
+    if before.is_empty() != is_wanted && !call.check_mode {
         let mut lines: Vec<_> = list.lines().map(String::from).collect();
         for name in &args.name {
             let old = lines.clone();
@@ -60,5 +61,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         call.program(call.require("locale-gen")?).untranslated().streamed().succeed()?;
         is_changed = missing()?.is_empty() == is_wanted;
     }
-    Ok(map! { "changed" => is_changed, "name" => args.name.clone(), "mechanism" => "glibc", "ubuntu_mode" => false })
+    let mut result = map! { "changed" => is_changed, "name" => args.name.clone(), "mechanism" => "glibc", "ubuntu_mode" => false };
+    call.diff.then(|| result.insert("diff", Map::new()));
+    Ok(result)
 }

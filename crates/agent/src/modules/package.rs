@@ -1,4 +1,6 @@
 //! `package`: hands the task to the module of the host's package manager.
+//!
+//! Declined: every manager but apt.
 
 use churten_value::Map;
 

@@ -1,4 +1,6 @@
 //! `package_facts`: the installed packages, as dpkg or rpm knows them.
+//!
+//! Declined: every manager but apt and rpm.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -1,4 +1,6 @@
 //! `replace`: replaces every match of a pattern in a file, or in the part of it between two others.
+//!
+//! Declined: encodings other than UTF-8.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -6,6 +8,8 @@ use std::path::PathBuf;
 use churten_value::map;
 use churten_value::regex::{Flags, Regex};
 
+use crate::files::attributes::Attributes;
+use crate::files::diff::Changes;
 use crate::files::edit::{Edited, TextFile};
 use crate::files::replace::Writing;
 use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
@@ -37,7 +41,13 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let (replaced, count) = regex.replace(&before[part.clone()], &args.replace, 0).context(|| "Unable to process replace due to error".into())?;
     let after = [&before[..part.start], &replaced, &before[part.end..]].concat();
     let edit = (after != before).then(|| (after.clone(), format!("{count} replacements made")));
-    let Edited { mut result, backup } = file.save(call, &args.writing, edit)?;
+    // The content goes through a link, and the attributes go on the link itself.
+    let is_link = args.path.is_symlink();
+    let writing = if is_link { args.writing.with_attributes(Attributes::default()) } else { args.writing.clone() };
+    let Edited { mut result, backup } = file.save(call, &writing, edit)?;
+    if is_link && args.writing.attributes.apply(call, &args.path, &mut Changes::default())? {
+        result.insert("changed", true);
+    }
     result.remove("diff");
     result.insert("rc", 0);
     if call.diff && after != before {

@@ -1,5 +1,7 @@
 //! `service`: hands the task to the module of the host's service manager. Where the first process is none that has
 //! a module, as in a container, it drives `systemctl` or the init script by itself.
+//!
+//! Declined: OpenRC, Upstart, runit and OpenWrt; a host with neither a known manager nor `update-rc.d`.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -71,6 +73,9 @@ fn by_itself(call: &Call<'_>, machine: &Machine) -> Outcome {
     let mut result = map! { "name" => &args.name, "changed" => false };
     if let Some(enabled) = args.enabled {
         result.update(&map! { "enabled" => enabled, "changed" => service.enable(enabled)? });
+    }
+    if call.check_mode && service.systemctl.is_some() && result.is_set("changed") {
+        return Ok(map! { "changed" => true });
     }
     let Some(state) = args.state else { return Ok(result) };
     result.insert("state", state.settled().name());

@@ -1,4 +1,6 @@
 //! `service_facts`: the host's init scripts and systemd services, with their states.
+//!
+//! Declined: OpenRC and Upstart.
 
 use churten_value::{Map, Value, map};
 

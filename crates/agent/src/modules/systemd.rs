@@ -55,7 +55,7 @@ impl Systemctl<'_> {
     fn run(&self, verb: &str, units: &[&str]) -> Outcome<Ran> {
         let Self { call, args } = self;
         let words = Words::new().flag(&format!("--{}", args.scope.name()), args.scope != Scope::System);
-        let words = words.flag("--no-block", args.no_block).flag("--force", args.force).word(verb).operands(units);
+        let words = words.flag("--no-block", args.no_block).flag("--force", args.force).words(verb.split(' ')).operands(units);
         let runtime = call.variable("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()));
         call.program(call.require("systemctl")?).args(words).env("XDG_RUNTIME_DIR", &runtime).run()
     }
@@ -96,7 +96,8 @@ impl Systemctl<'_> {
     }
 
     fn is_enabled(&self, unit: &str) -> Outcome<bool> {
-        let ran = self.run("is-enabled", &[unit])?;
+        // The full answer lists the unit's links after the word, so an alias that has some counts as enabled.
+        let ran = self.run("is-enabled --full", &[unit])?;
         let is_script = || self.args.scope == Scope::System && sysv::script(unit).exists() && sysv::is_linked('S', unit, None);
         Ok(match (ran.rc, ran.stdout.trim()) {
             (0, answer) => !matches!(answer, "enabled-runtime" | "indirect" | "alias"),

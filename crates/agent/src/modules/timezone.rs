@@ -1,4 +1,6 @@
 //! `timezone`: sets the time zone, and whether the hardware clock keeps local time.
+//!
+//! Declined: without systemd, `hwclock` and hosts outside Debian's family.
 
 use std::path::Path;
 

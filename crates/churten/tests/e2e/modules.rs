@@ -1,9 +1,9 @@
-//! The modules that change a system, on throwaway hosts. These need root.
+//! The native modules: what they do to a throwaway host, which needs root, and their page of the manual.
 
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{PROGRAM, Project, Ran, repository, skip};
+use crate::support::{PROGRAM, Project, Ran, check_page, repository, skip};
 
 fn has_root(test: &str) -> bool {
     let is_root = Ran::of(Command::new("id").arg("-u")).stdout.trim() == "0";
@@ -48,4 +48,37 @@ fn a_user_who_is_removed_meanwhile_fails_the_task_cleanly() {
         assert_eq!(result["msg"], "late\n");
         assert_eq!(result["notice"], "failed to look up user name: fleeting");
     }
+}
+
+/// The page is made from the comment that opens each module's file.
+#[test]
+fn the_table_of_modules_is_current() {
+    let mut page = String::from(
+        "# Native modules\n\n<!-- Generated from the code. To update it, run the tests with UPDATE_DOCS=1. -->\n\n\
+         These run inside the agent, with no Python on the host. What a module declines goes to Ansible's own module \
+         before anything has changed, as does any module that is not listed.\n\n\
+         | Module | What it does | Declined |\n|---|---|---|\n",
+    );
+    for (module, names) in churten_protocol::NATIVE_MODULES {
+        let place = repository("crates/agent/src/modules").join(module);
+        let files = place
+            .read_dir()
+            .map_or(vec![place.with_extension("rs")], |folder| folder.map(|entry| entry.unwrap().path()).collect());
+        let opening =
+            std::fs::read_to_string(if place.is_dir() { place.join("mod.rs") } else { files[0].clone() }).unwrap();
+        let comment = opening.lines().map_while(|line| line.strip_prefix("//!")).collect::<String>();
+        let (about, declined) = comment.split_once(" Declined: ").unwrap_or((&comment, ""));
+        let declines = files.iter().any(|file| std::fs::read_to_string(file).unwrap().contains("decline("));
+        assert!(!declines || !declined.is_empty(), "{module} needs a line that starts `//! Declined: `");
+        let job = about.split_once("`: ").map_or(about, |(_, job)| job).split(". ").next().unwrap();
+        let names: Vec<_> =
+            names.iter().map(|name| format!("`{}`", name.trim_start_matches("ansible.builtin."))).collect();
+        page += &format!(
+            "| {} | {} | {} |\n",
+            names.join(", "),
+            job.trim().trim_end_matches('.'),
+            declined.trim_end_matches('.')
+        );
+    }
+    check_page("docs/modules.md", &page);
 }

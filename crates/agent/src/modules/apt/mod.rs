@@ -1,5 +1,7 @@
 //! `apt`: installs, upgrades and removes Debian packages. dpkg's files answer whether anything has to change, so a
 //! host that is already right starts no program.
+//!
+//! Declined: a pattern with an architecture, `APT_CONFIG`, and FTP.
 
 mod archive;
 mod catalogue;

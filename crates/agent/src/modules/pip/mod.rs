@@ -1,4 +1,6 @@
 //! `pip`: installs and removes Python packages with the host's own pip, in a virtual environment if one is named.
+//!
+//! Declined: check mode for a path or a URL.
 
 mod requirement;
 

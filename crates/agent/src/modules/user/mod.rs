@@ -1,4 +1,6 @@
 //! `user`: adds, changes and removes an account with the shadow suite's programs, then reads it back.
+//!
+//! Declined: `local`, Alpine and Buildroot.
 
 mod home;
 mod key;
