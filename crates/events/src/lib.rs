@@ -156,6 +156,23 @@ pub struct Outcome {
     pub notices: Vec<Notice>,
 }
 
+impl Outcome {
+    /// The result without internal keys and those that the status already tells, in a loop's items too.
+    pub fn for_callbacks(&self) -> Map {
+        let is_internal =
+            |key: &str| matches!(key, "failed" | "skipped" | "ansible_parsed") || key.starts_with("_ansible_");
+        let trimmed =
+            |result: &Map| -> Map { result.iter().filter(|(key, _)| !key.as_str().is_some_and(is_internal)).collect() };
+        let mut result = trimmed(&self.result);
+        if let Some(items) = self.result.get("results").and_then(Value::as_list).filter(|_| self.looped) {
+            let items =
+                items.iter().map(|item| item.as_map().map_or_else(|| item.clone(), |item| trimmed(item).into()));
+            result.insert("results", items.collect::<Value>());
+        }
+        result
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AsyncStage {
     Poll,

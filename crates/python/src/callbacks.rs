@@ -188,8 +188,7 @@ fn task_fields(task: &Task) -> Map {
 }
 
 fn outcome_fields(outcome: &Outcome) -> Map {
-    let mut result = mask_map(&outcome.result);
-    ["failed", "skipped"].into_iter().for_each(|key| drop(result.remove(key)));
+    let mut result = mask_map(&outcome.for_callbacks());
     if outcome.task.no_log || result.contains_key("censored") {
         result.insert("_ansible_no_log", true);
     } else if let Some(label) = &outcome.label {

@@ -15,15 +15,7 @@ const HIDDEN_BY_DEBUG: [&str; 6] =
 
 /// The result with secrets masked, and without the keys that the status already tells.
 pub(crate) fn public(outcome: &Outcome) -> Map {
-    let mut result = without(&secrets::mask_map(&outcome.result), &["failed", "skipped", "ansible_parsed"]);
-    if let Some(items) = result.get("results").and_then(Value::as_list).filter(|_| outcome.looped) {
-        let item = |item: &Value| {
-            item.as_map().map_or(item.clone(), |item| without(item, &["failed", "skipped", "ansible_parsed"]).into())
-        };
-        let items: Value = items.iter().map(item).collect();
-        result.insert("results", items);
-    }
-    result
+    secrets::mask_map(&outcome.for_callbacks())
 }
 
 /// As [`public`], and a `debug` task's result is cut down to what it was asked to show.
