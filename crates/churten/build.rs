@@ -1,8 +1,6 @@
 //! Builds the agent as a static executable for each kind of host, and writes the table that embeds them.
 //! The flags are set here because `cargo install --git` ignores a project's cargo configuration.
 
-#![expect(clippy::print_stdout, reason = "a build script talks to cargo on its output")]
-
 use std::error::Error;
 use std::fmt::Write as _;
 use std::io::Write as _;

@@ -85,7 +85,7 @@ pub fn complete(
         let marker = conversation.marker(nonce, patience, cancelled)?;
         conversation.gates.clear();
         match marker.split(' ').collect::<Vec<_>>()[..] {
-            ["ready", version] if version == env!("CARGO_PKG_VERSION") => return Ok(()),
+            ["ready", env!("CARGO_PKG_VERSION")] => return Ok(()),
             ["ready", version] if is_version(version) => {
                 let own = env!("CARGO_PKG_VERSION");
                 return Err(Failure::NoAgent(format!(
