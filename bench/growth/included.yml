@@ -1,0 +1,2 @@
+- ansible.builtin.set_fact: {volume: "{{ item }}"}
+- ansible.builtin.debug: {var: volume}
