@@ -25,6 +25,9 @@ use churten_value::{ErrorKind, Result};
 use cli::{Command, Invocation, Request};
 use session::Session;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Templates, includes and values are walked by recursion, each within its own limit of depth.
 const STACK: usize = 64 << 20;
 

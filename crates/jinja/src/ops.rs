@@ -229,6 +229,7 @@ pub fn contains(container: &Value, item: &Value) -> Result<bool> {
     }
     match (shallow(container)?, resolve(item)?) {
         (Value::Str(text), Value::Str(part)) => Ok(text.contains(&*part)),
+        (Value::List(items), Value::Str(text)) if items.is_plain() => Ok(items.holds_text(&text)),
         (Value::Str(_), other) => {
             Err(Error::failed(format!("'in <string>' requires string as left operand, not {}", other.type_name())))
         }

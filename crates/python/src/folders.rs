@@ -16,6 +16,8 @@ pub(crate) struct Folders {
     all: RwLock<Vec<PathBuf>>,
     names: RwLock<[HashSet<String>; 3]>,
     has_names: AtomicBool,
+    /// The connection and become plugins that have a native one's name.
+    replaced: RwLock<Vec<&'static str>>,
 }
 
 impl Folders {
@@ -25,13 +27,27 @@ impl Folders {
             let configured = config.paths(&format!("DEFAULT_{}_PLUGIN_PATH", kind.word().to_uppercase()));
             configured.iter().for_each(|folder| folders.read(kind, folder, 2));
         }
+        let configured = ["DEFAULT_CONNECTION_PLUGIN_PATH", "BECOME_PLUGIN_PATH"].map(|setting| config.paths(setting));
+        configured.iter().flatten().for_each(|folder| folders.read_replacements(folder));
         folders
+    }
+
+    fn read_replacements(&self, folder: &Path) {
+        let names = ["ssh", "local", "sudo", "su", "doas"].into_iter().filter(|_| folder.is_dir());
+        self.replaced.write().extend(names.filter(|name| folder.join(format!("{name}.py")).is_file()));
+    }
+
+    pub fn replaces(&self, name: &str) -> bool {
+        self.replaced.read().contains(&name)
     }
 
     pub fn add(&self, folder: &Path) {
         let mut all = self.all.write();
         if !all.iter().any(|known| known == folder) {
             all.push(folder.to_owned());
+            ["connection_plugins", "become_plugins"]
+                .into_iter()
+                .for_each(|kind| self.read_replacements(&folder.join(kind)));
             KINDS.into_iter().for_each(|kind| self.read(kind, &folder.join(format!("{}_plugins", kind.word())), 0));
         }
     }

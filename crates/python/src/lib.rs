@@ -76,6 +76,11 @@ impl Python {
         self.candidates().iter().any(|candidate| candidate.is_promising)
     }
 
+    /// Whether the user has a connection or become plugin with this short name of a native one.
+    pub fn replaces(&self, name: &str) -> bool {
+        self.folders.replaces(name)
+    }
+
     /// The interpreter that would be tried first.
     pub fn executable(&self) -> Option<&Path> {
         self.candidates().first().map(|candidate| candidate.path.as_path())

@@ -42,9 +42,10 @@ pub(crate) fn run(
             let started = Conversation::start(shell, become_.is_some(), gates());
             session.follow(started.map_err(|error| LinkError::Failed(format!("Could not run /bin/sh: {error}")))?)
         }
+        // With a terminal, ssh would read a password that starts with `~` as an escape.
         // The outer error is tried again, so it holds only failures that come before a login.
-        Target::Ssh(ssh) => {
-            connector.retrying(ssh, || match session.follow(ssh.start(&["-tt", "--"], &line, gates())?) {
+        Target::Ssh(ssh) => connector.retrying(ssh, || {
+            match session.follow(ssh.start(&["-tt", "-e", "none", "--"], &line, gates())?) {
                 Err(LinkError::Unreachable(reason))
                     if ["ssh: connect to host", "_exchange_identification"]
                         .iter()
@@ -53,8 +54,8 @@ pub(crate) fn run(
                     Err(LinkError::Unreachable(reason))
                 }
                 outcome => Ok(outcome),
-            })?
-        }
+            }
+        })?,
     }
 }
 

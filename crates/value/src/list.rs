@@ -1,11 +1,12 @@
 //! A shared list that is copied when a shared one is written to.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use crate::summary::Summary;
-use crate::{Origin, Value};
+use crate::{Origin, Str, Value};
 
 #[derive(Clone, Default)]
 pub struct List(Arc<Content>);
@@ -15,6 +16,8 @@ struct Content {
     items: Vec<Value>,
     origin: Option<Arc<Origin>>,
     summary: OnceLock<Summary>,
+    /// Set by the first search, and filled by the second.
+    index: OnceLock<Box<OnceLock<HashSet<Str>>>>,
 }
 
 impl List {
@@ -41,6 +44,18 @@ impl List {
         *self.0.summary.get_or_init(|| Summary::of_all(self))
     }
 
+    /// Whether one of the items is this text. A long list that is searched again, as a group is by each of its hosts,
+    /// gets an index.
+    pub fn holds_text(&self, text: &str) -> bool {
+        let is_first = self.0.index.get().is_none();
+        match (self.len() > 32).then(|| self.0.index.get_or_init(Box::default)).filter(|_| !is_first) {
+            Some(index) => {
+                index.get_or_init(|| self.iter().filter_map(Value::as_text).cloned().collect()).contains(text)
+            }
+            None => self.iter().any(|item| item.as_str() == Some(text)),
+        }
+    }
+
     pub fn ptr_eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -48,6 +63,7 @@ impl List {
     pub fn to_mut(&mut self) -> &mut Vec<Value> {
         let content = Arc::make_mut(&mut self.0);
         content.summary.take();
+        content.index.take();
         &mut content.items
     }
 

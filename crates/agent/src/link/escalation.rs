@@ -12,6 +12,7 @@ use churten_protocol::{
     Become, Conversation, Failure, Order, Reply, Report, Run, Stream, encode, nonce, write_patiently,
 };
 use churten_value::map;
+use churten_value::shell;
 use sha1::Sha1;
 
 use super::Agent;
@@ -128,7 +129,14 @@ impl Deputies {
     ) -> Result<Deputy, String> {
         let nonce = nonce();
         let script = match &self.key {
-            Some(key) => bootstrap::script("become", &nonce, key, Cache::Temporary),
+            Some(key) => {
+                // Root needs no copy of its own, unless a network file system keeps it out.
+                let own = std::env::current_exe().ok().filter(|_| become_.is_root()).map(crate::module::text);
+                let shortcut = own.map(|own| {
+                    format!("[ -x {} ] && {}; ", shell::quote(&own), bootstrap::installed("become", &nonce, &own))
+                });
+                shortcut.unwrap_or_default() + &bootstrap::script("become", &nonce, key, Cache::Temporary)
+            }
             None => {
                 let path = std::env::current_exe().map_err(|error| format!("The agent cannot find itself: {error}"))?;
                 bootstrap::installed("become", &nonce, &path.to_string_lossy())

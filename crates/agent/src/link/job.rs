@@ -8,13 +8,16 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use churten_protocol::{Attachment, Background, Content, Reply, Request, encode};
+use churten_protocol::{Attachment, Background, Content, Foreign, Reply, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::Line;
 use crate::host::program::detach;
-use crate::module::{Call, Context, Outcome};
+use crate::module::{Call, Context, Outcome, Stop};
 use crate::{modules, own_executable};
+
+/// How long a job is watched in case its module declines the task, which Python can then take.
+const DECLINES_WITHIN: Duration = Duration::from_millis(500);
 
 pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>) -> Outcome {
     modules::find(&request.module)?;
@@ -38,8 +41,17 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
     let input = child.stdin.take();
     let handed = record(Path::new(&file), &result)
         .and_then(|()| input.ok_or(io::ErrorKind::BrokenPipe)?.write_all(&encode(&job)?));
-    std::thread::Builder::new().spawn(move || child.wait()).ok();
+    let (sender, ended) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(child.wait().is_ok()).ok()).ok();
     handed.context(|| format!("Could not start the job in {}", folder.display()))?;
+    if !matches!(&*request.module, "command" | "shell" | Foreign::MODULE) && ended.recv_timeout(DECLINES_WITHIN).is_ok()
+    {
+        let recorded = std::fs::read_to_string(&file).ok().and_then(|text| json::parse(&text).ok());
+        if let Some(reason) = recorded.as_ref().and_then(|recorded| recorded.as_map()?.get_str("declined")) {
+            std::fs::remove_file(&file).ok();
+            return Err(Stop::Declined(reason.into()));
+        }
+    }
     result.update(&map! { "results_file" => file, "changed" => true });
     Ok(result)
 }
@@ -65,10 +77,9 @@ pub(crate) fn run() -> io::Result<()> {
     let (sender, finished) = mpsc::channel();
     let module = std::thread::Builder::new()
         .spawn(move || sender.send(super::channel::dispatch(&request, &Line::detached(Some(limit)))).ok())?;
-    let failure = |message: String| map! { "failed" => true, "msg" => message };
     let result = match finished.recv_timeout(limit.saturating_add(Duration::from_secs(1))) {
         Ok(Reply::Done(result)) => result,
-        Ok(Reply::Declined(reason)) => failure(reason),
+        Ok(Reply::Declined(reason)) => map! { "failed" => true, "msg" => &reason, "declined" => &reason },
         _ => map! { "msg" => "Timeout exceeded", "failed" => true, "child_pid" => std::process::id() },
     };
     record(Path::new(&file), &result)?;

@@ -16,7 +16,11 @@ fn awkward_hosts() {
     check_each("tests/hosts", |script, name| {
         let mut command = Command::new(&sandbox);
         command.args(["timeout", "300", "bash"]).arg(repository("tests/hosts/host.bash")).arg(script).env_clear();
-        command.env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").env("PROGRAM", PROGRAM).env("PYTHON", &python);
+        command
+            .env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin")
+            .env("PROGRAM", PROGRAM)
+            .env("REPOSITORY", repository(""))
+            .env("PYTHON", &python);
         let ran = name.ends_with(".sh").then(|| Ran::of(command.stdin(std::process::Stdio::null())))?;
         (ran.status != 0).then(|| ran.stdout + &ran.stderr)
     });

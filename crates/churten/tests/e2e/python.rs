@@ -59,6 +59,23 @@ fn a_users_connection_and_become_plugins_carry_every_kind_of_task() {
 }
 
 #[test]
+fn a_users_plugin_with_a_native_name_is_never_passed_over() {
+    let project = Project::with_tasks("alpha", "- ping:");
+    project.write("connection_plugins/local.py", "").play("").exits(2).prints("its own connection plugin 'local'");
+}
+
+#[test]
+fn a_native_module_hands_over_what_it_does_not_cover() {
+    let task = "package: {name: absent, use: own}, register: done, failed_when: done.msg != 'own'";
+    let project =
+        Project::with_tasks("alpha", &format!("- {{{task}, loop: [1, 2]}}\n- {{{task}, async: 60, poll: 1}}"));
+    project.write("library/own", "#!/bin/sh\necho '{\"msg\": \"own\"}'\n");
+    with_each_python("hand-over", &project, "ANSIBLE_VERBOSITY=1", |ran| {
+        drop(ran.exits(0).prints("runs through Python"))
+    });
+}
+
+#[test]
 fn only_the_listed_modules_go_to_python() {
     let task = |module| format!("- {module}: {{path: play.yml}}\n  vars: {{ansible_python_interpreter: /absent}}\n");
     let project = Project::with_tasks("alpha", &(task("stat") + &task("file")));

@@ -62,6 +62,8 @@ impl Batch {
         if self.strategy != Strategy::Linear {
             self.leave_lockstep(&mut round, &templar)?;
         }
+        // While a scope lives, its host's variables can be changed only by copying them.
+        drop(templar);
         let members = if round.once { members.iter().take(1).cloned().collect() } else { members.clone() };
         let round = Arc::new(round);
         let endings = self.throttled(task, throttle, || {

@@ -89,6 +89,9 @@ pub(super) fn find(call: &Call<'_>) -> Result<Route> {
         return Err(Error::failed(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
     }
     let target = match connection(call)?.as_str() {
+        own if call.run().python.replaces(own) => {
+            return Err(Error::unsupported(format!("The project has its own connection plugin '{own}'")));
+        }
         "local" => Target::Local,
         "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Target::Ssh(ssh(call)?),
         other if NOT_UNIX.contains(&other.rsplit('.').next().unwrap_or(other)) => {
@@ -160,7 +163,7 @@ fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
         .iter()
         .find_map(|prefix| method.strip_prefix(prefix));
     let plugin = plugin.unwrap_or(&method);
-    if !["sudo", "su", "doas"].contains(&plugin) {
+    if !["sudo", "su", "doas"].contains(&plugin) || call.run().python.replaces(&method) {
         return Err(Error::unsupported(format!("The become method '{method}' is not native")));
     }
     let read = |name: &str, keyword, general| option(call, &format!("{plugin}.{name}"), keyword, general);

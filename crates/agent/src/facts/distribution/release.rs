@@ -16,8 +16,36 @@ pub(super) struct Release<'a> {
 
 impl Machine {
     pub(super) fn lsb_field(&self, name: &str) -> Option<&str> {
-        field(self.lsb.get_or_init(|| self.output("lsb_release", &["-a"])).as_ref()?, ':', name)
+        field(self.lsb.get_or_init(|| self.lsb_report()).as_ref()?, ':', name)
     }
+
+    /// Debian's `lsb_release` is a script that starts seven programs to reword `os-release`.
+    fn lsb_report(&self) -> Option<String> {
+        let program = self.which("lsb_release")?;
+        let is_rewording = self.variable("LSB_OS_RELEASE").is_none()
+            && std::fs::read_to_string(&program).is_ok_and(|script| script.contains("os_release=\"$LSB_OS_RELEASE\""));
+        let file = self.read("/etc/os-release").filter(|file| is_rewording && !file.contains(['$', '`']));
+        file.map(|file| reworded(&file)).or_else(|| self.output_of(&program, &["-a"]))
+    }
+}
+
+fn reworded(os_release: &str) -> String {
+    let words: Vec<String> =
+        os_release.lines().flat_map(|line| shell::split_with_comments(line).unwrap_or_default()).collect();
+    let setting = |name: &str| {
+        words.iter().rev().find_map(|word| word.strip_prefix(name)?.strip_prefix('=')).filter(|value| !value.is_empty())
+    };
+    let id = setting("ID").map(|id| match setting("NAME").filter(|name| name.eq_ignore_ascii_case(id)) {
+        Some(name) => name.to_owned(),
+        None => id.chars().take(1).flat_map(char::to_uppercase).chain(id.chars().skip(1)).collect(),
+    });
+    let fields = [
+        ("Distributor ID", id.as_deref()),
+        ("Description", setting("PRETTY_NAME")),
+        ("Release", setting("VERSION_ID")),
+        ("Codename", setting("VERSION_CODENAME")),
+    ];
+    fields.map(|(label, value)| format!("{label}:\t{}\n", value.unwrap_or("n/a"))).concat()
 }
 
 /// The last number in a line such as `Rocky Linux release 9.3 (Blue Onyx)`, before any remark.

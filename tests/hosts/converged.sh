@@ -1,0 +1,18 @@
+# A role that has nothing to change starts only its own command, besides the few programs that facts need.
+command -v strace >/dev/null || exit 0
+echo 'node0 ansible_connection=local ansible_host=127.0.0.1' >inventory
+churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
+strace -f -z -e trace=execve -o trace churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
+shows changed=0
+grep -o 'execve("[^"]*' trace | sed 's|.*/||' |
+  grep -vx 'churten\|agent-.*\|python3.*\|capsh\|ethtool\|dmidecode\|lspci\|systemctl\|getent' | sort | xargs >out
+# The bootstrap is sh, id, ls and uname; the role's command is sh, grep and cut.
+[[ $(cat out) == 'cut grep id ls sh sh uname' ]]
+
+if command -v lsb_release >/dev/null; then
+  play 0 <<'END'
+- setup: {gather_subset: min}
+- {command: lsb_release -sidrc, register: own}
+- assert: {that: "own.stdout_lines == ['id', 'description', 'release', 'codename'] | map('extract', ansible_facts.lsb)"}
+END
+fi
