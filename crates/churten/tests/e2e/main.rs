@@ -8,6 +8,7 @@ mod commands;
 mod faults;
 mod hosts;
 mod includes;
+mod limits;
 mod modules;
 mod output;
 mod pipelining;

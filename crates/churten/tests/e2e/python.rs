@@ -34,6 +34,27 @@ fn modules_of_every_style_run_and_leave_nothing_to_the_next() {
 }
 
 #[test]
+fn modules_run_on_python_3_6() {
+    let Some(oldest) = interpreters("Python 3.6").into_iter().nth(1) else { return };
+    let find = "for python in ~/.pyenv/versions/3.6*/bin/python3 python3.6; do $python -c 'import sys; print(sys.executable)' && break; done";
+    let found = Ran::of(std::process::Command::new("sh").args(["-c", find])).stdout;
+    if found.is_empty() {
+        return skip("Python 3.6", "it is not installed");
+    }
+    let settings = format!("CHURTEN_PYTHON={} ANSIBLE_PYTHON_INTERPRETER={}", oldest.display(), found.trim());
+    Project::copy_of(&repository("tests/python/modules"))
+        .run(&format!("mkdir made; {settings} churten playbook -i inventory play.yml"))
+        .exits(0);
+}
+
+#[test]
+fn a_binary_module_gets_its_arguments_in_a_file() {
+    let project = Project::with_tasks("alpha", "- {echoing: {word: heard}, register: done}\n- debug: var=done.word");
+    project.run("mkdir library && cp /bin/cat library/echoing").exits(0);
+    with_each_python("binary", &project, "", |ran| drop(ran.exits(0).prints("\"done.word\": \"heard\"")));
+}
+
+#[test]
 fn controller_plugins_see_variables_trust_and_secrets() {
     passes("plugins", "ANSIBLE_VAULT_PASSWORD_FILE=password");
 }
