@@ -2,9 +2,9 @@
 set -eEuo pipefail
 trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"; cat out' ERR
 install -D "$PROGRAM" /usr/local/bin/churten
-mkdir -p /srv/work /run/sshd
-cd /srv/work
-export HOME=/srv/work PATH=/usr/local/bin:$PATH LC_ALL=C.UTF-8 CHURTEN_PYTHON=none
+mkdir -p /srv/project /run/sshd
+cd /srv/project
+export HOME=/srv/project PATH=/usr/local/bin:$PATH LC_ALL=C.UTF-8 CHURTEN_PYTHON=none
 export ANSIBLE_HOST_KEY_CHECKING=false ANSIBLE_PRIVATE_KEY_FILE=$PWD/client ANSIBLE_SSH_ARGS='-o LogLevel=ERROR'
 rm -rf /root/.bashrc /root/.churten /var/tmp/.churten-* /tmp/.churten-*
 touch out
@@ -12,7 +12,7 @@ echo "127.0.1.1 $(hostname)" >>/etc/hosts
 for key in host client; do ssh-keygen -q -t ed25519 -N '' -f $key; done
 install -m 644 client.pub /etc/ssh/everyone
 start_sshd() {
-  /usr/sbin/sshd -f /dev/null -o HostKey=/srv/work/host -o AuthorizedKeysFile=/etc/ssh/everyone -o UsePAM=yes \
+  /usr/sbin/sshd -f /dev/null -o HostKey=/srv/project/host -o AuthorizedKeysFile=/etc/ssh/everyone -o UsePAM=yes \
     -o PidFile=/run/sshd.pid -o KexAlgorithms=curve25519-sha256 -o 'Subsystem=sftp internal-sftp' "$@"
 }
 start_sshd
