@@ -9,6 +9,7 @@ macro_rules! with_native_modules {
             apt: "ansible.builtin.apt";
             apt_key: "ansible.builtin.apt_key";
             apt_repository: "ansible.builtin.apt_repository";
+            assemble: "ansible.builtin.assemble";
             async_status: "ansible.builtin.async_status";
             authorized_key: "ansible.posix.authorized_key";
             blockinfile: "ansible.builtin.blockinfile";
@@ -20,9 +21,12 @@ macro_rules! with_native_modules {
             dpkg_selections: "ansible.builtin.dpkg_selections";
             file: "ansible.builtin.file";
             find: "ansible.builtin.find";
+            get_url: "ansible.builtin.get_url";
             getent: "ansible.builtin.getent";
+            git: "ansible.builtin.git";
             group: "ansible.builtin.group";
             hostname: "ansible.builtin.hostname";
+            ini_file: "community.general.ini_file";
             known_hosts: "ansible.builtin.known_hosts";
             lineinfile: "ansible.builtin.lineinfile";
             locale_gen: "community.general.locale_gen";
@@ -46,7 +50,10 @@ macro_rules! with_native_modules {
             sysvinit: "ansible.builtin.sysvinit";
             tempfile: "ansible.builtin.tempfile";
             timezone: "community.general.timezone";
+            unarchive: "ansible.builtin.unarchive";
+            uri: "ansible.builtin.uri";
             user: "ansible.builtin.user";
+            wait_for: "ansible.builtin.wait_for";
         }
     };
 }

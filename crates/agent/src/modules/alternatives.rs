@@ -34,7 +34,7 @@ struct Follower {
 
 fn described(followers: &[Follower]) -> Map {
     let items = followers.iter().map(|Follower { link, name, path }| map! { "name" => name, "path" => path, "link" => link });
-    (!followers.is_empty()).then(|| map! { "subcommands" => items.collect::<Value>() }).unwrap_or_default()
+    if followers.is_empty() { Map::new() } else { map! { "subcommands" => items.collect::<Value>() } }
 }
 
 /// What is known of the name, and of the task's path among its alternatives.

@@ -56,7 +56,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let before = settings::read(&args.path)?;
     let found = before.is_some().then(|| search(call, &host, &args.path)).transpose()?.unwrap_or_default();
-    if !found.succeeded() && !(found.rc == 1 && found.stderr.is_empty()) {
+    if !(found.succeeded() || found.rc == 1 && found.stderr.is_empty()) {
         return Err(fail(format!("ssh-keygen failed (rc={}, stdout='{}',stderr='{}')", found.rc, found.stdout, found.stderr)));
     }
     let mut lines: Vec<_> = before.iter().flat_map(|content| content.lines()).collect();

@@ -45,8 +45,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let is_link = args.path.is_symlink();
     let writing = if is_link { args.writing.with_attributes(Attributes::default()) } else { args.writing.clone() };
     let Edited { mut result, backup } = file.save(call, &writing, edit)?;
-    if is_link && args.writing.attributes.apply(call, &args.path, &mut Changes::default())? {
-        result.insert("changed", true);
+    let seems_to_change_mode = call.check_mode && args.writing.attributes.mode.is_some();
+    if is_link && (args.writing.attributes.apply(call, &args.path, &mut Changes::default())? || seems_to_change_mode) {
+        let parts = [result.get_str("msg").unwrap_or_default(), "ownership, perms or SE linux context changed"];
+        let message = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" and ");
+        result.update(&map! { "changed" => true, "msg" => message });
     }
     result.remove("diff");
     result.insert("rc", 0);

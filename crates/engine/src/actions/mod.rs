@@ -1,9 +1,11 @@
 //! What each action does with a prepared call: act on the controller, make one request, or talk with the host.
 
+mod assemble;
 mod assert;
 mod copy;
 mod debug;
 mod facts;
+mod fetch;
 mod foreign;
 mod include_vars;
 mod inventory;
@@ -11,10 +13,12 @@ mod managers;
 mod pause;
 mod plugin;
 mod raw;
+mod reboot;
 mod script;
 mod set;
 mod specification;
 mod template;
+mod unarchive;
 
 use churten_protocol::{Attachment, Content, Request, native_module};
 use churten_value::{Error, ErrorKind, Map, Result, Value};
@@ -45,23 +49,28 @@ enum Kind {
 /// The actions that have a part on the controller, by full name. A plain native module needs no line.
 const ACTIONS: &[(&str, Kind)] = &[
     ("ansible.builtin.add_host", Kind::Here(inventory::add_host)),
+    ("ansible.builtin.assemble", Kind::Planned(assemble::plan)),
     ("ansible.builtin.assert", Kind::Here(assert::assert)),
     ("ansible.builtin.async_status", Kind::Planned(managers::async_status)),
     ("ansible.builtin.copy", Kind::Planned(copy::plan)),
     ("ansible.builtin.debug", Kind::Here(debug::debug)),
     ("ansible.builtin.fail", Kind::Here(assert::fail)),
+    ("ansible.builtin.fetch", Kind::Talk(fetch::fetch)),
     ("ansible.builtin.gather_facts", Kind::Talk(facts::gather)),
     ("ansible.builtin.group_by", Kind::Here(inventory::group_by)),
     ("ansible.builtin.include_vars", Kind::Here(include_vars::include_vars)),
     ("ansible.builtin.package", Kind::Planned(managers::package)),
     ("ansible.builtin.pause", Kind::Here(pause::pause)),
     ("ansible.builtin.raw", Kind::Talk(raw::raw)),
+    ("ansible.builtin.reboot", Kind::Talk(reboot::reboot)),
     ("ansible.builtin.script", Kind::Planned(script::plan)),
     ("ansible.builtin.service", Kind::Planned(managers::service)),
     ("ansible.builtin.set_fact", Kind::Here(set::set_fact)),
     ("ansible.builtin.set_stats", Kind::Here(set::set_stats)),
     ("ansible.builtin.template", Kind::Planned(template::plan)),
+    ("ansible.builtin.unarchive", Kind::Planned(unarchive::plan)),
     ("ansible.builtin.validate_argument_spec", Kind::Here(specification::validate)),
+    ("ansible.builtin.wait_for_connection", Kind::Talk(reboot::wait_for_connection)),
 ];
 
 /// The actions with a part on the controller that may still run in the background.

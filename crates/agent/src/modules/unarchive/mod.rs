@@ -1,0 +1,122 @@
+//! `unarchive`: unpacks an archive with the host's `tar` or `unzip`, unless what is there already matches it.
+//!
+//! Declined: a `tar` that is not GNU's, and FTP.
+
+mod tar;
+mod zip;
+
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use churten_value::{Map, map, path};
+
+use crate::files::attributes::Attributes;
+use crate::files::diff::Changes;
+use crate::host::web;
+use crate::host::words::Words;
+use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+
+arguments! {
+    struct Args {
+        src: PathBuf = required(),
+        dest: PathBuf = required(),
+        remote_src: bool = default(false),
+        creates: PathBuf = optional(),
+        list_files: bool = default(false),
+        keep_newer: bool = default(false),
+        exclude: Vec<String> = optional(),
+        include: Vec<String> = optional(),
+        extra_opts: Vec<String> = optional(),
+        validate_certs: bool = default(true),
+        attributes: Attributes = shared(),
+        _io_buffer_size: i64 = optional().named("io_buffer_size"),
+        // Why the controller sent no archive, which matters only if `creates` does not settle the task.
+        missing: String = optional().named("_missing"),
+    }
+    exclusive(&["include", "exclude"]);
+}
+
+struct Archive<'a> {
+    call: &'a Call<'a>,
+    args: &'a Args,
+    path: &'a Path,
+    dest: &'a Path,
+}
+
+/// What a look at an archive and its destination has found.
+struct Survey {
+    files: Vec<String>,
+    /// The command that unpacks it, if anything differs.
+    command: Option<Words>,
+    /// More keys for the result.
+    details: Map,
+}
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let args: Args = call.arguments()?;
+    if args.creates.exists() {
+        return Ok(map! { "changed" => false, "skipped" => true, "msg" => format!("skipped, since {} exists", args.creates.display()) });
+    }
+    if !args.dest.is_dir() {
+        return Err(fail(format!("dest '{}' must be an existing dir", args.dest.display())));
+    }
+    let (path, _folder) = source(call, &args)?;
+    let (dest, mut magic) = (path::absolute(&args.dest), [0; 2]);
+    std::fs::File::open(&path).and_then(|mut file| file.read_exact(&mut magic)).context(|| format!("Invalid archive '{}'", args.src.display()))?;
+    let archive = Archive { call, args: &args, path: &path, dest: &dest };
+    let is_zip = magic == *b"PK" && zip::is_one(&archive)?;
+    if call.check_mode && !is_zip {
+        return Ok(map! { "changed" => false, "skipped" => true, "msg" => "remote module (ansible.legacy.unarchive) does not support check mode when using gtar" });
+    }
+    let Survey { files, command, details: mut result } = if is_zip { zip::survey(&archive)? } else { tar::survey(&archive, magic == [0x1f, 0x8b])? };
+    result.update(&map! { "changed" => command.is_some(), "dest" => text(&args.dest), "src" => text(&path) });
+    if let Some(command) = command.filter(|_| !call.check_mode) {
+        let ran = archive.run(&command)?;
+        result.insert("extract_results", map! { "cmd" => command.0, "rc" => ran.rc, "out" => &ran.stdout, "err" => &ran.stderr });
+        if !ran.succeeded() {
+            return Err(fail(format!("failed to unpack {} to {}", web::shown(&text(&args.src)), dest.display())).because(ran.stderr).over(&result));
+        }
+    }
+    // An archive need not list its top folders, and none of its names may lead out of the destination.
+    let tops: std::collections::BTreeSet<_> = files.iter().filter_map(|name| name.split_once('/')).map(|(top, _)| top).collect();
+    let is_inside = |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    for name in files.iter().map(String::as_str).chain(tops).filter(is_inside).filter(|_| !call.check_mode) {
+        let file: PathBuf = dest.join(name).components().collect();
+        if file.symlink_metadata().is_ok() && args.attributes.apply(call, &file, &mut Changes::default())? {
+            result.insert("changed", true);
+        }
+    }
+    args.list_files.then(|| result.insert("files", files));
+    Ok(result)
+}
+
+/// The archive's path, and the folder that holds it if it had to be brought here.
+fn source(call: &Call<'_>, args: &Args) -> Outcome<(PathBuf, Option<::tempfile::TempDir>)> {
+    let named = text(&args.src);
+    match call.attachments.first() {
+        None if !args.remote_src => return Err(fail(&args.missing)),
+        None if args.src.exists() => return Ok((path::absolute(&args.src), None)),
+        None if !named.contains("://") => return Err(fail(format!("Source '{named}' does not exist"))),
+        _ => {}
+    }
+    let folder = ::tempfile::tempdir().context(|| "Could not make a folder for the archive".into())?;
+    let path = folder.path().join("source");
+    let mut file = std::fs::File::create(&path).cannot("write", &path)?;
+    match call.attachments.first() {
+        Some(attachment) => call.fetch(&[0])?.take(attachment, &mut file, &path)?,
+        None => web::download(call, &named, args.validate_certs, &mut file)?,
+    }
+    Ok((path, Some(folder)))
+}
+
+impl Archive<'_> {
+    fn run(&self, command: &Words) -> Outcome<crate::host::program::Ran> {
+        let (program, words) = command.0.split_first().ok_or_else(|| fail("There is no command to run."))?;
+        self.call.program(program).args(words).untranslated().folder(Some(self.dest)).run()
+    }
+
+    fn unreadable(&self, why: &str) -> crate::module::Stop {
+        let name = web::shown(&text(&self.args.src));
+        fail(format!("Failed to find handler for \"{name}\". Make sure the required command to extract the file is installed.\n{why}"))
+    }
+}

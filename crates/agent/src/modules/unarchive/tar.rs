@@ -1,0 +1,47 @@
+//! Tar archives, which GNU tar can compare with the disk by itself.
+
+use churten_value::{glob, map};
+
+use super::{Archive, Survey};
+use crate::host::words::Words;
+use crate::module::{Outcome, decline, text};
+
+pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey> {
+    let Archive { call, args, .. } = archive;
+    let tar = Words::new().word(text(call.which("gtar").map_or_else(|| call.require("tar"), Ok)?));
+    if !archive.run(&tar.clone().word("--version"))?.stdout.contains("GNU tar") {
+        return Err(decline("A tar that is not GNU's"));
+    }
+    let (attributes, excludes) = (&args.attributes, || args.exclude.iter().map(|pattern| pattern.trim_end_matches('/')));
+    let command = |verb: &[&str], sets_owners: bool| {
+        let owners = [("owner", &attributes.owner), ("group", &attributes.group)].map(|(what, name)| name.as_ref().map(|name| format!("--{what}={name}")));
+        tar.clone()
+            .words(verb)
+            .words(["-C", &text(archive.dest)])
+            .flag("-z", is_gzipped)
+            .flag("--show-transformed-names", !args.extra_opts.is_empty())
+            .words(&args.extra_opts)
+            .words(owners.into_iter().flatten().filter(|_| sets_owners))
+            .flag("--keep-newer-files", args.keep_newer && sets_owners)
+            .words(excludes().map(|pattern| format!("--exclude={pattern}")))
+            .words(["-f", &text(archive.path)])
+            .operands(&args.include)
+    };
+    let listed = archive.run(&command(&["--list", "--quoting-style=literal"], false))?;
+    let names = listed.stdout.lines().map(|name| name.trim_start_matches('/'));
+    let files: Vec<_> = names.filter(|name| !excludes().any(|pattern| glob::matches(pattern, name))).map(String::from).collect();
+    if !listed.succeeded() || files.is_empty() {
+        return Err(archive.unreadable(if listed.succeeded() { "The archive has no files." } else { &listed.stderr }));
+    }
+    let (compared, is_root) = (archive.run(&command(&["--diff"], true))?, rustix::process::getuid().is_root());
+    let signs = [
+        ("Uid differs", is_root && attributes.owner.is_none()),
+        ("Gid differs", is_root && attributes.group.is_none()),
+        ("Mode differs", attributes.mode.is_none()),
+    ];
+    let always = ["Mod time differs", "Cannot stat: No such file or directory", "Symlink differs", "Contents differ", "Size differs", "Invalid owner", "Invalid group"];
+    let counts = |line: &str| signs.iter().filter(|(_, counts)| *counts).map(|(sign, _)| sign).chain(&always).any(|sign| line.contains(&format!(": {sign}")));
+    // A name that `--strip-components` has left empty is reported as missing.
+    let differs = compared.stdout.lines().chain(compared.stderr.lines()).any(|line| counts(line) && !line.contains(": : Warning"));
+    Ok(Survey { files, command: differs.then(|| command(&["--extract"], true)), details: map! { "handler" => if is_gzipped { "TgzArchive" } else { "TarArchive" } } })
+}

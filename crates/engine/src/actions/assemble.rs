@@ -1,0 +1,51 @@
+//! `assemble`: fragments on the host are the agent's work. Those on the controller are joined here and copied.
+
+use churten_protocol::{Attachment, Content};
+use churten_value::regex::{Flags, Regex};
+use churten_value::{Error, Result, Value, literal};
+
+use super::{Plan, complaint, copy, given, request, switch};
+use crate::task::Call;
+
+pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
+    let (Some(source), Some(_)) = (given(call, "src"), given(call, "dest")) else {
+        return Err(complaint("src and dest are required"));
+    };
+    if switch(call, "remote_src", true)? {
+        return request(call, "assemble", call.args.clone(), Vec::new());
+    }
+    let folder = copy::find(call, "files", &source.to_text())?;
+    let entries =
+        folder.read_dir().map_err(|_| complaint(format!("Source ({}) is not a directory", folder.display())))?;
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    paths.sort();
+    let setting = |name| given(call, name).map(Value::to_string).unwrap_or_default();
+    let (wanted, delimiter) = (Regex::new(&setting("regexp"), Flags::default())?, setting("delimiter"));
+    // Here, unlike on the host, Ansible ends a delimiter with a newline even if it has one.
+    let delimiter =
+        if delimiter.is_empty() { delimiter } else { literal::unescape(&delimiter).unwrap_or(delimiter) + "\n" };
+    let (hides, decrypts) = (switch(call, "ignore_hidden", false)?, switch(call, "decrypt", true)?);
+    let (mut content, mut between) = (Vec::new(), String::new());
+    for path in paths {
+        let name = copy::base_name(&path);
+        if !wanted.is_match(&name)? || hides && name.starts_with('.') {
+            continue;
+        }
+        let unreadable = |error| Error::failed(format!("Could not read {}: {error}", path.display()));
+        let is_vaulted = decrypts && call.run().loader.is_encrypted(&path);
+        let fragment: Vec<u8> =
+            if is_vaulted { call.run().loader.read(&path)? } else { std::fs::read(&path).map_err(unreadable)? };
+        content.extend(between.bytes().chain(fragment.iter().copied()));
+        between = format!("{}{delimiter}", if fragment.ends_with(b"\n") { "" } else { "\n" });
+    }
+    let mut args = call.args.clone();
+    ["src", "remote_src", "regexp", "delimiter", "ignore_hidden", "decrypt"]
+        .into_iter()
+        .for_each(|name| drop(args.remove(name)));
+    request(
+        call,
+        "copy",
+        args,
+        vec![Attachment { name: String::new(), mode: 0o600, content: Content::Bytes(content.into()) }],
+    )
+}

@@ -1,0 +1,97 @@
+//! `fetch`: brings a file from the host, unless the controller has the same one.
+
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use churten_value::{Error, Result, Value, map, path};
+use sha1::Digest;
+
+use super::{check_names, complaint, given, hand_over, switch};
+use crate::task::{Call, Verdict};
+
+/// What one reply can carry.
+const LARGEST: i64 = 180 << 20;
+
+pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
+    if call.check_mode {
+        return Ok(Verdict::of(
+            map! { "changed" => false, "skipped" => true, "msg" => "check mode not (yet) supported for this module" },
+        ));
+    }
+    check_names(call, &["dest", "fail_on_missing", "flat", "src", "validate_checksum", "validate_md5"])?;
+    let (Some(source), Some(dest)) =
+        (given(call, "src").and_then(Value::as_str), given(call, "dest").and_then(Value::as_str))
+    else {
+        return Err(complaint("src and dest are required, and must be strings"));
+    };
+    let looked = call.ask(call.request(
+        "stat",
+        map! { "path" => source, "follow" => true, "get_mime" => false, "get_attributes" => false },
+    )?)?;
+    let stat = looked.data.get("stat").and_then(Value::as_map).cloned();
+    let obstacle = match &stat {
+        None if looked.data.is_set("unreachable") => return Ok(looked),
+        None => looked.data.get_str("msg"),
+        Some(stat) if !stat.is_set("exists") => Some("the remote file does not exist, not transferring, ignored"),
+        Some(stat) if stat.is_set("isdir") => Some("remote file is a directory, fetch cannot work on directories"),
+        Some(stat) => (!stat.is_set("readable")).then_some("the remote file is not readable"),
+    };
+    if let Some(message) = obstacle {
+        let fails = switch(call, "fail_on_missing", true)?;
+        return Ok(if fails {
+            Verdict::failure(message)
+        } else {
+            Verdict::of(map! { "changed" => false, "file" => source, "msg" => message })
+        });
+    }
+    let stat = stat.unwrap_or_default();
+    if stat.get("size").and_then(Value::as_i64).is_some_and(|size| size > LARGEST) {
+        return hand_over(call, &format!("Fetching more than {} MiB is not covered natively", LARGEST >> 20));
+    }
+    let source = stat.get_str("path").filter(|_| source.starts_with('~')).unwrap_or(source);
+    let dest = destination(call, source, dest)?;
+    let describe = |bytes: &[u8]| {
+        let (sha1, md5) = (format!("{:x}", sha1::Sha1::digest(bytes)), format!("{:x}", md5::Md5::digest(bytes)));
+        map! { "changed" => false, "file" => source, "dest" => dest.as_path(), "checksum" => sha1, "md5sum" => md5 }
+    };
+    let old = std::fs::read(&dest).ok().map(|bytes| describe(&bytes));
+    if let Some(old) = old.clone().filter(|old| old.get("checksum") == stat.get("checksum")) {
+        return Ok(Verdict::of(old));
+    }
+    let read = call.ask(call.request("slurp", map! { "src" => source })?)?;
+    let Some(content) = read.data.get_str("content") else { return Ok(read) };
+    let bytes = BASE64_STANDARD
+        .decode(content)
+        .map_err(|error| Error::failed(format!("The host sent a damaged file: {error}")))?;
+    let mut result = describe(&bytes);
+    if old.as_ref() != Some(&result) {
+        let written =
+            std::fs::create_dir_all(dest.parent().unwrap_or(&dest)).and_then(|()| std::fs::write(&dest, bytes));
+        written.map_err(|error| Error::failed(format!("Could not write {}: {error}", dest.display())))?;
+        result.update(
+            &map! { "changed" => true, "remote_checksum" => result.get("checksum"), "remote_md5sum" => Value::None },
+        );
+    }
+    Ok(Verdict::of(result))
+}
+
+/// A source's name may come from the host, so it never leads out of that host's folder.
+fn destination(call: &Call<'_>, source: &str, dest: &str) -> Result<PathBuf> {
+    let base = call.job.stage.base.join(path::expand_user(dest));
+    let (folder, below) = match switch(call, "flat", false)? {
+        false => (base.join(call.job.host.name.as_str()), Path::new(source.trim_start_matches('/'))),
+        true if dest.ends_with('/') => (base, Path::new(source.rsplit('/').next().unwrap_or(source))),
+        true if base.is_dir() => {
+            return Err(complaint(
+                "dest is an existing directory, use a trailing slash if you want to fetch src into that directory",
+            ));
+        }
+        true => return Ok(path::normalize(&base)),
+    };
+    let file = path::normalize(&folder.join(below));
+    if file.starts_with(path::normalize(&folder)) {
+        Ok(file)
+    } else {
+        Err(complaint(format!("Detected directory traversal: '{source}' leads out of '{}'", folder.display())))
+    }
+}
