@@ -125,6 +125,11 @@ impl Templar {
         Ok(keep_final_newlines(capture(template.render(&templar))?, &text, &options.syntax.newline))
     }
 
+    /// A template file, read but not rendered.
+    pub fn parse_file(&self, path: &Path, options: &FileOptions) -> Result<Arc<Template>> {
+        self.runtime().template_file(path, &self.read_template(path)?, &options.syntax)
+    }
+
     fn read_template(&self, path: &Path) -> Result<Str> {
         self.scope().observe_file(path)?;
         let text = regex::decode(&self.runtime().loader.read(path)?);

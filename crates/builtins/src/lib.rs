@@ -19,7 +19,7 @@ mod templar;
 mod url;
 mod version;
 
-pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, resolve};
+pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, outline, resolve};
 pub use files::FileOptions;
 pub use filters::combine;
 pub use registry::{Kind, Plugins, lookup_names, lookup_options};

@@ -60,14 +60,23 @@ impl Runtime {
         registry::lookup(name).is_some()
     }
 
+    /// Whether a filter, test or lookup is native (`true`) or runs through Python. The error says why it cannot run.
+    pub fn is_native(&self, kind: Kind, name: &str) -> Result<bool> {
+        if if kind == Kind::Lookup { self.has_lookup(name) } else { kind.function(name).is_some() } {
+            return Ok(self.shadowing(kind, name).is_none());
+        }
+        let found = self.plugins.as_ref().map_or(Ok(false), |plugins| plugins.has(kind, name))?;
+        if found { Ok(false) } else { Err(kind.not_found(name)) }
+    }
+
     /// A template written in a YAML value.
-    pub(crate) fn template(&self, text: &Str) -> Result<Arc<Template>> {
+    pub fn template(&self, text: &Str) -> Result<Arc<Template>> {
         cached(&self.templates, text, || {
             Template::parse(text, &Syntax { literal_backslashes: true, ..Syntax::default() }, None)
         })
     }
 
-    pub(crate) fn expression(&self, text: &Str) -> Result<Arc<Expression>> {
+    pub fn expression(&self, text: &Str) -> Result<Arc<Expression>> {
         cached(&self.expressions, text, || Expression::parse(text))
     }
 

@@ -81,6 +81,8 @@ fn dispatch(invocation: &Invocation, report: &Arc<Report>) -> Result<u8> {
         Command::Inventory(arguments) => {
             commands::inventory::show(&Session::for_inventory(arguments, alias, report)?, arguments)
         }
+        Command::Check(arguments) => commands::check::run(arguments, report),
+        Command::Explain(arguments) => commands::explain::run(arguments, report),
         Command::Vault(arguments) => commands::vault::run(arguments, alias, report),
         Command::Link { folder } => commands::link::make(folder, report),
         Command::Completions { shell } => commands::manual::completions(*shell),

@@ -28,6 +28,11 @@ impl Console for Terminal {
 }
 
 pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
+    let hearer = session.audience.clone().map_or(session.sink.clone() as Arc<dyn Sink>, |audience| audience);
+    start_heard_by(hearer, session, options)
+}
+
+pub fn start_heard_by(hearer: Arc<dyn Sink>, session: Session, options: Options) -> Result<Arc<Run>> {
     let Session {
         config,
         loader,
@@ -36,7 +41,6 @@ pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
         inventory,
         extra_vars,
         sink,
-        audience,
         verbosity,
         connection_password,
         become_password,
@@ -44,8 +48,7 @@ pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
     } = session;
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
     let (links, console) = (Links::new(agent::IMAGE), Arc::new(Terminal(sink.clone())));
-    let sink = audience.map_or(sink as Arc<dyn Sink>, |audience| audience);
-    Run::new(Setup { config, loader, runtime, python, inventory, links, sink, console, options })
+    Run::new(Setup { config, loader, runtime, python, inventory, links, sink: hearer, console, options })
 }
 
 fn options(flags: &cli::Running) -> Options {

@@ -4,6 +4,7 @@
 mod actions;
 mod facts;
 mod host;
+mod inspect;
 mod listing;
 mod plan;
 mod play;
@@ -17,6 +18,7 @@ mod stage;
 mod task;
 
 pub use actions::native_actions;
+pub use inspect::{Concern, Definition, Explanation, Finding, Later, Setting, Survey, Usage, explain, survey};
 pub use listing::Listing;
 pub use playbook::Playbook;
 pub use run::{Console, Options, Run, Setup};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
 use churten_value::{Error, Level, Map, Notice, Result, Str, Value, literal, map};
+use indexmap::map::MutableKeys;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::{Context, overlay};
@@ -28,6 +29,8 @@ pub(crate) struct Host {
     /// The implicit host takes the name by which it is first asked for.
     name: OnceLock<Str>,
     pub vars: Map,
+    /// The definitions that a later line or source replaced.
+    pub replaced: Vec<Map>,
     /// The groups that list it, each with its key in that group's `hosts`.
     memberships: Vec<(GroupId, usize)>,
 }
@@ -36,6 +39,8 @@ pub(crate) struct Host {
 pub(crate) struct Group {
     pub name: Str,
     pub vars: Map,
+    /// The definitions that a later line or source replaced.
+    pub replaced: Vec<Map>,
     pub priority: i128,
     /// In the order of joining.
     pub hosts: BTreeMap<usize, HostId>,
@@ -146,7 +151,7 @@ impl Graph {
         if is_localhost(&name) && *self.localhost.get_or_insert(id) != id {
             self.context.warn(format!("A duplicate localhost-like entry was found ({name})."), None);
         }
-        self.hosts.push(Host { name: name.clone().into(), vars, memberships: Vec::new() });
+        self.hosts.push(Host { name: name.clone().into(), vars, ..Host::default() });
         self.listed.insert(name, id);
         Ok(id)
     }
@@ -191,13 +196,14 @@ impl Graph {
 
     /// Whether that changed the host's variables.
     pub fn set_host_variable(&mut self, host: HostId, name: &Value, value: &Value) -> bool {
-        assign(&self.context, &mut self.hosts[host.0].vars, name, value)
+        let host = &mut self.hosts[host.0];
+        assign(&self.context, &mut host.vars, &mut host.replaced, name, value)
     }
 
     pub fn set_group_variable(&mut self, id: GroupId, name: &Value, value: &Value) {
         let group = &mut self.groups[id.0];
         if name.as_str() != Some("ansible_group_priority") {
-            assign(&self.context, &mut group.vars, name, value);
+            assign(&self.context, &mut group.vars, &mut group.replaced, name, value);
         } else if let Some(priority) =
             value.as_f64().map(|n| n as i128).or_else(|| literal::integer(value.as_str()?, 10))
         {
@@ -277,7 +283,7 @@ pub(crate) fn valid_group_name(name: &str) -> String {
     name.char_indices().map(|(at, c)| if valid(at, c) { c } else { '_' }).collect()
 }
 
-fn assign(context: &Context, vars: &mut Map, name: &Value, value: &Value) -> bool {
+fn assign(context: &Context, vars: &mut Map, replaced: &mut Vec<Map>, name: &Value, value: &Value) -> bool {
     let text = name.as_str().unwrap_or_default();
     if text.is_empty() || !text.is_ascii() || valid_group_name(text) != text {
         let message = format!("Accepting inventory variable with invalid name {}.", name.repr());
@@ -290,5 +296,10 @@ fn assign(context: &Context, vars: &mut Map, name: &Value, value: &Value) -> boo
         _ => value.clone(),
     };
     let name = name.as_text().map_or_else(|| name.clone(), |text| text.clone().with_trust(false).into());
+    // The key holds the definition's position, so it is replaced too.
+    if let Some((_, key, old)) = vars.to_mut().get_full_mut2(&name).filter(|(_, key, _)| key.origin() != name.origin())
+    {
+        replaced.push(map! { std::mem::replace(key, name.clone()) => old.clone() });
+    }
     vars.insert(name, value.clone()) != Some(value)
 }

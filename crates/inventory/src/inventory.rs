@@ -7,17 +7,17 @@ use std::sync::OnceLock;
 use churten_value::{Error, List, Map, Result, Str, Value, map, path};
 use indexmap::IndexSet;
 
-use crate::graph::{ALL, Graph, Group, HostId};
+use crate::graph::{ALL, Graph, HostId};
 use crate::variables::Folders;
-use crate::{Context, Entity, pattern, source};
+use crate::{Context, pattern, source};
 
 pub struct Inventory {
-    graph: Graph,
+    pub(crate) graph: Graph,
     sources: Vec<Str>,
     /// Where each source's `group_vars/` and `host_vars/` would be.
-    source_folders: Vec<PathBuf>,
-    folders: Folders,
-    precedence: Vec<String>,
+    pub(crate) source_folders: Vec<PathBuf>,
+    pub(crate) folders: Folders,
+    pub(crate) precedence: Vec<String>,
     limit: Option<Limit>,
     /// Made again after a refresh.
     changes: Vec<Change>,
@@ -150,59 +150,6 @@ impl Inventory {
         let group = self.graph.group(self.graph.find_group(name)?);
         let children = group.children.iter().map(|id| self.graph.group(*id).name.clone()).collect();
         Some(GroupView { hosts: self.names(group.hosts.values().copied()), children, priority: group.priority })
-    }
-
-    /// The host's variables from the weakest layer to the strongest, without the empty ones.
-    pub fn layers(&self, host: &str, playbook_dir: Option<&Path>) -> Result<Vec<Map>> {
-        let id = self.graph.find_host(host);
-        let (all, groups) = ([self.graph.group(ALL)], id.map(|id| self.graph.groups_of(id)).unwrap_or_default());
-        fn entities<'a>(groups: &[&'a Group]) -> Vec<Entity<'a>> {
-            groups.iter().map(|group| Entity::Group(&group.name)).collect()
-        }
-        let mut layers = Vec::new();
-        for step in &self.precedence {
-            match step.split_once('_') {
-                Some((which @ ("all" | "groups"), place @ ("inventory" | "plugins_inventory" | "plugins_play"))) => {
-                    let groups = if which == "all" { &all[..] } else { &groups };
-                    match place {
-                        "inventory" => layers.extend(groups.iter().map(|group| group.vars.clone())),
-                        "plugins_play" => self.add_files(playbook_dir, &entities(groups), &mut layers)?,
-                        _ => self.add_files(&self.source_folders, &entities(groups), &mut layers)?,
-                    }
-                }
-                _ => self.graph.context.warn(format!("Ignoring unknown variable precedence entry: {step}"), None),
-            }
-        }
-        if let Some(id) = id {
-            layers.extend(self.own_layers(Entity::Host(self.graph.host_name(id)), playbook_dir)?);
-        }
-        layers.retain(|layer| !layer.is_empty());
-        Ok(layers)
-    }
-
-    /// What is set on the host or group itself: by sources, beside them, and beside the playbook.
-    pub fn own_layers(&self, entity: Entity<'_>, playbook_dir: Option<&Path>) -> Result<Vec<Map>> {
-        let mut layers = Vec::from_iter(match entity {
-            Entity::Host(name) => self.graph.find_host(name).map(|id| self.graph.host(id).vars.clone()),
-            Entity::Group(name) => self.graph.find_group(name).map(|id| self.graph.group(id).vars.clone()),
-        });
-        self.add_files(self.source_folders.iter().map(PathBuf::as_path).chain(playbook_dir), &[entity], &mut layers)?;
-        Ok(layers)
-    }
-
-    fn add_files(
-        &self,
-        folders: impl IntoIterator<Item = impl AsRef<Path>>,
-        entities: &[Entity<'_>],
-        layers: &mut Vec<Map>,
-    ) -> Result<()> {
-        for folder in folders {
-            let folder = self.folders.get(&self.graph.context, folder.as_ref())?;
-            for entity in entities {
-                layers.push(folder.variables(&self.graph, *entity)?);
-            }
-        }
-        Ok(())
     }
 
     /// Whether that changed anything.

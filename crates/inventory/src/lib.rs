@@ -6,6 +6,7 @@ mod context;
 mod fact_cache;
 mod graph;
 mod inventory;
+mod layers;
 mod pattern;
 mod source;
 #[cfg(test)]

@@ -68,6 +68,14 @@ impl Folder {
         Ok(Self { groups: list("group_vars")?, hosts: list("host_vars")?, path })
     }
 
+    /// What each of the entity's files sets, before they are laid over each other.
+    pub fn by_file(&self, context: &Context, entity: Entity<'_>) -> Result<Vec<Map>> {
+        match entity {
+            Entity::Group(name) => self.groups.each(context, name),
+            Entity::Host(name) => self.hosts.each(context, name),
+        }
+    }
+
     pub fn variables(&self, graph: &Graph, entity: Entity<'_>) -> Result<Map> {
         let context = &graph.context;
         let (listing, name) = match entity {
@@ -104,8 +112,15 @@ impl Listing {
         Ok(Self { path, names, loaded: Mutex::default() })
     }
 
-    /// Only the first that exists of the bare name and the name with each extension counts.
     fn load(&self, context: &Context, name: &str) -> Result<Map> {
+        Ok(self.each(context, name)?.iter().fold(Map::new(), |low, high| overlay(&context.config, &low, high)))
+    }
+
+    /// Only the first that exists of the bare name and the name with each extension counts.
+    fn each(&self, context: &Context, name: &str) -> Result<Vec<Map>> {
+        if !self.names.contains(name.split('/').next().unwrap_or(name)) {
+            return Ok(Vec::new());
+        }
         let extensions = context.config.list("YAML_FILENAME_EXTENSIONS");
         let dotted = extensions.iter().map(|extension| format!("{name}.{}", extension.trim_start_matches('.')));
         let found =
@@ -115,14 +130,17 @@ impl Listing {
             gather(found, &extensions, 0, &mut files)?;
         }
         let load = |file| context.loader.load(file).map_err(|error| error.with_kind(ErrorKind::Parse));
-        files.iter().try_fold(Map::new(), |variables, file| match load(file)? {
-            Value::Map(more) => Ok(overlay(&context.config, &variables, &more)),
-            other if !other.is_truthy() => Ok(variables),
-            other => {
-                let message = format!("A file of variables must hold a mapping, not a {}.", other.type_name());
-                Err(Error::parse(message).at(&Origin::new(file.as_path(), 0, 0)))
-            }
-        })
+        files
+            .iter()
+            .map(|file| match load(file)? {
+                Value::Map(variables) => Ok(variables),
+                other if !other.is_truthy() => Ok(Map::new()),
+                other => {
+                    let message = format!("A file of variables must hold a mapping, not a {}.", other.type_name());
+                    Err(Error::parse(message).at(&Origin::new(file.as_path(), 0, 0)))
+                }
+            })
+            .collect()
     }
 }
 

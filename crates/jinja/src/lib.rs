@@ -17,6 +17,7 @@ mod lexer;
 mod marker;
 pub mod methods;
 pub mod ops;
+pub mod outline;
 mod parser;
 pub mod predicates;
 mod syntax;

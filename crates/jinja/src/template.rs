@@ -47,6 +47,10 @@ impl Template {
         depth::descend(|| State::new(environment, &self.mentions).render(self))
     }
 
+    pub(crate) fn header_lines(&self) -> u32 {
+        self.file.as_ref().map_or(0, |file| file.line)
+    }
+
     pub(crate) fn locate(&self, error: Error, line: u32) -> Error {
         match &self.file {
             Some(file) => error.at(&Origin { line: file.line + line, ..file.clone() }),
@@ -57,7 +61,7 @@ impl Template {
 
 #[derive(Debug)]
 pub struct Expression {
-    tree: Expr,
+    pub(crate) tree: Expr,
     mentions: Mentions,
 }
 

@@ -2,6 +2,7 @@
 //! Nothing here reads a file or a setting.
 
 mod groups;
+mod inspect;
 mod inventory;
 mod run;
 mod vault;
@@ -13,6 +14,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use groups::{Keys, Sources};
+pub use inspect::{Check, Explain};
 pub use inventory::Inventory;
 pub use run::{Adhoc, Playbook, Running};
 pub use vault::{Strings, Vault, VaultAction};
@@ -40,6 +42,10 @@ pub enum Command {
     Playbook(Playbook),
     /// Run one task on the hosts that a pattern names, as ansible does
     Adhoc(Adhoc),
+    /// Say what in a playbook runs natively, through Python, differently or not at all; no host is contacted
+    Check(Check),
+    /// Show a variable's value for a host, where it is set, and each definition that it beat
+    Explain(Explain),
     /// Show an inventory's hosts, groups and variables, as ansible-inventory does
     Inventory(Inventory),
     /// Encrypt, decrypt and edit files and values, as ansible-vault does

@@ -1,5 +1,7 @@
 //! The commands that contact no host.
 
+pub mod check;
+pub mod explain;
 pub mod inventory;
 pub mod link;
 pub mod manual;
@@ -7,7 +9,9 @@ pub mod vault;
 
 use std::io::{self, Write};
 
-use churten_value::{Error, Result};
+use churten_report::Report;
+use churten_value::{Error, Map, Origin, Result, Value, json, map};
+use churten_vault::secrets;
 
 /// Writes data to standard output as it is, with nothing masked. A reader that has left is no failure.
 fn write_out(data: &[u8]) -> Result<()> {
@@ -17,4 +21,20 @@ fn write_out(data: &[u8]) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn print_json(report: &Report, document: Map) -> Result<()> {
+    let style = json::Style { indent: Some(2), ensure_ascii: false, ..json::Style::default() };
+    report.print_document(&json::to_string(&secrets::mask_value(&document.into()), &style)?);
+    Ok(())
+}
+
+/// A file and line, with the file named from the working folder if it is under that.
+fn position(origin: &Origin) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    Origin::new(origin.file.strip_prefix(here).unwrap_or(&origin.file), origin.line, 0).to_string()
+}
+
+fn origin_as_json(origin: Option<&Origin>) -> Value {
+    origin.map(|origin| map! { "file" => &*origin.file, "line" => origin.line, "column" => origin.column }).into()
 }

@@ -5,17 +5,21 @@ use churten_protocol::{Attachment, Content, Foreign, Request};
 use churten_value::{Error, Level, Map, Notice, Result, Value, map};
 
 use super::{Plan, plugin};
+use crate::run::Defaults;
 use crate::task::{Call, Verdict};
 
 /// Whether the settings send a native action to Python.
 pub(super) fn is_preferred(call: &Call<'_>) -> bool {
-    let (defaults, name) = (&call.run().defaults, call.name());
+    prefers_python(&call.run().defaults, call.name(), &call.job.task.written.action)
+}
+
+/// `name` is the action's full name, and `written` the task's word for it.
+pub(crate) fn prefers_python(defaults: &Defaults, name: &str, written: &str) -> bool {
     // These two have nothing to gain: one needs no Python, and the other reads the jobs of both kinds.
     let is_plumbing = matches!(name, "ansible.builtin.raw" | "ansible.builtin.async_status");
     let is_listed = |listed: &String| {
         let short = name.rsplit('.').next().unwrap_or(name);
-        [name, short, &call.job.task.written.action].contains(&listed.as_str())
-            || short == "gather_facts" && listed.ends_with("setup")
+        [name, short, written].contains(&listed.as_str()) || short == "gather_facts" && listed.ends_with("setup")
     };
     !is_plumbing && (!defaults.native_modules || defaults.python_modules.iter().any(is_listed))
 }

@@ -23,7 +23,7 @@ mod unarchive;
 use churten_protocol::{Attachment, Content, Request, native_module};
 use churten_value::{Error, ErrorKind, Map, Result, Value};
 
-pub(crate) use foreign::{go_without_agent, hand_over};
+pub(crate) use foreign::{go_without_agent, hand_over, prefers_python};
 
 use crate::task::{Call, Verdict};
 

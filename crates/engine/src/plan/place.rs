@@ -22,6 +22,8 @@ pub(crate) struct Place {
     pub collections: Vec<Str>,
     /// Of blocks, imports and the task itself.
     pub vars: Map,
+    /// Each `vars` that went into that, from the outermost.
+    pub declared: Vec<Map>,
     /// Of includes, which beat `set_fact`.
     pub params: Vec<Param>,
     pub role: Option<Arc<RoleUse>>,
@@ -81,6 +83,7 @@ impl Place {
     pub fn with(&self, keywords: &Inherited) -> Self {
         let mut place = self.adding(keywords, self.nearest.len());
         place.vars.update(&keywords.vars);
+        place.declared.extend((!keywords.vars.is_empty()).then(|| keywords.vars.clone()));
         place
     }
 

@@ -131,6 +131,11 @@ impl Scope {
         })
     }
 
+    /// Each layer that defines a variable, from low to high.
+    pub fn layers_with(&self, name: &str) -> impl Iterator<Item = &Map> {
+        self.base.layers.iter().filter(move |layer| layer.contains_key(name))
+    }
+
     pub fn templar(&self) -> Templar {
         Templar::new(&self.base.stage.run.runtime, Arc::new(self.clone()))
     }

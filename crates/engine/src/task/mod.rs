@@ -18,7 +18,7 @@ use churten_events::{Event, Status};
 use churten_value::{Error, ErrorKind, Map, Result, Str, Value};
 
 pub(crate) use call::Call;
-pub(crate) use route::{Route, is_route_variable};
+pub(crate) use route::{Route, become_plugin, is_local, is_route_variable};
 pub(crate) use verdict::{Verdict, untrusted};
 
 use crate::host::{Changes, Host};

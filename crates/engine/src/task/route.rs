@@ -8,6 +8,7 @@ use churten_value::{Error, Result, Value, path, shell};
 use churten_vault::secrets;
 
 use super::Call;
+use crate::Run;
 use crate::plan::flag;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -88,25 +89,34 @@ pub(super) fn find(call: &Call<'_>) -> Result<Route> {
     {
         return Err(Error::failed(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
     }
-    let target = match connection(call)?.as_str() {
-        own if call.run().python.replaces(own) => {
-            return Err(Error::unsupported(format!("The project has its own connection plugin '{own}'")));
-        }
-        "local" => Target::Local,
-        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Target::Ssh(ssh(call)?),
-        other if NOT_UNIX.contains(&other.rsplit('.').next().unwrap_or(other)) => {
-            return Err(Error::failed(format!(
-                "The connection '{other}' is not supported: it is for Windows or network devices."
-            )));
-        }
-        other => return Err(Error::unsupported(format!("The connection plugin '{other}' is not native"))),
-    };
+    let target = if is_local(call.run(), &connection(call)?)? { Target::Local } else { Target::Ssh(ssh(call)?) };
     if let Some(reason) = call.run().agentless.read().get(&target) {
         return Err(Error::unsupported(reason.clone()));
     }
     let login = if let Target::Ssh(ssh) = &target { &ssh.user } else { &*OWN_NAME };
     let is_needed = |to: &Become| login.as_ref() != Some(&to.user) || call.run().config.flag("BECOME_ALLOW_SAME_USER");
     Ok(Route { become_: escalation(call)?.filter(is_needed), target })
+}
+
+/// Tells the two native connections apart. An error of the kind `Unsupported` names one that Python can make.
+pub(crate) fn is_local(run: &Run, connection: &str) -> Result<bool> {
+    match connection.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.") {
+        own if run.python.replaces(own) => Err(Error::unsupported(format!("The project has its own connection plugin '{own}'"))),
+        "local" => Ok(true),
+        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(false),
+        other if NOT_UNIX.contains(&other.rsplit('.').next().unwrap_or(other)) => Err(Error::failed(format!(
+            "The connection '{other}' is not supported: it is for Windows or network devices."
+        ))),
+        other => Err(Error::unsupported(format!("The connection plugin '{other}' is not native"))),
+    }
+}
+
+/// The short name of a native become method.
+pub(crate) fn become_plugin<'a>(run: &Run, method: &'a str) -> Result<&'a str> {
+    let prefixes = ["ansible.builtin.", "ansible.legacy.", "community.general."];
+    let plugin = prefixes.iter().find_map(|prefix| method.strip_prefix(prefix)).unwrap_or(method);
+    let is_native = ["sudo", "su", "doas"].contains(&plugin) && !run.python.replaces(method);
+    is_native.then_some(plugin).ok_or_else(|| Error::unsupported(format!("The become method '{method}' is not native")))
 }
 
 fn ssh(call: &Call<'_>) -> Result<Ssh> {
@@ -159,13 +169,7 @@ fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
         }
     };
     let method = method.to_string();
-    let plugin = ["ansible.builtin.", "ansible.legacy.", "community.general."]
-        .iter()
-        .find_map(|prefix| method.strip_prefix(prefix));
-    let plugin = plugin.unwrap_or(&method);
-    if !["sudo", "su", "doas"].contains(&plugin) || call.run().python.replaces(&method) {
-        return Err(Error::unsupported(format!("The become method '{method}' is not native")));
-    }
+    let plugin = become_plugin(call.run(), &method)?;
     let read = |name: &str, keyword, general| option(call, &format!("{plugin}.{name}"), keyword, general);
     let password = match variable(call, churten_config::variables(&format!("{plugin}.become_pass")))? {
         Some(password) => Some(password.to_string()),

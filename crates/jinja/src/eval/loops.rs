@@ -75,6 +75,7 @@ impl State<'_> {
         output: &mut Output,
     ) -> Result<()> {
         let mut items = access::iterate(source)?;
+        crate::depth::take_turns(items.len())?;
         if let Some(filter) = &repetition.filter {
             let mut kept = Vec::new();
             for item in &items {

@@ -1,0 +1,41 @@
+//! The flags of `churten check` and `churten explain`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::groups::Sources;
+
+#[derive(Args)]
+pub struct Check {
+    /// The playbooks to check
+    #[arg(required = true, value_name = "PLAYBOOK")]
+    pub playbooks: Vec<PathBuf>,
+
+    /// Write JSON
+    #[arg(long)]
+    pub json: bool,
+
+    #[command(flatten)]
+    pub sources: Sources,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// The variable's name
+    pub variable: String,
+
+    /// Look in each play of this playbook that has the host
+    pub playbook: Option<PathBuf>,
+
+    /// The host whose variable it is
+    #[arg(long)]
+    pub host: String,
+
+    /// Write JSON
+    #[arg(long)]
+    pub json: bool,
+
+    #[command(flatten)]
+    pub sources: Sources,
+}
