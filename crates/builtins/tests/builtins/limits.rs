@@ -114,3 +114,14 @@ fn sizes() {
 fn regex_work() {
     refused("('a' * 60) is match('(a|aa)+\\\\1b')", "limit");
 }
+
+#[test]
+fn nested_loops() {
+    let nest = |outer: usize| {
+        format!(
+            "~ {{% set all = [0] * 2000000 %}}{{% for a in range({outer}) %}}{{% for b in all %}}{{% endfor %}}{{% endfor %}}"
+        )
+    };
+    refused(&nest(1_000_000), "more turns than the limit of 20000000");
+    assert!(Bench::new().run(&nest(1)).is_ok());
+}

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use churten_builtins::Kind;
-use churten_value::{Value, yaml};
+use churten_value::{Value, json, literal, pairs, shell, yaml};
 use fastrand::Rng;
 
 use crate::probes;
@@ -204,5 +204,51 @@ fn scalars_keep_their_type_through_yaml() {
         if let Ok(typed) = yaml::load(&text, &source) {
             assert_eq!(again(&typed), typed.repr(), "{text}");
         }
+    }
+}
+
+#[test]
+fn words_survive_quoting_and_splitting() {
+    let pieces =
+        ["a", "k=", "=", " ", "\t", "\n", "'", "\"", "\\", "{{", "}}", "{%", "%}", "#", "$", "é", "\\x4", "\\u00e9"];
+    for mut random in rounds(5000) {
+        let mut text = || (0..random.usize(..8)).map(|_| pick(&mut random, &pieces)).collect::<String>();
+        let words = [text(), text()];
+        assert_eq!(shell::split(&words.each_ref().map(|word| shell::quote(word)).join(" ")).unwrap(), words);
+        assert_eq!(
+            pairs::parse(&words[0].as_str().into(), false).is_ok(),
+            pairs::split(&words[0]).is_ok(),
+            "{words:?}"
+        );
+        let value = words[1].replace(['"', '\\', '{', '}', '\n'], "");
+        let pairs = pairs::parse(&format!("a=1 b=\"{value}\" c=2").into(), false).unwrap();
+        assert_eq!(["a", "b", "c"].map(|key| pairs.get_str(key)), [Some("1"), Some(&*value), Some("2")]);
+    }
+}
+
+fn data(random: &mut Rng, depth: usize) -> Value {
+    let text = |random: &mut Rng| -> String {
+        (0..random.usize(..4)).map(|_| pick(random, &["a", "'", "\"", "\\", "\n", "\0", "é", "\u{1f600}"])).collect()
+    };
+    match random.usize(..if depth == 0 { 5 } else { 7 }) {
+        0 => Value::None,
+        1 => random.bool().into(),
+        2 => random.i64(..).into(),
+        3 => ((random.f64() - 0.5) * 10_f64.powi(random.i32(-30..30))).into(),
+        4 => text(random).into(),
+        5 => (0..random.usize(..3)).map(|_| data(random, depth - 1)).collect(),
+        _ => Value::Map((0..random.usize(..3)).map(|_| (text(random), data(random, depth - 1))).collect()),
+    }
+}
+
+#[test]
+fn data_survives_json_and_python_literals() {
+    for mut random in rounds(3000) {
+        let value = data(&mut random, 3);
+        assert_eq!(
+            json::parse(&json::to_string(&value, &json::Style::default()).unwrap()).unwrap().repr(),
+            value.repr()
+        );
+        assert_eq!(literal::parse(&value.repr()).map(|again| again.repr()), Some(value.repr()));
     }
 }

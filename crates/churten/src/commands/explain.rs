@@ -70,6 +70,9 @@ fn as_text(name: &str, play: &Explanation) -> String {
             Some(Err(reason)) => writeln!(text, "{name}: {reason}"),
             None => writeln!(text, "{name} is not defined."),
         };
+        if setting.reads_hostvars {
+            text.push_str("  it reads hostvars, to which facts and tasks add during a run\n");
+        }
         if setting.value.is_some() && setting.definitions.is_empty() {
             text.push_str("  provided by Churten\n");
         }
@@ -114,6 +117,7 @@ fn as_json(play: &Explanation) -> Map {
             "defined" => setting.value.is_some(),
             "value" => setting.value.clone().and_then(Result::ok),
             "not_shown" => setting.value.clone().and_then(Result::err),
+            "reads_hostvars" => setting.reads_hostvars,
             "merged" => setting.is_merged,
             "definitions" => setting.definitions.iter().map(definition).collect::<Value>(),
         }

@@ -28,7 +28,7 @@ fn every_transcript_replays() {
             actual.extend((status != 0).then(|| format!("[exit {status}]\n")));
             complaints += &stderr;
         }
-        if recorder.is_some() {
+        if recorder.is_some() && !name.contains("own-") {
             fs::write(file, actual).unwrap();
             return None;
         }

@@ -21,11 +21,12 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub(super) fn new(run: &Run, level: String, key: &Value, value: &Value) -> Self {
-        let origin = key.origin().or(value.origin()).cloned();
+    fn find(run: &Run, level: String, layer: &Map, name: &str) -> Option<Self> {
+        let (key, value) = layer.get_key_value(name)?;
+        let origin = key.origin().or(value.origin()).or(layer.origin()).cloned();
         let is_vaulted = leaves(value).iter().any(|leaf| leaf.ciphertext().is_some())
             || origin.as_ref().is_some_and(|origin| run.loader.is_encrypted(&origin.file));
-        Self { level, origin, written: (!is_vaulted).then(|| value.clone()) }
+        Some(Self { level, origin, written: (!is_vaulted).then(|| value.clone()) })
     }
 }
 
@@ -52,12 +53,8 @@ impl Sources<'_> {
             layers[at..].rotate_left(1);
         }
         let run = &self.tour.stage.run;
-        let mut all: Vec<Definition> = layers
-            .into_iter()
-            .filter_map(|(level, layer)| {
-                layer.get_key_value(name).map(|(key, value)| Definition::new(run, level, key, value))
-            })
-            .collect();
+        let mut all: Vec<Definition> =
+            layers.into_iter().filter_map(|(level, layer)| Definition::find(run, level, &layer, name)).collect();
         // One definition may stand at several levels, of which the strongest counts.
         let mut seen = HashSet::new();
         all.reverse();

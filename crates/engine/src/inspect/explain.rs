@@ -36,6 +36,8 @@ pub struct Setting {
     pub definitions: Vec<Definition>,
     /// Whether the value is all of them merged, as `hash_behaviour` may ask.
     pub is_merged: bool,
+    /// Whether it reads `hostvars`, to which a run adds.
+    pub reads_hostvars: bool,
 }
 
 /// Something that may set the variable during a run.
@@ -127,7 +129,9 @@ impl Sources<'_> {
             let is_merged =
                 tour.stage.run.defaults.merge_hashes && definitions.len() > 1 && matches!(raw, Some(Value::Map(_)));
             is_secret |= is_merged && definitions.iter().any(|each| each.written.is_none());
-            for read in HashSet::<Str>::from_iter(view.read.lock().clone()) {
+            let read = HashSet::<Str>::from_iter(view.read.lock().clone());
+            let reads_hostvars = read.contains("hostvars");
+            for read in read {
                 is_secret |= self.definitions(&read, place, &view)?.last().is_some_and(|used| used.written.is_none());
             }
             let value = rendered.map(|rendered| match rendered {
@@ -143,7 +147,7 @@ impl Sources<'_> {
             });
             if settings.iter().all(|known| known.definitions.first() != definitions.first() || known.value != value) {
                 let task = task.map(|task| (task.title(task.written.name.as_ref()), task.origin().cloned()));
-                settings.push(Setting { task, value, definitions, is_merged });
+                settings.push(Setting { task, value, definitions, is_merged, reads_hostvars });
             }
         }
         Ok(settings)

@@ -148,7 +148,12 @@ fn not_boolean(ending: &Ending, stop: &Stop, tour: &Tour) -> Option<(String, &'s
             let whole = templar.variable(name.as_str()?).ok()??;
             let value = keys.iter().try_fold(&whole, |holder, key| holder.as_map()?.get(key))?;
             // A null says nothing of what the variable holds when it is set, and an earlier test may keep it out.
-            let verdict = || conditions(&stop.task).iter().map(|each| templar.condition(each)).find(|holds| !matches!(holds, Ok(true)));
+            let verdict = || {
+                conditions(&stop.task)
+                    .iter()
+                    .map(|each| templar.condition(each))
+                    .find(|holds| !matches!(holds, Ok(true)))
+            };
             let is_kept_out = value.is_none() && matches!(verdict(), Some(Ok(false)));
             let is_result = ending.only_if.is_none_or(|truth| truth == value.is_truthy());
             (value.as_bool().is_none() && is_result && !is_kept_out).then(|| value.type_name())

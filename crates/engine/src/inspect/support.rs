@@ -17,7 +17,12 @@ impl Surveyor<'_> {
     fn count(&mut self, kind: &'static str, name: &str, native: Result<bool>, origin: Option<&Origin>) {
         if matches!(native, Ok(false)) && !self.run.python.seems_installed() {
             let message = "This runs through Python, and no Python with ansible-core was found.";
-            self.find(Concern::Unsupported, origin, message.into(), Some("Install it with `pip install ansible-core`."));
+            self.find(
+                Concern::Unsupported,
+                origin,
+                message.into(),
+                Some("Install it with `pip install ansible-core`."),
+            );
         }
         let usage = match native {
             Ok(true) => &mut self.survey.native,
@@ -45,7 +50,9 @@ impl Surveyor<'_> {
         } else if action.file.is_none() && action.builtin().is_none() && python.seems_installed() {
             // Python also looks for collections among its own packages.
             let within = &task.place.collections;
-            let found = python.has_action(name, within).and_then(|has| if has { Ok(()) } else { python.package(name, within).map(drop) });
+            let found = python
+                .has_action(name, within)
+                .and_then(|has| if has { Ok(()) } else { python.package(name, within).map(drop) });
             found.map(|()| false)
         } else {
             Ok(false)
@@ -65,14 +72,10 @@ impl Surveyor<'_> {
         let method = chosen("ansible_become_method", Keyword::BecomeMethod, "DEFAULT_BECOME_METHOD");
         let connection =
             connection.and_then(|(name, origin)| Some(("connection", is_local(self.run, &name).err()?, name, origin)));
-        let method =
-            method.and_then(|(name, origin)| Some(("become method", become_plugin(self.run, &name).err()?, name, origin)));
+        let method = method
+            .and_then(|(name, origin)| Some(("become method", become_plugin(self.run, &name).err()?, name, origin)));
         for (kind, error, name, origin) in connection.into_iter().chain(method) {
-            let native = if error.kind() == ErrorKind::Unsupported {
-                Ok(false)
-            } else {
-                Err(error)
-            };
+            let native = if error.kind() == ErrorKind::Unsupported { Ok(false) } else { Err(error) };
             self.count(kind, &name, native, origin.as_ref());
         }
         let shell = view.scope.defined("ansible_shell_type").ok().flatten();

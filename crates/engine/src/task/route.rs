@@ -101,7 +101,9 @@ pub(super) fn find(call: &Call<'_>) -> Result<Route> {
 /// Tells the two native connections apart. An error of the kind `Unsupported` names one that Python can make.
 pub(crate) fn is_local(run: &Run, connection: &str) -> Result<bool> {
     match connection.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.") {
-        own if run.python.replaces(own) => Err(Error::unsupported(format!("The project has its own connection plugin '{own}'"))),
+        own if run.python.replaces(own) => {
+            Err(Error::unsupported(format!("The project has its own connection plugin '{own}'")))
+        }
         "local" => Ok(true),
         "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(false),
         other if NOT_UNIX.contains(&other.rsplit('.').next().unwrap_or(other)) => Err(Error::failed(format!(
