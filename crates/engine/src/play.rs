@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use churten_builtins::Templar;
 use churten_events::Event;
 use churten_playbook::{Keyword, as_items};
-use churten_value::{Error, Map, Notice, Result, Str, Value, map};
+use churten_value::{Error, ErrorKind, Map, Notice, Result, Str, Value, map};
 
 use crate::host::{Host, Progress};
 use crate::plan::{self, Binder, Block, HandlerGroup, Items, Node, Nodes, Place, flag, number, render_keyword};
@@ -46,6 +46,12 @@ impl BoundPlay {
         let before = binder.steps(&play.pre_tasks, &place, false)?;
         middle.extend_from_slice(&binder.steps(&play.tasks, &place, false)?);
         let sections = [before, middle.into(), binder.steps(&play.post_tasks, &place, false)?];
+        for task in sections.iter().flat_map(|section| plan::tasks_in(section)) {
+            let names = task.place.module_defaults.keys().map(Value::to_text);
+            for name in names.filter(|name| !name.starts_with("group/")) {
+                stage.run.project.action(&name, &[])?;
+            }
+        }
         let Binder { handlers, exports, .. } = binder;
         *stage.exports.write() = exports.clone();
         Ok(Self { stage, file: file.to_owned(), place, sections, handlers, exports })
@@ -57,7 +63,9 @@ impl BoundPlay {
 
     fn keyword(&self, name: &str, written: &Option<Value>) -> Result<Option<Value>> {
         let Some(written) = written else { return Ok(None) };
-        Ok(render_keyword(name, written, &self.templar()?)?.filter(|value| !value.is_none()))
+        let value =
+            render_keyword(name, written, &self.templar()?).map_err(|error| error.with_kind(ErrorKind::Parse))?;
+        Ok(value.filter(|value| !value.is_none()))
     }
 
     /// Works out the play's name, and gives its host patterns.
@@ -66,6 +74,11 @@ impl BoundPlay {
         let hosts = self.keyword("hosts", &Some(play.hosts.clone()))?.unwrap_or_default();
         let patterns: Vec<String> =
             as_items(&hosts).iter().flat_map(as_items).map(|pattern| pattern.to_string()).collect();
+        // An empty pattern would match every host.
+        if patterns.iter().any(|pattern| pattern.trim().is_empty()) {
+            let error = Error::parse("Keyword 'hosts' is required, and cannot have empty values.");
+            return Err(error.at(play.hosts.origin()).at(&play.origin));
+        }
         let (name, notices) = match &play.name {
             Some(name) => self.templar()?.render_lenient(name),
             None => (None, Vec::new()),

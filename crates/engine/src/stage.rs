@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use churten_playbook::Play;
+use churten_playbook::{Play, as_items};
 use churten_value::{List, Map, Str, Value};
 use parking_lot::{Mutex, RwLock};
 
@@ -87,7 +87,7 @@ impl Roster {
         self.lists = Default::default();
     }
 
-    pub fn names(&mut self, which: Hosts) -> List {
+    fn names(&mut self, which: Hosts) -> List {
         let hosts = if matches!(which, Hosts::RemainingInBatch) { &self.batch } else { &self.all };
         let listed = |host: &&Arc<Host>| {
             let standing = host.standing.lock();
@@ -112,6 +112,19 @@ impl Stage {
             base,
             collection,
         })
+    }
+
+    /// Before the play starts, its hosts are those that its pattern matches, or all if that is a template.
+    pub fn host_names(&self, which: Hosts) -> List {
+        if let Some(mut roster) = Some(self.roster.lock()).filter(|roster| !roster.batch.is_empty()) {
+            return roster.names(which);
+        }
+        let inventory = self.run.inventory.read();
+        let written: Vec<String> = as_items(&self.play.hosts).iter().map(Value::to_string).collect();
+        let is_known = self.play.hosts.is_plain() && !written.is_empty() && !matches!(which, Hosts::RemainingInBatch);
+        let pattern = if is_known { written.join(",") } else { "all".into() };
+        // A bad pattern is reported when the play starts.
+        inventory.select(&pattern).unwrap_or_default().into_iter().filter(|name| inventory.in_limit(name)).collect()
     }
 
     /// One number for all the uses of a role that count as the same.

@@ -42,6 +42,8 @@ pub struct Resolved {
     pub name: Str,
     /// The user's module or action plugin, or a collection's if that is installed where we look.
     pub file: Option<PathBuf>,
+    /// Whether the user or a collection has an action plugin for it.
+    pub has_plugin: bool,
 }
 
 impl Resolved {
@@ -121,7 +123,7 @@ impl Project {
             }
             Some((collection, short)) => match self.collection(collection) {
                 Some(folder) => self.in_collection(collection, &folder, short, redirects),
-                None => Ok(Some(Resolved { name: name.into(), file: None })),
+                None => Ok(Some(Resolved { name: name.into(), file: None, has_plugin: false })),
             },
             None => {
                 // A collection that we cannot see may still hold the name, but only if nothing else does.
@@ -148,7 +150,11 @@ impl Project {
                 .with_help("Use include_tasks or import_tasks instead."));
         }
         if is_builtin(short) {
-            return Ok(Some(Resolved { name: format!("ansible.builtin.{short}").into(), file: None }));
+            return Ok(Some(Resolved {
+                name: format!("ansible.builtin.{short}").into(),
+                file: None,
+                has_plugin: false,
+            }));
         }
         moved(short).map_or(Ok(None), |target| self.search(&target, &[], redirects + 1))
     }
@@ -160,8 +166,8 @@ impl Project {
             beside.chain(configured).find_map(|(folder, depth)| plugin_file(&folder, name, depth))
         };
         let module = || find("library", "DEFAULT_MODULE_PATH").filter(|_| !WITHOUT_MODULE.contains(&name));
-        let file = find("action_plugins", "DEFAULT_ACTION_PLUGIN_PATH").or_else(module)?;
-        Some(Resolved { name: name.into(), file: Some(file) })
+        let plugin = find("action_plugins", "DEFAULT_ACTION_PLUGIN_PATH");
+        Some(Resolved { name: name.into(), has_plugin: plugin.is_some(), file: Some(plugin.or_else(module)?) })
     }
 
     fn in_collection(
@@ -183,9 +189,14 @@ impl Project {
                 return self.search(target, &[], redirects + 1);
             }
             let (below, stem) = short.rsplit_once('.').unwrap_or(("", short));
-            let place = folder.join("plugins").join(kind).join(below.replace('.', "/"));
-            if let Some(file) = plugin_file(&place, stem, 0) {
-                return Ok(Some(Resolved { name: format!("{collection}.{short}").into(), file: Some(file) }));
+            let find = |kind| plugin_file(&folder.join("plugins").join(kind).join(below.replace('.', "/")), stem, 0);
+            if let Some(file) = find(kind) {
+                let has_plugin = find("action").is_some() || route.is_some_and(|route| route.is_set("action_plugin"));
+                return Ok(Some(Resolved {
+                    name: format!("{collection}.{short}").into(),
+                    file: Some(file),
+                    has_plugin,
+                }));
             }
         }
         Ok(None)

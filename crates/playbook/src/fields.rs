@@ -41,6 +41,11 @@ impl Fields {
         self.take(key).map(|value| as_items(&value)).unwrap_or_default()
     }
 
+    /// A list without the entries that were left empty.
+    pub fn take_filled(&mut self, key: &'static str) -> Vec<Value> {
+        self.take_items(key).into_iter().filter(|item| !item.is_none()).collect()
+    }
+
     pub fn take_variables(&mut self) -> Result<Map> {
         match self.take("vars") {
             None => Ok(Map::new()),

@@ -96,7 +96,7 @@ impl Inherited {
         let collections = fields.take("collections").map(|names| as_items(&names).iter().map(Value::to_text).collect());
         Ok(Self {
             nearest,
-            when: if holder > Holder::Play { fields.take_items("when") } else { Vec::new() },
+            when: if holder > Holder::Play { fields.take_filled("when") } else { Vec::new() },
             tags: read_tags(fields)?,
             environment: fields.take_items("environment"),
             module_defaults: read_module_defaults(fields)?,
@@ -130,7 +130,7 @@ impl Inherited {
 fn read_tags(fields: &mut Fields) -> Result<Vec<Value>> {
     match fields.take("tags") {
         None => Ok(Vec::new()),
-        Some(Value::List(tags)) => Ok(tags.into_vec()),
+        Some(Value::List(tags)) => Ok(tags.iter().filter(|tag| !tag.is_none()).cloned().collect()),
         Some(Value::Str(tags)) if tags.is_template() => Ok(vec![tags.into()]),
         Some(Value::Str(tags)) => Ok(tags.split(',').map(|tag| tags.derive(tag.trim()).into()).collect()),
         Some(other) => Err(Error::parse("tags must be specified as a list").at(other.origin()).at(&fields.origin())),

@@ -145,10 +145,10 @@ fn read_loop(fields: &mut Fields) -> Result<Option<Loop>> {
         let lookup = key.derive(&key["with_".len()..]);
         let terms = fields.rest().remove(key.as_str()).unwrap_or_default();
         if source.is_some() {
-            return Err(Error::parse(format!("duplicate loop in task: {lookup}")).at(key.origin()));
+            return Err(Error::failed(format!("duplicate loop in task: {lookup}")).at(key.origin()));
         }
         if terms.is_none() {
-            return Err(Error::parse(format!("you must specify a value when using {key}")).at(key.origin()));
+            return Err(Error::failed(format!("you must specify a value when using {key}")).at(key.origin()));
         }
         source = Some(Loop::With { lookup, terms });
     }

@@ -35,6 +35,11 @@ impl Python {
         Ok(self.remembered("modules.has_action", naming(name, collections))?.is_truthy())
     }
 
+    /// Whether the action plugin runs for the first host only.
+    pub fn acts_once(&self, name: &str, collections: &[Str]) -> Result<bool> {
+        Ok(self.remembered("modules.acts_once", naming(name, collections))?.is_truthy())
+    }
+
     pub fn package(&self, name: &str, collections: &[Str]) -> Result<Arc<Package>> {
         let arguments = naming(name, collections);
         let slot = self.packages.lock().entry(arguments.clone().into()).or_default().clone();

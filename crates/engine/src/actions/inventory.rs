@@ -23,11 +23,7 @@ pub(super) fn add_host(call: &Call<'_>) -> Result<Verdict> {
     if let Some(port) = port {
         variables.insert("ansible_ssh_port", port);
     }
-    let run = call.run();
-    let changed = run.inventory.write().add_host(&name, &groups, &variables)?;
-    let host = run.host(&name);
-    host.reread_inventory();
-    call.job.stage.roster.lock().join(host);
+    let changed = put_host(call, &name, &groups, &variables)?;
     let added = map! { "host_name" => name, "groups" => groups, "host_vars" => variables };
     Ok(Verdict::of(map! { "changed" => changed, "add_host" => added }))
 }
@@ -41,11 +37,26 @@ pub(super) fn group_by(call: &Call<'_>) -> Result<Verdict> {
     let parents: Vec<Str> = given(call, "parents")
         .map_or_else(|| vec!["all".into()], |parents| as_items(parents).iter().map(dashed).collect());
     // The result spells the group with dashes, but its name keeps the spaces.
-    let changed = call.run().inventory.write().group_by(&call.job.host.name, &key.to_text(), &parents)?;
+    let changed = put_in_group(call, &key.to_text(), &parents)?;
+    Ok(Verdict::of(map! { "changed" => changed, "add_group" => dashed(key), "parent_groups" => parents }))
+}
+
+/// True if the inventory changed.
+pub(super) fn put_host(call: &Call<'_>, name: &str, groups: &[Str], variables: &Map) -> Result<bool> {
+    let changed = call.run().inventory.write().add_host(name, groups, variables)?;
+    let host = call.run().host(name);
+    host.reread_inventory();
+    call.job.stage.roster.lock().join(host);
+    Ok(changed)
+}
+
+/// Adds the task's host to a group. True if the inventory changed.
+pub(super) fn put_in_group(call: &Call<'_>, group: &str, parents: &[Str]) -> Result<bool> {
+    let changed = call.run().inventory.write().group_by(&call.job.host.name, group, parents)?;
     call.job.host.reread_inventory();
     // A new parent reaches the hosts that were in the group already.
-    if changed && given(call, "parents").is_some() {
+    if changed && parents.iter().any(|parent| *parent != "all") {
         call.run().known_hosts().iter().for_each(|host| host.reread_inventory());
     }
-    Ok(Verdict::of(map! { "changed" => changed, "add_group" => dashed(key), "parent_groups" => parents }))
+    Ok(changed)
 }

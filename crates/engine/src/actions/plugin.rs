@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use churten_playbook::Keyword;
+use churten_playbook::{Keyword, Loop, as_items};
 use churten_protocol::{Attachment, Content, Foreign, Reply, Request};
 use churten_transport::LinkError;
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
-use super::foreign;
+use super::{foreign, inventory};
 use crate::task::{Call, Route, Verdict};
 
 /// The keywords that the plugin's task has just as ours does.
@@ -45,16 +45,25 @@ fn run(call: &Call<'_>, linked: bool) -> Result<Verdict> {
 
 fn start(call: &Call<'_>, linked: bool, name: &str, args: Map, async_limit: u64) -> Result<Verdict> {
     let (run, place) = (call.run(), &call.job.task.place);
-    let environment: Map = call.request(name, Map::new())?.environment.into_iter().collect();
+    let environment: Map = call.environment.iter().cloned().collect();
+    let role = call.job.shown.role.as_ref().map(|role| format!("{role} : ")).unwrap_or_default();
+    let title = &call.job.shown.name;
+    let source = match &call.job.task.written.source {
+        Some(Loop::List(terms) | Loop::With { terms, .. }) => Some(terms),
+        None => None,
+    };
     let written = if name == call.name() { &call.job.task.written.action } else { name };
     let mut task = map! {
-        "name" => call.job.shown.name.as_str(), "resolved_action" => name, "args" => args, "async_val" => async_limit,
+        "tags" => place.tags.clone(), "when" => place.when.clone(), "loop" => source,
+        "vars" => call.job.task.written.keywords.vars.clone(), "until" => call.job.task.written.until.clone(),
+        "ignore_errors" => call.ignore_errors, "run_once" => place.flag(Keyword::RunOnce, &call.templar)?,
+        "name" => title.strip_prefix(&role).unwrap_or(title), "resolved_action" => name, "args" => args, "async_val" => async_limit,
         "action" => if call.job.task.action.is_some() { written } else { name },
         "check_mode" => call.check_mode, "diff" => call.diff, "no_log" => call.no_log, "environment" => vec![environment],
         "delegate_to" => call.delegate().map(|delegate| &delegate.name), "delegate_facts" => call.delegate_facts,
         "connection" => call.connection()?, "collections" => collections(call),
         "search_path" => call.templar.scope().search_path().iter().map(|folder| folder.as_path()).collect::<Value>(),
-        "role" => place.role.as_ref().map(|role| map! { "name" => &role.role.location.name, "path" => role.role.location.path.as_path() }),
+        "role" => place.role.as_ref().map(|role| map! { "name" => &role.role.location.name, "full_name" => role.role.location.full_name(), "path" => role.role.location.path.as_path() }),
     };
     for keyword in KEYWORDS {
         task.insert(keyword.name(), place.keyword(keyword, &call.templar)?);
@@ -106,7 +115,8 @@ fn verdict(answer: &Map) -> Result<Verdict> {
     let mut result = part("result").ok_or_else(|| Error::failed("The action plugin's result is not a mapping."))?;
     let [always_shown, secret] = ["_ansible_verbose_always", "_ansible_no_log"].map(|name| result.is_set(name));
     result = result.iter().filter(|(name, _)| !name.to_text().starts_with("_ansible_")).collect();
-    let mut verdict = Verdict { always_shown, secret, ..Verdict::from_action(result) };
+    let mut verdict =
+        Verdict { always_shown, secret, shows_diff: answer.is_set("diff"), ..Verdict::from_action(result) };
     for (layer, variables) in &part("registered").unwrap_or_default() {
         let place = match layer.as_str() {
             Some("CACHEABLE_FACT") => &mut verdict.changes.facts,
@@ -120,6 +130,16 @@ fn verdict(answer: &Map) -> Result<Verdict> {
 
 fn serve(call: &Call<'_>, what: &str, fields: &Map) -> Result<Value> {
     let word = |name| fields.get_str(name).unwrap_or_default();
+    let groups =
+        || fields.get("groups").iter().flat_map(|names| as_items(names)).map(|name| name.to_text()).collect::<Vec<_>>();
+    match what {
+        "add_host" => {
+            let variables = fields.get("variables").and_then(Value::as_map).cloned().unwrap_or_default();
+            return inventory::put_host(call, word("name"), &groups(), &variables).map(Value::from);
+        }
+        "add_group" => return inventory::put_in_group(call, word("name"), &groups()).map(Value::from),
+        _ => {}
+    }
     let mut route = call.route()?;
     route.become_.take_if(|_| fields.get("escalate").is_some_and(|escalate| !escalate.is_truthy()));
     let plumbing = |module| {

@@ -75,11 +75,17 @@ impl<'a> Binder<'a> {
         for step in steps {
             match step {
                 Step::Block(block) => {
-                    let place = place.with(&block.keywords);
+                    let unreached = block.rescue.iter().chain(&*block.always).next().filter(|_| handlers);
+                    if let Some(step) = unreached {
+                        let message = "A handler's 'rescue' and 'always' never run, here as in Ansible.";
+                        let origin = if let Step::Task(task) = step { task.origin.as_ref() } else { None };
+                        self.stage.run.notice(Notice::warning(message).at(origin));
+                    }
+                    let place = Place { in_block: true, ..place.with(&block.keywords) };
                     nodes.push(Node::Block(Arc::new(Block {
                         body: self.steps(&block.body, &place, handlers)?,
-                        rescue: self.steps(&block.rescue, &place, handlers)?,
-                        always: self.steps(&block.always, &place, handlers)?,
+                        rescue: self.steps(if handlers { &[] } else { &block.rescue }, &place, handlers)?,
+                        always: self.steps(if handlers { &[] } else { &block.always }, &place, handlers)?,
                     })));
                 }
                 Step::Task(task) => {
@@ -93,12 +99,6 @@ impl<'a> Binder<'a> {
     /// A list of handlers, in which each block is a group and so is each run of tasks between blocks.
     pub fn add_handlers(&mut self, steps: &[Step], place: &Place) -> Result<()> {
         for group in steps.chunk_by(|a, b| matches!((a, b), (Step::Task(_), Step::Task(_)))) {
-            if let [Step::Block(block)] = group
-                && let Some(Step::Task(task)) = block.rescue.iter().chain(&*block.always).next()
-            {
-                let message = "A handler's 'rescue' and 'always' never run, here as in Ansible.";
-                self.stage.run.notice(Notice::warning(message).at(&task.origin));
-            }
             let nodes = self.steps(group, place, true)?;
             let body =
                 if let ([Step::Block(_)], [Node::Block(block)]) = (group, &*nodes) { &block.body } else { &nodes };
@@ -142,6 +142,12 @@ impl<'a> Binder<'a> {
     pub fn task(&self, written: &Arc<churten_playbook::Task>, outer: &Place, handler: bool) -> Result<Arc<Task>> {
         let run = &self.stage.run;
         let mut place = outer.with(&written.keywords);
+        // Ansible hides these two among a task's and its blocks' variables.
+        for name in ["tags", "when"] {
+            if place.vars.contains_key(name) {
+                place.vars.remove(name);
+            }
+        }
         if let Some(origin) = &written.origin {
             place.folder = origin.file.parent().map(Arc::from);
         }
@@ -195,7 +201,7 @@ impl<'a> Binder<'a> {
             self.stage.run.notice(Notice::warning(message));
         }
         self.stage.run.say(2, || format!("statically imported: {}", file.display()));
-        let mut place = (*task.place).clone();
+        let mut place = Place { in_block: false, ..(*task.place).clone() };
         place.includers.push(Path::new(&*name).parent().unwrap_or(Path::new("")).to_owned());
         self.steps(&steps, &place, task.handler)
     }

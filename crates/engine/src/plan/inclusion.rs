@@ -91,7 +91,7 @@ impl Task {
 
     pub fn load_afresh(&self, stage: &Arc<Stage>, target: &Target, items: &Items) -> Result<Inclusion> {
         let mut place = self.around.as_deref().cloned().unwrap_or_default();
-        place.depth += 1;
+        (place.depth, place.in_block) = (place.depth + 1, false);
         if place.depth > MAX_DEPTH {
             return Err(Error::failed(format!("Includes nest deeper than the limit of {MAX_DEPTH}.")).at(self.origin()));
         }

@@ -21,6 +21,8 @@ pub(crate) use place::{Items, Param, Place, count, flag, number, render_keyword}
 pub(crate) use roles::RoleUse;
 pub(crate) use tags::{select, start_at, tags_of, wanted_tags};
 
+use crate::run::Run;
+
 pub(crate) type Nodes = Arc<[Node]>;
 
 #[derive(Clone)]
@@ -86,8 +88,10 @@ impl Task {
     }
 
     /// Whether the action runs on the first host only, whatever the keywords say.
-    pub fn acts_once(&self) -> bool {
-        matches!(self.builtin(), Some("add_host" | "pause"))
+    pub fn acts_once(&self, action: &Resolved, run: &Run) -> bool {
+        // A plugin that cannot be loaded fails the task when it runs.
+        matches!(action.builtin(), Some("add_host" | "pause"))
+            || action.has_plugin && run.python.acts_once(&action.name, &self.place.collections).unwrap_or(false)
     }
 
     /// What the banner shows, given the task's name if it has one.

@@ -31,6 +31,8 @@ pub(crate) struct Place {
     pub includers: Vec<PathBuf>,
     /// The folder of the task's own file.
     pub folder: Option<Arc<Path>>,
+    /// Whether the task stands in a written block, with no import, include or role between.
+    pub in_block: bool,
     /// How many dynamic includes led here.
     pub depth: usize,
 }
@@ -126,11 +128,16 @@ impl Place {
         self.written(keyword).next().is_some_and(|value| !value.is_none() && value.to_flag() != Some(false))
     }
 
-    /// The nearest setting that is not `omit`.
+    /// The nearest setting that is not `omit`, if it has a value.
     pub fn keyword(&self, keyword: Keyword, templar: &Templar) -> Result<Option<Value>> {
-        for written in self.written(keyword) {
+        Ok(self.rendered(keyword, templar)?.filter(|value| !value.is_none()))
+    }
+
+    /// The nearest setting that is not `omit`, unless it was left empty. A template may still give `None`.
+    pub fn rendered(&self, keyword: Keyword, templar: &Templar) -> Result<Option<Value>> {
+        for written in self.written(keyword).take_while(|written| !written.is_none()) {
             if let Some(value) = render_keyword(keyword.name(), written, templar)? {
-                return Ok(Some(value).filter(|value| !value.is_none()));
+                return Ok(Some(value));
             }
         }
         Ok(None)

@@ -159,7 +159,7 @@ impl Binder<'_> {
         nodes: &mut Vec<Node>,
     ) -> Result<()> {
         let mut place = outer.with_outer(&tree.reference.keywords);
-        place.role = Some(role.clone());
+        (place.role, place.in_block) = (Some(role.clone()), false);
         place.collections.clone_from(&tree.role.collections);
         if tree.role.location.collection.is_none() {
             place.collections.splice(0..0, self.stage.collection.clone());

@@ -81,7 +81,10 @@ fn of_task(task: &Task, stage: &Stage) -> Option<Caution> {
         || place.written(Keyword::Connection).next() != stage.play.keywords.get(Keyword::Connection)
         || place.vars.contains_key("ansible_connection");
     let (reason, liftable) = match () {
-        () if place.may_be_on(Keyword::RunOnce) || task.acts_once() || task.meta().is_some_and(is_play_wide) => {
+        () if place.may_be_on(Keyword::RunOnce)
+            || task.action.as_ref().is_some_and(|action| task.acts_once(action, &stage.run))
+            || task.meta().is_some_and(is_play_wide) =>
+        {
             ("a task acts once for the play", false)
         }
         () if task.action.is_none() => ("a task's action is a template", false),

@@ -8,7 +8,7 @@ use churten_events::{Event, Status};
 use churten_value::{Map, Result, Value, map};
 
 use super::dispatch::Round;
-use super::frame::{Cohort, Frame, Guard, Stack, Work};
+use super::frame::{Cohort, Frame, Guard, Member, Stack, Work};
 use super::includes::IncludeRequest;
 use super::{Batch, Strategy};
 use crate::host::Host;
@@ -55,6 +55,9 @@ impl Batch {
         }
         if (round.fatal || round.once) && !is_excused {
             self.fail_all_but(&failed);
+            if round.shared && !failed.is_empty() && round.task.place.in_block && !round.task.handler {
+                reserve_next_section(&failed, stack);
+            }
         }
         self.check_failure_rate(&failed, stack);
         Ok(())
@@ -77,7 +80,7 @@ impl Batch {
             }
             Status::Failed if !ending.ignored => {
                 *(if guard.rescued { &mut tally.rescued } else { &mut tally.failed }) += 1;
-                (standing.failed, standing.play.removed) = (true, !guard.rescued);
+                (standing.failed, standing.play.removed) = (true, standing.play.removed || !guard.rescued);
                 drop(standing);
                 if guard.rescued {
                     host.set(&map! { "ansible_failed_task" => describe(round), "ansible_failed_result" => ending.result.clone() });
@@ -94,7 +97,7 @@ impl Batch {
     }
 
     fn commit(&self, round: &Round, host: &Arc<Host>, ending: &Ending, guard: Guard) -> Result<()> {
-        let reached = if round.once { &self.hosts } else { std::slice::from_ref(host) };
+        let reached = if round.shared { &self.hosts } else { std::slice::from_ref(host) };
         let reached = || reached.iter().filter(|other| Arc::ptr_eq(other, host) || !other.standing.lock().unreachable);
         if matches!(ending.status, Status::Ok | Status::Changed) {
             for (owner, changes) in &ending.changes {
@@ -172,6 +175,15 @@ impl Batch {
         self.fail_all_but(failed);
         self.run().emit(&Event::NoHostsRemaining);
         self.aborted.store(true, Ordering::Relaxed);
+    }
+}
+
+/// When a `run_once` task fails, only its own host enters the next section of the block that holds it. The other
+/// hosts fail in that section too, as in Ansible.
+fn reserve_next_section(failed: &[Arc<Host>], stack: &mut Stack) {
+    if let Some(Frame { work: Work::Rescue(_) | Work::Always(_), members, .. }) = stack.iter_mut().nth_back(1) {
+        let ran = |member: &&Member| failed.iter().any(|host| Arc::ptr_eq(host, &member.host));
+        *members = members.iter().filter(ran).cloned().collect();
     }
 }
 

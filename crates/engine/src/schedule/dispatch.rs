@@ -23,7 +23,10 @@ const SLOW: Duration = Duration::from_millis(20);
 pub(super) struct Round {
     pub task: Arc<Task>,
     pub shown: Arc<churten_events::Task>,
+    /// Only the first host runs it.
     pub once: bool,
+    /// That is by `run_once`, which also hands the result to the other hosts.
+    pub shared: bool,
     pub fatal: bool,
 }
 
@@ -52,8 +55,10 @@ impl Batch {
         if !self.is_wanted(&shown)? {
             return Ok(());
         }
+        let shared = place.flag(Keyword::RunOnce, &templar)?.unwrap_or(false);
         let mut round = Round {
-            once: self.acts_once(task, &templar) || place.flag(Keyword::RunOnce, &templar)?.unwrap_or(false),
+            once: shared || self.acts_once(task, &templar),
+            shared,
             fatal: place.flag(Keyword::AnyErrorsFatal, &templar)?.unwrap_or(run.defaults.any_errors_fatal),
             task: task.clone(),
             shown,
@@ -83,7 +88,7 @@ impl Batch {
     }
 
     fn acts_once(&self, task: &Task, templar: &Templar) -> bool {
-        self.action(task, templar).is_some_and(|action| matches!(action.builtin(), Some("add_host" | "pause")))
+        self.action(task, templar).is_some_and(|action| task.acts_once(&action, self.run()))
     }
 
     fn describe(&self, task: &Task, templar: &Templar) -> Arc<churten_events::Task> {
@@ -146,6 +151,7 @@ impl Batch {
             ))
             .at(round.task.origin()));
         }
+        round.shared = false;
         for (keyword, is_set) in [("run_once", &mut round.once), ("any_errors_fatal", &mut round.fatal)] {
             if std::mem::take(is_set) {
                 let message = format!(

@@ -91,11 +91,11 @@ impl Batch {
                 return self.enter(node, active, guard, stack);
             }
             Work::Rescue(nodes) => {
-                let members = self.take_up(&members, true);
+                let members = self.take_up(&members);
                 stack.push(Frame { work: Work::Steps { nodes, next: 0 }, members, guard });
             }
             Work::Always(nodes) => {
-                stack.push(Frame { work: Work::Restore, members: self.take_up(&members, false), guard });
+                stack.push(Frame { work: Work::Restore, members: self.take_up(&members), guard });
                 stack.push(Frame { work: Work::Steps { nodes, next: 0 }, members, guard });
             }
             Work::Restore => {
@@ -158,15 +158,11 @@ impl Batch {
     }
 
     /// Lets the failed hosts run again, for a `rescue` or an `always`.
-    fn take_up(&self, members: &Cohort, rescued: bool) -> Cohort {
+    fn take_up(&self, members: &Cohort) -> Cohort {
         let failed = frame::those(members, |standing| standing.failed && standing.is_present());
         for member in failed.iter() {
             let mut standing = member.host.standing.lock();
             (standing.failed, standing.play.forgiven) = (false, false);
-            standing.play.removed &= !rescued || standing.struck;
-        }
-        if rescued && !failed.is_empty() {
-            self.stage.roster.lock().changed();
         }
         failed
     }

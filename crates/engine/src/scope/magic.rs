@@ -96,9 +96,9 @@ impl Scope {
             "hostvars" => Value::object(HostVars { stage: stage.clone(), gate: self.gate.clone() }),
             "vars" => Value::object(AllVariables { scope: self.clone(), type_name: "AllVariables" }),
             "ansible_play_name" => stage.name.read().clone().into(),
-            "ansible_play_hosts_all" => stage.roster.lock().names(Hosts::All).into(),
-            "ansible_play_hosts" => stage.roster.lock().names(Hosts::Remaining).into(),
-            "ansible_play_batch" | "play_hosts" => stage.roster.lock().names(Hosts::RemainingInBatch).into(),
+            "ansible_play_hosts_all" => stage.host_names(Hosts::All).into(),
+            "ansible_play_hosts" => stage.host_names(Hosts::Remaining).into(),
+            "ansible_play_batch" | "play_hosts" => stage.host_names(Hosts::RemainingInBatch).into(),
             "ansible_current_hosts" => self.host().map(|_| in_batch(false))?,
             "ansible_failed_hosts" => self.host().map(|_| in_batch(true))?,
             "role_names" | "ansible_play_role_names" => exports.role_names.clone().into(),
@@ -152,6 +152,10 @@ impl Scope {
                 (&["ansible_ssh_timeout", "ansible_timeout"], None, "DEFAULT_TIMEOUT")
             }
             "ansible_connection" => (&[], Some(Keyword::Connection), "DEFAULT_TRANSPORT"),
+            "ansible_pipelining" | "ansible_ssh_pipelining" => {
+                (&["ansible_ssh_pipelining", "ansible_pipelining"], None, "ANSIBLE_PIPELINING")
+            }
+            "ansible_module_compression" => (&[], None, "DEFAULT_MODULE_COMPRESSION"),
             "ansible_shell_executable" => (&[], None, "DEFAULT_EXECUTABLE"),
             _ => return Ok(None),
         };

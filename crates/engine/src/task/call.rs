@@ -19,6 +19,15 @@ use crate::plan::{Target, number, render_keyword};
 use crate::run::Run;
 use crate::scope::{Gate, Scope};
 
+const ROUTE_KEYWORDS: [Keyword; 6] = [
+    Keyword::BecomeExe,
+    Keyword::BecomeFlags,
+    Keyword::BecomeMethod,
+    Keyword::BecomeUser,
+    Keyword::Connection,
+    Keyword::RemoteUser,
+];
+
 pub(crate) struct Call<'a> {
     pub job: &'a Job<'a>,
     pub scope: Scope,
@@ -36,6 +45,7 @@ pub(crate) struct Call<'a> {
     pub timeout: u64,
     pub async_limit: u64,
     pub notify: Vec<Str>,
+    pub environment: Vec<(String, String)>,
     pub(super) delegate_failed: bool,
     route: OnceCell<Result<Route>>,
 }
@@ -63,6 +73,7 @@ impl<'a> Call<'a> {
             timeout: 0,
             async_limit: 0,
             notify: Vec::new(),
+            environment: Vec::new(),
             delegate_failed: false,
             route: OnceCell::new(),
             job,
@@ -127,7 +138,7 @@ impl<'a> Call<'a> {
         if task.is_include() {
             return Ok(());
         }
-        let Some(name) = task.place.keyword(Keyword::DelegateTo, &self.templar)? else { return Ok(()) };
+        let Some(name) = task.place.rendered(Keyword::DelegateTo, &self.templar)? else { return Ok(()) };
         if !name.is_truthy() {
             let origin = task.place.written(Keyword::DelegateTo).next().and_then(Value::origin);
             return Err(Error::failed("Empty hostname produced from delegate_to.").at(origin));
@@ -139,7 +150,16 @@ impl<'a> Call<'a> {
 
     fn read_keywords(&mut self) -> Result<()> {
         let (place, templar, run) = (&self.job.task.place, &self.templar, self.job.run());
-        place.flag(Keyword::NoLog, templar)?;
+        // A keyword that cannot be worked out fails the task, even one that has no use for it.
+        for keyword in [Keyword::NoLog, Keyword::Become] {
+            place.flag(keyword, templar)?;
+        }
+        for keyword in ROUTE_KEYWORDS {
+            place.keyword(keyword, templar)?;
+        }
+        place.number(Keyword::Port, templar)?;
+        self.number("poll", &self.job.task.written.poll)?;
+        self.environment = self.environment()?;
         self.check_mode = place.flag(Keyword::CheckMode, templar)?.unwrap_or(self.check_mode);
         self.diff = place.flag(Keyword::Diff, templar)?.unwrap_or(self.diff);
         self.delegate_facts = place.flag(Keyword::DelegateFacts, templar)?.unwrap_or(false);
@@ -222,7 +242,7 @@ impl<'a> Call<'a> {
             diff: self.diff,
             no_log: self.no_log,
             verbosity: run.options.verbosity,
-            environment: self.environment(module)?,
+            environment: self.environment.clone(),
             timeout: (self.timeout > 0).then(|| Duration::from_secs(self.timeout)),
             stream: run.options.live && !self.no_log,
             syslog_facility: if logged { Some(self.setting("DEFAULT_SYSLOG_FACILITY")?.to_string()) } else { None },
@@ -231,35 +251,33 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn environment(&self, module: &str) -> Result<Vec<(String, String)>> {
+    fn environment(&self) -> Result<Vec<(String, String)>> {
+        let gathers = matches!(self.name(), "ansible.builtin.setup" | "ansible.builtin.gather_facts");
+        // The usual `PATH: "{{ ansible_env.PATH }}:..."` is left out until facts have been gathered.
+        let awaits_facts = |error: &Error| {
+            error.kind() == ErrorKind::Undefined
+                && error.to_string().contains(if gathers { "env" } else { "ansible_env" })
+        };
+        let render = |written: &Value| render_keyword("environment", written, &self.templar);
         let mut all = Map::new();
-        let mut add = |written: &Value| -> Result<()> {
-            let rendered = match render_keyword("environment", written, &self.templar) {
-                // The usual `PATH: "{{ ansible_env.PATH }}:..."` cannot be known while facts are being gathered.
-                Err(error)
-                    if module == "setup"
-                        && error.kind() == ErrorKind::Undefined
-                        && error.to_string().contains("env") =>
-                {
-                    None
-                }
-                rendered => rendered?,
-            };
-            for entry in rendered.iter().flat_map(as_items) {
-                match entry.as_map() {
-                    Some(entry) => all.update(entry),
-                    None => {
-                        let message = format!("could not parse environment value, skipping: {}", entry.repr());
-                        self.run().notice(Notice::warning(message).at(written.origin()));
+        for written in &self.job.task.place.environment {
+            if let Some(entries) = written.as_map() {
+                for (name, value) in entries {
+                    match render(value) {
+                        Ok(Some(value)) => drop(all.insert(name, value)),
+                        Err(error) if !awaits_facts(&error) => return Err(error),
+                        _ => {}
                     }
                 }
+                continue;
             }
-            Ok(())
-        };
-        for written in &self.job.task.place.environment {
-            match written.as_map().filter(|_| module == "setup") {
-                Some(entries) => entries.iter().try_for_each(|entry| add(&Map::from_iter([entry]).into()))?,
-                None => add(written)?,
+            match render(written)? {
+                Some(Value::Map(entries)) => all.update(&entries),
+                Some(other) if !written.is_none() => {
+                    let message = format!("could not parse environment value, skipping: a {}", other.type_name());
+                    self.run().notice(Notice::warning(message).at(written.origin()));
+                }
+                _ => {}
             }
         }
         Ok(all.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect())

@@ -81,7 +81,7 @@ impl<'a> Ledger<'a> {
         }
         let label = self.label(call, &verdict).unwrap_or(item);
         let outcome = Outcome { label: Some(label.clone()), ..call.outcome(&verdict) };
-        self.announce_diff(call, &outcome);
+        self.announce_diff(call.diff || verdict.shows_diff, &outcome);
         self.job.run().emit(&Event::Item(&outcome));
         self.delegate = outcome.delegate;
         let included = verdict.include.take().filter(|_| verdict.status() == Status::Ok);
@@ -107,8 +107,8 @@ impl<'a> Ledger<'a> {
         })
     }
 
-    fn announce_diff(&self, call: &Call<'_>, outcome: &Outcome) {
-        if call.diff && matches!(outcome.status, Status::Ok | Status::Changed) && outcome.result.is_set("diff") {
+    fn announce_diff(&self, is_wanted: bool, outcome: &Outcome) {
+        if is_wanted && matches!(outcome.status, Status::Ok | Status::Changed) && outcome.result.is_set("diff") {
             self.job.run().emit(&Event::Diff(outcome));
         }
     }
@@ -141,7 +141,7 @@ impl<'a> Ledger<'a> {
         verdict.complete_message();
         self.register(&mut verdict, true);
         let outcome = call.outcome(&verdict);
-        self.announce_diff(call, &outcome);
+        self.announce_diff(call.diff || verdict.shows_diff, &outcome);
         let included = verdict.include.take().filter(|_| verdict.status() == Status::Ok);
         self.ending.included.extend(included.map(|target| Included { target, item: None, position: 0 }));
         let data = verdict.data.clone();

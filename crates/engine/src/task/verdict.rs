@@ -17,6 +17,8 @@ pub(crate) struct Verdict {
     pub error: Option<Error>,
     pub notices: Vec<Notice>,
     pub always_shown: bool,
+    /// Its action asks for the diff to be shown, whatever the settings say.
+    pub shows_diff: bool,
     /// Hidden whatever `no_log` says.
     pub secret: bool,
     /// No action gave it, so that no condition may overrule it and nothing is tried again.

@@ -32,7 +32,16 @@ def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bo
             result["skipped" if isinstance(error, AnsibleActionSkip) else "failed"] = True
         finally:
             action.cleanup()
-        return {"result": result, "registered": step.registered()}
+        if not link.CHANGES_INVENTORY and isinstance(result, dict):
+            change_inventory(result)
+        return {"result": result, "registered": step.registered(), "diff": bool(step.task.diff)}
+
+
+def change_inventory(result: dict[str, Any]) -> None:
+    if host := result.get("add_host"):
+        result["changed"] = link.add_host(None, host["host_name"], host_vars=host["host_vars"], parent_group_names=host["groups"])
+    elif group := result.get("add_group"):
+        result["changed"] = link.add_group(None, group, parent_group_names=result.get("parent_groups"))
 
 
 def build(fields: dict[str, Any]) -> Any:
@@ -48,5 +57,5 @@ def build(fields: dict[str, Any]) -> Any:
     task.squash()
     task.get_search_path = lambda: list(search_path)
     if role:
-        task._role = types.SimpleNamespace(_role_path=role["path"], _role_name=role["name"], get_name=lambda **_: role["name"])
+        task._role = types.SimpleNamespace(_role_path=role["path"], _role_name=role["name"], get_name=lambda **_: role["full_name"])
     return task

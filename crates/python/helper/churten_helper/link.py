@@ -38,6 +38,20 @@ def adopt(connection: Any) -> None:
         connection.become.build_become_command = lambda cmd, shell: cmd
 
 
+def add_host(_: Any, host_name: str, *, host_vars: Any = None, parent_group_names: Any = None) -> bool:
+    return bool(ask("add_host", name=host_name, variables=host_vars, groups=parent_group_names))
+
+
+def add_group(_: Any, group_name: str, *, parent_group_names: Any = None) -> bool:
+    return bool(ask("add_group", name=group_name, groups=parent_group_names))
+
+
+# Releases that lack these methods read the same wishes from an action's result.
+CHANGES_INVENTORY = hasattr(ActionBase, "add_host")
+if CHANGES_INVENTORY:
+    ActionBase.add_host, ActionBase.add_group = add_host, add_group
+
+
 def replaces(method: Callable[..., Any]) -> None:
     """Takes the place of the action's method of this name, on a connection of ours."""
     usual = getattr(ActionBase, method.__name__)

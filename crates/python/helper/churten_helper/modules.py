@@ -22,6 +22,11 @@ def has_action(name: str, collections: list[str]) -> bool:
     return bool(found.resolved and found.action_plugin or action_loader.has_plugin(name, collection_list=collections or None))
 
 
+def acts_once(name: str, collections: list[str]) -> bool:
+    within = [*collections, "ansible.legacy"] if collections else None
+    return bool(getattr(action_loader.get(name, class_only=True, collection_list=within), "BYPASS_HOST_LOOP", False))
+
+
 def pack(name: str, collections: list[str]) -> dict[str, Any]:
     found = _find(name, collections)
     if not found.resolved:

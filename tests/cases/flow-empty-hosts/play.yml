@@ -1,0 +1,6 @@
+- hosts: a
+  gather_facts: false
+  tasks: [debug: ]
+- hosts: "{{ target | default('') }}"
+  gather_facts: false
+  tasks: [debug: ]

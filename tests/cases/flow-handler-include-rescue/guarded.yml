@@ -1,0 +1,8 @@
+- block:
+    - debug: {msg: body}
+  always:
+    - debug: {msg: always}
+- block:
+    - fail:
+  rescue:
+    - debug: {msg: rescue}

@@ -1,0 +1,6 @@
+- hosts: a
+  gather_facts: false
+  tasks:
+    - {debug: , changed_when: true, notify: guarded}
+  handlers:
+    - {name: guarded, include_tasks: guarded.yml}
