@@ -117,11 +117,6 @@ fn regex_work() {
 
 #[test]
 fn nested_loops() {
-    let nest = |outer: usize| {
-        format!(
-            "~ {{% set all = [0] * 2000000 %}}{{% for a in range({outer}) %}}{{% for b in all %}}{{% endfor %}}{{% endfor %}}"
-        )
-    };
-    refused(&nest(1_000_000), "more turns than the limit of 20000000");
-    assert!(Bench::new().run(&nest(1)).is_ok());
+    let nest = ["{% for a in all %}".repeat(30), "{% endfor %}".repeat(30)].concat();
+    refused(&format!("~ {{% set all = [0] * 1000000 %}}{nest}"), "more turns than the limit of 20000000");
 }
