@@ -136,15 +136,15 @@ pub(super) fn reboot(call: &Call<'_>) -> Result<Verdict> {
     }
     let started = Instant::now();
     call.run().sleep(settling)?;
-    let is_new = |boot: &str| !boot.is_empty() && boot != last_boot;
-    let stages: [(_, _, _, &dyn Fn(&str) -> bool); 2] = [
-        ("last boot time check", boot_command, patience, &is_new),
-        ("post-reboot test command", text("test_command", "whoami"), limit, &|_| true),
+    let stages = [
+        ("last boot time check", boot_command, patience, Some(last_boot)),
+        ("post-reboot test command", text("test_command", "whoami"), limit, None),
     ];
-    for (stage, command, patience, is_good) in stages {
+    for (stage, command, patience, stale) in stages {
+        let is_stale = |printed: &str| stale.as_ref().is_some_and(|stale| printed.is_empty() || printed == stale);
         let attempt = || {
             Ok(match run(call, &command, patience)? {
-                Ran::Printed(printed) => (!is_good(&printed)).then(|| "boot time has not changed".into()),
+                Ran::Printed(printed) => is_stale(&printed).then(|| "boot time has not changed".into()),
                 Ran::Failed(why) | Ran::Lost(why) => Some(why),
             })
         };

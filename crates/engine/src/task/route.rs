@@ -48,7 +48,10 @@ fn variable(call: &Call<'_>, names: &[&str]) -> Result<Option<Value>> {
 }
 
 pub(super) fn setting(call: &Call<'_>, name: &str) -> Result<Value> {
-    Ok(variable(call, churten_config::variables(name))?.unwrap_or_else(|| call.run().config.get(name)))
+    // Ansible honours this variable, though its table of settings does not list it.
+    let names =
+        if name == "DEFAULT_SYSLOG_FACILITY" { &["ansible_syslog_facility"] } else { churten_config::variables(name) };
+    Ok(variable(call, names)?.unwrap_or_else(|| call.run().config.get(name)))
 }
 
 /// A plugin's option: from a variable, a keyword, the command line's `general` setting, or the plugin's own.
