@@ -5,6 +5,7 @@ It runs on Python 3.6.
 """
 
 import atexit
+import gc
 import importlib
 import importlib.machinery
 import json
@@ -191,6 +192,8 @@ def serve() -> None:
             bundles[path] = Bundle(path)
             if len(bundles) == 1:
                 preload(bundles[path])
+            # A child that walks these objects would have to copy their pages.
+            getattr(gc, "freeze", gc.collect)()
         pipes = [os.pipe(), os.pipe()]
         say("starting")
         child = os.fork()

@@ -60,6 +60,9 @@ def start(settings: dict[str, Any]) -> None:
     plugins.init_plugin_loader()
     for folder in reversed(settings["module_path"]):
         plugins.module_loader.add_directory(folder)
+    # Every worker would otherwise parse these plugins' documentation for itself.
+    for kind, name in (("connection", "ssh"), ("shell", "sh"), ("become", "sudo")):
+        getattr(plugins, f"{kind}_loader").get(f"ansible.builtin.{name}", class_only=True)
     _keys.extend((name, vault.VaultSecret(base64.b64decode(key))) for name, key in settings["vault"])
     loader.set_vault_secrets(_keys)
     if HAS_TAGS:

@@ -14,6 +14,8 @@ OLDEST = (2, 16)
 
 
 def serve(line: socket.socket, start: dict[str, Any]) -> None:
+    # Loading and packing modules make many objects and little garbage.
+    gc.set_threshold(50_000)
     try:
         from ansible.release import __version__ as version
     except ImportError:
