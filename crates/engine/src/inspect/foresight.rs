@@ -140,6 +140,8 @@ impl Foresight {
                 continue;
             };
             patterns.extend(template.sketches().iter().map(|sketch| sketch.trim().replace(HOLE, "*")));
+            let terms = template.mentions().strings.iter().filter(|term| term.contains('.') && !term.contains('*'));
+            patterns.extend(terms.filter(|_| template.is_one_expression()).map(Str::to_string));
             for (used, _) in template.uses().into_iter().filter(|_| template.is_one_expression() && depth < 3) {
                 let Use::Variable(name) = used else { continue };
                 let made_of = match &task.written.source {

@@ -7,7 +7,7 @@ use churten_value::{Origin, Str, Value, json, literal};
 
 use super::foresight::{Foresight, SAMPLE, texts_in};
 use super::survey::{Concern, Finding, Surveyor};
-use super::templates::{conditions, is_wrapped};
+use super::templates::conditions;
 use super::tour::{Stop, Tour};
 
 /// The types of the keys that most results have.
@@ -79,10 +79,15 @@ impl Surveyor<'_> {
     fn condition(&mut self, written: &Value, origin: Option<&Origin>, stop: &Stop, tour: &Tour) {
         let (problem, help) = match written {
             Value::Bool(_) => return,
-            Value::Str(text) if is_wrapped(text.trim()) => return,
             Value::Str(text) if !text.trim().is_empty() => {
-                let Ok(expression) = self.run.runtime.expression(&text.derive(text.trim())) else { return };
-                let Some((what, kind)) = expression.endings().iter().find_map(|ending| not_boolean(ending, stop, tour))
+                // Text from between `{{ }}` is evaluated again, so it is no fault.
+                let inner = text.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+                let Ok(expression) = self.run.runtime.expression(&text.derive(inner.unwrap_or(text).trim())) else {
+                    return;
+                };
+                let is_fault = |(_, kind): &(String, &str)| inner.is_none() || *kind != "str";
+                let Some((what, kind)) =
+                    expression.endings().iter().find_map(|ending| not_boolean(ending, stop, tour).filter(is_fault))
                 else {
                     return;
                 };

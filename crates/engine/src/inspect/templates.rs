@@ -23,7 +23,7 @@ pub(super) fn conditions(task: &Task) -> Vec<Value> {
 }
 
 /// Whether a condition is a template, which gives the expression or its value.
-pub(super) fn is_wrapped(condition: &str) -> bool {
+fn is_wrapped(condition: &str) -> bool {
     ["{{", "{%", "{#"].iter().any(|start| condition.starts_with(start)) && condition.ends_with('}')
 }
 
