@@ -45,6 +45,8 @@ pub(crate) struct Progress {
     /// Names that are looked up when handlers are flushed.
     pub notifications: Vec<Str>,
     pub handlers_due: BTreeSet<usize>,
+    /// The first handler that a flush may run. As in Ansible, one that a failure cut short is resumed by the next.
+    pub next_handler: usize,
 }
 
 impl Standing {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use churten_events::{Event, Status};
+use churten_playbook::Loop;
 use churten_value::{Map, Result, Value, map};
 
 use super::dispatch::Round;
@@ -83,7 +84,7 @@ impl Batch {
                 (standing.failed, standing.play.removed) = (true, standing.play.removed || !guard.rescued);
                 drop(standing);
                 if guard.rescued {
-                    host.set(&map! { "ansible_failed_task" => describe(round), "ansible_failed_result" => ending.result.clone() });
+                    host.set(&map! { "ansible_failed_task" => describe(round, ending.args.as_ref()), "ansible_failed_result" => ending.result.clone() });
                 } else if !guard.always {
                     self.strike(host);
                 }
@@ -188,16 +189,25 @@ fn reserve_next_section(failed: &[Arc<Host>], stack: &mut Stack) {
 }
 
 /// `ansible_failed_task`.
-fn describe(round: &Round) -> Map {
+fn describe(round: &Round, args: Option<&Map>) -> Map {
     let (written, place) = (&round.task.written, &round.task.place);
     let texts = |values: &[Value]| values.iter().map(untrusted).collect::<Value>();
     let role = round.shown.role.as_ref().map(|role| format!("{role} : ")).unwrap_or_default();
     let name = written.name.as_ref().map_or("", |_| round.shown.name.strip_prefix(&role).unwrap_or(&round.shown.name));
+    let (source, lookup) = match &written.source {
+        Some(Loop::List(items)) => (Some(untrusted(items)), None),
+        Some(Loop::With { lookup, terms }) => (Some(untrusted(terms)), Some(lookup)),
+        None => (None, None),
+    };
     let mut task = map! {
         "name" => name, "action" => untrusted(&written.action.clone().into()), "uuid" => format!("00000000-0000-4000-8000-{:012x}", round.task.id),
-        "args" => written.args.iter().map(|(name, value)| (name, untrusted(value))).collect::<Map>(),
+        "args" => args.unwrap_or(&written.args).iter().map(|(name, value)| (name, untrusted(value))).collect::<Map>(),
         "when" => texts(&place.when), "tags" => texts(&place.tags), "vars" => written.keywords.vars.clone(),
         "changed_when" => texts(&written.changed_when), "failed_when" => texts(&written.failed_when), "until" => texts(&written.until),
+        "loop" => source, "loop_with" => lookup, "retries" => written.retries.as_ref().map(untrusted),
+        "delay" => written.delay.as_ref().map_or(Value::Int(5), untrusted),
+        "async_val" => written.async_limit.as_ref().map_or(Value::Int(0), untrusted),
+        "collections" => place.collections.iter().collect::<Value>(),
         "register" => written.register.first().map(|projection| &projection.name),
     };
     for keyword in churten_playbook::Keyword::all() {

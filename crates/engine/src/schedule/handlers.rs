@@ -145,14 +145,24 @@ impl Batch {
         stack: &mut Stack,
     ) -> Result<bool> {
         let members = frame::those(members, Standing::is_active);
-        let first_due = |member: &Member| member.host.standing.lock().play.handlers_due.range(from..).next().copied();
-        let Some(index) = members.iter().filter_map(first_due).min() else { return Ok(false) };
+        let first_due = |member: &Member| {
+            let play = &member.host.standing.lock().play;
+            play.handlers_due.range(from.max(play.next_handler)..).next().copied()
+        };
+        let Some(index) = members.iter().filter_map(first_due).min() else {
+            members.iter().for_each(|member| member.host.standing.lock().play.next_handler = 0);
+            return Ok(false);
+        };
         let Some((task, items)) =
             self.handlers.lock().all.get(index).map(|handler| (handler.task.clone(), handler.items.clone()))
         else {
             return Ok(false);
         };
-        let due = members.iter().filter(|member| member.host.standing.lock().play.handlers_due.remove(&index));
+        let due = members.iter().filter(|member| first_due(member) == Some(index)).inspect(|member| {
+            let play = &mut member.host.standing.lock().play;
+            play.handlers_due.remove(&index);
+            play.next_handler = index + 1;
+        });
         let due = due.map(|member| Member { host: member.host.clone(), items: items.clone() }).collect();
         stack.push(Frame { work: Work::Handlers { from: index + 1 }, members, guard });
         self.task(&task, &due, guard, stack).map(|()| true)

@@ -136,7 +136,7 @@ impl Scope {
             _ => {}
         }
         // A running task also sees how its host is reached.
-        let (Some(place), Some(_)) = (&self.base.place, &self.progress) else { return Ok(None) };
+        let (Some(place), true) = (&self.base.place, self.sees_link) else { return Ok(None) };
         let (spellings, keyword, setting): (&[&str], _, _) = match name {
             "ansible_host" | "ansible_ssh_host" => (&["ansible_ssh_host", "ansible_host"], None, ""),
             "ansible_user" | "ansible_ssh_user" => {

@@ -28,6 +28,8 @@ pub(crate) struct Scope {
     pub item: Option<Map>,
     /// What the task has done so far.
     pub progress: Option<Arc<TaskProgress>>,
+    /// Whether it has the variables that say how the host is reached, where nothing defines them.
+    pub sees_link: bool,
     pub gate: Gate,
     pub action: Option<Str>,
     /// In a delegate's scope, the host for which the task runs.
@@ -109,6 +111,7 @@ impl Scope {
             base: Arc::new(base),
             item: None,
             progress: None,
+            sees_link: false,
             gate: Gate::Open,
             action: None,
             on_behalf_of: None,
@@ -127,6 +130,7 @@ impl Scope {
             item: self.item.clone(),
             gate: self.gate.clone(),
             on_behalf_of,
+            sees_link: true,
             ..Self::new(&self.base.stage, view)?
         })
     }

@@ -105,6 +105,10 @@ pub(super) fn judge(call: &mut Call<'_>, verdict: &mut Verdict) {
                             Error::failed("A 'failed_when' expression evaluated to 'True'.").at(conditions[0].origin()),
                         );
                     }
+                    ("failed", true) => {
+                        let exception = verdict.data.get("exception").cloned();
+                        verdict.data.insert("failed_when_suppressed_exception", exception);
+                    }
                     _ => {}
                 }
             }

@@ -23,7 +23,9 @@ impl Loop {
     /// `None` if the task is no loop.
     pub fn resolve(job: &Job<'_>, scope: &Scope) -> Result<Option<Self>> {
         let Some(source) = &job.task.written.source else { return Ok(None) };
-        let templar = scope.templar();
+        let mut early = scope.clone();
+        early.sees_link = false;
+        let templar = early.templar();
         let items = match source {
             Source::With { lookup, terms } => templar.loop_items(lookup, terms)?,
             Source::List(written) => match templar.render(written)? {

@@ -29,6 +29,7 @@ impl<'a> Ledger<'a> {
             changed: false,
             ignored: false,
             result: None,
+            args: None,
             registered: None,
             changes: Vec::new(),
             notify: Vec::new(),
@@ -145,6 +146,7 @@ impl<'a> Ledger<'a> {
         let included = verdict.include.take().filter(|_| verdict.status() == Status::Ok);
         self.ending.included.extend(included.map(|target| Included { target, item: None, position: 0 }));
         let data = verdict.data.clone();
+        self.ending.args = (verdict.status() == Status::Failed && !call.args.is_empty()).then(|| call.args.clone());
         self.gather(call, verdict);
         self.end(&outcome, data)
     }

@@ -45,6 +45,8 @@ pub(crate) struct Ending {
     pub ignored: bool,
     /// Kept only for a failure, which a `rescue` may read.
     pub result: Option<Map>,
+    /// The rendered arguments of a failed task that is no loop.
+    pub args: Option<Map>,
     pub registered: Option<Map>,
     /// For the host itself, or for the delegate that is given.
     pub changes: Vec<(Option<Arc<Host>>, Changes)>,
@@ -74,6 +76,7 @@ impl Job<'_> {
             View { host: Some(self.host), place: Some(&self.task.place), items: self.items.clone(), exports: None };
         let mut scope = Scope::new(self.stage, view)?;
         scope.progress = Some(TaskProgress::new(self.task));
+        scope.sees_link = true;
         scope.action = Some(self.task.written.action.clone());
         Ok(scope)
     }
