@@ -24,9 +24,12 @@ pub(crate) use server::dismiss_all;
 static KEPT: Mutex<BTreeMap<String, Arc<File>>> = Mutex::new(BTreeMap::new());
 
 pub(crate) fn find(name: &str) -> Option<fn(&Call<'_>) -> Outcome> {
-    let all: [(_, fn(&Call<'_>) -> Outcome); 3] =
-        [(Foreign::MODULE, run), (Foreign::RUN, plumbing::run), (Foreign::PUT, plumbing::put)];
-    all.into_iter().find(|(known, _)| *known == name).map(|(_, run)| run)
+    match name {
+        Foreign::MODULE => Some(run),
+        Foreign::RUN => Some(plumbing::run),
+        Foreign::PUT => Some(plumbing::put),
+        _ => None,
+    }
 }
 
 fn run(call: &Call<'_>) -> Outcome {
@@ -37,13 +40,9 @@ fn run(call: &Call<'_>) -> Outcome {
     if let Some(candidates) = call.args.get("discover").and_then(Value::as_list) {
         let found = discover(candidates);
         interpreter.insert_str(0, found);
-        facts.update(
-            &call
-                .args
-                .is_set("announce")
-                .then(|| map! { "discovered_interpreter_python" => found })
-                .unwrap_or_default(),
-        );
+        if call.args.is_set("announce") {
+            facts.insert("discovered_interpreter_python", found);
+        }
     }
     let ran = match word("style") {
         "bundle" => server::run(
