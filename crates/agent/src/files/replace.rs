@@ -156,8 +156,7 @@ impl<'a> Replacement<'a> {
             }
             attributes.without_flags().apply_as(call, &name, path, changes)?;
             backup = self.back_up()?;
-            // A program cannot be run while it is open for writing.
-            self.file = File::open(&name).unwrap_or(self.file);
+            self.file = crate::host::program::release(self.file, &name);
             renamed = name.persist(path).map_err(|failure| failure.error);
         }
         match renamed {

@@ -292,6 +292,18 @@ pub(crate) fn create(name: &str) -> Outcome<(tempfile::TempDir, PathBuf, File)> 
     places.find_map(create).ok_or_else(|| fail("There is no temporary folder in which a program could run."))
 }
 
+/// Closes a file that was written, and gives it back for reading. A program cannot be run while it is open for
+/// writing, as it is in any child that another thread has forked and not yet started. Such a child shares the lock.
+pub(crate) fn release(written: File, path: &Path) -> File {
+    let Ok(reading) = File::open(path) else { return written };
+    let is_locked = written.try_lock().is_ok();
+    drop(written);
+    if is_locked {
+        reading.lock_shared().and_then(|()| reading.unlock()).ok();
+    }
+    reading
+}
+
 /// Looks in the folders of `search`, then in the administrator's.
 pub(crate) fn which(search: &str, name: &str) -> Option<PathBuf> {
     let folders =

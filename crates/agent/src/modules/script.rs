@@ -36,7 +36,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let attachment = call.attachments.first().ok_or_else(|| fail("The task came without its script."))?;
     let (_folder, script, mut file) = program::create(&attachment.name)?;
     call.fetch(&[0])?.take(attachment, &mut file, &script)?;
-    drop(file);
+    program::release(file, &script);
     let enter = if chdir.is_empty() { String::new() } else { format!("cd {} && ", shell::quote(&chdir)) };
     let line = format!("{enter}{executable} {} {cmd}", shell::quote(&text(script)));
     let ran = call.program("/bin/sh").args(["-c", &line]).streamed().run()?;

@@ -27,7 +27,7 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, style: &str, content: &Pat
     }
     let (folder, path, mut file) = program::create(&format!("AnsiballZ_{name}"))?;
     file.write_all(&code).cannot("write", &path)?;
-    drop(file);
+    program::release(file, &path);
     let file = folder.path().join("args");
     fs::write(&file, arguments).cannot("write", &file)?;
     let words = [super::words_of(interpreter)?, vec![text(path), text(file)]].concat();

@@ -180,6 +180,13 @@ fn kill_at_random(seeds: std::ops::Range<u64>) {
 }
 
 #[test]
+fn a_script_runs_while_other_hosts_start_programs_on_the_same_link() {
+    let hosts: Vec<String> = (0..16).map(|n| format!("host{n}")).collect();
+    let project = Project::with_tasks(&hosts.join(" "), "- {script: idle.sh, loop: '{{ range(40) | list }}'}");
+    project.write("idle.sh", "#!/bin/sh\n").play("-f 16").exits(0);
+}
+
+#[test]
 fn what_a_host_returns_is_never_a_template() {
     let tasks = "- setup: {gather_subset: '!all,!min,local', fact_path: facts}\n- command: cat facts/own.fact\n  register: said\n\
                  - set_fact: {kept: '{{ said.stdout | from_json }}', joined: 'a{{ ansible_local.own.text }}'}\n\
