@@ -12,14 +12,18 @@ pub fn parse(text: &str) -> Result<Value> {
 
 /// Unless `strict`, a string may hold control characters as they are.
 pub fn parse_with(text: &str, strict: bool) -> Result<Value> {
-    let mut reader = Reader::new(text, strict);
-    let value = reader.value(0)?;
-    if reader.peek().is_some() { Err(reader.error("Extra data")) } else { Ok(value) }
+    Reader::new(text, strict).whole()
 }
 
-/// The value that the text starts with, and the number of bytes that it takes up.
+/// What a module, a plugin or a server answers. An integer beyond 128 bits, such as a key's modulus, is kept as the
+/// text of its digits: the work is done by then, and the rest of the answer must not be lost for it.
+pub fn parse_answer(text: &str) -> Result<Value> {
+    Reader { is_answer: true, ..Reader::new(text, true) }.whole()
+}
+
+/// The answer that the text starts with, and the number of bytes that it takes up.
 pub fn parse_prefix(text: &str) -> Result<(Value, usize)> {
-    let mut reader = Reader::new(text, true);
+    let mut reader = Reader { is_answer: true, ..Reader::new(text, true) };
     let value = reader.value(0)?;
     Ok((value, reader.at))
 }
@@ -28,11 +32,17 @@ struct Reader<'a> {
     text: &'a str,
     at: usize,
     strict: bool,
+    is_answer: bool,
 }
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str, strict: bool) -> Self {
-        Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, strict }
+        Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, strict, is_answer: false }
+    }
+
+    fn whole(mut self) -> Result<Value> {
+        let value = self.value(0)?;
+        if self.peek().is_some() { Err(self.error("Extra data")) } else { Ok(value) }
     }
 
     fn error(&self, problem: &str) -> Error {
@@ -134,6 +144,7 @@ impl<'a> Reader<'a> {
         let number = &rest[..end];
         let value =
             if end == whole { number.parse().ok().map(Value::Int) } else { number.parse().ok().map(Value::Float) };
+        let value = value.or_else(|| self.is_answer.then(|| number.into()));
         let value = value.ok_or_else(|| self.error("Integer is beyond the limit of 128 bits"))?;
         self.at += end;
         Ok(value)
@@ -374,6 +385,14 @@ mod tests {
             let written = parse(text).and_then(|value| to_string(&value, &Style::default()));
             assert_eq!(written.unwrap_or_else(|error| error.to_string()), expected);
         }
+    }
+
+    #[test]
+    fn only_an_answer_keeps_a_huge_integer_as_text() {
+        let digits = "9".repeat(60);
+        assert!(parse(&digits).unwrap_err().to_string().contains("128 bits"));
+        assert_eq!(parse_answer(&digits).unwrap().as_str(), Some(digits.as_str()));
+        assert_eq!(parse_prefix(&format!("{digits} more")).unwrap().0.as_str(), Some(digits.as_str()));
     }
 
     #[test]

@@ -24,6 +24,8 @@
       register: pairs
     - wants_json: {list: [1, {a: null}]}
       register: json
+    - huge:
+      register: certificate
     - ping:
       register: own
     - ansible.builtin.ping:
@@ -32,6 +34,7 @@
         that:
           - pairs.said == 'two words; $HOME'
           - "json.given.list == [1, {'a': none}]"
+          - certificate.serial | string == '730750818665451459101842416358141509827966271487' and certificate.size == 2048
           - own.ping == 'own' and ansible_facts.pinged and builtin.ping == 'pong'
 
     - name: A library that one task installs is there for the next

@@ -55,6 +55,10 @@ impl Attributes {
         Self { flags: None, ..self.clone() }
     }
 
+    pub(crate) fn only_flags(&self) -> Self {
+        Self { flags: self.flags.clone(), ..Self::default() }
+    }
+
     pub(crate) fn allows_unsafe_writes(&self, call: &Call<'_>) -> bool {
         self.unsafe_writes.or_else(|| Value::from(call.variable("ANSIBLE_UNSAFE_WRITES")).to_flag()).unwrap_or(false)
     }
@@ -153,13 +157,13 @@ impl Attributes {
             fail("mode must be in octal or symbolic form")
                 .with("details", format!("bad symbolic permission for mode: {part}"))
         })?;
-        // A link has no mode of its own on Linux.
-        if wanted == current || about.is_symlink() {
+        if wanted == current {
             return Ok(false);
         }
         changes.note("mode", mode::show(current), mode::show(wanted));
-        if call.check_mode {
-            return Ok(true);
+        // A link's mode cannot be set on Linux, which Ansible finds out only by trying.
+        if call.check_mode || about.is_symlink() {
+            return Ok(call.check_mode);
         }
         std::fs::set_permissions(path, Permissions::from_mode(wanted))
             .map_err(|error| fail("chmod failed").with("details", error.to_string()).because(error))?;

@@ -6,6 +6,7 @@ use std::path::Path;
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Map, Value, map, path};
 
+use super::attributes::Attributes;
 use super::diff::{self, Changes};
 use super::folder_of;
 use super::replace::{Replacement, Writing};
@@ -59,11 +60,15 @@ impl<'a> TextFile<'a> {
         content_diff.update(&diff::headers(self.path, "content"));
 
         let (real, mut changes, mut backup) = (path::real(self.path), Changes::default(), None);
-        if edit.is_some() && !call.check_mode {
+        // The content goes through a link, and the attributes go on the link itself.
+        let is_link = self.path.is_symlink();
+        let is_written = edit.is_some() && !call.check_mode;
+        if is_written {
             if self.content.is_none() {
                 std::fs::create_dir_all(folder_of(self.path)).cannot("create", folder_of(self.path))?;
             }
-            let mut replacement = Replacement::begin(call, writing, &real)?;
+            let staged = if is_link { writing.with_attributes(Attributes::default()) } else { writing.clone() };
+            let mut replacement = Replacement::begin(call, &staged, &real)?;
             replacement.file.write_all([self.mark, after].concat().as_bytes()).cannot("write", self.path)?;
             replacement.validate(|ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr)))?;
             backup = replacement.finish(&mut changes)?.map(text);
@@ -72,7 +77,8 @@ impl<'a> TextFile<'a> {
         let diff = if self.content.is_none() && (call.check_mode || edit.is_none()) {
             Value::from(content_diff)
         } else {
-            if writing.attributes.apply(call, &real, &mut changes)? || !changes.after.is_empty() {
+            let is_set = is_written && !is_link;
+            if !changes.after.is_empty() | (!is_set && writing.attributes.apply(call, self.path, &mut changes)?) {
                 messages.push("ownership, perms or SE linux context changed");
             }
             let mut attribute_diff = changes.into_map();

@@ -20,6 +20,7 @@ use crate::module::{Call, Context, Outcome, Stop, arguments, default, fail, opti
 
 /// The kernel's limit for one extended attribute, and for the list of their names.
 const LARGEST_XATTR: usize = 64 << 10;
+const ACL: &str = "system.posix_acl_access";
 
 arguments! {
     /// The arguments of a module that writes a file.
@@ -116,13 +117,20 @@ impl<'a> Replacement<'a> {
     /// Takes its owner, mode and extended attributes from the file that it replaces. Gives the backup's path.
     pub(crate) fn finish(self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
         match self.path.symlink_metadata() {
-            Ok(old) if !old.is_symlink() => {
-                take_owner(&self.file, &old).and_then(|()| take_permissions(&self.file, self.path, &old))
-            }
-            _ => self.file.set_permissions(Permissions::from_mode(0o666 & !mode::umask())).or_else(tolerate),
+            Ok(old) if !old.is_symlink() => take_after(&self.file, self.path, &old),
+            _ => self.start_afresh(),
         }
         .cannot("set the permissions of", self.path)?;
         self.put_in_place(changes)
+    }
+
+    /// Ansible moves a new file in from the home folder, so it gets its folder's default ACL only on another file system.
+    fn start_afresh(&self) -> io::Result<()> {
+        let home = self.call.variable("HOME").and_then(|home| std::fs::metadata(home).ok());
+        if home.map(|home| home.dev()) == Some(folder_of(self.path).metadata()?.dev()) {
+            fremovexattr(&self.file, ACL).ok();
+        }
+        self.file.set_permissions(Permissions::from_mode(0o666 & !mode::umask())).or_else(tolerate)
     }
 
     /// For a copy within the host, which takes its times from `source`, and its mode too unless it is a new file that
@@ -142,6 +150,7 @@ impl<'a> Replacement<'a> {
         self.put_in_place(&mut Changes::default())
     }
 
+    /// Sets the task's attributes too, and only once: a symbolic mode may come out otherwise a second time.
     fn put_in_place(mut self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
         self.call.check()?;
         let (call, path, attributes) = (self.call, self.path, &self.writing.attributes);
@@ -166,8 +175,12 @@ impl<'a> Replacement<'a> {
                     .rewind()
                     .and_then(|()| io::copy(&mut self.file, &mut File::create(path)?))
                     .cannot("write", path)?;
+                attributes.apply(call, path, changes)?;
             }
-            renamed => renamed.cannot("replace", path)?,
+            renamed => {
+                renamed.cannot("replace", path)?;
+                attributes.only_flags().apply(call, path, changes)?;
+            }
         }
         Ok(backup)
     }
@@ -187,8 +200,7 @@ impl<'a> Replacement<'a> {
         let copy = || {
             let mut copy = names().tempfile_in(folder_of(self.path))?;
             io::copy(&mut File::open(self.path)?, copy.as_file_mut())?;
-            take_owner(copy.as_file(), &about)?;
-            take_permissions(copy.as_file(), self.path, &about)?;
+            take_after(copy.as_file(), self.path, &about)?;
             take_times(copy.as_file(), &about)?;
             io::Result::Ok(copy.persist(&backup)?)
         };
@@ -203,10 +215,13 @@ fn tolerate(error: io::Error) -> io::Result<()> {
     if is_harmless { Ok(()) } else { Err(error) }
 }
 
-fn take_owner(file: &File, about: &Metadata) -> io::Result<()> {
+/// Gives the file the model's owner and permissions, which the folder's default ACL must not widen.
+fn take_after(file: &File, model: &Path, about: &Metadata) -> io::Result<()> {
+    fremovexattr(file, ACL).ok();
     fchown(file, Some(about.uid()), Some(about.gid()))
         .or_else(|_| fchown(file, None, Some(about.gid())))
-        .or_else(tolerate)
+        .or_else(tolerate)?;
+    take_permissions(file, model, about)
 }
 
 fn take_times(file: &File, about: &Metadata) -> io::Result<()> {
@@ -215,16 +230,13 @@ fn take_times(file: &File, about: &Metadata) -> io::Result<()> {
 
 /// The mode and every extended attribute, among which are the ACL and the label.
 fn take_permissions(file: &File, model: &Path, about: &Metadata) -> io::Result<()> {
-    // The folder's default ACL must not widen what the model allowed.
-    fremovexattr(file, "system.posix_acl_access").ok();
-    if listxattr(model, &mut [0_u8; 0]).is_ok_and(|length| length > 0) {
-        let (mut names, mut value) = (vec![0; LARGEST_XATTR], vec![0; LARGEST_XATTR]);
-        let length = listxattr(model, &mut names)?;
-        for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
-            let copied = getxattr(model, name, &mut value)
-                .and_then(|length| fsetxattr(file, name, &value[..length], XattrFlags::empty()));
-            copied.or_else(|error| tolerate(error.into()))?;
-        }
+    let (mut names, mut value) = (vec![0; LARGEST_XATTR], Vec::new());
+    let length = listxattr(model, &mut names).or_else(|error| tolerate(error.into()).map(|()| 0))?;
+    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+        value.resize(LARGEST_XATTR, 0);
+        let copied = getxattr(model, name, &mut value)
+            .and_then(|length| fsetxattr(file, name, &value[..length], XattrFlags::empty()));
+        copied.or_else(|error| tolerate(error.into()))?;
     }
     file.set_permissions(about.permissions()).or_else(tolerate)
 }

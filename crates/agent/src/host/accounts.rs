@@ -35,12 +35,17 @@ pub(crate) enum Key<'a> {
     Id(u32),
 }
 
+/// The C library passes over comments, and the blanks that start a line.
+fn entries(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().map(str::trim_start).filter(|line| !line.starts_with('#'))
+}
+
 fn row(table: &[u8], key: Key<'_>) -> Option<Vec<String>> {
     let is_wanted = |line: &&str| match key {
         Key::Name(name) => line.split(':').next() == Some(name),
         Key::Id(id) => line.split(':').nth(2).and_then(|field| field.parse().ok()) == Some(id),
     };
-    Some(String::from_utf8_lossy(table).lines().find(is_wanted)?.split(':').map(String::from).collect())
+    Some(entries(&String::from_utf8_lossy(table)).find(is_wanted)?.split(':').map(String::from).collect())
 }
 
 fn local_row(database: &str, key: Key<'_>) -> Option<Vec<String>> {
@@ -98,7 +103,7 @@ pub(crate) fn all_groups() -> Vec<Group> {
     let listed = || Some(Command::new("getent").arg("group").stdin(Stdio::null()).output().ok()?.stdout);
     let table = (!is_in_files("group")).then(listed).flatten().or_else(|| std::fs::read("/etc/group").ok());
     let parse = |line: &str| group_of(line.split(':').map(String::from).collect());
-    String::from_utf8_lossy(&table.unwrap_or_default()).lines().filter_map(parse).collect()
+    entries(&String::from_utf8_lossy(&table.unwrap_or_default())).filter_map(parse).collect()
 }
 
 /// A user in `/etc/passwd` itself.

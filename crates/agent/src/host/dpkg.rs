@@ -14,9 +14,12 @@ pub(crate) fn paragraphs(text: &str) -> impl Iterator<Item = &str> {
     text.split("\n\n").filter(|paragraph| !paragraph.trim().is_empty())
 }
 
-/// The first line of a field, which is all of it for those that dpkg writes itself.
+/// The first line of a field, which is all of it for those that dpkg writes itself. Its name may be in any case.
 pub(crate) fn field<'a>(paragraph: &'a str, name: &str) -> &'a str {
-    paragraph.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap_or_default().trim()
+    let value = |line: &'a str| {
+        line.get(name.len()..)?.strip_prefix(':').filter(|_| line[..name.len()].eq_ignore_ascii_case(name))
+    };
+    paragraph.lines().find_map(value).unwrap_or_default().trim()
 }
 
 pub(crate) struct Package {
@@ -99,7 +102,8 @@ impl<'a> Relation<'a> {
 
     pub(crate) fn is_met_by(&self, package: &Package) -> bool {
         let is_provided = |offer: Relation<'_>| offer.name == self.name && self.allows(offer.version);
-        package.name == self.name && self.allows(&package.version)
+        let (name, architecture) = self.name.split_once(':').unwrap_or((self.name, &package.architecture));
+        package.name == name && package.architecture == architecture && self.allows(&package.version)
             || package.relations("Provides").flatten().any(is_provided)
     }
 }
@@ -216,6 +220,14 @@ mod tests {
             );
         }
         assert_eq!(compare("0:1.01-0", "1.1"), Ordering::Equal);
+    }
+
+    #[test]
+    fn a_field_has_any_case_and_a_relation_may_name_an_architecture() {
+        let package =
+            Package::parse("package: z\nARCHITECTURE: i386\nVersion: 2\ndepends: z:i386 (>= 1), z:amd64, z:any");
+        let met: Vec<_> = package.relations("Depends").flatten().map(|relation| relation.is_met_by(&package)).collect();
+        assert_eq!(met, [true, false, true]);
     }
 
     #[test]

@@ -169,6 +169,7 @@ impl Program<'_> {
         let mut streams =
             [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(Into::into)].map(Capture::new);
         let (mut last_heard, mut pause) = (Instant::now(), Duration::from_micros(50));
+        let mut exited = None;
         let status = loop {
             let readable = streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN));
             let mut watched: Vec<_> =
@@ -191,8 +192,13 @@ impl Program<'_> {
                     }
                 }
             }
+            // What it printed last may have come after the reading above, so the silence counts from its exit.
+            if exited.is_none() {
+                exited = child.try_wait().map_err(|error| self.unstartable(&error))?;
+                last_heard = Instant::now();
+            }
             let is_done = streams.iter().all(|stream| stream.pipe.is_none()) || last_heard.elapsed() > LINGER;
-            if is_done && let Some(status) = child.try_wait().map_err(|error| self.unstartable(&error))? {
+            if is_done && let Some(status) = exited {
                 break status;
             }
             match self.call.check() {

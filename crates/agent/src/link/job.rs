@@ -46,7 +46,7 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
     handed.context(|| format!("Could not start the job in {}", folder.display()))?;
     if !matches!(&*request.module, "command" | "shell" | Foreign::MODULE) && ended.recv_timeout(DECLINES_WITHIN).is_ok()
     {
-        let recorded = std::fs::read_to_string(&file).ok().and_then(|text| json::parse(&text).ok());
+        let recorded = std::fs::read_to_string(&file).ok().and_then(|text| json::parse_answer(&text).ok());
         if let Some(reason) = recorded.as_ref().and_then(|recorded| recorded.as_map()?.get_str("declined")) {
             std::fs::remove_file(&file).ok();
             return Err(Stop::Declined(reason.into()));

@@ -52,6 +52,6 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         replacement.validate(|ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr)))?;
         replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
     }
-    result.insert("changed", args.writing.attributes.apply(call, &args.dest, &mut Changes::default())? || is_new);
+    result.insert("changed", is_new || args.writing.attributes.apply(call, &args.dest, &mut Changes::default())?);
     Ok(result)
 }

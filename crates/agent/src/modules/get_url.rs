@@ -90,7 +90,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
     }
     let status = (!args.url.starts_with("file:")).then_some(200);
-    result.update(&map! { "changed" => apply(&dest)? || is_new, "md5sum" => sum(&dest, Algorithm::Md5)?, "status_code" => status });
+    result.update(&map! { "changed" => is_new || apply(&dest)?, "md5sum" => sum(&dest, Algorithm::Md5)?, "status_code" => status });
     Ok(result)
 }
 

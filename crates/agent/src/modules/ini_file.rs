@@ -91,7 +91,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let backup = settings::write_with(call, &Writing::plain(attributes).with_backup(args.backup), &file, &after)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
     }
-    if !call.check_mode && args.path.exists() {
+    let has_attributes = is_changed && file == args.path;
+    if !call.check_mode && args.path.exists() && !has_attributes {
         is_changed |= args.attributes.apply(call, if args.follow { &file } else { &args.path }, &mut Changes::default())?;
     }
     let mut diff = if call.diff { map! { "before" => before, "after" => after } } else { map! { "before" => "", "after" => "" } };

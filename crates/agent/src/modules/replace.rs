@@ -8,8 +8,6 @@ use std::path::PathBuf;
 use churten_value::map;
 use churten_value::regex::{Flags, Regex};
 
-use crate::files::attributes::Attributes;
-use crate::files::diff::Changes;
 use crate::files::edit::{Edited, TextFile};
 use crate::files::replace::Writing;
 use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
@@ -41,16 +39,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let (replaced, count) = regex.replace(&before[part.clone()], &args.replace, 0).context(|| "Unable to process replace due to error".into())?;
     let after = [&before[..part.start], &replaced, &before[part.end..]].concat();
     let edit = (after != before).then(|| (after.clone(), format!("{count} replacements made")));
-    // The content goes through a link, and the attributes go on the link itself.
-    let is_link = args.path.is_symlink();
-    let writing = if is_link { args.writing.with_attributes(Attributes::default()) } else { args.writing.clone() };
-    let Edited { mut result, backup } = file.save(call, &writing, edit)?;
-    let seems_to_change_mode = call.check_mode && args.writing.attributes.mode.is_some();
-    if is_link && (args.writing.attributes.apply(call, &args.path, &mut Changes::default())? || seems_to_change_mode) {
-        let parts = [result.get_str("msg").unwrap_or_default(), "ownership, perms or SE linux context changed"];
-        let message = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" and ");
-        result.update(&map! { "changed" => true, "msg" => message });
-    }
+    let Edited { mut result, backup } = file.save(call, &args.writing, edit)?;
     result.remove("diff");
     result.insert("rc", 0);
     if call.diff && after != before {

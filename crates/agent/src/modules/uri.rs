@@ -147,7 +147,6 @@ fn take_body(call: &Call<'_>, args: &Args, answer: &mut Answer) -> Outcome {
                 None => answer.copy_to(call, &mut replacement.file, usize::MAX)?,
             }
             replacement.finish(&mut Changes::default())?;
-            args.attributes.apply(call, &dest, &mut Changes::default())?;
             result.insert("changed", true);
         }
         result.insert("path", text(dest));
@@ -166,7 +165,7 @@ fn take_body(call: &Call<'_>, args: &Args, answer: &mut Answer) -> Outcome {
             String::from_utf8_lossy(&bytes).into()
         }
     };
-    json::parse(&content).ok().filter(|_| is_json).map(|parsed| result.insert("json", parsed));
+    json::parse_answer(&content).ok().filter(|_| is_json).map(|parsed| result.insert("json", parsed));
     args.return_content.then(|| result.insert("content", content));
     Ok(result)
 }

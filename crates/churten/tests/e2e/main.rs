@@ -6,6 +6,7 @@ mod architectures;
 mod cases;
 mod commands;
 mod faults;
+mod fetching;
 mod hosts;
 mod includes;
 mod limits;

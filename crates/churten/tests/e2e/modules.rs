@@ -50,6 +50,26 @@ fn a_user_who_is_removed_meanwhile_fails_the_task_cleanly() {
     }
 }
 
+#[test]
+fn a_package_file_waits_for_dpkgs_lock_up_to_the_timeout() {
+    if !has_root("a_package_file_waits_for_dpkgs_lock_up_to_the_timeout") {
+        return;
+    }
+    let install = |timeout| format!("- apt: {{deb: '{{{{ playbook_dir }}}}/tiny.deb', lock_timeout: {timeout}}}");
+    let tasks = format!("{}\n  ignore_errors: true\n- command: touch release\n{}", install(0), install(30));
+    let project = Project::with_tasks("one", &tasks);
+    // dpkg takes a field's name in any case, and a tab as the start of a folded line.
+    let control =
+        "package: tiny\nversion: 1\narchitecture: all\nmaintainer: Tests\ndescription: test\ndepends: dpkg,\n\tapt\n";
+    let holder = "import fcntl, os, time\nlock = open('/var/lib/dpkg/lock-frontend', 'w')\nfcntl.lockf(lock, fcntl.LOCK_EX)\n\
+                  os.mkdir('held')\nwhile not os.path.exists('release'): time.sleep(.05)\ntime.sleep(2)\n";
+    let script = "#!/bin/sh\ndpkg-deb -b tiny || exit\npython3 hold.py &\nuntil [ -e held ]; do sleep .05; done\n\
+                  churten playbook -i inventory play.yml && dpkg -s tiny\n";
+    project.write("tiny/DEBIAN/control", control).write("hold.py", holder).write("run", script);
+    let ran = project.run(&format!("{} ./run", repository("tools/sandbox").display()));
+    ran.exits(0).prints("locked by another process").prints("ignored=1").prints("Status: install ok installed");
+}
+
 /// The page is made from the comment that opens each module's file.
 #[test]
 fn the_table_of_modules_is_current() {

@@ -1,5 +1,8 @@
 //! `fetch`: brings a file from the host, unless the controller has the same one.
 
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,6 +14,15 @@ use crate::task::{Call, Verdict};
 
 /// What one reply can carry.
 const LARGEST: i64 = 180 << 20;
+
+/// Comes before the choice between this action and Ansible's, which would write wherever `src` leads, and to which a
+/// host can force the task.
+pub(super) fn confine(call: &Call<'_>) -> Result<()> {
+    match (given(call, "src").and_then(Value::as_str), given(call, "dest").and_then(Value::as_str)) {
+        (Some(source), Some(dest)) if !call.check_mode => destination(call, source, dest).map(drop),
+        _ => Ok(()),
+    }
+}
 
 pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
     if call.check_mode {
@@ -48,13 +60,13 @@ pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
     if stat.get("size").and_then(Value::as_i64).is_some_and(|size| size > LARGEST) {
         return hand_over(call, &format!("Fetching more than {} MiB is not covered natively", LARGEST >> 20));
     }
-    let source = stat.get_str("path").filter(|_| source.starts_with('~')).unwrap_or(source);
+    let source = with_home(source, stat.get_str("path").unwrap_or(source));
     let dest = destination(call, source, dest)?;
     let describe = |bytes: &[u8]| {
         let (sha1, md5) = (format!("{:x}", sha1::Sha1::digest(bytes)), format!("{:x}", md5::Md5::digest(bytes)));
         map! { "changed" => false, "file" => source, "dest" => dest.as_path(), "checksum" => sha1, "md5sum" => md5 }
     };
-    let old = std::fs::read(&dest).ok().map(|bytes| describe(&bytes));
+    let old = fs::read(&dest).ok().map(|bytes| describe(&bytes));
     if let Some(old) = old.clone().filter(|old| old.get("checksum") == stat.get("checksum")) {
         return Ok(Verdict::of(old));
     }
@@ -65,9 +77,8 @@ pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
         .map_err(|error| Error::failed(format!("The host sent a damaged file: {error}")))?;
     let mut result = describe(&bytes);
     if old.as_ref() != Some(&result) {
-        let written =
-            std::fs::create_dir_all(dest.parent().unwrap_or(&dest)).and_then(|()| std::fs::write(&dest, bytes));
-        written.map_err(|error| Error::failed(format!("Could not write {}: {error}", dest.display())))?;
+        save(&path::real(&dest), &bytes)
+            .map_err(|error| Error::failed(format!("Could not write {}: {error}", dest.display())))?;
         result.update(
             &map! { "changed" => true, "remote_checksum" => result.get("checksum"), "remote_md5sum" => Value::None },
         );
@@ -75,11 +86,41 @@ pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
     Ok(Verdict::of(result))
 }
 
-/// A source's name may come from the host, so it never leads out of that host's folder.
+/// The host has a say in where a home is, and in no other part of the name.
+fn with_home<'a>(source: &'a str, reported: &'a str) -> &'a str {
+    let below_home = source.find('/').filter(|_| source.starts_with('~')).map(|slash| &source[slash..]);
+    if below_home.is_some_and(|below| reported.ends_with(below)) { reported } else { source }
+}
+
+/// An earlier copy stays whole until the new one is, and hands on its mode and owner.
+fn save(dest: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (folder, old) = (dest.parent().unwrap_or(dest), dest.metadata().ok());
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(dest, bytes);
+    }
+    fs::create_dir_all(folder)?;
+    let mode = Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
+    let mut file = tempfile::Builder::new().prefix(".churten-").permissions(mode).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    if let Some(old) = old {
+        // Only root may give a file away.
+        fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid()))).ok();
+        file.as_file().set_permissions(Permissions::from_mode(old.mode() & 0o777))?;
+    }
+    Ok(file.persist(dest).map(drop)?)
+}
+
+/// A source's name may come from the host, so it never leads out of that host's folder. Nor does a host's name, which
+/// may be a path, lead out of `dest`.
 fn destination(call: &Call<'_>, source: &str, dest: &str) -> Result<PathBuf> {
-    let base = call.job.stage.base.join(path::expand_user(dest));
+    let (base, host) = (call.job.stage.base.join(path::expand_user(dest)), call.job.host.name.as_str());
     let (folder, below) = match switch(call, "flat", false)? {
-        false => (base.join(call.job.host.name.as_str()), Path::new(source.trim_start_matches('/'))),
+        false if host.split('/').any(|part| part == "..") => {
+            return Err(complaint(format!(
+                "Detected directory traversal: the host's name '{host}' leads out of '{dest}'"
+            )));
+        }
+        false => (base.join(host.trim_start_matches('/')), Path::new(source.trim_start_matches('/'))),
         true if dest.ends_with('/') => (base, Path::new(source.rsplit('/').next().unwrap_or(source))),
         true if base.is_dir() => {
             return Err(complaint(
@@ -93,5 +134,18 @@ fn destination(call: &Call<'_>, source: &str, dest: &str) -> Result<PathBuf> {
         Ok(file)
     } else {
         Err(complaint(format!("Detected directory traversal: '{source}' leads out of '{}'", folder.display())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_home;
+
+    #[test]
+    fn a_host_names_its_home_and_nothing_else() {
+        assert_eq!(with_home("~/logs/a", "/home/me/logs/a"), "/home/me/logs/a");
+        assert_eq!(with_home("~/logs/a", "/site.yml"), "~/logs/a");
+        assert_eq!(with_home("~me", "/site.yml"), "~me");
+        assert_eq!(with_home("/logs/a", "/other/logs/a"), "/logs/a");
     }
 }

@@ -99,6 +99,9 @@ pub(crate) fn plan(call: &Call<'_>) -> Result<Plan> {
     if call.async_limit > 0 && kind.is_some() && !ASYNC_ACTIONS.contains(&call.name()) {
         return Err(complaint(format!("This action ({}) does not support async.", call.job.task.written.action)));
     }
+    if call.name() == "ansible.builtin.fetch" {
+        fetch::confine(call)?;
+    }
     match (kind, native_module(call.name())) {
         (Some(Kind::Here(act)), _) => Ok(Plan::Here(act)),
         _ if call.why_unlinked().is_some() => Ok(Plan::Talk(plugin::run_unlinked)),

@@ -92,9 +92,9 @@ fn failure(verb: &str, file: &Path, error: &io::Error) -> Error {
 }
 
 fn decode(text: &str) -> Option<Map> {
-    let mut content = json::parse(text).ok()?;
+    let mut content = json::parse_answer(text).ok()?;
     if let Some(payload) = content.as_map()?.get_str(PAYLOAD) {
-        content = json::parse(payload).ok()?;
+        content = json::parse_answer(payload).ok()?;
     }
     untagged(&content).as_map().cloned()
 }

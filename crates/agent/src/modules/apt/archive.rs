@@ -1,10 +1,13 @@
 //! `deb`: checks package files against what is installed, has apt bring their dependencies, and gives them to dpkg.
 
+use std::time::{Duration, Instant};
+
 use churten_value::{Map, Value, map};
 
 use super::catalogue::{self, Spec};
 use super::{Apt, State, install, policy, summary};
 use crate::host::dpkg::{self, Database, Package, Relation};
+use crate::host::program::Ran;
 use crate::host::web;
 use crate::host::words::Words;
 use crate::module::{Context, Outcome, fail, text};
@@ -39,7 +42,7 @@ impl Archives {
             if !control.succeeded() {
                 return Err(fail(format!("Unable to install package: {}", control.stderr.trim_end())));
             }
-            let package = Package::parse(&control.stdout.replace("\n ", " "));
+            let package = Package::parse(&control.stdout.replace("\n ", " ").replace("\n\t", " "));
             let current = database.find(&database.name_of(&package)).filter(|current| current.is_unpacked());
             if current.is_some_and(|current| dpkg::compare(&package.version, &current.version).is_eq()) {
                 continue;
@@ -57,9 +60,7 @@ impl Archives {
         install::mark(apt, "auto", &needed)?;
         let words = Words::new().words(args.dpkg_options.split(',').map(|option| format!("--{option}")));
         let words = words.flag("--simulate", call.check_mode).flag("--force-all", args.force).word("-i").operands(&files);
-        let dpkg = call.packaging("dpkg")?.args(words).streamed();
-        let line = dpkg.line();
-        let ran = policy::during(apt, || dpkg.run())?;
+        let (line, ran) = dpkg(apt, words)?;
         let after_first = |stream, own: &str| format!("{}{own}", first.get_str(stream).unwrap_or_default());
         let mut result = map! { "stdout" => after_first("stdout", &ran.stdout), "stderr" => after_first("stderr", &ran.stderr) };
         if !ran.succeeded() {
@@ -69,6 +70,21 @@ impl Archives {
         let diff = first.get("diff").and_then(Value::as_map).map_or_else(|| summary(&ran.stdout), extend);
         result.update(&map! { "changed" => true, "diff" => diff });
         Ok(result)
+    }
+}
+
+/// Gives the command and its outcome. Unlike apt, dpkg does not wait for its lock, so it is asked again.
+fn dpkg(apt: &Apt<'_>, words: Words) -> Outcome<(String, Ran)> {
+    let (words, started): (Vec<_>, _) = (words.into_iter().collect(), Instant::now());
+    loop {
+        let dpkg = apt.call.packaging("dpkg")?.args(&words).streamed();
+        let line = dpkg.line();
+        let ran = policy::during(apt, || dpkg.run())?;
+        let is_locked_out = ran.rc == 2 && ran.stdout.is_empty() && ran.stderr.contains("locked by another process");
+        if !is_locked_out || started.elapsed() >= apt.lock_timeout() {
+            return Ok((line, ran));
+        }
+        apt.call.sleep(Duration::from_millis(500))?;
     }
 }
 
@@ -108,7 +124,7 @@ fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcom
     let names = unmet.iter().flat_map(|(_, choices)| choices).flat_map(|choice| spellings(choice.name));
     let offers = catalogue::offers(apt, &names.map(|name| Spec::named(&name)).collect::<Vec<_>>())?;
     let resolve = |choice: &Relation<'_>| -> Outcome<Option<String>> {
-        let is_offered = |name: &String| offers.get(name).and_then(|offer| offer.candidate.as_ref()).is_some_and(|version| choice.allows(version));
+        let is_offered = |name: &String| offers.get(database.short_name(name)).and_then(|offer| offer.candidate.as_ref()).is_some_and(|version| choice.allows(version));
         if offers.get(choice.name).is_some_and(|offer| !offer.is_real) {
             return Ok(catalogue::providers(apt, choice.name)?.into_iter().next());
         }

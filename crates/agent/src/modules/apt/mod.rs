@@ -125,10 +125,14 @@ impl Apt<'_> {
         let is_old = before.elapsed().is_ok_and(|age| age.as_secs_f64() > args.cache_valid_time as f64);
         let is_due = (args.update_cache || args.cache_valid_time != 0) && is_old;
         if is_due && !call.check_mode {
-            apt::refresh(call, &args.retries, Duration::from_secs(args.lock_timeout.try_into().unwrap_or(0)))?;
+            apt::refresh(call, &args.retries, self.lock_timeout())?;
         }
         let after = seconds(apt::refreshed());
         Ok(map! { "cache_updated" => is_due && (call.check_mode || after != seconds(before)), "cache_update_time" => after })
+    }
+
+    fn lock_timeout(&self) -> Duration {
+        Duration::from_secs(self.args.lock_timeout.try_into().unwrap_or(0))
     }
 
     fn release(&self) -> Words {

@@ -27,6 +27,8 @@ enum Need {
 struct Planned<'a> {
     attachment: &'a Attachment,
     path: PathBuf,
+    /// The path before any link was followed.
+    named: PathBuf,
     /// Where it is on the controller.
     origin: String,
     checksum: String,
@@ -39,6 +41,7 @@ fn plan<'a>(args: &Args, attachment: &'a Attachment, mut path: PathBuf, origin: 
         Content::Offered { size, checksum } => (*size, checksum.clone()),
         _ => return Err(fail(format!("The source '{}' is not a file.", attachment.name))),
     };
+    let named = path.clone();
     if follow && path.is_symlink() && path.exists() {
         path = path::real(&path);
     }
@@ -48,7 +51,7 @@ fn plan<'a>(args: &Args, attachment: &'a Attachment, mut path: PathBuf, origin: 
         Ok(about) if about.is_file() && about.len() == size && checksum::of_file::<Sha1>(&path).is_ok_and(|found| found == checksum) => Need::Attributes,
         _ => Need::Content,
     };
-    Ok(Planned { attachment, path, origin, checksum, need })
+    Ok(Planned { attachment, path, named, origin, checksum, need })
 }
 
 pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Outcome {
@@ -135,7 +138,7 @@ impl Planned<'_> {
         }
         if call.diff {
             let content = if let Content::Bytes(bytes) = &self.attachment.content { Some(&bytes[..]) } else { None };
-            result.insert("diff", vec![diff::replacement(path, content, &self.origin)]);
+            result.insert("diff", vec![diff::replacement(&self.named, content, &self.origin)]);
         }
         if call.check_mode {
             result.remove("checksum");
@@ -157,7 +160,6 @@ impl Planned<'_> {
         let mut result = map! { "dest" => text(&self.path), "src" => &self.origin, "md5sum" => format!("{:x}", output.md5.finalize()) };
         replacement.validate(invalid)?;
         replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
-        writing.attributes.apply(call, &self.path, &mut Changes::default())?;
         Ok(result)
     }
 }

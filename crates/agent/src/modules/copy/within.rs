@@ -13,7 +13,7 @@ use sha1::Sha1;
 use super::{Args, expect_folder_of, invalid};
 use crate::files::diff::Changes;
 use crate::files::replace::{Replacement, Writing};
-use crate::files::{checksum, ends_with_slash, tree};
+use crate::files::{checksum, ends_with_slash, mode, tree};
 use crate::module::{Call, Context, Outcome, fail, text};
 
 pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
@@ -55,9 +55,10 @@ pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
         is_changed |= take_ownership(call, args, &top)?;
         attributes = if args.directory_mode.is_some() { args.folder_attributes() } else { attributes };
     } else if dest.is_symlink() || !dest.is_file() || checksum::of_file::<Sha1>(&dest).ok() != sha1 {
-        is_changed = true;
         let backup = copy_file(call, &args.writing.with_attributes(attributes.clone()), source, &dest, dest.exists())?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
+        result.insert("changed", true);
+        return Ok(result);
     }
     result.insert("changed", Value::Bool(attributes.apply(call, &dest, &mut Changes::default())? | is_changed));
     Ok(result)
@@ -71,6 +72,14 @@ fn copy_file(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path, kee
     File::open(source).and_then(|mut file| io::copy(&mut file, &mut replacement.file)).cannot("copy", source)?;
     replacement.validate(invalid)?;
     replacement.finish_like(source, keeps_mode)
+}
+
+/// Within a folder, a file that exists keeps its owner and ACL, and a link to one stays a link.
+fn overwrite(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path) -> Outcome<()> {
+    let dest = path::real(dest);
+    let mut replacement = Replacement::begin(call, writing, &dest)?;
+    File::open(source).and_then(|mut file| io::copy(&mut file, &mut replacement.file)).cannot("copy", source)?;
+    replacement.finish(&mut Changes::default()).map(drop)
 }
 
 /// Makes `dest` hold all that `source` does, and tells whether it lacked anything. `above` guards against loops of links.
@@ -89,7 +98,13 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
     if about.is_file() {
         let sum = |path| checksum::of_file::<Sha1>(path).ok();
         let is_same = dest.metadata().is_ok_and(|old| old.is_file() && old.len() == about.len()) && sum(source) == sum(dest);
-        return if is_same { Ok(false) } else { copy_file(call, &Writing::plain(args.writing.attributes.ownership()), source, dest, true).map(|_| true) };
+        let ownership = args.writing.attributes.ownership();
+        match () {
+            _ if is_same || call.check_mode => {}
+            _ if dest.is_file() => overwrite(call, &Writing::plain(ownership.with_mode(Some(mode::show(about.mode() & mode::PERMISSIONS).into()))), source, dest)?,
+            _ => drop(copy_file(call, &Writing::plain(ownership), source, dest, true)?),
+        }
+        return Ok(!is_same);
     }
     if !about.is_dir() || above.contains(&(about.dev(), about.ino())) {
         return Err(fail(format!("Cannot copy '{}': it is a special file, or a link to a folder that holds it", source.display())));
