@@ -88,10 +88,10 @@ fn a_link_that_breaks_at_any_byte_loses_one_host_and_repeats_nothing() {
         project.play("-f 40")
     };
     run(&[]).exits(0);
-    // The greeting is under 50 bytes, and the request and the reply are each over 150.
-    let places = |fault: &'static str, step| (0..150).step_by(step).map(move |at| format!("{fault}-{at}"));
-    let faults = [("stall", 8), ("drop", 1), ("garbage", 1), ("deaf", 5), ("flood", 50)];
-    let hosts: Vec<String> = faults.into_iter().flat_map(|(fault, step)| places(fault, step)).collect();
+    // The greeting is under 50 bytes, the request over 100 and the reply over 150.
+    let places = |fault: &'static str, end, step| (0..end).step_by(step).map(move |at| format!("{fault}-{at}"));
+    let faults = [("stall", 150, 8), ("drop", 150, 1), ("garbage", 150, 1), ("deaf", 100, 5), ("flood", 150, 50)];
+    let hosts: Vec<String> = faults.into_iter().flat_map(|(fault, end, step)| places(fault, end, step)).collect();
     let ran = run(&hosts).exits(4).prints("changed: [sound]").prints("its own reason");
     for host in &hosts {
         let runs = fs::read_to_string(project.path(&format!("ran/{host}"))).unwrap_or_default().lines().count();
