@@ -6,10 +6,10 @@ use std::process::Command;
 use crate::support::{PROGRAM, Project, Ran, check_page, repository, skip};
 
 fn has_root(test: &str) -> bool {
-    let is_root = Ran::of(Command::new("id").arg("-u")).stdout.trim() == "0";
+    let is_root = Ran::of(Command::new(repository("tools/sandbox")).args(["id", "-u"])).stdout.trim() == "0";
     let is_ready = is_root && Path::new("/usr/sbin/debootstrap").exists();
     if !is_ready {
-        skip(test, "it needs root, and the packages that tools/test installs");
+        skip(test, "it needs root, namespaces, and the packages that tools/test installs");
     }
     is_ready
 }
