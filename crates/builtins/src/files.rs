@@ -33,7 +33,14 @@ const DELIMITERS: [&str; 6] = [
     "comment_end_string",
 ];
 
+const SWITCHES: [&str; 2] = ["trim_blocks", "lstrip_blocks"];
+
 impl FileOptions {
+    /// Whether this argument of a `template` task sets the template's syntax.
+    pub fn is_syntax(name: &str) -> bool {
+        DELIMITERS.contains(&name) || SWITCHES.contains(&name) || name == "newline_sequence"
+    }
+
     /// From the arguments of a `template` task. Those that are not about rendering are left to the caller.
     pub fn from_args(args: &Map) -> Result<Self> {
         let given = |name: &str| args.get(name).filter(|value| !value.is_none());
@@ -41,7 +48,7 @@ impl FileOptions {
         for name in DELIMITERS {
             given(name).map_or(Ok(()), |value| syntax.set(name, &value.to_string().into()))?;
         }
-        for name in ["trim_blocks", "lstrip_blocks"] {
+        for name in SWITCHES {
             given(name).map_or(Ok(()), |value| syntax.set(name, &value.to_flag().unwrap_or(false).into()))?;
         }
         if let Some(newline) = given("newline_sequence") {

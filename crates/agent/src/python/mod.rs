@@ -65,12 +65,12 @@ fn run(call: &Call<'_>) -> Outcome {
 /// The first that is installed. Like Ansible, it keeps to its choice.
 fn discover(candidates: &[Value]) -> &'static str {
     static FOUND: OnceLock<String> = OnceLock::new();
-    let search = std::env::var("PATH").unwrap_or_default();
-    let found = || candidates.iter().find_map(|name| crate::host::program::which(&search, name.as_str()?));
-    match FOUND.get() {
-        Some(known) => known,
-        None => found().map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module::text(path))),
+    if let Some(known) = FOUND.get() {
+        return known;
     }
+    let search = std::env::var("PATH").unwrap_or_default();
+    let found = candidates.iter().find_map(|name| crate::host::program::which(&search, name.as_str()?));
+    found.map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module::text(path)))
 }
 
 /// The path at which the user's processes can read the module's content.

@@ -25,20 +25,14 @@ pub(crate) fn prefers_python(defaults: &Defaults, name: &str, written: &str) -> 
 }
 
 pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
-    let (name, mut args) = match call.name() {
-        "ansible.builtin.command" | "ansible.builtin.shell" => ("ansible.legacy.command", call.args.clone()),
-        name if call
-            .run()
-            .python
-            .has_action(name, &plugin::collections(call))
-            .map_err(|error| unrunnable(name, error))? =>
-        {
-            return Ok(Plan::Talk(plugin::run_linked));
-        }
-        name => (name, call.args.clone()),
-    };
-    if call.name() == "ansible.builtin.shell" {
+    let (mut name, mut args) = (call.name(), call.args.clone());
+    if name == "ansible.builtin.shell" {
         args.insert("_uses_shell", true);
+    }
+    if matches!(name, "ansible.builtin.command" | "ansible.builtin.shell") {
+        name = "ansible.legacy.command";
+    } else if call.run().python.has_action(name, &plugin::collections(call)).map_err(|error| unrunnable(name, error))? {
+        return Ok(Plan::Talk(plugin::run_linked));
     }
     Ok(Plan::Request(Box::new(request(call, name, args, call.request(Foreign::MODULE, Map::new())?)?)))
 }

@@ -7,20 +7,10 @@ use churten_value::{Error, Map, Result, Value};
 use super::{Plan, copy, given, request};
 use crate::task::Call;
 
-const OWN_OPTIONS: [&str; 12] = [
-    "src",
-    "remote_src",
-    "newline_sequence",
-    "block_start_string",
-    "block_end_string",
-    "variable_start_string",
-    "variable_end_string",
-    "comment_start_string",
-    "comment_end_string",
-    "trim_blocks",
-    "lstrip_blocks",
-    "output_encoding",
-];
+/// Whether an argument is used up here, and is none of `copy`'s.
+fn is_own(name: &str) -> bool {
+    matches!(name, "src" | "remote_src" | "output_encoding") || FileOptions::is_syntax(name)
+}
 
 pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
     if given(call, "state").is_some() {
@@ -33,8 +23,7 @@ pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
     let text = call.templar.render_file(&path, &FileOptions::from_args(&call.args)?)?;
     let encoding = given(call, "output_encoding").map(Value::to_string).unwrap_or_default();
     let content = Content::Bytes(encode(text, &encoding)?.into());
-    let mut args: Map =
-        call.args.iter().filter(|(name, _)| !name.as_str().is_some_and(|name| OWN_OPTIONS.contains(&name))).collect();
+    let mut args: Map = call.args.iter().filter(|(name, _)| !name.as_str().is_some_and(is_own)).collect();
     args.insert("_diff_header", path.as_path());
     request(call, "copy", args, vec![Attachment { name: copy::base_name(&path), mode: copy::mode_of(&path)?, content }])
 }

@@ -23,7 +23,7 @@ HAS_TAGS = RELEASE >= (2, 19)
 if not HAS_TAGS:
     os.environ["ANSIBLE_JINJA2_NATIVE"] = "true"
 
-from ansible import constants, context, errors, template  # noqa: E402
+from ansible import context, errors, template  # noqa: E402
 from ansible.executor.task_executor import TaskExecutor  # noqa: E402
 from ansible.module_utils.common.collections import ImmutableDict  # noqa: E402
 from ansible.parsing import vault  # noqa: E402
@@ -291,7 +291,3 @@ class Step:
         """The variables that the action has given its host, by layer."""
         changes = getattr(self.context, "pending_changes", None)
         return {layer.name: found for layer, found in changes.register_host_variables.items()} if changes else {}
-
-
-def local_folder() -> str:
-    return str(constants.DEFAULT_LOCAL_TMP)

@@ -29,11 +29,17 @@ impl Machine {
     }
 }
 
+/// The assignments of an `os-release` file, in order.
+fn settings_in(file: &str) -> Vec<(String, String)> {
+    let words = file.lines().flat_map(|line| shell::split_with_comments(line).unwrap_or_default());
+    words.filter_map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into()))).collect()
+}
+
 fn reworded(os_release: &str) -> String {
-    let words: Vec<String> =
-        os_release.lines().flat_map(|line| shell::split_with_comments(line).unwrap_or_default()).collect();
+    let settings = settings_in(os_release);
     let setting = |name: &str| {
-        words.iter().rev().find_map(|word| word.strip_prefix(name)?.strip_prefix('=')).filter(|value| !value.is_empty())
+        let last = settings.iter().rfind(|(own, _)| own == name);
+        last.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
     };
     let id = setting("ID").map(|id| match setting("NAME").filter(|name| name.eq_ignore_ascii_case(id)) {
         Some(name) => name.to_owned(),
@@ -62,9 +68,7 @@ fn remark_in(line: &str) -> Option<&str> {
 impl<'a> Release<'a> {
     pub(super) fn read(machine: &'a Machine) -> Self {
         let file = machine.read("/etc/os-release").or_else(|| machine.read("/usr/lib/os-release")).unwrap_or_default();
-        let words = file.lines().flat_map(|line| shell::split_with_comments(line).unwrap_or_default());
-        let settings =
-            words.filter_map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into()))).collect();
+        let settings = settings_in(&file);
         let mut names = machine.list("/etc");
         names.sort();
         let vendor = names.iter().find_map(|name| {
