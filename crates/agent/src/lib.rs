@@ -8,7 +8,7 @@ mod facts;
 mod files;
 mod host;
 mod link;
-mod module;
+mod module_utils;
 mod modules;
 mod python;
 

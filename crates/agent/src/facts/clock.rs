@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Machine;
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 const LOCAL_FORMS: [(&str, &str); 15] = [
     ("date", "%Y-%m-%d"),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use churten_value::{Map, Value, json, map};
 
-use crate::module::{Call, Outcome, Stop, text};
+use crate::module_utils::{Call, Outcome, Stop, text};
 
 pub(crate) fn gather(call: &Call<'_>, folder: &Path) -> Outcome {
     let mut names: Vec<_> =

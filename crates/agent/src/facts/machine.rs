@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use churten_value::Map;
 
 use crate::host::program;
-use crate::module::{Call, text};
+use crate::module_utils::{Call, text};
 
 #[derive(Default)]
 pub(crate) struct Machine {

@@ -5,7 +5,7 @@ use std::path::Path;
 use churten_value::{Map, map, path};
 
 use super::{Machine, distribution};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 /// Outside the two large families, the first that is installed.
 const PACKAGE_MANAGERS: [(&str, &str); 16] = [

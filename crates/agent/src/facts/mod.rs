@@ -23,7 +23,7 @@ pub(crate) use network::resolver::full_name;
 pub(crate) use python::Choice as Interpreters;
 pub(crate) use session::is_chroot;
 
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(crate) struct Collector {
     pub(crate) name: &'static str,

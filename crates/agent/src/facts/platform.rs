@@ -5,7 +5,7 @@ use std::io::Read;
 use churten_value::{Map, Value, map};
 
 use super::{Machine, network, python};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(super) fn architecture() -> String {
     let machine = rustix::system::uname().machine().to_string_lossy().into_owned();

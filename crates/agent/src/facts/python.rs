@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use churten_value::{Map, Value, json, map};
 
 use super::Machine;
-use crate::module::{Call, Outcome, arguments, default, text};
+use crate::module_utils::{Call, Outcome, arguments, default, text};
 
 /// Prints JSON without importing `json`, which would double the time.
 const QUESTION: &str = "import sys

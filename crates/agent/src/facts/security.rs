@@ -3,7 +3,7 @@
 use churten_value::{Map, Value, map};
 
 use super::{Machine, field};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(super) fn apparmor(machine: &Machine) -> Outcome {
     let status = if machine.has("/sys/kernel/security/apparmor") { "enabled" } else { "disabled" };

@@ -7,7 +7,7 @@ use rustix::process::{geteuid, getgid, getuid};
 
 use super::Machine;
 use crate::host::accounts::{self, Key};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(super) fn environment(machine: &Machine) -> Outcome {
     Ok(map! { "env" => machine.environment.iter().cloned().collect::<Map>() })

@@ -3,7 +3,7 @@
 use churten_value::{Value, map};
 
 use super::Machine;
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(super) fn fibre_channel(machine: &Machine) -> Outcome {
     let ports = machine.list("/sys/class/fc_host");

@@ -3,7 +3,7 @@
 use churten_value::{Map, Value, json};
 
 use super::Machine;
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(super) fn facter(machine: &Machine) -> Outcome {
     let names = ["cfacter", "/opt/puppetlabs/bin/cfacter", "facter", "/opt/puppetlabs/bin/facter"];

@@ -3,7 +3,7 @@
 use churten_value::{Value, map};
 
 use super::{Machine, pairs};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 /// A firmware field, the technology, and the values that show it. A closing `*` matches any ending.
 const FIRMWARE: [(&str, &str, &[&str]); 15] = [

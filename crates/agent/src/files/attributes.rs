@@ -10,7 +10,7 @@ use super::diff::Changes;
 use super::flags::Flags;
 use super::{label, mode};
 use crate::host::accounts::{self, Key};
-use crate::module::{Call, Context, Outcome, arguments, fail, optional, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, fail, optional, text};
 
 arguments! {
     #[derive(Clone, Default)]
@@ -106,7 +106,7 @@ impl Attributes {
                 | self.apply_mode(call, path, &about, changes)?
                 | self.apply_flags(call, path, changes)?)
         };
-        apply().map_err(|stop: crate::module::Stop| stop.with("path", text(destination)))
+        apply().map_err(|stop: crate::module_utils::Stop| stop.with("path", text(destination)))
     }
 
     fn apply_label(&self, call: &Call<'_>, path: &Path, destination: &Path, changes: &mut Changes) -> Outcome<bool> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use churten_value::{Map, Value, map};
 
-use crate::module::text;
+use crate::module_utils::text;
 
 /// Ansible's default `max_diff_size`.
 pub(crate) const LARGEST: u64 = 104_448;

@@ -10,7 +10,7 @@ use super::attributes::Attributes;
 use super::diff::{self, Changes};
 use super::folder_of;
 use super::replace::{Replacement, Writing};
-use crate::module::{Call, Context, Outcome, decline, fail, text};
+use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
 
 /// A byte order mark is no part of the first line, and stays where it is.
 const MARK: &str = "\u{feff}";

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use rustix::fs::{XattrFlags, lgetxattr, lsetxattr};
 
-use crate::module::{Call, Outcome, decline};
+use crate::module_utils::{Call, Outcome, decline};
 
 pub(crate) type Label = Vec<String>;
 

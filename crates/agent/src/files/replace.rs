@@ -16,7 +16,7 @@ use super::attributes::Attributes;
 use super::diff::Changes;
 use super::{folder_of, label, mode};
 use crate::host::program::Ran;
-use crate::module::{Call, Context, Outcome, Stop, arguments, default, fail, optional, shared, text};
+use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, shared, text};
 
 /// The kernel's limit for one extended attribute, and for the list of their names.
 const LARGEST_XATTR: usize = 64 << 10;

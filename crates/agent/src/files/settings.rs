@@ -8,7 +8,7 @@ use churten_value::path;
 use super::attributes::Attributes;
 use super::diff::Changes;
 use super::replace::{Replacement, Writing};
-use crate::module::{Call, Context, Outcome};
+use crate::module_utils::{Call, Context, Outcome};
 
 /// Without a byte order mark or carriage returns, which the programs that read such files do not expect.
 pub(crate) fn read(path: &Path) -> Outcome<Option<String>> {

@@ -8,7 +8,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT, utimensat};
 
 use super::diff::Changes;
-use crate::module::{Call, Context, Outcome, text};
+use crate::module_utils::{Call, Context, Outcome, text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Time {

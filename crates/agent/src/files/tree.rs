@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::folder_of;
-use crate::module::{Call, Outcome};
+use crate::module_utils::{Call, Outcome};
 
 /// Visits everything below a folder, parents first, without following links. What cannot be listed is passed over.
 pub(crate) fn walk(call: &Call<'_>, folder: &Path, visit: &mut dyn FnMut(&Path) -> Outcome<()>) -> Outcome<()> {

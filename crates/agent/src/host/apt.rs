@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::program::Program;
-use crate::module::{Call, Outcome, arguments, default, fail};
+use crate::module_utils::{Call, Outcome, arguments, default, fail};
 
 pub(crate) const LISTS: &str = "/var/lib/apt/lists";
 

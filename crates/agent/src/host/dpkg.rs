@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use crate::module::{Context, Outcome, decline};
+use crate::module_utils::{Context, Outcome, decline};
 
 const STATUS: &str = "/var/lib/dpkg/status";
 

@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::module::{Call, Outcome, Stop, fail, text};
+use crate::module_utils::{Call, Outcome, Stop, fail, text};
 
 /// For each stream. Two of them must fit in a frame.
 const MOST_OUTPUT: usize = 100 << 20;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::program::Ran;
-use crate::module::{Call, Outcome, Stop, fail};
+use crate::module_utils::{Call, Outcome, Stop, fail};
 
 /// Statuses by which a script says that its service is not running.
 pub(crate) const STOPPED: [i32; 5] = [1, 2, 3, 4, 69];

@@ -13,7 +13,7 @@ use churten_protocol::{Order, Reply, Report, Request, Run, encode, write_patient
 use churten_value::map;
 
 use super::{Agent, job};
-use crate::module::{Outcome, Stop, fail};
+use crate::module_utils::{Outcome, Stop, fail};
 use crate::{lock, modules};
 
 /// How long past its time limit a module has to stop by itself.

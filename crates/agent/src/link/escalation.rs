@@ -131,7 +131,7 @@ impl Deputies {
         let script = match &self.key {
             Some(key) => {
                 // Root needs no copy of its own, unless a network file system keeps it out.
-                let own = std::env::current_exe().ok().filter(|_| become_.is_root()).map(crate::module::text);
+                let own = std::env::current_exe().ok().filter(|_| become_.is_root()).map(crate::module_utils::text);
                 let shortcut = own.map(|own| {
                     format!("[ -x {} ] && {}; ", shell::quote(&own), bootstrap::installed("become", &nonce, &own))
                 });

@@ -13,7 +13,7 @@ use churten_value::{Map, json, map};
 
 use super::Line;
 use crate::host::program::detach;
-use crate::module::{Call, Context, Outcome, Stop};
+use crate::module_utils::{Call, Context, Outcome, Stop};
 use crate::{modules, own_executable};
 
 /// How long a job is watched in case its module declines the task, which Python can then take.

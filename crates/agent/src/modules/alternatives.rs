@@ -7,9 +7,16 @@ use std::path::{Path, PathBuf};
 use churten_value::{Map, Value, map};
 
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, arguments, choices, decline, default, fail, optional, required, text};
+use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail, optional, required, text};
 
-choices!(enum State { Present = "present", Selected = "selected", Absent = "absent", Auto = "auto" });
+choices!(
+    enum State {
+        Present = "present",
+        Selected = "selected",
+        Absent = "absent",
+        Auto = "auto",
+    }
+);
 
 arguments! {
     struct Args {
@@ -33,8 +40,13 @@ struct Follower {
 }
 
 fn described(followers: &[Follower]) -> Map {
-    let items = followers.iter().map(|Follower { link, name, path }| map! { "name" => name, "path" => path, "link" => link });
-    if followers.is_empty() { Map::new() } else { map! { "subcommands" => items.collect::<Value>() } }
+    let items =
+        followers.iter().map(|Follower { link, name, path }| map! { "name" => name, "path" => path, "link" => link });
+    if followers.is_empty() {
+        Map::new()
+    } else {
+        map! { "subcommands" => items.collect::<Value>() }
+    }
 }
 
 /// What is known of the name, and of the task's path among its alternatives.
@@ -52,21 +64,34 @@ impl Current {
     fn parse(shown: &str, path: &str, given: &[Follower]) -> Self {
         let (mut current, mut is_own) = (Self::default(), false);
         let mut links: Vec<_> = given.iter().map(|follower| (follower.name.as_str(), follower.link.as_str())).collect();
-        current.is_manual = shown.lines().next().is_some_and(|line| line.ends_with("manual mode") || line.ends_with("manual."));
+        current.is_manual =
+            shown.lines().next().is_some_and(|line| line.ends_with("manual mode") || line.ends_with("manual."));
         for line in shown.lines().map(str::trim) {
             let follower = line.strip_prefix("slave ").or(line.strip_prefix("follower ")).unwrap_or_default();
             if let Some(selected) = line.strip_prefix("link currently points to ") {
                 current.selected = Some(selected.into());
-            } else if let Some((_, link)) = line.strip_prefix("link ").and_then(|rest| rest.split_once(" is ")).filter(|(name, _)| !name.contains(' ')) {
+            } else if let Some((_, link)) = line
+                .strip_prefix("link ")
+                .and_then(|rest| rest.split_once(" is "))
+                .filter(|(name, _)| !name.contains(' '))
+            {
                 current.link = Some(link.into());
             } else if let Some((name, target)) = follower.split_once(": ") {
                 let link = links.iter().rfind(|(known, _)| *known == name).map_or("", |(_, link)| link);
-                current.followers.extend((is_own && target != "(null)").then(|| Follower { link: link.into(), name: name.into(), path: target.into() }));
+                current.followers.extend((is_own && target != "(null)").then(|| Follower {
+                    link: link.into(),
+                    name: name.into(),
+                    path: target.into(),
+                }));
             } else if let Some(link) = follower.split_once(" is ") {
                 links.push(link);
             } else if let Some((alternative, rest)) = line.rsplit_once(" - ").filter(|_| line.starts_with('/')) {
                 is_own = alternative == path;
-                current.priority = current.priority.or(rest.rsplit(' ').next().filter(|_| is_own).and_then(|number| number.parse().ok()));
+                current.priority = current.priority.or(rest
+                    .rsplit(' ')
+                    .next()
+                    .filter(|_| is_own)
+                    .and_then(|number| number.parse().ok()));
             }
         }
         current
@@ -75,15 +100,20 @@ impl Current {
 
 fn follower(call: &Call<'_>, given: &Map) -> Outcome<Follower> {
     let get = |key: &str| given.get(key).filter(|_| given.len() == 3).map(Value::to_string);
-    let complete = || Some(Follower { link: call.expand(&get("link")?), name: get("name")?, path: call.expand(&get("path")?) });
-    complete().ok_or_else(|| fail(format!("Each of subcommands needs name, link and path, and nothing else: {}", Value::from(given.clone()))))
+    let complete =
+        || Some(Follower { link: call.expand(&get("link")?), name: get("name")?, path: call.expand(&get("path")?) });
+    complete().ok_or_else(|| {
+        fail(format!("Each of subcommands needs name, link and path, and nothing else: {}", Value::from(given.clone())))
+    })
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let path = args.path.as_ref().filter(|_| args.family.is_none()).map(text).ok_or_else(|| decline("'family'"))?;
-    let given: Option<Vec<_>> = args.subcommands.as_ref().map(|items| items.iter().map(|item| follower(call, item)).collect()).transpose()?;
-    let program = |words: Words| Outcome::Ok(call.program(call.require("update-alternatives")?).args(words).untranslated());
+    let given: Option<Vec<_>> =
+        args.subcommands.as_ref().map(|items| items.iter().map(|item| follower(call, item)).collect()).transpose()?;
+    let program =
+        |words: Words| Outcome::Ok(call.program(call.require("update-alternatives")?).args(words).untranslated());
     let shown = program(Words::new().words(["--display", &args.name]))?.run()?;
     let current = Current::parse(&shown.stdout, &path, given.as_deref().unwrap_or_default());
     let is_selected = current.selected.as_ref() == Some(&path);
@@ -100,7 +130,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let are_followers_wrong = given.as_ref().is_some_and(|given| sorted(given) != sorted(&current.followers));
     let priority = args.priority.or(current.priority).unwrap_or(50);
     if args.state == State::Absent && current.priority.is_some() {
-        steps.push((Words::new().words(["--remove", &args.name, &path]), format!("Remove alternative '{path}' from '{}'.", args.name)));
+        steps.push((
+            Words::new().words(["--remove", &args.name, &path]),
+            format!("Remove alternative '{path}' from '{}'.", args.name),
+        ));
         after.insert("state", "absent");
     }
     if args.state != State::Absent && (current.priority != Some(priority) || are_followers_wrong) {
@@ -108,23 +141,35 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             return Err(fail(format!("Specified path {path} does not exist")));
         }
         let link = args.link.as_ref().map(text).or(current.link.clone());
-        let link = link.ok_or_else(|| fail("Needed to install the alternative, but unable to do so as we are missing the link"))?;
+        let link = link
+            .ok_or_else(|| fail("Needed to install the alternative, but unable to do so as we are missing the link"))?;
         let words = Words::new().words(["--install", &link, &args.name, &path]).word(priority);
-        let words = given.iter().flatten().fold(words, |words, Follower { link, name, path }| words.word("--slave").words([link, name, path]));
+        let words = given
+            .iter()
+            .flatten()
+            .fold(words, |words, Follower { link, name, path }| words.word("--slave").words([link, name, path]));
         steps.push((words, format!("Install alternative '{path}' for '{}'.", args.name)));
         after = map! { "state" => "present", "path" => &path, "family" => Value::None, "priority" => priority, "link" => link };
         after.update(&described(given.as_ref().unwrap_or(&current.followers)));
     }
     if args.state == State::Selected && !is_selected {
-        steps.push((Words::new().words(["--set", &args.name, &path]), format!("Set alternative '{path}' for '{}'.", args.name)));
+        steps.push((
+            Words::new().words(["--set", &args.name, &path]),
+            format!("Set alternative '{path}' for '{}'.", args.name),
+        ));
         after.insert("state", "selected");
     }
     if args.state == State::Auto && current.is_manual {
-        steps.push((Words::new().words(["--auto", &args.name]), format!("Set alternative to auto for '{}'.", args.name)));
+        steps.push((
+            Words::new().words(["--auto", &args.name]),
+            format!("Set alternative to auto for '{}'.", args.name),
+        ));
         after.insert("state", "present");
     }
     let (commands, messages): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
     commands.into_iter().filter(|_| !call.check_mode).try_for_each(|words| program(words)?.succeed().map(drop))?;
     let (before, after) = if call.diff { (before, after) } else { Default::default() };
-    Ok(map! { "changed" => !messages.is_empty(), "msg" => messages.join(" "), "diff" => map! { "before" => before, "after" => after } })
+    Ok(
+        map! { "changed" => !messages.is_empty(), "msg" => messages.join(" "), "diff" => map! { "before" => before, "after" => after } },
+    )
 }

@@ -9,9 +9,14 @@ use churten_value::map;
 use crate::host::program::Program;
 use crate::host::web;
 use crate::host::words::Words;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, text};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -59,9 +64,15 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(fail("Missing key_id, required with keyserver."));
     }
     let key = args.id.is_empty().then(|| material(call, &args)).transpose()?;
-    let shown = key.clone().map(|key| call.program(gpg).args(["--with-colons", "-"]).untranslated().input(key).run()).transpose()?;
+    let shown = key
+        .clone()
+        .map(|key| call.program(gpg).args(["--with-colons", "-"]).untranslated().input(key).run())
+        .transpose()?;
     let given = match &shown {
-        Some(ran) => ids(&ran.stdout.replace(":e:", ":-:")).next().map(String::from).ok_or_else(|| ran.failure("Unable to extract key from the data"))?,
+        Some(ran) => ids(&ran.stdout.replace(":e:", ":-:"))
+            .next()
+            .map(String::from)
+            .ok_or_else(|| ran.failure("Unable to extract key from the data"))?,
         None => args.id.clone(),
     };
     let mut result = map! { "changed" => false, "id" => &given };
@@ -92,17 +103,28 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     result.insert("after", after.clone());
     if !is_right(&after) {
         let what = if args.state == State::Present { "failed to add the key" } else { "the key was not removed" };
-        return Err(fail(format!("apt-key did not return an error, but {what} (check that the id is correct, not expired and not a subkey)")).over(&result));
+        return Err(fail(format!(
+            "apt-key did not return an error, but {what} (check that the id is correct, not expired and not a subkey)"
+        ))
+        .over(&result));
     }
     Ok(result)
 }
 
 /// Key servers often fail for a moment, so this tries five times.
 fn receive(call: &Call<'_>, args: &Args, id: &str) -> Outcome<()> {
-    let proxy = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"].iter().filter_map(|name| call.variable(name)).find(|proxy| !proxy.is_empty());
+    let proxy = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"]
+        .iter()
+        .filter_map(|name| call.variable(name))
+        .find(|proxy| !proxy.is_empty());
     let words = Words::new().words(["adv", "--no-tty", "--keyserver", &args.keyserver]);
-    let words = words.option("--keyserver-options", proxy.map(|proxy| format!("http-proxy={proxy}"))).words(["--recv", id]);
+    let words =
+        words.option("--keyserver-options", proxy.map(|proxy| format!("http-proxy={proxy}"))).words(["--recv", id]);
     let attempt = || apt_key(call, args)?.args(words.clone()).run();
     let ran = (1..5).try_fold(attempt()?, |last, _| if last.succeeded() { Ok(last) } else { attempt() })?;
-    if ran.succeeded() { Ok(()) } else { Err(ran.failure(format!("Error fetching key {id} from keyserver: {}", args.keyserver))) }
+    if ran.succeeded() {
+        Ok(())
+    } else {
+        Err(ran.failure(format!("Error fetching key {id} from keyserver: {}", args.keyserver)))
+    }
 }

@@ -14,12 +14,19 @@ use crate::files::replace::Writing;
 use crate::files::{folder_of, settings};
 use crate::host::apt::{self, Retries};
 use crate::host::web;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{
+    Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
+};
 
 const FOLDER: &str = "/etc/apt/sources.list.d";
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -50,14 +57,23 @@ impl Line {
     }
 
     fn text(&self) -> String {
-        format!("{}{}{}{}", if self.is_enabled { "" } else { "# " }, self.source, if self.comment.is_empty() { "" } else { " # " }, self.comment)
+        format!(
+            "{}{}{}{}",
+            if self.is_enabled { "" } else { "# " },
+            self.source,
+            if self.comment.is_empty() { "" } else { " # " },
+            self.comment
+        )
     }
 
     /// The address, if this is a type, maybe options, an address, and then a folder or a suite with components.
     fn address(&self) -> Option<&str> {
         let (kind, rest) = self.source.split_once(char::is_whitespace)?;
-        let rest = rest.trim_start().strip_prefix('[').map_or(Some(rest), |options| Some(options.split_once(']')?.1))?;
-        let [address, suite, ref components @ ..] = rest.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        let rest =
+            rest.trim_start().strip_prefix('[').map_or(Some(rest), |options| Some(options.split_once(']')?.1))?;
+        let [address, suite, ref components @ ..] = rest.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
         (matches!(kind, "deb" | "deb-src") && suite.ends_with('/') == components.is_empty()).then_some(address)
     }
 }
@@ -78,22 +94,28 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     for path in ["/etc/apt/sources.list".into()].into_iter().chain(glob::paths(&format!("{FOLDER}/*.list"))) {
         settings::read(&path)?.map(|content| originals.insert(path, content));
     }
-    let before: Lists = originals.iter().map(|(path, content)| (path.clone(), content.lines().map(Line::parse).collect())).collect();
+    let before: Lists =
+        originals.iter().map(|(path, content)| (path.clone(), content.lines().map(Line::parse).collect())).collect();
     let (after, added_to) = plan(call, &args, &before)?;
     if after != before && !call.check_mode {
         let saved = save(call, &after, &originals, added_to.as_deref().zip(args.mode.as_ref()));
-        let refreshed = saved.and_then(|()| if args.update_cache { apt::refresh(call, &args.retries, Duration::ZERO) } else { Ok(()) });
+        let refreshed = saved
+            .and_then(|()| if args.update_cache { apt::refresh(call, &args.retries, Duration::ZERO) } else { Ok(()) });
         refreshed.or_else(|stop| restore(&after, &originals).and(Err(stop)))?;
     }
     let only_in = |one: &Lists, other: &Lists| -> Vec<String> {
-        one.iter().filter(|(path, lines)| !lines.is_empty() && other.get(*path).is_none_or(Vec::is_empty)).map(|(path, _)| text(path)).collect()
+        one.iter()
+            .filter(|(path, lines)| !lines.is_empty() && other.get(*path).is_none_or(Vec::is_empty))
+            .map(|(path, _)| text(path))
+            .collect()
     };
     let (added, removed) = (only_in(&after, &before), only_in(&before, &after));
     let side = |name: &str, lists: &Lists, path: &String| {
         let content = lists.get(Path::new(path)).map(|lines| render(lines)).unwrap_or_default();
         map! { format!("{name}_header") => if content.is_empty() { "/dev/null" } else { path }, name => content }
     };
-    let diff = |path: &String| side("before", &before, path).iter().chain(&side("after", &after, path)).collect::<Map>();
+    let diff =
+        |path: &String| side("before", &before, path).iter().chain(&side("after", &after, path)).collect::<Map>();
     Ok(map! {
         "changed" => after != before,
         "repo" => &args.repo,
@@ -106,11 +128,16 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// The lists as they should be, and the file that has gained a line.
 fn plan(call: &Call<'_>, args: &Args, before: &Lists) -> Outcome<(Lists, Option<PathBuf>)> {
-    let archive = args.repo.strip_prefix("ppa:").map(|name| name.trim().split_once('/').unwrap_or((name.trim(), "ppa")));
+    let archive =
+        args.repo.strip_prefix("ppa:").map(|name| name.trim().split_once('/').unwrap_or((name.trim(), "ppa")));
     let codename = || args.codename.clone().or_else(|| distribution::codename(&Machine::of(call))).unwrap_or_default();
-    let line = archive.map(|(owner, name)| format!("deb https://ppa.launchpadcontent.net/{owner}/{name}/ubuntu {} main", codename()));
+    let line = archive
+        .map(|(owner, name)| format!("deb https://ppa.launchpadcontent.net/{owner}/{name}/ubuntu {} main", codename()));
     let wanted = Line { comment: String::new(), ..Line::parse(line.as_deref().unwrap_or(&args.repo)) };
-    let address = wanted.address().filter(|_| wanted.is_enabled).ok_or_else(|| fail(format!("Invalid repository string: {}", args.repo.trim())))?;
+    let address = wanted
+        .address()
+        .filter(|_| wanted.is_enabled)
+        .ok_or_else(|| fail(format!("Invalid repository string: {}", args.repo.trim())))?;
     if wanted.source.contains('\n') {
         return Err(decline("More than one line in 'repo'"));
     }
@@ -128,8 +155,13 @@ fn plan(call: &Call<'_>, args: &Args, before: &Lists) -> Outcome<(Lists, Option<
         return Ok((after, None));
     }
     let place = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let basis = if archive.is_some() { format!("{}_{}", args.repo, codename()) } else { place.split_once('@').map_or(place, |(_, rest)| rest).into() };
-    let words: Vec<_> = basis.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let basis = if archive.is_some() {
+        format!("{}_{}", args.repo, codename())
+    } else {
+        place.split_once('@').map_or(place, |(_, rest)| rest).into()
+    };
+    let words: Vec<_> =
+        basis.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = format!("{}.list", args.filename.clone().unwrap_or_else(|| words.join("_")));
     let file = if name.contains('/') { name.into() } else { Path::new(FOLDER).join(name) };
     if !after.contains_key(&file) && file.exists() {
@@ -147,21 +179,35 @@ fn trust_archive(call: &Call<'_>, args: &Args, owner: &str, name: &str) -> Outco
     let fingerprint = about.as_map().and_then(|about| about.get_str("signing_key_fingerprint"));
     let fingerprint = fingerprint.filter(|digits| digits.chars().all(|digit| digit.is_ascii_hexdigit()));
     let fingerprint = fingerprint.ok_or_else(|| fail(format!("Launchpad names no signing key for {}", args.repo)))?;
-    if !call.check_mode && call.packaging("apt-key")?.args(["export", fingerprint]).succeed()?.stderr.contains("nothing exported") {
-        call.packaging("apt-key")?.args(["adv", "--recv-keys", "--no-tty", "--keyserver", "hkp://keyserver.ubuntu.com:80", fingerprint]).succeed()?;
+    if !call.check_mode
+        && call.packaging("apt-key")?.args(["export", fingerprint]).succeed()?.stderr.contains("nothing exported")
+    {
+        call.packaging("apt-key")?
+            .args(["adv", "--recv-keys", "--no-tty", "--keyserver", "hkp://keyserver.ubuntu.com:80", fingerprint])
+            .succeed()?;
     }
     Ok(())
 }
 
 /// Ansible writes every list again in its own spacing, and removes those that are empty.
-fn save(call: &Call<'_>, lists: &Lists, originals: &BTreeMap<PathBuf, String>, moded: Option<(&Path, &Value)>) -> Outcome<()> {
+fn save(
+    call: &Call<'_>,
+    lists: &Lists,
+    originals: &BTreeMap<PathBuf, String>,
+    moded: Option<(&Path, &Value)>,
+) -> Outcome<()> {
     for (path, lines) in lists {
         if lines.is_empty() {
             std::fs::remove_file(path).cannot("remove", path)?;
         } else if originals.get(path) != Some(&render(lines)) {
             let mode = moded.filter(|(file, _)| file == path).map(|(_, mode)| mode.clone());
             std::fs::create_dir_all(folder_of(path)).cannot("create", folder_of(path))?;
-            settings::write_with(call, &Writing::plain(Attributes::default().with_mode(mode)), &path::real(path), render(lines))?;
+            settings::write_with(
+                call,
+                &Writing::plain(Attributes::default().with_mode(mode)),
+                &path::real(path),
+                render(lines),
+            )?;
         }
     }
     Ok(())
@@ -170,7 +216,9 @@ fn save(call: &Call<'_>, lists: &Lists, originals: &BTreeMap<PathBuf, String>, m
 /// Writes directly, since this has to happen even when the task has been cancelled.
 fn restore(lists: &Lists, originals: &BTreeMap<PathBuf, String>) -> Outcome<()> {
     let put_back = |path: &PathBuf| match (originals.get(path), settings::read(path)?) {
-        (Some(original), now) if now.as_ref() != Some(original) => std::fs::write(path, original).cannot("restore", path),
+        (Some(original), now) if now.as_ref() != Some(original) => {
+            std::fs::write(path, original).cannot("restore", path)
+        }
         (None, Some(_)) => std::fs::remove_file(path).cannot("remove", path),
         _ => Ok(()),
     };

@@ -9,7 +9,7 @@ use crate::files::checksum;
 use crate::files::diff::Changes;
 use crate::files::edit::pattern;
 use crate::files::replace::{Replacement, Writing};
-use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
 
 arguments! {
     struct Args {
@@ -28,10 +28,24 @@ arguments! {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     if !args.src.is_dir() {
-        return Err(fail(format!("Source ({}) {}", args.src.display(), if args.src.exists() { "is not a directory" } else { "does not exist" })));
+        return Err(fail(format!(
+            "Source ({}) {}",
+            args.src.display(),
+            if args.src.exists() { "is not a directory" } else { "does not exist" }
+        )));
     }
-    let (wanted, delimiter) = (pattern("regexp", &args.regexp)?, literal::unescape(&args.delimiter).unwrap_or_else(|| args.delimiter.clone()));
-    let mut paths: Vec<_> = args.src.read_dir().cannot("list", &args.src)?.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    let (wanted, delimiter) = (
+        pattern("regexp", &args.regexp)?,
+        literal::unescape(&args.delimiter).unwrap_or_else(|| args.delimiter.clone()),
+    );
+    let mut paths: Vec<_> = args
+        .src
+        .read_dir()
+        .cannot("list", &args.src)?
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_file())
+        .collect();
     paths.sort();
     let (mut content, mut between) = (Vec::new(), String::new());
     for path in paths {
@@ -40,7 +54,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             let fragment = std::fs::read(&path).cannot("read", &path)?;
             content.extend(between.bytes().chain(fragment.iter().copied()));
             let newline = |is_needed| if is_needed { "\n" } else { "" };
-            between = [newline(!fragment.ends_with(b"\n")), &delimiter, newline(!delimiter.is_empty() && !delimiter.ends_with('\n'))].concat();
+            between = [
+                newline(!fragment.ends_with(b"\n")),
+                &delimiter,
+                newline(!delimiter.is_empty() && !delimiter.ends_with('\n')),
+            ]
+            .concat();
         }
     }
     let (sha1, md5) = (checksum::of_bytes::<sha1::Sha1>(&content), checksum::of_bytes::<md5::Md5>(&content));

@@ -4,9 +4,14 @@ use std::path::PathBuf;
 
 use churten_value::{Value, json, map};
 
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
 
-choices!(enum Mode { Status = "status", Cleanup = "cleanup" });
+choices!(
+    enum Mode {
+        Status = "status",
+        Cleanup = "cleanup",
+    }
+);
 
 arguments! {
     struct Args {
@@ -26,10 +31,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     if mode == Mode::Cleanup {
         std::fs::remove_file(&file).cannot("remove", &file)?;
-    } else if let Ok(Value::Map(recorded)) = json::parse_answer(&std::fs::read_to_string(&file).cannot("read", &file)?) {
+    } else if let Ok(Value::Map(recorded)) = json::parse_answer(&std::fs::read_to_string(&file).cannot("read", &file)?)
+    {
         result.update(&recorded);
         result.insert("started", true);
-        result.insert("finished", !recorded.contains_key("started") || recorded.get("finished").is_some_and(Value::is_truthy));
+        result.insert(
+            "finished",
+            !recorded.contains_key("started") || recorded.get("finished").is_some_and(Value::is_truthy),
+        );
     }
     Ok(result)
 }

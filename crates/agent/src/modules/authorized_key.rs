@@ -11,10 +11,15 @@ use crate::files::replace::Writing;
 use crate::files::{folder_of, label, settings};
 use crate::host::accounts::{self, Key, User};
 use crate::host::web;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -42,7 +47,11 @@ struct Entry {
 }
 
 fn is_kind(word: &str) -> bool {
-    let plain = word.trim_start_matches("webauthn-").trim_start_matches("sk-").trim_end_matches("@openssh.com").trim_end_matches("-cert-v01");
+    let plain = word
+        .trim_start_matches("webauthn-")
+        .trim_start_matches("sk-")
+        .trim_end_matches("@openssh.com")
+        .trim_end_matches("-cert-v01");
     let algorithms = ["ssh-rsa", "ssh-dss", "ssh-ed25519", "ssh-xmss", "rsa-sha2-256", "rsa-sha2-512"];
     algorithms.contains(&plain) || matches!(plain.strip_prefix("ecdsa-sha2-nistp"), Some("256" | "384" | "521"))
 }
@@ -69,7 +78,12 @@ impl Entry {
         let words: Vec<_> = line.split_ascii_whitespace().collect();
         let (before, rest) = words.split_at(words.iter().position(|word| is_kind(word))?);
         let [kind, blob, comment @ ..] = rest else { return None };
-        let entry = || Self { identity: (*blob).into(), kind: (*kind).into(), options: options(&before.join(" ")), comment: comment.join(" ") };
+        let entry = || Self {
+            identity: (*blob).into(),
+            kind: (*kind).into(),
+            options: options(&before.join(" ")),
+            comment: comment.join(" "),
+        };
         (before.first() != Some(&"#")).then(entry)
     }
 
@@ -99,7 +113,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let named = match (&user, &args.path) {
         (Some(user), None) => Path::new(&user.home).join(".ssh/authorized_keys"),
         (_, Some(path)) if user.is_some() || call.check_mode => path.clone(),
-        _ if call.check_mode => return Err(fail("Either user must exist or you must provide full path to key file in check mode")),
+        _ if call.check_mode => {
+            return Err(fail("Either user must exist or you must provide full path to key file in check mode"));
+        }
         _ => return Err(fail(format!("Failed to lookup user {}: there is no such user", args.user))),
     };
     let file = if args.follow { path::real(&named) } else { named.clone() };
@@ -123,7 +139,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             manage_folder(call, folder_of(&named), &user, args.follow)?;
         }
         std::fs::create_dir_all(folder_of(&file)).cannot("create", folder_of(&file))?;
-        settings::write_with(call, &Writing::plain(Attributes::default().with_mode(Some("0600".into())).owned_by(&user)), &file, &after)?;
+        settings::write_with(
+            call,
+            &Writing::plain(Attributes::default().with_mode(Some("0600".into())).owned_by(&user)),
+            &file,
+            &after,
+        )?;
     }
     if call.diff {
         result.insert("diff", map! { "before_header" => text(&file), "after_header" => text(&file), "before" => before, "after" => after });
@@ -136,13 +157,18 @@ fn wanted(call: &Call<'_>, args: &Args) -> Outcome<Vec<Entry>> {
     let is_elsewhere = args.key.starts_with("http") || args.key.starts_with("file");
     let fetched = is_elsewhere.then(|| web::document(call, args.key.trim_end(), args.validate_certs)).transpose()?;
     let keys = fetched.as_deref().map_or(args.key.as_str().into(), String::from_utf8_lossy);
-    let [given_options, comment] = [&args.key_options, &args.comment].map(|given| given.as_deref().map(|text| text.trim_end_matches(['\r', '\n'])));
+    let [given_options, comment] = [&args.key_options, &args.comment]
+        .map(|given| given.as_deref().map(|text| text.trim_end_matches(['\r', '\n'])));
     if [given_options, comment].iter().flatten().any(|text| text.contains('\n')) {
         return Err(fail("'key_options' and 'comment' must each be one line."));
     }
     let parse = |line: &str| {
         let entry = Entry::key(line).ok_or_else(|| fail(format!("invalid key specified: {line}")))?;
-        Ok(Entry { options: given_options.map_or(entry.options, options), comment: comment.map_or(entry.comment, Into::into), ..entry })
+        Ok(Entry {
+            options: given_options.map_or(entry.options, options),
+            comment: comment.map_or(entry.comment, Into::into),
+            ..entry
+        })
     };
     let lines = keys.trim_start_matches('\u{feff}').lines();
     lines.filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).map(parse).collect()
@@ -151,7 +177,10 @@ fn wanted(call: &Call<'_>, args: &Args) -> Outcome<Vec<Entry>> {
 /// The new content, if it differs in its keys. Of lines that repeat, the last is kept, and a changed key goes last.
 fn plan(before: &str, wanted: &[Entry], state: State, is_exclusive: bool) -> Option<String> {
     let mut entries: Vec<Entry> = Vec::new();
-    for entry in before.lines().map(|line| Entry::key(line).unwrap_or_else(|| Entry { identity: line.into(), ..Entry::default() })) {
+    for entry in before
+        .lines()
+        .map(|line| Entry::key(line).unwrap_or_else(|| Entry { identity: line.into(), ..Entry::default() }))
+    {
         entries.retain(|known| known.identity != entry.identity);
         entries.push(entry);
     }
@@ -165,21 +194,32 @@ fn plan(before: &str, wanted: &[Entry], state: State, is_exclusive: bool) -> Opt
         }
     }
     let count = entries.len();
-    entries.retain(|known| !is_exclusive || state == State::Absent || wanted.iter().any(|entry| entry.identity == known.identity));
+    entries.retain(|known| {
+        !is_exclusive || state == State::Absent || wanted.iter().any(|entry| entry.identity == known.identity)
+    });
     (is_changed || entries.len() < count).then(|| settings::join(entries.iter().map(Entry::line)))
 }
 
 /// The user may have made the folder a link to anywhere, so root follows it only when the task says so.
 fn manage_folder(call: &Call<'_>, folder: &Path, user: &User, follows: bool) -> Outcome<()> {
     if !folder.exists() {
-        DirBuilder::new().mode(0o700).create(folder).context(|| format!("Failed to create directory {}", folder.display()))?;
-        if label::is_settable(folder) && let Some(usual) = label::usual(call, folder)? {
+        DirBuilder::new()
+            .mode(0o700)
+            .create(folder)
+            .context(|| format!("Failed to create directory {}", folder.display()))?;
+        if label::is_settable(folder)
+            && let Some(usual) = label::usual(call, folder)?
+        {
             label::set(folder, &usual).cannot("label", folder)?;
         }
     }
     let folder = if follows { path::real(folder) } else { folder.into() };
     lchown(&folder, Some(user.uid), Some(user.gid)).cannot("change the owner of", &folder)?;
-    if folder.is_symlink() { Ok(()) } else { std::fs::set_permissions(&folder, Permissions::from_mode(0o700)).cannot("set the mode of", &folder) }
+    if folder.is_symlink() {
+        Ok(())
+    } else {
+        std::fs::set_permissions(&folder, Permissions::from_mode(0o700)).cannot("set the mode of", &folder)
+    }
 }
 
 #[cfg(test)]

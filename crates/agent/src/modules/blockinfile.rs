@@ -8,9 +8,14 @@ use churten_value::map;
 
 use crate::files::edit::{Edited, TextFile, pattern};
 use crate::files::replace::Writing;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, optional, required, shared};
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, shared};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -47,7 +52,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         _ if args.state == State::Absent || args.block.is_empty() => Some("Block removed"),
         _ => Some("Block inserted"),
     };
-    let Edited { mut result, backup } = file.save(call, &args.writing, message.map(|message| (after, message.into())))?;
+    let Edited { mut result, backup } =
+        file.save(call, &args.writing, message.map(|message| (after, message.into())))?;
     backup.map(|backup| result.insert("backup_file", backup));
     Ok(result)
 }

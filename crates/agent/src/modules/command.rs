@@ -6,7 +6,7 @@ use churten_value::{Value, glob, map, shell};
 use jiff::civil::DateTime;
 
 use crate::host::program::Program;
-use crate::module::{Call, Outcome, arguments, default, fail, optional, text};
+use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, text};
 
 arguments! {
     struct Args {
@@ -39,7 +39,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if let Some(folder) = folder
         && let Err(error) = folder.join(".").metadata()
     {
-        return Err(fail("Unable to change directory before execution.").because(format!("{}: {error}", folder.display())).over(&result));
+        return Err(fail("Unable to change directory before execution.")
+            .because(format!("{}: {error}", folder.display()))
+            .over(&result));
     }
     if let Some((pattern, state)) = reason_to_skip(&args, folder) {
         let tense = if call.check_mode { "Would" } else { "Did" };
@@ -52,7 +54,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     if call.check_mode {
         let is_guarded = args.creates.is_some() || args.removes.is_some();
-        result.update(&map! { "rc" => 0, "msg" => "Command would have run if not in check mode", "changed" => is_guarded });
+        result.update(
+            &map! { "rc" => 0, "msg" => "Command would have run if not in check mode", "changed" => is_guarded },
+        );
         if !is_guarded {
             result.insert("skipped", true);
         }
@@ -68,7 +72,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "changed" => true, "stdout" => ran.stdout.trim_end_matches(ends), "stderr" => ran.stderr.trim_end_matches(ends),
         "rc" => ran.rc, "start" => moment(start), "end" => moment(end), "delta" => span(start, end),
     });
-    if ran.succeeded() { Ok(result) } else { Err(fail("The command exited with a non-zero return code.").over(&result)) }
+    if ran.succeeded() {
+        Ok(result)
+    } else {
+        Err(fail("The command exited with a non-zero return code.").over(&result))
+    }
 }
 
 /// The command as the result shows it, and as it runs.
@@ -76,15 +84,25 @@ fn prepare<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<(Value, Program<'a>)>
     let line = args.free_form.iter().chain(&args.cmd).find(|line| !line.is_empty());
     if args.uses_shell {
         let joined = || args.argv.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ");
-        let script = line.cloned().or_else(|| (!args.argv.is_empty()).then(joined)).ok_or_else(|| fail("no command given").with("rc", 257))?;
+        let script = line
+            .cloned()
+            .or_else(|| (!args.argv.is_empty()).then(joined))
+            .ok_or_else(|| fail("no command given").with("rc", 257))?;
         let shown = line.map_or_else(|| args.argv.clone().into(), |line| line.as_str().into());
-        return Ok((shown, call.program(if args.executable.is_empty() { "/bin/sh" } else { &args.executable }).args(["-c", &script])));
+        return Ok((
+            shown,
+            call.program(if args.executable.is_empty() { "/bin/sh" } else { &args.executable }).args(["-c", &script]),
+        ));
     }
     if !args.executable.is_empty() {
-        call.warn(format!("The command module does not use 'executable', so '{}' is ignored. Use the shell module.", args.executable));
+        call.warn(format!(
+            "The command module does not use 'executable', so '{}' is ignored. Use the shell module.",
+            args.executable
+        ));
     }
     let words = line.map_or_else(|| Ok(args.argv.clone()), |line| shell::split(line))?;
-    let mut expanded = words.iter().map(|word| if args.expand_argument_vars { call.expand(word) } else { word.clone() });
+    let mut expanded =
+        words.iter().map(|word| if args.expand_argument_vars { call.expand(word) } else { word.clone() });
     let program = call.program(expanded.next().ok_or_else(|| fail("no command given").with("rc", 257))?).args(expanded);
     Ok((words.into(), program))
 }

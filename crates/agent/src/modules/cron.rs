@@ -12,16 +12,28 @@ use crate::files::settings;
 use crate::host::accounts::{self, Key};
 use crate::host::program::Program;
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
 const MARK: &str = "#Ansible: ";
 
-choices!(enum State { Present = "present", Absent = "absent" });
-choices!(enum Special {
-    Reboot = "reboot", Yearly = "yearly", Annually = "annually", Monthly = "monthly", Weekly = "weekly",
-    Daily = "daily", Hourly = "hourly",
-});
+choices!(
+    enum State {
+        Present = "present",
+        Absent = "absent",
+    }
+);
+choices!(
+    enum Special {
+        Reboot = "reboot",
+        Yearly = "yearly",
+        Annually = "annually",
+        Monthly = "monthly",
+        Weekly = "weekly",
+        Daily = "daily",
+        Hourly = "hourly",
+    }
+);
 
 arguments! {
     struct Args {
@@ -57,11 +69,23 @@ impl Args {
     fn objection(&self) -> Option<&'static str> {
         let is_present = self.state == State::Present;
         let objections = [
-            (self.cron_file == Path::new("/etc/crontab"), "Will not manage /etc/crontab via cron_file, see documentation."),
-            (self.special_time.is_some() && self.schedule() != "* * * * *", "You cannot combine special_time with any of the time or day/date parameters."),
-            (is_present && self.file().is_some() && self.user.is_empty(), "To use cron_file=... parameter you must specify user=... as well"),
+            (
+                self.cron_file == Path::new("/etc/crontab"),
+                "Will not manage /etc/crontab via cron_file, see documentation.",
+            ),
+            (
+                self.special_time.is_some() && self.schedule() != "* * * * *",
+                "You cannot combine special_time with any of the time or day/date parameters.",
+            ),
+            (
+                is_present && self.file().is_some() && self.user.is_empty(),
+                "To use cron_file=... parameter you must specify user=... as well",
+            ),
             (is_present && self.job.is_none(), "You must specify 'job' to install a new cron job or variable"),
-            (is_present && !self.env && !(self.insertafter.is_empty() && self.insertbefore.is_empty()), "Insertafter and insertbefore parameters are valid only with env=yes"),
+            (
+                is_present && !self.env && !(self.insertafter.is_empty() && self.insertbefore.is_empty()),
+                "Insertafter and insertbefore parameters are valid only with env=yes",
+            ),
             (self.env && self.name.contains(' '), "Invalid name for environment variable"),
             (self.name.contains('\n'), "'name' must be one line: cron would take the next for a job."),
         ];
@@ -70,8 +94,11 @@ impl Args {
 }
 
 fn crontab<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<Program<'a>> {
-    let is_own = || accounts::user(Key::Id(rustix::process::getuid().as_raw())).is_some_and(|own| own.name == args.user);
-    Ok(call.program(call.require("crontab")?).args(Words::new().option("-u", Some(&args.user).filter(|user| !user.is_empty() && !is_own()))))
+    let is_own =
+        || accounts::user(Key::Id(rustix::process::getuid().as_raw())).is_some_and(|own| own.name == args.user);
+    Ok(call
+        .program(call.require("crontab")?)
+        .args(Words::new().option("-u", Some(&args.user).filter(|user| !user.is_empty() && !is_own()))))
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
@@ -81,24 +108,34 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let file = args.file();
     let base_name = args.cron_file.file_name().map(text).unwrap_or_default();
     if !base_name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter)) {
-        call.warn(format!("cron ignores a file named \"{base_name}\": use only letters, digits, underscores and hyphens."));
+        call.warn(format!(
+            "cron ignores a file named \"{base_name}\": use only letters, digits, underscores and hyphens."
+        ));
     }
-    let before = file.as_ref().map_or_else(|| users_table(call, &args), |file| Ok(settings::read(file)?.unwrap_or_default()))?;
+    let before =
+        file.as_ref().map_or_else(|| users_table(call, &args), |file| Ok(settings::read(file)?.unwrap_or_default()))?;
     let mut lines: Vec<_> = before.lines().map(String::from).collect();
     let is_edited = if args.env { keep_variable(&args, &mut lines)? } else { keep_job(call, &args, &mut lines) };
     // cron ignores a last line that has no newline.
     let is_changed = is_edited || !before.is_empty() && !before.ends_with('\n');
     let after = if lines.is_empty() { String::new() } else { format!("{}\n", lines.join("\n").trim_end_matches('\n')) };
-    let header = file.as_ref().map_or_else(|| if args.user.is_empty() { "crontab".into() } else { format!("crontab for user \"{}\"", args.user) }, text);
+    let header = file.as_ref().map_or_else(
+        || if args.user.is_empty() { "crontab".into() } else { format!("crontab for user \"{}\"", args.user) },
+        text,
+    );
     let diff = |after: &str, after_header: &str| map! { "before" => &before, "before_header" => &header, "after" => after, "after_header" => after_header };
-    let backup = (args.backup && is_changed && !call.check_mode).then(|| temporary(&before)?.keep().context(|| "Could not keep the backup".into())).transpose()?;
+    let backup = (args.backup && is_changed && !call.check_mode)
+        .then(|| temporary(&before)?.keep().context(|| "Could not keep the backup".into()))
+        .transpose()?;
 
     if let Some(file) = file.as_ref().filter(|_| is_edited && !args.env && after.trim().is_empty()) {
         if !call.check_mode {
             std::fs::remove_file(file).cannot("remove", file)?;
         }
         let diff = if call.diff { diff("", "/dev/null") } else { Map::new() };
-        return Ok(map! { "changed" => true, "cron_file" => text(&args.cron_file), "state" => "absent", "diff" => diff });
+        return Ok(
+            map! { "changed" => true, "cron_file" => text(&args.cron_file), "state" => "absent", "diff" => diff },
+        );
     }
     match &file {
         _ if !is_changed || call.check_mode => {}
@@ -114,7 +151,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             }
         }
     }
-    let variables = lines.iter().filter_map(|line| line.split_once('=')).map(|(name, _)| name).filter(|name| !name.is_empty() && !name.contains(char::is_whitespace));
+    let variables = lines
+        .iter()
+        .filter_map(|line| line.split_once('='))
+        .map(|(name, _)| name)
+        .filter(|name| !name.is_empty() && !name.contains(char::is_whitespace));
     let mut result = map! {
         "changed" => is_changed,
         "jobs" => lines.iter().filter_map(|line| line.strip_prefix(MARK)).collect::<Value>(),
@@ -127,7 +168,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 fn temporary(content: &str) -> Outcome<tempfile::TempPath> {
-    let written = tempfile::Builder::new().prefix("crontab").tempfile().and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
+    let written = tempfile::Builder::new()
+        .prefix("crontab")
+        .tempfile()
+        .and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
     Ok(written.context(|| "Could not write a copy of the crontab".into())?.into_temp_path())
 }
 
@@ -140,8 +184,17 @@ fn users_table(call: &Call<'_>, args: &Args) -> Outcome<String> {
     if ran.stdout.contains(char::REPLACEMENT_CHARACTER) {
         return Err(fail("The crontab is not UTF-8, so it cannot be rewritten without damage."));
     }
-    let is_heading = |line: &str| line.starts_with("# DO NOT EDIT THIS FILE") || line.starts_with("# (") && (line.contains("installed on") || line.contains("version"));
-    Ok(ran.stdout.split_inclusive('\n').enumerate().filter(|(place, line)| *place > 2 || !is_heading(line)).map(|(_, line)| line).collect())
+    let is_heading = |line: &str| {
+        line.starts_with("# DO NOT EDIT THIS FILE")
+            || line.starts_with("# (") && (line.contains("installed on") || line.contains("version"))
+    };
+    Ok(ran
+        .stdout
+        .split_inclusive('\n')
+        .enumerate()
+        .filter(|(place, line)| *place > 2 || !is_heading(line))
+        .map(|(_, line)| line)
+        .collect())
 }
 
 fn keep_variable(args: &Args, lines: &mut Vec<String>) -> Outcome<bool> {
@@ -152,10 +205,17 @@ fn keep_variable(args: &Args, lines: &mut Vec<String>) -> Outcome<bool> {
         (None, State::Absent) => return Ok(false),
         (Some(place), State::Present) if lines[place] == wanted => return Ok(false),
         (Some(_), State::Absent) => lines.retain(|line| !sets(&args.name, line)),
-        (Some(_), State::Present) => lines.iter_mut().filter(|line| sets(&args.name, line)).for_each(|line| line.clone_from(&wanted)),
+        (Some(_), State::Present) => {
+            lines.iter_mut().filter(|line| sets(&args.name, line)).for_each(|line| line.clone_from(&wanted))
+        }
         (None, State::Present) => {
-            let anchor = [(&args.insertafter, 1), (&args.insertbefore, 0)].into_iter().find(|(name, _)| !name.is_empty());
-            let place = anchor.map(|(name, offset)| find(name).map(|place| place + offset).ok_or_else(|| fail(format!("Variable named '{name}' not found."))));
+            let anchor =
+                [(&args.insertafter, 1), (&args.insertbefore, 0)].into_iter().find(|(name, _)| !name.is_empty());
+            let place = anchor.map(|(name, offset)| {
+                find(name)
+                    .map(|place| place + offset)
+                    .ok_or_else(|| fail(format!("Variable named '{name}' not found.")))
+            });
             lines.insert(place.transpose()?.unwrap_or(0), wanted);
         }
     }
@@ -164,7 +224,12 @@ fn keep_variable(args: &Args, lines: &mut Vec<String>) -> Outcome<bool> {
 
 fn keep_job(call: &Call<'_>, args: &Args, lines: &mut Vec<String>) -> bool {
     let mark = format!("{MARK}{}", args.name);
-    let marked: Vec<_> = lines.windows(2).enumerate().filter(|(_, pair)| pair[0] == mark && pair[1] != mark).map(|(place, _)| place).collect();
+    let marked: Vec<_> = lines
+        .windows(2)
+        .enumerate()
+        .filter(|(_, pair)| pair[0] == mark && pair[1] != mark)
+        .map(|(place, _)| place)
+        .collect();
     if args.state == State::Absent {
         marked.iter().rev().for_each(|place| drop(lines.drain(*place..place + 2)));
         return !marked.is_empty();

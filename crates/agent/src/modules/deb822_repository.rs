@@ -11,13 +11,23 @@ use crate::files::diff::Changes;
 use crate::files::replace::Writing;
 use crate::files::settings;
 use crate::host::web;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
 const KEYRINGS: &str = "/etc/apt/keyrings";
 
-choices!(enum State { Present = "present", Absent = "absent" });
-choices!(enum Kind { Binary = "deb", Source = "deb-src" });
+choices!(
+    enum State {
+        Present = "present",
+        Absent = "absent",
+    }
+);
+choices!(
+    enum Kind {
+        Binary = "deb",
+        Source = "deb-src",
+    }
+);
 
 arguments! {
     struct Args {
@@ -53,23 +63,39 @@ arguments! {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let sources = |stem: &str| PathBuf::from(format!("/etc/apt/sources.list.d/{stem}.sources"));
-    let stem = Some(older_stem(&args.name)).filter(|stem| sources(stem).exists()).unwrap_or_else(|| args.name.replace(' ', "-"));
+    let stem = Some(older_stem(&args.name))
+        .filter(|stem| sources(stem).exists())
+        .unwrap_or_else(|| args.name.replace(' ', "-"));
     if stem.contains('/') {
         return Err(fail(format!("The name '{}' becomes a file's name, so it cannot hold a slash.", args.name)));
     }
     let (file, keyring) = (sources(&stem), |extension: &str| PathBuf::from(format!("{KEYRINGS}/{stem}.{extension}")));
     if args.state == State::Absent {
-        let present: Vec<_> = [file.clone(), keyring("asc"), keyring("gpg")].into_iter().filter(|path| path.exists()).collect();
-        present.iter().filter(|_| !call.check_mode).try_for_each(|path| std::fs::remove_file(path).cannot("remove", path))?;
-        return Ok(map! { "changed" => !present.is_empty(), "repo" => Value::None, "dest" => text(file), "key_filename" => text(keyring("gpg")) });
+        let present: Vec<_> =
+            [file.clone(), keyring("asc"), keyring("gpg")].into_iter().filter(|path| path.exists()).collect();
+        present
+            .iter()
+            .filter(|_| !call.check_mode)
+            .try_for_each(|path| std::fs::remove_file(path).cannot("remove", path))?;
+        return Ok(
+            map! { "changed" => !present.is_empty(), "repo" => Value::None, "dest" => text(file), "key_filename" => text(keyring("gpg")) },
+        );
     }
     let (mut key_file, mut is_changed) = (args.signed_by.clone().filter(|key| Path::new(key).is_file()), false);
-    if let Some(url) = args.signed_by.as_deref().filter(|key| key.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic))) {
+    if let Some(url) = args
+        .signed_by
+        .as_deref()
+        .filter(|key| key.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic)))
+    {
         let key = web::document(call, url.trim_end(), true)?;
         if key.is_empty() {
             return Err(fail(format!("The key at {} is empty.", web::shown(url))));
         }
-        let path = keyring(if String::from_utf8_lossy(&key).contains("-----BEGIN PGP PUBLIC KEY BLOCK-----") { "asc" } else { "gpg" });
+        let path = keyring(if String::from_utf8_lossy(&key).contains("-----BEGIN PGP PUBLIC KEY BLOCK-----") {
+            "asc"
+        } else {
+            "gpg"
+        });
         if !call.check_mode && std::fs::read(&path).ok().as_ref() != Some(&key) {
             let mut open_to_all = Attributes::default().with_mode(Some("0755".into()));
             (open_to_all.owner, open_to_all.group) = (Some("0".into()), Some("0".into()));
@@ -86,9 +112,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// The name that earlier versions of Ansible gave the file, which is kept where such a file exists.
 fn older_stem(name: &str) -> String {
-    let mut letters: Vec<_> = name.to_lowercase().chars().map(|letter| if letter.is_whitespace() { '_' } else { letter }).collect();
+    let mut letters: Vec<_> =
+        name.to_lowercase().chars().map(|letter| if letter.is_whitespace() { '_' } else { letter }).collect();
     letters.dedup_by(|one, other| [*one, *other] == ['_', '_']);
-    letters.into_iter().map(|letter| if letter == '_' { '-' } else { letter }).filter(|letter| letter.is_ascii_alphanumeric() || *letter == '-').collect()
+    letters
+        .into_iter()
+        .map(|letter| if letter == '_' { '-' } else { letter })
+        .filter(|letter| letter.is_ascii_alphanumeric() || *letter == '-')
+        .collect()
 }
 
 fn keep(call: &Call<'_>, path: &Path, content: &[u8], mode: &Value) -> Outcome<bool> {

@@ -3,13 +3,23 @@
 use churten_value::{Map, Value, map};
 
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, optional, required};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required};
 
-choices!(enum Kind {
-    Boolean = "boolean", Error = "error", Multiselect = "multiselect", Note = "note", Password = "password",
-    Seen = "seen", Select = "select", String = "string", Text = "text", Title = "title",
-});
+choices!(
+    enum Kind {
+        Boolean = "boolean",
+        Error = "error",
+        Multiselect = "multiselect",
+        Note = "note",
+        Password = "password",
+        Seen = "seen",
+        Select = "select",
+        String = "string",
+        Text = "text",
+        Title = "title",
+    }
+);
 
 arguments! {
     struct Args {
@@ -24,13 +34,21 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let shown = call.program(call.require("debconf-show")?).args(Words::new().operands(&[&args.name])).succeed()?.stdout;
+    let shown =
+        call.program(call.require("debconf-show")?).args(Words::new().operands(&[&args.name])).succeed()?.stdout;
     let rows = shown.lines().filter_map(|line| line.split_once(':'));
-    let mut answers: Map = rows.map(|(question, answer)| (question.trim_start_matches('*').trim(), answer.trim())).collect();
+    let mut answers: Map =
+        rows.map(|(question, answer)| (question.trim_start_matches('*').trim(), answer.trim())).collect();
     let unchanged = map! { "changed" => false, "msg" => "", "current" => answers.clone() };
     let Some(question) = &args.question else { return Ok(unchanged) };
-    let (kind, value) = args.vtype.zip(args.value.as_ref()).ok_or_else(|| fail("when supplying a question you must supply a valid vtype and value"))?;
-    let mut choices = value.as_list().filter(|_| kind == Kind::Multiselect).map(|items| items.iter().map(Value::to_string).collect::<Vec<_>>());
+    let (kind, value) = args
+        .vtype
+        .zip(args.value.as_ref())
+        .ok_or_else(|| fail("when supplying a question you must supply a valid vtype and value"))?;
+    let mut choices = value
+        .as_list()
+        .filter(|_| kind == Kind::Multiselect)
+        .map(|items| items.iter().map(Value::to_string).collect::<Vec<_>>());
     let stored = match answers.get_str(question) {
         Some(_) if kind == Kind::Password => Some(password(call, &args.name, question)?),
         answer => answer.map(String::from),
@@ -54,15 +72,24 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if line.trim_end().replace("\\\n", "").contains('\n') {
         return Err(fail("An answer must be one line: debconf would take the next for another question."));
     }
-    let set = || call.packaging("debconf-set-selections")?.args(args.unseen.then_some("-u")).input(format!("{line}\n").into()).succeed();
+    let set = || {
+        call.packaging("debconf-set-selections")?
+            .args(args.unseen.then_some("-u"))
+            .input(format!("{line}\n").into())
+            .succeed()
+    };
     let printed = if call.check_mode { String::new() } else { set()?.stdout };
     match answers.get(question.as_str()) {
         Some(answer) => answers = map! { question => answer },
         None => drop(answers.insert(question, "")),
     }
     let current = map! { question => choices.filter(|_| call.check_mode).map_or(Value::from(wanted), Value::from) };
-    let diff = call.diff.then(|| map! { "before" => answers.clone(), "after" => answers.iter().chain(&current).collect::<Map>() });
-    Ok(map! { "changed" => true, "msg" => printed, "current" => current, "previous" => answers, "diff" => diff.unwrap_or_default() })
+    let diff = call
+        .diff
+        .then(|| map! { "before" => answers.clone(), "after" => answers.iter().chain(&current).collect::<Map>() });
+    Ok(
+        map! { "changed" => true, "msg" => printed, "current" => current, "previous" => answers, "diff" => diff.unwrap_or_default() },
+    )
 }
 
 /// `debconf-show` leaves passwords out.

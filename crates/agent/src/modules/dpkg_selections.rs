@@ -4,10 +4,17 @@ use churten_value::map;
 
 use crate::host::dpkg::Database;
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, choices, fail, required};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, choices, fail, required};
 
-choices!(enum Selection { Install = "install", Hold = "hold", Deinstall = "deinstall", Purge = "purge" });
+choices!(
+    enum Selection {
+        Install = "install",
+        Hold = "hold",
+        Deinstall = "deinstall",
+        Purge = "purge",
+    }
+);
 
 arguments! {
     struct Args {
@@ -22,7 +29,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let before = match Database::read()?.installed(&name) {
         Some(package) => package.selection.clone(),
         None => {
-            let ran = call.packaging("dpkg")?.args(Words::new().word("--get-selections").operands(&[&name])).succeed()?;
+            let ran =
+                call.packaging("dpkg")?.args(Words::new().word("--get-selections").operands(&[&name])).succeed()?;
             if ran.stderr.contains("no packages found matching") {
                 return Err(fail(format!("Failed to find package '{name}' to perform selection '{after}'.")));
             }

@@ -11,10 +11,21 @@ use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::times::{Time, Times};
 use crate::files::{Kind, tree};
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, Stop, arguments, choices, default, fail, optional, required, shared, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{
+    Call, Context, Outcome, Stop, arguments, choices, default, fail, optional, required, shared, text,
+};
 
-choices!(enum State { Absent = "absent", Directory = "directory", File = "file", Hard = "hard", Link = "link", Touch = "touch" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Directory = "directory",
+        File = "file",
+        Hard = "hard",
+        Link = "link",
+        Touch = "touch",
+    }
+);
 
 arguments! {
     struct Args {
@@ -46,7 +57,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let source = args.src.as_deref().filter(|source| !source.as_os_str().is_empty());
     let mut path = args.path.clone();
-    if let Some(name) = source.and_then(Path::file_name).filter(|_| !matches!(args.state, Some(State::Link | State::Absent)) && path.is_dir()) {
+    if let Some(name) = source
+        .and_then(Path::file_name)
+        .filter(|_| !matches!(args.state, Some(State::Link | State::Absent)) && path.is_dir())
+    {
         path.push(name);
     }
     let mut found = kind(call, &path)?;
@@ -75,7 +89,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         (None, _) | (_, State::Absent) => Ok(Time::Preserve),
         (Some(given), _) => Time::parse(given, format),
     };
-    let times = Times { modified: time(&args.modification_time, &args.modification_time_format)?, accessed: time(&args.access_time, &args.access_time_format)? };
+    let times = Times {
+        modified: time(&args.modification_time, &args.modification_time_format)?,
+        accessed: time(&args.access_time, &args.access_time_format)?,
+    };
     let mut work = Work { call, args: &args, times, path, found, changes: Changes::default() };
     work.changes.note("path", text(&work.path), text(&work.path));
     if found.name() != state.name() {
@@ -90,7 +107,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         State::Touch => map! { "dest" => shown, "changed" => work.touch()? },
         State::Hard => map! { "dest" => shown, "src" => args.src.as_ref().map(text), "changed" => work.hard_link()? },
         State::Link => {
-            let source = args.src.clone().or_else(|| work.path.read_link().ok().filter(|_| args.follow && work.path.exists()));
+            let source =
+                args.src.clone().or_else(|| work.path.read_link().ok().filter(|_| args.follow && work.path.exists()));
             map! { "dest" => shown, "src" => source.as_ref().map(text), "changed" => work.symbolic_link(source.as_deref())? }
         }
     };
@@ -119,7 +137,8 @@ impl Work<'_> {
     /// Sets the attributes and times of the path, or of what it points to if links are followed.
     fn settle(&mut self) -> Outcome<bool> {
         let path = if self.args.follow && self.path.is_symlink() { path::real(&self.path) } else { self.path.clone() };
-        Ok(self.args.attributes.apply(self.call, &path, &mut self.changes)? | self.times.apply(self.call, &path, &mut self.changes)?)
+        Ok(self.args.attributes.apply(self.call, &path, &mut self.changes)?
+            | self.times.apply(self.call, &path, &mut self.changes)?)
     }
 
     fn remove(&mut self) -> Outcome<bool> {
@@ -135,10 +154,14 @@ impl Work<'_> {
             Kind::Absent => return Ok(false),
             _ if self.call.check_mode => {}
             // With a final slash, a link would be followed and its target emptied.
-            Kind::Directory if self.path.components().as_path().is_symlink() => return Err(self.refuse("rmtree failed: the path is a symbolic link. Leave out its final slash.")),
+            Kind::Directory if self.path.components().as_path().is_symlink() => {
+                return Err(self.refuse("rmtree failed: the path is a symbolic link. Leave out its final slash."));
+            }
             Kind::Directory => std::fs::remove_dir_all(&self.path).context(|| "rmtree failed".into())?,
             _ => match std::fs::remove_file(&self.path) {
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(self.refuse("Unlinking failed.").because(error)),
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return Err(self.refuse("Unlinking failed.").because(error));
+                }
                 _ => {}
             },
         }
@@ -148,7 +171,9 @@ impl Work<'_> {
     fn existing_file(&mut self) -> Outcome<bool> {
         if !matches!(self.found, Kind::File | Kind::Hard) {
             let found = self.found.name();
-            return Err(self.refuse(format!("file ({}) is {found}, cannot continue", self.path.display())).with("state", found));
+            return Err(self
+                .refuse(format!("file ({}) is {found}, cannot continue", self.path.display()))
+                .with("state", found));
         }
         self.settle()
     }
@@ -168,11 +193,15 @@ impl Work<'_> {
     fn directory(&mut self) -> Outcome<bool> {
         match self.found {
             Kind::Absent if self.call.check_mode => Ok(true),
-            Kind::Absent if self.path.as_os_str().is_empty() => Err(self.refuse("There was an issue creating  as requested: the path is empty")),
+            Kind::Absent if self.path.as_os_str().is_empty() => {
+                Err(self.refuse("There was an issue creating  as requested: the path is empty"))
+            }
             Kind::Absent => {
                 for folder in tree::missing_folders(&self.path) {
                     let made = tree::make_folder(&folder);
-                    if made.map_err(|error| self.refuse(format!("There was an issue creating {} as requested: {error}", folder.display())))? {
+                    if made.map_err(|error| {
+                        self.refuse(format!("There was an issue creating {} as requested: {error}", folder.display()))
+                    })? {
                         self.args.attributes.apply(self.call, &folder, &mut self.changes)?;
                     }
                 }
@@ -208,11 +237,18 @@ impl Work<'_> {
         let (path, found, force) = (&self.path, self.found, self.args.force);
         let base = if found == Kind::Directory { path } else { path.parent().unwrap_or(path) };
         if let Some(source) = source.filter(|source| !force && !base.join(source).exists()) {
-            let message = format!("src file does not exist, use 'force=yes' if you really want to create the link: {}", base.join(source).display());
+            let message = format!(
+                "src file does not exist, use 'force=yes' if you really want to create the link: {}",
+                base.join(source).display()
+            );
             return Err(self.refuse(message).with("src", text(source)));
         }
         if !force && !matches!(found, Kind::Absent | Kind::Link) {
-            return Err(self.refuse(format!("refusing to convert from {} to symlink for {}", found.name(), path.display())));
+            return Err(self.refuse(format!(
+                "refusing to convert from {} to symlink for {}",
+                found.name(),
+                path.display()
+            )));
         }
         if found == Kind::Directory && path.read_dir().cannot("read", path)?.next().is_some() {
             return Err(self.refuse(format!("the directory {} is not empty, refusing to convert it", path.display())));
@@ -220,13 +256,17 @@ impl Work<'_> {
         let old = path.read_link().ok();
         let new = match (source, &old) {
             (None, None) => return Err(fail("src is required for creating new symlinks")),
-            (source, old) => source.filter(|source| old.as_ref().is_none_or(|old| old.as_os_str() != source.as_os_str())),
+            (source, old) => {
+                source.filter(|source| old.as_ref().is_none_or(|old| old.as_os_str() != source.as_os_str()))
+            }
         };
         if let Some(new) = new {
             old.inspect(|old| self.changes.note("src", text(old), text(new)));
             if !self.call.check_mode {
                 let cleared = if found == Kind::Directory { std::fs::remove_dir(path) } else { Ok(()) };
-                cleared.and_then(|()| tree::swap_in(path, |name| symlink(new, name))).map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
+                cleared
+                    .and_then(|()| tree::swap_in(path, |name| symlink(new, name)))
+                    .map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
             }
         }
         if !path.exists() && (self.call.check_mode || self.args.follow) {
@@ -240,7 +280,11 @@ impl Work<'_> {
 
     fn hard_link(&mut self) -> Outcome<bool> {
         let Some(source) = &self.args.src else {
-            return if self.found == Kind::Hard { self.settle() } else { Err(fail("src is required for creating new hardlinks")) };
+            return if self.found == Kind::Hard {
+                self.settle()
+            } else {
+                Err(fail("src is required for creating new hardlinks"))
+            };
         };
         let refuse = |message: &str| fail(message).with("dest", text(&self.path)).with("src", text(source));
         let about = source.metadata().map_err(|_| refuse("src does not exist"))?;
@@ -258,7 +302,8 @@ impl Work<'_> {
         };
         if is_changed && !self.call.check_mode {
             let source = if self.args.follow { path::real(source) } else { source.clone() };
-            tree::swap_in(&self.path, |name| std::fs::hard_link(&source, name)).map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
+            tree::swap_in(&self.path, |name| std::fs::hard_link(&source, name))
+                .map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
         }
         Ok((self.path.exists() && self.settle()?) | is_changed)
     }

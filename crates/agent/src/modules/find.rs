@@ -15,10 +15,25 @@ use super::stat::{self, Algorithm};
 use crate::files::edit::pattern;
 use crate::files::{mode, times};
 use crate::host::accounts::{self, Key};
-use crate::module::{Call, Context, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, text};
+use crate::module_utils::{
+    Call, Context, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, text,
+};
 
-choices!(enum Kind { Any = "any", Directory = "directory", File = "file", Link = "link" });
-choices!(enum Stamp { Accessed = "atime", Changed = "ctime", Modified = "mtime" });
+choices!(
+    enum Kind {
+        Any = "any",
+        Directory = "directory",
+        File = "file",
+        Link = "link",
+    }
+);
+choices!(
+    enum Stamp {
+        Accessed = "atime",
+        Changed = "ctime",
+        Modified = "mtime",
+    }
+);
 
 arguments! {
     struct Args {
@@ -55,7 +70,8 @@ struct Threshold(f64);
 impl Threshold {
     fn parse(name: &str, given: &str, units: [(char, i64); 5]) -> Outcome<Self> {
         let lower = given.to_lowercase();
-        let (number, unit) = units.iter().find_map(|(letter, unit)| Some((lower.strip_suffix(*letter)?, *unit))).unwrap_or((&lower, 1));
+        let (number, unit) =
+            units.iter().find_map(|(letter, unit)| Some((lower.strip_suffix(*letter)?, *unit))).unwrap_or((&lower, 1));
         let number = number.parse::<i64>().map_err(|_| fail(format!("failed to process {name}")).with(name, given))?;
         Ok(Self(number as f64 * unit as f64))
     }
@@ -82,12 +98,19 @@ struct Search<'a> {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     if args.mode.is_truthy() && args.mode.as_str().is_none() {
-        return Err(fail(format!("argument 'mode' is not a string and conversion is not allowed, value is of type {}", args.mode.type_name())));
+        return Err(fail(format!(
+            "argument 'mode' is not a string and conversion is not allowed, value is of type {}",
+            args.mode.type_name()
+        )));
     }
     if let Some(limit) = args.limit.filter(|limit| *limit <= 0) {
         return Err(fail(format!("limit cannot be {limit} (use None for unlimited)")));
     }
-    if let Some(encoding) = args.encoding.as_ref().filter(|name| args.contains.is_some() && !["utf-8", "utf8"].contains(&&*name.to_lowercase())) {
+    if let Some(encoding) = args
+        .encoding
+        .as_ref()
+        .filter(|name| args.contains.is_some() && !["utf-8", "utf8"].contains(&&*name.to_lowercase()))
+    {
         return Err(decline(format!("The encoding '{encoding}'")));
     }
     let mode = args.mode.is_truthy().then(|| mode::resolve(&args.mode, 0, false, mode::umask())).transpose();
@@ -151,14 +174,20 @@ impl Search<'_> {
                 }
                 entries => entries.cannot("list", &folder)?.flatten(),
             };
-            let is_folder = |entry: &std::fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir());
+            let is_folder = |entry: &std::fs::DirEntry| {
+                entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir())
+            };
             let (folders, files): (Vec<_>, Vec<_>) = entries.partition(is_folder);
             self.examined += folders.len() + files.len();
             if self.args.depth != 0 && level > self.args.depth {
                 continue;
             }
             files.iter().chain(&folders).try_for_each(|entry| self.consider(&entry.path()))?;
-            let below = folders.iter().rev().map(|entry| entry.path()).filter(|path| self.args.recurse && (self.args.follow || !path.is_symlink()));
+            let below = folders
+                .iter()
+                .rev()
+                .map(|entry| entry.path())
+                .filter(|path| self.args.recurse && (self.args.follow || !path.is_symlink()));
             waiting.extend(below.map(|path| (path, level + 1)));
         }
         Ok(())
@@ -166,8 +195,16 @@ impl Search<'_> {
 
     fn is_named(&self, name: &str) -> Outcome<bool> {
         let any = |argument, patterns: &[String]| {
-            let matches = |one: &String| Ok(if self.args.use_regex { pattern(argument, one)?.match_start(name)?.is_some() } else { glob::matches(one, name) });
-            patterns.iter().try_fold(false, |is_found, one| -> Outcome<bool> { if is_found { Ok(true) } else { matches(one) } })
+            let matches = |one: &String| {
+                Ok(if self.args.use_regex {
+                    pattern(argument, one)?.match_start(name)?.is_some()
+                } else {
+                    glob::matches(one, name)
+                })
+            };
+            patterns.iter().try_fold(false, |is_found, one| -> Outcome<bool> {
+                if is_found { Ok(true) } else { matches(one) }
+            })
         };
         Ok((self.args.hidden || !name.starts_with('.'))
             && (self.args.patterns.is_empty() || any("patterns", &self.args.patterns)?)
@@ -224,7 +261,8 @@ impl Search<'_> {
         let Ok(mut file) = File::open(path).map(BufReader::new) else { return Ok(false) };
         loop {
             let mut part = String::new();
-            let read = if self.args.read_whole_file { file.read_to_string(&mut part) } else { file.read_line(&mut part) };
+            let read =
+                if self.args.read_whole_file { file.read_to_string(&mut part) } else { file.read_line(&mut part) };
             let count = read.context(|| format!("Failed to decode the file '{}' as UTF-8", path.display()))?;
             let part = part.trim_start_matches('\u{feff}').replace("\r\n", "\n");
             if self.args.read_whole_file {

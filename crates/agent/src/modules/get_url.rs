@@ -14,8 +14,10 @@ use crate::files::diff::Changes;
 use crate::files::folder_of;
 use crate::files::replace::{Replacement, Writing};
 use crate::host::web::{self, Options, Question};
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, decline, default, fail, optional, required, shared, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{
+    Call, Context, Outcome, arguments, decline, default, fail, optional, required, shared, text,
+};
 
 arguments! {
     struct Args {
@@ -43,11 +45,14 @@ impl Args {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let (started, wanted) = (Instant::now(), checksum(call, &args)?);
-    let mut result = map! { "changed" => false, "url" => web::shown(&args.url), "dest" => text(&args.dest), "elapsed" => 0 };
+    let mut result =
+        map! { "changed" => false, "url" => web::shown(&args.url), "dest" => text(&args.dest), "elapsed" => 0 };
     let sum = |path: &Path, algorithm| digest(path, algorithm).cannot("read", path);
     let apply = |path: &Path| args.attributes.apply(call, path, &mut Changes::default());
     let is_there = args.dest.exists() && !args.dest.is_dir();
-    if let Some((algorithm, wanted)) = wanted.as_ref().filter(|_| is_there && !args.force) && sum(&args.dest, *algorithm)? == *wanted {
+    if let Some((algorithm, wanted)) = wanted.as_ref().filter(|_| is_there && !args.force)
+        && sum(&args.dest, *algorithm)? == *wanted
+    {
         let is_changed = apply(&args.dest)?;
         let message = format!("file already exists{}", if is_changed { " but file attributes changed" } else { "" });
         result.update(&map! { "changed" => is_changed, "msg" => message, "checksum_src" => Value::None, "checksum_dest" => Value::None });
@@ -59,18 +64,22 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         is_forced: args.force || is_there && wanted.is_some(),
         ..args.question(&args.url)
     };
-    let refused = |status: i64, why: String| fail(format!("Request failed with msg {why}")).with("status_code", status).with("response", why).over(&result);
+    let refused = |status: i64, why: String| {
+        fail(format!("Request failed with msg {why}")).with("status_code", status).with("response", why).over(&result)
+    };
     let mut answer = question.ask(call, &args.options)?.map_err(|why| refused(-1, why))?;
     match answer.status {
         200 => result.insert("msg", answer.message()),
         304 => return Ok(result.iter().chain(&map! { "msg" => answer.message(), "status_code" => 304 }).collect()),
         status => return Err(refused(status.into(), answer.message())),
     };
-    let folder = args.tmp_dest.clone().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or_else(std::env::temp_dir);
+    let folder =
+        args.tmp_dest.clone().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or_else(std::env::temp_dir);
     let mut download = ::tempfile::NamedTempFile::new_in(&folder).cannot("write in", &folder)?;
     answer.copy_to(call, &mut download, usize::MAX)?;
     let dest = answer.place(&args.dest);
-    let (new, old) = (sum(download.path(), Algorithm::Sha1)?, dest.exists().then(|| sum(&dest, Algorithm::Sha1)).transpose()?);
+    let (new, old) =
+        (sum(download.path(), Algorithm::Sha1)?, dest.exists().then(|| sum(&dest, Algorithm::Sha1)).transpose()?);
     let is_new = old.as_ref() != Some(&new);
     result.update(&map! { "dest" => text(&dest), "src" => text(&download), "checksum_src" => new, "checksum_dest" => old, "elapsed" => started.elapsed().as_secs() });
     if !folder_of(&dest).exists() {
@@ -80,13 +89,23 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         result.insert("changed", is_new);
         return Ok(result);
     }
-    if let Some((algorithm, wanted)) = &wanted && let found = sum(download.path(), *algorithm)? && found != *wanted {
-        return Err(fail(format!("The checksum for {} did not match {wanted}; it was {found}.", web::shown(&args.url))).over(&result));
+    if let Some((algorithm, wanted)) = &wanted
+        && let found = sum(download.path(), *algorithm)?
+        && found != *wanted
+    {
+        return Err(fail(format!(
+            "The checksum for {} did not match {wanted}; it was {found}.",
+            web::shown(&args.url)
+        ))
+        .over(&result));
     }
     if is_new {
         let writing = Writing::plain(args.attributes.clone()).with_backup(args.backup);
         let mut replacement = Replacement::begin(call, &writing, &dest)?;
-        download.rewind().and_then(|()| std::io::copy(download.as_file_mut(), &mut replacement.file)).cannot("write", &dest)?;
+        download
+            .rewind()
+            .and_then(|()| std::io::copy(download.as_file_mut(), &mut replacement.file))
+            .cannot("write", &dest)?;
         replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
     }
     let status = (!args.url.starts_with("file:")).then_some(200);
@@ -98,14 +117,32 @@ fn checksum(call: &Call<'_>, args: &Args) -> Outcome<Option<(Algorithm, String)>
     if args.checksum.is_empty() {
         return Ok(None);
     }
-    let (name, given) = args.checksum.split_once(':').ok_or_else(|| fail("The checksum parameter has to be in format <algorithm>:<checksum>"))?;
-    let (algorithm, _) = Algorithm::ALL.iter().find(|(_, known)| *known == name).ok_or_else(|| decline(format!("The checksum '{name}'")))?;
+    let (name, given) = args
+        .checksum
+        .split_once(':')
+        .ok_or_else(|| fail("The checksum parameter has to be in format <algorithm>:<checksum>"))?;
+    let (algorithm, _) = Algorithm::ALL
+        .iter()
+        .find(|(_, known)| *known == name)
+        .ok_or_else(|| decline(format!("The checksum '{name}'")))?;
     let mut digits = given.to_owned();
     if given.contains("://") {
-        let lost = |why: String| fail(format!("Unable to find a checksum for file '{}' in '{}'{why}", web::file_name(&args.url), web::shown(given)));
+        let lost = |why: String| {
+            fail(format!(
+                "Unable to find a checksum for file '{}' in '{}'{why}",
+                web::file_name(&args.url),
+                web::shown(given)
+            ))
+        };
         let mut answer = args.question(given).ask(call, &args.options)?.map_err(|why| lost(format!(": {why}")))?;
-        let list = if answer.status == 200 { answer.bytes(call)? } else { return Err(lost(format!(": {}", answer.message()))) };
-        digits = listed(&String::from_utf8_lossy(&list), web::file_name(&args.url)).ok_or_else(|| lost(String::new()))?.into();
+        let list = if answer.status == 200 {
+            answer.bytes(call)?
+        } else {
+            return Err(lost(format!(": {}", answer.message())));
+        };
+        digits = listed(&String::from_utf8_lossy(&list), web::file_name(&args.url))
+            .ok_or_else(|| lost(String::new()))?
+            .into();
     }
     digits.retain(char::is_alphanumeric);
     let is_valid = !digits.is_empty() && digits.chars().all(|digit| digit.is_ascii_hexdigit());
@@ -116,8 +153,17 @@ fn checksum(call: &Call<'_>, args: &Args) -> Outcome<Option<(Algorithm, String)>
 fn listed<'a>(list: &'a str, file: &str) -> Option<&'a str> {
     let list = list.trim_start_matches('\u{feff}').trim();
     let entry = |line: &'a str| {
-        let bsd = line.rsplit_once('=').and_then(|(head, digits)| Some((digits.trim(), head.trim_end().strip_suffix(')')?.split_once('(')?.1)));
-        bsd.or_else(|| line.split_once(char::is_whitespace).map(|(digits, name)| (digits, name.trim().trim_start_matches(['*', '.', '/']))))
+        let bsd = line
+            .rsplit_once('=')
+            .and_then(|(head, digits)| Some((digits.trim(), head.trim_end().strip_suffix(')')?.split_once('(')?.1)));
+        bsd.or_else(|| {
+            line.split_once(char::is_whitespace)
+                .map(|(digits, name)| (digits, name.trim().trim_start_matches(['*', '.', '/'])))
+        })
     };
-    if list.contains(char::is_whitespace) { list.lines().filter_map(entry).find(|(_, name)| *name == file).map(|(digits, _)| digits) } else { Some(list) }
+    if list.contains(char::is_whitespace) {
+        list.lines().filter_map(entry).find(|(_, name)| *name == file).map(|(digits, _)| digits)
+    } else {
+        Some(list)
+    }
 }

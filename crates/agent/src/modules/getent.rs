@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use churten_value::{Map, Value, map};
 
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, arguments, default, fail, optional, required};
+use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, required};
 
 arguments! {
     struct Args {
@@ -25,11 +25,18 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let has_colons = ["passwd", "shadow", "group", "gshadow"].contains(&args.database.as_str());
     let operands: Vec<_> = [&args.database].into_iter().chain(&args.key).collect();
-    let ran = call.program(call.require("getent")?).args(Words::new().option("-s", args.service).operands(&operands)).run()?;
+    let ran = call
+        .program(call.require("getent")?)
+        .args(Words::new().option("-s", args.service).operands(&operands))
+        .run()?;
     let facts = |entries: Map| map! { format!("getent_{}", args.database) => entries };
     match ran.rc {
-        0 => Ok(map! { "ansible_facts" => facts(entries(&ran.stdout, args.split.as_deref().or(has_colons.then_some(":")))) }),
-        2 if !args.fail_key => Ok(map! { "ansible_facts" => facts(map! { args.key.as_ref() => Value::None }), "msg" => MISSING }),
+        0 => Ok(
+            map! { "ansible_facts" => facts(entries(&ran.stdout, args.split.as_deref().or(has_colons.then_some(":")))) },
+        ),
+        2 if !args.fail_key => {
+            Ok(map! { "ansible_facts" => facts(map! { args.key.as_ref() => Value::None }), "msg" => MISSING })
+        }
         1 => Err(fail("Missing arguments, or database unknown.")),
         2 => Err(fail(MISSING)),
         3 => Err(fail("Enumeration not supported on this database.")),
@@ -41,7 +48,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 fn entries(printed: &str, separator: Option<&str>) -> Map {
     let (mut entries, mut rows) = (Map::new(), HashMap::<_, Vec<Value>>::new());
     for line in printed.lines() {
-        let fields: Vec<_> = separator.map_or_else(|| line.split_whitespace().collect(), |separator| line.split(separator).collect());
+        let fields: Vec<_> =
+            separator.map_or_else(|| line.split_whitespace().collect(), |separator| line.split(separator).collect());
         let Some((name, rest)) = fields.split_first() else { continue };
         let own = rows.entry(*name).or_default();
         own.push(rest.to_vec().into());

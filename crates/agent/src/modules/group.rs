@@ -7,9 +7,14 @@ use churten_value::map;
 use crate::facts::{Machine, distribution};
 use crate::host::accounts::{self, Group, Key};
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, arguments, choices, decline, default, fail, optional, required};
+use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail, optional, required};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -28,7 +33,8 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let libuser_lacks = [("force", args.force), ("gid_min", args.gid_min.is_some()), ("gid_max", args.gid_max.is_some())];
+    let libuser_lacks =
+        [("force", args.force), ("gid_min", args.gid_min.is_some()), ("gid_max", args.gid_max.is_some())];
     if let Some((name, _)) = libuser_lacks.iter().find(|(_, is_given)| args.local && *is_given) {
         return Err(fail(format!("'{name}' can not be used with 'local'")));
     }
@@ -42,7 +48,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     if let Some((program, words)) = step.filter(|_| !call.check_mode) {
         require_shadow_suite(call)?;
-        if args.local && is_present && let Some(holder) = args.gid.and_then(|gid| accounts::group(Key::Id(gid.try_into().ok()?))) {
+        if args.local
+            && is_present
+            && let Some(holder) = args.gid.and_then(|gid| accounts::group(Key::Id(gid.try_into().ok()?)))
+        {
             return Err(fail(format!("GID '{}' already exists with group '{}'", holder.gid, holder.name)));
         }
         let program = call.require(&format!("{}{program}", if args.local { "l" } else { "" }))?;
@@ -68,7 +77,9 @@ fn plan(args: &Args, group: Option<&Group>) -> Option<(&'static str, Words)> {
     let numbered = Words::new().option("-g", args.gid).flag("-o", args.non_unique);
     match (args.state, group) {
         (State::Absent, group) => group.map(|_| ("groupdel", Words::new().flag("-f", args.force))),
-        (State::Present, Some(group)) => args.gid.filter(|gid| *gid != i64::from(group.gid)).map(|_| ("groupmod", numbered)),
+        (State::Present, Some(group)) => {
+            args.gid.filter(|gid| *gid != i64::from(group.gid)).map(|_| ("groupmod", numbered))
+        }
         (State::Present, None) => {
             let words = numbered.flag("-r", args.system).option("-K", args.gid_min.map(|gid| format!("GID_MIN={gid}")));
             Some(("groupadd", words.option("-K", args.gid_max.map(|gid| format!("GID_MAX={gid}")))))

@@ -9,18 +9,30 @@ use churten_value::map;
 use crate::facts::{self, Machine, distribution, managers};
 use crate::files::settings;
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, choices, decline, fail, optional, required};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, choices, decline, fail, optional, required};
 
 const FILE: &str = "/etc/hostname";
 /// Without systemd, these keep the name in the file and read it at boot.
 const DEBIANS: [&str; 9] = ["Debian", "Devuan", "Kali", "Linuxmint", "Parrot", "Pop", "Raspbian", "Ubuntu", "Void"];
 
-choices!(enum Way {
-    Alpine = "alpine", Debian = "debian", Freebsd = "freebsd", Generic = "generic", Macos = "macos", Macosx = "macosx",
-    Darwin = "darwin", Openbsd = "openbsd", Openrc = "openrc", Redhat = "redhat", Sles = "sles", Solaris = "solaris",
-    Systemd = "systemd",
-});
+choices!(
+    enum Way {
+        Alpine = "alpine",
+        Debian = "debian",
+        Freebsd = "freebsd",
+        Generic = "generic",
+        Macos = "macos",
+        Macosx = "macosx",
+        Darwin = "darwin",
+        Openbsd = "openbsd",
+        Openrc = "openrc",
+        Redhat = "redhat",
+        Sles = "sles",
+        Solaris = "solaris",
+        Systemd = "systemd",
+    }
+);
 
 arguments! {
     struct Args {
@@ -36,12 +48,16 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         Some(other) => return Err(decline(format!("'use: {}'", other.name()))),
         None if managers::is_booted_by_systemd(&machine) => Some(call.require("hostnamectl")?),
         None if DEBIANS.contains(&distribution::short_name(&machine).as_str()) => None,
-        None => return Err(decline(format!("Naming a {} host that has no systemd", distribution::short_name(&machine)))),
+        None => {
+            return Err(decline(format!("Naming a {} host that has no systemd", distribution::short_name(&machine))));
+        }
     };
     let node = || rustix::system::uname().nodename().to_string_lossy().into_owned();
     let file = settings::read(Path::new(FILE))?.unwrap_or_default();
-    let permanent = file.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
-    let before = Some(node()).filter(|current| hostnamectl.is_some() && *current != name).unwrap_or_else(|| permanent.into());
+    let permanent =
+        file.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
+    let before =
+        Some(node()).filter(|current| hostnamectl.is_some() && *current != name).unwrap_or_else(|| permanent.into());
     if before != name && (name.len() > 64 || name.contains('\n')) {
         return Err(fail("name cannot be longer than 64 characters, or than one line"));
     }
@@ -49,7 +65,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         _ if before == name || call.check_mode => {}
         None => settings::write(call, Path::new(FILE), format!("{name}\n"))?,
         Some(hostnamectl) => {
-            let set = |which: &[&str]| call.program(&hostnamectl).args(Words::new().words(which).word("set-hostname").operands(&[&name])).succeed();
+            let set = |which: &[&str]| {
+                call.program(&hostnamectl)
+                    .args(Words::new().words(which).word("set-hostname").operands(&[&name]))
+                    .succeed()
+            };
             (permanent != name).then(|| set(&["--pretty", "--static"])).transpose()?;
             (node() != name).then(|| set(&["--transient"])).transpose()?;
         }
@@ -63,7 +83,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     };
     let mut result = map! { "changed" => before != name, "name" => &name, "ansible_facts" => facts };
     if before != name {
-        result.insert("diff", map! { "before" => format!("hostname = {before}\n"), "after" => format!("hostname = {name}\n") });
+        result.insert(
+            "diff",
+            map! { "before" => format!("hostname = {before}\n"), "after" => format!("hostname = {name}\n") },
+        );
     }
     Ok(result)
 }

@@ -10,9 +10,16 @@ use crate::files::attributes::Attributes;
 use crate::files::diff::{self, Changes};
 use crate::files::replace::Writing;
 use crate::files::{folder_of, settings};
-use crate::module::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text};
+use crate::module_utils::{
+    Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
+};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -57,11 +64,18 @@ impl Args {
     }
 
     fn line(&self, value: Option<&str>) -> String {
-        value.map_or_else(|| self.option.clone(), |value| format!("{}{}{value}", self.option, if self.no_extra_spaces { "=" } else { " = " }))
+        value.map_or_else(
+            || self.option.clone(),
+            |value| format!("{}{}{value}", self.option, if self.no_extra_spaces { "=" } else { " = " }),
+        )
     }
 
     fn rewrite(&self, line: &mut String, value: Option<&str>) {
-        let is_as_good = |old: Mention<'_>| self.ignore_spaces && old.is_active && old.value.unwrap_or_default() == value.unwrap_or_default().trim_start();
+        let is_as_good = |old: Mention<'_>| {
+            self.ignore_spaces
+                && old.is_active
+                && old.value.unwrap_or_default() == value.unwrap_or_default().trim_start()
+        };
         if !self.mention(line).is_some_and(is_as_good) {
             *line = self.line(value);
         }
@@ -74,14 +88,19 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(decline("'section_has_values'"));
     }
     let mut values: Vec<&str> = Vec::new();
-    args.value.iter().chain(&args.values).for_each(|value| values.extend((!values.contains(&value.as_str())).then_some(value.as_str())));
+    args.value
+        .iter()
+        .chain(&args.values)
+        .for_each(|value| values.extend((!values.contains(&value.as_str())).then_some(value.as_str())));
     if args.state == State::Present && values.is_empty() && !args.allow_no_value {
         return Err(fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False."));
     }
     let file = if args.follow { path::real(&args.path) } else { args.path.clone() };
     let before = settings::read(&file)?.or(args.create.then(String::new));
-    let before = before.ok_or_else(|| fail(format!("Destination {} does not exist!", file.display())).with("rc", 257))?;
-    let mut lines: Vec<_> = if before.is_empty() { vec![String::new()] } else { before.lines().map(String::from).collect() };
+    let before =
+        before.ok_or_else(|| fail(format!("Destination {} does not exist!", file.display())).with("rc", 257))?;
+    let mut lines: Vec<_> =
+        if before.is_empty() { vec![String::new()] } else { before.lines().map(String::from).collect() };
     let message = edit(&args, &mut lines, values);
     let mut is_changed = message != "OK" || !before.is_empty() && !before.ends_with('\n');
     let (after, mut result) = (settings::join(lines), map! { "msg" => message, "path" => text(&args.path) });
@@ -93,9 +112,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let has_attributes = is_changed && file == args.path;
     if !call.check_mode && args.path.exists() && !has_attributes {
-        is_changed |= args.attributes.apply(call, if args.follow { &file } else { &args.path }, &mut Changes::default())?;
+        is_changed |=
+            args.attributes.apply(call, if args.follow { &file } else { &args.path }, &mut Changes::default())?;
     }
-    let mut diff = if call.diff { map! { "before" => before, "after" => after } } else { map! { "before" => "", "after" => "" } };
+    let mut diff = if call.diff {
+        map! { "before" => before, "after" => after }
+    } else {
+        map! { "before" => "", "after" => "" }
+    };
     diff.update(&diff::headers(&args.path, "content"));
     result.update(&map! { "changed" => is_changed, "diff" => diff });
     Ok(result)
@@ -103,7 +127,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// Gives the result's message, which is `OK` for no change.
 fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str {
-    let is_header = |line: &String| line.strip_prefix('[').and_then(|rest| rest.trim_start().strip_prefix(args.section.trim())).is_some_and(|rest| rest.trim_start().starts_with(']'));
+    let is_header = |line: &String| {
+        line.strip_prefix('[')
+            .and_then(|rest| rest.trim_start().strip_prefix(args.section.trim()))
+            .is_some_and(|rest| rest.trim_start().starts_with(']'))
+    };
     let header = lines.iter().position(is_header).filter(|_| !args.section.is_empty());
     let Some(start) = (if args.section.is_empty() { Some(0) } else { header.map(|header| header + 1) }) else {
         if args.state == State::Absent {
@@ -112,7 +140,9 @@ fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str
         lines.push(format!("[{}]", args.section));
         let count = lines.len();
         if !args.option.is_empty() {
-            lines.extend(values.iter().map(|value| args.line(Some(value))).chain(values.is_empty().then(|| args.line(None))));
+            lines.extend(
+                values.iter().map(|value| args.line(Some(value))).chain(values.is_empty().then(|| args.line(None))),
+            );
         }
         return if lines.len() > count { "section and option added" } else { "only section added" };
     };
@@ -123,12 +153,22 @@ fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str
             return if lines.drain(header.unwrap_or(0)..end).count() > 0 { "section removed" } else { "OK" };
         }
         State::Absent => {
-            body.retain(|line| !args.mention(line).is_some_and(|found| args.exclusive || values.contains(&found.value.unwrap_or_default())));
+            body.retain(|line| {
+                !args
+                    .mention(line)
+                    .is_some_and(|found| args.exclusive || values.contains(&found.value.unwrap_or_default()))
+            });
             false
         }
         State::Present => !args.option.is_empty() && set(args, &mut body, values),
     };
-    let message = if is_added { "option added" } else if body == lines[start..end] { "OK" } else { "option changed" };
+    let message = if is_added {
+        "option added"
+    } else if body == lines[start..end] {
+        "OK"
+    } else {
+        "option changed"
+    };
     lines.splice(start..end, body);
     message
 }
@@ -148,7 +188,8 @@ fn set(args: &Args, body: &mut Vec<String>, mut values: Vec<&str>) -> bool {
     if args.exclusive && !args.allow_no_value {
         let mut is_settled = is_settled.into_iter();
         body.retain_mut(|line| {
-            let is_spare = is_settled.next() == Some(false) && args.mention(line).is_some_and(|found| found.is_active || found.value.is_some());
+            let is_spare = is_settled.next() == Some(false)
+                && args.mention(line).is_some_and(|found| found.is_active || found.value.is_some());
             let is_reused = is_spare && !values.is_empty();
             if is_reused {
                 args.rewrite(line, Some(values.remove(0)));
@@ -156,8 +197,12 @@ fn set(args: &Args, body: &mut Vec<String>, mut values: Vec<&str>) -> bool {
             is_reused || !is_spare
         });
     }
-    let is_setting = |line: &String| line.trim_start_matches([' ', '\t']).starts_with(|first| !matches!(first, '#' | ';'));
+    let is_setting =
+        |line: &String| line.trim_start_matches([' ', '\t']).starts_with(|first| !matches!(first, '#' | ';'));
     let place = body.iter().rposition(is_setting).map_or(0, |last| last + 1);
-    body.splice(place..place, values.iter().map(|value| args.line(Some(value))).chain(lacks_bare_line.then(|| args.line(None))));
+    body.splice(
+        place..place,
+        values.iter().map(|value| args.line(Some(value))).chain(lacks_bare_line.then(|| args.line(None))),
+    );
     lacks_bare_line || !values.is_empty()
 }

@@ -10,10 +10,15 @@ use hmac::{Hmac, Mac};
 
 use crate::files::settings;
 use crate::host::program::Ran;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -39,7 +44,12 @@ impl<'a> Entry<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let mut words = line.split_whitespace().peekable();
         let marker = words.next_if(|word| word.starts_with('@'));
-        Some(Self { marker, hosts: Some(words.next()?).filter(|hosts| !hosts.starts_with("|1|")), kind: words.next()?, blob: words.next()? })
+        Some(Self {
+            marker,
+            hosts: Some(words.next()?).filter(|hosts| !hosts.starts_with("|1|")),
+            kind: words.next()?,
+            blob: words.next()?,
+        })
     }
 }
 
@@ -50,21 +60,36 @@ fn search(call: &Call<'_>, host: &str, file: &Path) -> Outcome<Ran> {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let (host, is_present) = (args.name.to_lowercase(), args.state == State::Present);
-    let key = args.key.as_deref().filter(|key| !key.is_empty()).map(|key| checked_key(call, &args, &host, key)).transpose()?;
+    let key = args
+        .key
+        .as_deref()
+        .filter(|key| !key.is_empty())
+        .map(|key| checked_key(call, &args, &host, key))
+        .transpose()?;
     if key.is_none() && is_present {
         return Err(fail("No key specified when adding a host"));
     }
     let before = settings::read(&args.path)?;
     let found = before.is_some().then(|| search(call, &host, &args.path)).transpose()?.unwrap_or_default();
     if !(found.succeeded() || found.rc == 1 && found.stderr.is_empty()) {
-        return Err(fail(format!("ssh-keygen failed (rc={}, stdout='{}',stderr='{}')", found.rc, found.stdout, found.stderr)));
+        return Err(fail(format!(
+            "ssh-keygen failed (rc={}, stdout='{}',stderr='{}')",
+            found.rc, found.stdout, found.stderr
+        )));
     }
     let mut lines: Vec<_> = before.iter().flat_map(|content| content.lines()).collect();
-    let numbers = found.stdout.lines().filter_map(|line| line.strip_prefix("# Host ")?.split_once("found: line ")?.1.split(' ').next()?.parse().ok());
-    let own: Vec<_> = numbers.filter_map(|number: usize| Some((number.checked_sub(1)?, Entry::parse(lines.get(number - 1)?)?))).collect();
+    let numbers = found
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("# Host ")?.split_once("found: line ")?.1.split(' ').next()?.parse().ok());
+    let own: Vec<_> = numbers
+        .filter_map(|number: usize| Some((number.checked_sub(1)?, Entry::parse(lines.get(number - 1)?)?)))
+        .collect();
     let wanted = key.as_deref().and_then(Entry::parse);
     // A plain key stands in for the host's key of the same type, whatever that is.
-    let rival = wanted.as_ref().and_then(|wanted| own.iter().find(|(_, entry)| entry == wanted || entry.marker.is_none() && entry.kind == wanted.kind));
+    let rival = wanted.as_ref().and_then(|wanted| {
+        own.iter().find(|(_, entry)| entry == wanted || entry.marker.is_none() && entry.kind == wanted.kind)
+    });
     let is_changed = match (&wanted, is_present) {
         (Some(wanted), true) => rival.is_none_or(|(_, entry)| entry != wanted),
         (Some(_), false) => rival.is_some(),
@@ -93,7 +118,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 /// The line to keep, once it is known to be for this host.
 fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<String> {
     if host.contains(',') {
-        return Err(fail("Comma separated list of names is not supported. Please pass a single name to lookup in the known_hosts file."));
+        return Err(fail(
+            "Comma separated list of names is not supported. Please pass a single name to lookup in the known_hosts file.",
+        ));
     }
     let mut key = key.strip_suffix('\n').unwrap_or(key).replace('\r', "");
     if args.hash_host {
@@ -105,7 +132,9 @@ fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<S
     std::fs::write(&file, format!("{key}\n")).cannot("write", file.path())?;
     let ran = search(call, host, file.path())?;
     if ran.stdout.is_empty() || Entry::parse(&key).is_none() {
-        return Err(fail("Host parameter does not match hashed host field in supplied key").with("rc", ran.rc).over(&ran.printed()));
+        return Err(fail("Host parameter does not match hashed host field in supplied key")
+            .with("rc", ran.rc)
+            .over(&ran.printed()));
     }
     Ok(key)
 }
@@ -113,6 +142,7 @@ fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<S
 fn hashed(host: &str) -> Outcome<String> {
     let (mut salt, source) = ([0; 20], Path::new("/dev/urandom"));
     std::fs::File::open(source).and_then(|mut random| random.read_exact(&mut salt)).cannot("read", source)?;
-    let hash = Hmac::<sha1::Sha1>::new_from_slice(&salt).context(|| "Could not hash the name".into())?.chain_update(host);
+    let hash =
+        Hmac::<sha1::Sha1>::new_from_slice(&salt).context(|| "Could not hash the name".into())?.chain_update(host);
     Ok(format!("|1|{}|{}", BASE64_STANDARD.encode(salt), BASE64_STANDARD.encode(hash.finalize().into_bytes())))
 }

@@ -9,9 +9,14 @@ use churten_value::regex::{Regex, Replacement};
 
 use crate::files::edit::{Edited, TextFile, pattern};
 use crate::files::replace::Writing;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, optional, required, shared};
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, shared};
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -74,18 +79,27 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         None => args.search_string.as_deref().map(Search::Text),
     };
     let (edit, mut extra) = match (args.state, &args.line) {
-        (State::Present, _) if args.backrefs && args.regexp.is_none() => return Err(fail("regexp is required with backrefs=true")),
+        (State::Present, _) if args.backrefs && args.regexp.is_none() => {
+            return Err(fail("regexp is required with backrefs=true"));
+        }
         (State::Present, None) => return Err(fail("line is required with state=present")),
         (State::Present, _) if file.content.is_none() && !args.create => {
             return Err(fail(format!("Destination {} does not exist !", args.path.display())).with("rc", 257));
         }
         (State::Present, Some(line)) => (with_line(&args, &lines, line, search.as_ref())?, map! {}),
-        (State::Absent, None) if search.is_none() => return Err(fail("one of line, search_string, or regexp is required with state=absent")),
-        (State::Absent, _) if file.content.is_none() => return Ok(map! { "changed" => false, "msg" => "file not present" }),
+        (State::Absent, None) if search.is_none() => {
+            return Err(fail("one of line, search_string, or regexp is required with state=absent"));
+        }
+        (State::Absent, _) if file.content.is_none() => {
+            return Ok(map! { "changed" => false, "msg" => "file not present" });
+        }
         (State::Absent, line) => {
             let mut kept = Vec::new();
             for candidate in &lines {
-                if !search.as_ref().map_or(Ok(line.as_deref() == Some(bare(candidate))), |search| search.finds(candidate))? {
+                if !search
+                    .as_ref()
+                    .map_or(Ok(line.as_deref() == Some(bare(candidate))), |search| search.finds(candidate))?
+                {
                     kept.push(*candidate);
                 }
             }
@@ -104,10 +118,16 @@ fn bare(line: &str) -> &str {
 }
 
 /// The new text and what was done, if anything needs doing.
-fn with_line(args: &Args, lines: &[&str], line: &str, search: Option<&Search<'_>>) -> Outcome<Option<(String, String)>> {
+fn with_line(
+    args: &Args,
+    lines: &[&str],
+    line: &str,
+    search: Option<&Search<'_>>,
+) -> Outcome<Option<(String, String)>> {
     let replace = |at: usize, new: &str| {
         let new = format!("{new}{}", if new.ends_with('\n') { "" } else { "\n" });
-        (lines[at] != new).then(|| ([lines[..at].concat(), new, lines[at + 1..].concat()].concat(), "line replaced".into()))
+        (lines[at] != new)
+            .then(|| ([lines[..at].concat(), new, lines[at + 1..].concat()].concat(), "line replaced".into()))
     };
     if let Some(search) = search
         && let Some(at) = search.position(lines, args.firstmatch)?
@@ -128,16 +148,24 @@ fn with_line(args: &Args, lines: &[&str], line: &str, search: Option<&Search<'_>
     };
     let others: Vec<_> = lines.iter().copied().enumerate().filter(|(_, other)| bare(other) != line).collect();
     let candidates: Vec<_> = others.iter().map(|(_, other)| *other).collect();
-    let anchor = anchor.map_or(Ok(None), |anchor| Search::Pattern(anchor).position(&candidates, args.firstmatch))?.map(|at| others[at].0);
+    let anchor = anchor
+        .map_or(Ok(None), |anchor| Search::Pattern(anchor).position(&candidates, args.firstmatch))?
+        .map(|at| others[at].0);
     // With `firstmatch`, Ansible looks for the line itself only as far as the anchor, and just past it.
-    let searched = anchor.filter(|_| args.firstmatch).map_or(lines.len(), |at| lines.len().min(at + 2 * usize::from(after.is_some())));
+    let searched = anchor
+        .filter(|_| args.firstmatch)
+        .map_or(lines.len(), |at| lines.len().min(at + 2 * usize::from(after.is_some())));
     if let Some(at) = lines[..searched].iter().rposition(|other| bare(other) == line) {
         return Ok(replace(at, line));
     }
     if args.backrefs {
         return Ok(None);
     }
-    let at = if after.or(before) == Some("BOF") { 0 } else { anchor.map_or(lines.len(), |at| at + usize::from(after.is_some())) };
+    let at = if after.or(before) == Some("BOF") {
+        0
+    } else {
+        anchor.map_or(lines.len(), |at| at + usize::from(after.is_some()))
+    };
     let head = lines[..at].concat();
     let joint = if head.is_empty() || head.ends_with('\n') { "" } else { "\n" };
     Ok(Some((format!("{head}{joint}{line}\n{}", lines[at..].concat()), "line added".into())))

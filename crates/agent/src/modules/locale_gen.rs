@@ -5,13 +5,19 @@ use std::path::Path;
 use churten_value::{Map, map};
 
 use crate::files::settings;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, required};
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, required};
 
 const LIST: &str = "/etc/locale.gen";
 /// `locale -a` writes these in lower case and without hyphens.
-const CHARSETS: [&str; 10] = ["UTF-8", "EUC-JP", "EUC-KR", "EUC-TW", "ISO-8859-15", "CP1251", "KOI8-R", "ARMSCII-8", "GBK", "GB18030"];
+const CHARSETS: [&str; 10] =
+    ["UTF-8", "EUC-JP", "EUC-KR", "EUC-TW", "ISO-8859-15", "CP1251", "KOI8-R", "ARMSCII-8", "GBK", "GB18030"];
 
-choices!(enum State { Absent = "absent", Present = "present" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
 
 arguments! {
     struct Args {
@@ -21,27 +27,45 @@ arguments! {
 }
 
 fn as_listed(name: &str) -> String {
-    CHARSETS.iter().fold(name.into(), |name: String, charset| name.replace(&format!(".{charset}"), &format!(".{}", charset.replace('-', "").to_lowercase())))
+    CHARSETS.iter().fold(name.into(), |name: String, charset| {
+        name.replace(&format!(".{charset}"), &format!(".{}", charset.replace('-', "").to_lowercase()))
+    })
 }
 
 /// The charset, if this is the locale's line, whether or not it is commented out.
 fn charset<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    line.strip_prefix('#').unwrap_or(line).trim_start().strip_prefix(name)?.strip_prefix(' ').filter(|charset| !charset.is_empty())
+    line.strip_prefix('#')
+        .unwrap_or(line)
+        .trim_start()
+        .strip_prefix(name)?
+        .strip_prefix(' ')
+        .filter(|charset| !charset.is_empty())
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let list = settings::read(Path::new(LIST))?.ok_or_else(|| fail(format!("{LIST} is missing. Is the package \"locales\" installed?")))?;
+    let list = settings::read(Path::new(LIST))?
+        .ok_or_else(|| fail(format!("{LIST} is missing. Is the package \"locales\" installed?")))?;
     let missing = || -> Outcome<Vec<&str>> {
         let compiled = call.program(call.require("locale")?).arg("-a").untranslated().succeed()?.stdout;
-        Ok(args.name.iter().map(String::as_str).filter(|name| !compiled.lines().any(|line| line == as_listed(name) || line == *name)).collect())
+        Ok(args
+            .name
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !compiled.lines().any(|line| line == as_listed(name) || line == *name))
+            .collect())
     };
-    let supported = ["/usr", "/usr/local"].map(|top| std::fs::read_to_string(format!("{top}/share/i18n/SUPPORTED")).unwrap_or_default()).join("\n");
+    let supported = ["/usr", "/usr/local"]
+        .map(|top| std::fs::read_to_string(format!("{top}/share/i18n/SUPPORTED")).unwrap_or_default())
+        .join("\n");
     let supported = |name: &str| supported.lines().find_map(|line| charset(line, name));
     let before = missing()?;
     let unknown: Vec<_> = before.iter().copied().filter(|name| supported(name).is_none()).collect();
     if !unknown.is_empty() {
-        return Err(fail(format!("The following locales you have entered are not available on your system: {}", unknown.join(", "))));
+        return Err(fail(format!(
+            "The following locales you have entered are not available on your system: {}",
+            unknown.join(", ")
+        )));
     }
     // The names count as one: with `absent`, nothing happens unless all of them are there.
     let is_wanted = args.state == State::Present;
@@ -52,16 +76,20 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         for name in &args.name {
             let old = lines.clone();
             for line in &mut lines {
-                *line = charset(line, name).map_or(line.clone(), |charset| format!("{}{name} {charset}", if is_wanted { "" } else { "# " }));
+                *line = charset(line, name)
+                    .map_or(line.clone(), |charset| format!("{}{name} {charset}", if is_wanted { "" } else { "# " }));
             }
             // Ansible adds a line wherever it changed none, even beside one that is already in force.
-            lines.extend(supported(name).filter(|_| is_wanted && lines == old).map(|charset| format!("{name} {charset}")));
+            lines.extend(
+                supported(name).filter(|_| is_wanted && lines == old).map(|charset| format!("{name} {charset}")),
+            );
         }
         settings::write(call, Path::new(LIST), settings::join(lines))?;
         call.program(call.require("locale-gen")?).untranslated().streamed().succeed()?;
         is_changed = missing()?.is_empty() == is_wanted;
     }
-    let mut result = map! { "changed" => is_changed, "name" => args.name.clone(), "mechanism" => "glibc", "ubuntu_mode" => false };
+    let mut result =
+        map! { "changed" => is_changed, "name" => args.name.clone(), "mechanism" => "glibc", "ubuntu_mode" => false };
     call.diff.then(|| result.insert("diff", Map::new()));
     Ok(result)
 }

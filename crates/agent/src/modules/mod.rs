@@ -1,16 +1,66 @@
 //! The native modules, one to a file. The list of them is in the protocol's catalogue, which the controller reads too.
+//! They are declared here by hand, because `cargo fmt` does not see a file that a macro declares.
+
+mod alternatives;
+mod apt;
+mod apt_key;
+mod apt_repository;
+mod assemble;
+mod async_status;
+mod authorized_key;
+mod blockinfile;
+mod command;
+mod copy;
+mod cron;
+mod deb822_repository;
+mod debconf;
+mod dpkg_selections;
+mod file;
+mod find;
+mod get_url;
+mod getent;
+mod git;
+mod group;
+mod hostname;
+mod ini_file;
+mod known_hosts;
+mod lineinfile;
+mod locale_gen;
+mod modprobe;
+mod mount;
+mod package;
+mod package_facts;
+mod pam_limits;
+mod ping;
+mod pip;
+mod replace;
+mod script;
+mod service;
+mod service_facts;
+mod setup;
+mod shell;
+mod slurp;
+mod stat;
+mod sysctl;
+mod systemd;
+mod sysvinit;
+mod tempfile;
+mod timezone;
+mod unarchive;
+mod uri;
+mod user;
+mod wait_for;
 
 use churten_protocol::{Reply, Request, with_native_modules};
 
 use crate::files;
 use crate::link::Line;
-use crate::module::{Call, Outcome, Stop, decline};
+use crate::module_utils::{Call, Outcome, Stop, decline};
 
 type Module = fn(&Call<'_>) -> Outcome;
 
 macro_rules! table {
     ($($module:ident: $($name:literal),+;)*) => {
-        $(mod $module;)*
         const MODULES: &[(&str, Module)] = &[$((stringify!($module), $module::run)),*];
     };
 }

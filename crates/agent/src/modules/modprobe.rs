@@ -7,11 +7,22 @@ use churten_value::{glob, map, shell};
 
 use crate::files::settings;
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, required};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required};
 
-choices!(enum State { Absent = "absent", Present = "present" });
-choices!(enum Persistence { Untouched = "disabled", Present = "present", Absent = "absent" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
+choices!(
+    enum Persistence {
+        Untouched = "disabled",
+        Present = "present",
+        Absent = "absent",
+    }
+);
 
 arguments! {
     struct Args {
@@ -27,7 +38,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if args.persistent != Persistence::Untouched && args.name.contains(['/', '\n']) {
         return Err(fail(format!("'{}' is not the name of a kernel module.", args.name)));
     }
-    let mut result = map! { "changed" => false, "name" => &args.name, "params" => &args.params, "state" => args.state.name() };
+    let mut result =
+        map! { "changed" => false, "name" => &args.name, "params" => &args.params, "state" => args.state.name() };
     let is_changed = load(call, &args).and_then(|is_changed| Ok(persist(call, &args)? | is_changed));
     result.insert("changed", is_changed.map_err(|stop| stop.over(&result))?);
     Ok(result)
@@ -35,7 +47,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 fn is_loaded(name: &str) -> Outcome<bool> {
     let read = |path: String| std::fs::read_to_string(&path).cannot("read", Path::new(&path));
-    let built_in = || read(format!("/lib/modules/{}/modules.builtin", rustix::system::uname().release().to_string_lossy()));
+    let built_in =
+        || read(format!("/lib/modules/{}/modules.builtin", rustix::system::uname().release().to_string_lossy()));
     Ok(read("/proc/modules".into())?.lines().any(|line| line.split(' ').next() == Some(&name.replace('-', "_")))
         || built_in()?.lines().any(|line| line.ends_with(&format!("/{name}.ko"))))
 }
@@ -45,7 +58,10 @@ fn load(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     if is_loaded(&args.name)? == is_wanted {
         return Ok(false);
     }
-    let operands: Vec<_> = [args.name.clone()].into_iter().chain(if is_wanted { shell::split(&args.params)? } else { Vec::new() }).collect();
+    let operands: Vec<_> = [args.name.clone()]
+        .into_iter()
+        .chain(if is_wanted { shell::split(&args.params)? } else { Vec::new() })
+        .collect();
     let run = |words: Words| call.program(&modprobe).args(words.operands(&operands)).untranslated().run();
     let ran = run(Words::new().flag("-n", call.check_mode).flag("-r", !is_wanted))?;
     if !ran.succeeded() {
@@ -72,13 +88,15 @@ struct Folder<'a> {
 impl<'a> Folder<'a> {
     fn read(path: &'a str, prefix: String) -> Outcome<Self> {
         let files = glob::paths(&format!("{path}/*")).into_iter().filter(|file| file.is_file());
-        let files = files.map(|file| Ok((file.clone(), settings::read(&file)?.unwrap_or_default()))).collect::<Outcome<_>>()?;
+        let files =
+            files.map(|file| Ok((file.clone(), settings::read(&file)?.unwrap_or_default()))).collect::<Outcome<_>>()?;
         Ok(Self { path, files, prefix })
     }
 
     /// The one word after the prefix. A line that has several is somebody else's.
     fn setting<'l>(&self, line: &'l str) -> Option<&'l str> {
-        Some(line.split(['#', ';']).next()?.trim().strip_prefix(&self.prefix)?).filter(|word| !word.is_empty() && !word.contains(' '))
+        Some(line.split(['#', ';']).next()?.trim().strip_prefix(&self.prefix)?)
+            .filter(|word| !word.is_empty() && !word.contains(' '))
     }
 
     fn settings(&self) -> BTreeSet<&str> {
@@ -86,13 +104,26 @@ impl<'a> Folder<'a> {
     }
 
     /// Comments out the settings that `is_stale` picks, and writes the wanted ones to the module's own file.
-    fn replace(&self, call: &Call<'_>, name: &str, is_stale: impl Fn(&str) -> bool, wanted: Option<&[&str]>) -> Outcome<()> {
+    fn replace(
+        &self,
+        call: &Call<'_>,
+        name: &str,
+        is_stale: impl Fn(&str) -> bool,
+        wanted: Option<&[&str]>,
+    ) -> Outcome<()> {
         let is_stale = |line: &str| self.setting(line).is_some_and(&is_stale);
         for (file, content) in self.files.iter().filter(|(_, content)| content.lines().any(is_stale)) {
-            settings::write(call, file, settings::join(content.lines().map(|line| format!("{}{line}", if is_stale(line) { "#" } else { "" }))))?;
+            settings::write(
+                call,
+                file,
+                settings::join(content.lines().map(|line| format!("{}{line}", if is_stale(line) { "#" } else { "" }))),
+            )?;
         }
-        let lines = wanted.map(|wanted| wanted.iter().map(|word| format!("{}{word}", self.prefix)).collect::<Vec<_>>().join("\n"));
-        lines.map_or(Ok(()), |lines| settings::write(call, Path::new(&format!("{}/{name}.conf", self.path)), lines + "\n"))
+        let lines = wanted
+            .map(|wanted| wanted.iter().map(|word| format!("{}{word}", self.prefix)).collect::<Vec<_>>().join("\n"));
+        lines.map_or(Ok(()), |lines| {
+            settings::write(call, Path::new(&format!("{}/{name}.conf", self.path)), lines + "\n")
+        })
     }
 }
 
@@ -102,7 +133,10 @@ fn persist(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     }
     let (name, is_wanted) = (args.name.as_str(), args.persistent == Persistence::Present);
     let parameters: Vec<_> = args.params.split_whitespace().filter(|_| is_wanted).collect();
-    let (names, options) = (Folder::read("/etc/modules-load.d", String::new())?, Folder::read("/etc/modprobe.d", format!("options {name} "))?);
+    let (names, options) = (
+        Folder::read("/etc/modules-load.d", String::new())?,
+        Folder::read("/etc/modprobe.d", format!("options {name} "))?,
+    );
     let is_name_wrong = names.settings().contains(name) != is_wanted;
     let are_options_wrong = options.settings() != parameters.iter().copied().collect();
     if is_name_wrong && !call.check_mode {

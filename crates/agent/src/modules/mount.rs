@@ -10,12 +10,19 @@ use crate::files::replace::Writing;
 use crate::files::{folder_of, settings, tree};
 use crate::host::mounts::{escape, unescape};
 use crate::host::words::Words;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
-choices!(enum State {
-    Absent = "absent", Unlisted = "absent_from_fstab", Mounted = "mounted", Present = "present",
-    Unmounted = "unmounted", Remounted = "remounted", Ephemeral = "ephemeral",
-});
+choices!(
+    enum State {
+        Absent = "absent",
+        Unlisted = "absent_from_fstab",
+        Mounted = "mounted",
+        Present = "present",
+        Unmounted = "unmounted",
+        Remounted = "remounted",
+        Ephemeral = "ephemeral",
+    }
+);
 
 arguments! {
     struct Args {
@@ -54,7 +61,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     } else if options.split(',').any(|option| option == "noauto") {
         call.warn("'boot' has no effect, since 'opts' contains 'noauto'.");
     }
-    let mut mount = Mount { call, args: &args, options, fstab: args.fstab.as_deref().unwrap_or("/etc/fstab"), backup: None };
+    let mut mount =
+        Mount { call, args: &args, options, fstab: args.fstab.as_deref().unwrap_or("/etc/fstab"), backup: None };
     let mut result = map! { "changed" => mount.apply()? };
     result.update(&map! {
         "name" => text(&args.path),
@@ -94,7 +102,8 @@ impl Mount<'_> {
     fn apply(&mut self) -> Outcome<bool> {
         let (point, acts) = (&self.args.path, !self.call.check_mode);
         let is_mounted = || mounted_at(point).is_some() || is_boundary(point);
-        let failed = |doing: &'static str| move |complaint| fail(format!("Error {doing} {}: {complaint}", point.display()));
+        let failed =
+            |doing: &'static str| move |complaint| fail(format!("Error {doing} {}: {complaint}", point.display()));
         match self.args.state {
             State::Present | State::Unlisted => Ok(self.edit_table()?.is_some()),
             State::Absent => {
@@ -121,20 +130,30 @@ impl Mount<'_> {
         let is_bound = || mounted_at(point).is_some() && source.is_absolute() && identity(source) == identity(point);
         let is_mounted = is_boundary(point) || is_bound();
         if is_ephemeral && is_mounted && !is_bound() && mounted_at(point) != Some(text(source)) {
-            return Err(fail("Ephemeral mount point is already mounted with a different source than the specified one. Unmount it first."));
+            return Err(fail(
+                "Ephemeral mount point is already mounted with a different source than the specified one. Unmount it first.",
+            ));
         }
         let made = if self.call.check_mode { Vec::new() } else { tree::missing_folders(point) };
-        made.iter().try_for_each(|folder| tree::make_folder(folder).map(drop).context(|| format!("Error making dir {}", point.display())))?;
+        made.iter().try_for_each(|folder| {
+            tree::make_folder(folder).map(drop).context(|| format!("Error making dir {}", point.display()))
+        })?;
         let old_table = if is_ephemeral { None } else { self.edit_table()? };
         let outcome = match is_mounted {
             true if old_table.is_none() && !is_ephemeral => return Ok(false),
             true => self.remount(),
             false => self.run("mount", self.what()),
         };
-        let outcome = outcome.and_then(|ran| ran.map_err(|complaint| fail(format!("Error mounting {}: {complaint}", point.display()))));
+        let outcome = outcome
+            .and_then(|ran| ran.map_err(|complaint| fail(format!("Error mounting {}: {complaint}", point.display()))));
         if outcome.is_err() {
             let fstab = Path::new(self.fstab);
-            old_table.map(|table| settings::write(self.call, fstab, &table).or_else(|_| std::fs::write(fstab, &table).cannot("restore", fstab))).transpose()?;
+            old_table
+                .map(|table| {
+                    settings::write(self.call, fstab, &table)
+                        .or_else(|_| std::fs::write(fstab, &table).cannot("restore", fstab))
+                })
+                .transpose()?;
             made.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
         }
         outcome.map(|()| true)
@@ -146,7 +165,9 @@ impl Mount<'_> {
             return Words::new().option("-T", Some(self.fstab).filter(|fstab| *fstab != "/etc/fstab"));
         }
         let words = Words::new().option("-t", self.args.fstype.as_ref());
-        words.option("-o", Some(&self.options).filter(|options| *options != "defaults")).option("--source", self.args.src.as_ref().map(text))
+        words
+            .option("-o", Some(&self.options).filter(|options| *options != "defaults"))
+            .option("--source", self.args.src.as_ref().map(text))
     }
 
     /// The inner error is the program's complaint.
@@ -154,7 +175,8 @@ impl Mount<'_> {
         if self.call.check_mode {
             return Ok(Ok(()));
         }
-        let ran = self.call.program(self.call.require(program)?).args(words.operands(&[text(&self.args.path)])).run()?;
+        let ran =
+            self.call.program(self.call.require(program)?).args(words.operands(&[text(&self.args.path)])).run()?;
         Ok(if ran.succeeded() { Ok(()) } else { Err(ran.stdout + &ran.stderr) })
     }
 
@@ -163,8 +185,12 @@ impl Mount<'_> {
         let has_own_options = self.args.state == State::Remounted && self.options != "defaults";
         let how = if has_own_options { format!("remount,{}", self.options) } else { "remount".into() };
         match self.run("mount", Words::new().word("-o").word(how).words(self.what()))? {
-            Err(complaint) if has_own_options => Err(fail(format!("Options were specified with remounted, but the remount command failed: {complaint}"))),
-            Err(_) => self.run("umount", Words::new())?.map_or_else(|complaint| Ok(Err(complaint)), |()| self.run("mount", self.what())),
+            Err(complaint) if has_own_options => {
+                Err(fail(format!("Options were specified with remounted, but the remount command failed: {complaint}")))
+            }
+            Err(_) => self
+                .run("umount", Words::new())?
+                .map_or_else(|complaint| Ok(Err(complaint)), |()| self.run("mount", self.what())),
             Ok(()) => Ok(Ok(())),
         }
     }
@@ -174,27 +200,37 @@ impl Mount<'_> {
         let (args, fstab) = (self.args, Path::new(self.fstab));
         let before = settings::read(fstab)?.unwrap_or_default();
         let source = args.src.as_ref().map(|source| escape(&text(source)));
-        let rest = [&text(&args.path), &args.fstype.clone().unwrap_or_default(), &self.options, &args.dump, &args.passno].map(|field| escape(field));
+        let rest =
+            [&text(&args.path), &args.fstype.clone().unwrap_or_default(), &self.options, &args.dump, &args.passno]
+                .map(|field| escape(field));
         let wanted: Vec<_> = source.iter().chain(&rest).map(String::as_str).collect();
         // Swap has no mount point, so its source tells its lines apart.
         let is_own = |fields: &[&str]| {
-            let is_other_swap = fields[1..3] == ["none", "swap"] && source.as_ref().is_some_and(|source| source != fields[0]);
+            let is_other_swap =
+                fields[1..3] == ["none", "swap"] && source.as_ref().is_some_and(|source| source != fields[0]);
             fields[1] == rest[0] && !is_other_swap && !fields[0].starts_with('#')
         };
         let is_listed = matches!(args.state, State::Present | State::Mounted);
         let (mut lines, mut is_found) = (Vec::new(), false);
         for line in before.lines() {
-            let fields: Vec<_> = if is_listed { line.split('#').next().unwrap_or_default() } else { line }.split_whitespace().collect();
+            let fields: Vec<_> =
+                if is_listed { line.split('#').next().unwrap_or_default() } else { line }.split_whitespace().collect();
             let is_match = if is_listed { 4..=6 } else { 6..=6 }.contains(&fields.len()) && is_own(&fields);
             is_found |= is_match;
-            lines.extend(if !is_match || is_listed && fields == wanted { Some(line.to_owned()) } else { is_listed.then(|| wanted.join(" ")) });
+            lines.extend(if !is_match || is_listed && fields == wanted {
+                Some(line.to_owned())
+            } else {
+                is_listed.then(|| wanted.join(" "))
+            });
         }
         lines.extend((is_listed && !is_found).then(|| wanted.join(" ")));
         if before.lines().eq(&lines) {
             return Ok(None);
         }
         if is_listed && wanted.contains(&"") {
-            return Err(fail("src, path, fstype, opts, dump and passno cannot be empty: the line in fstab would be misread."));
+            return Err(fail(
+                "src, path, fstype, opts, dump and passno cannot be empty: the line in fstab would be misread.",
+            ));
         }
         if !self.call.check_mode {
             std::fs::create_dir_all(folder_of(fstab)).cannot("create", folder_of(fstab))?;

@@ -5,7 +5,7 @@
 use churten_value::Map;
 
 use crate::facts::{Machine, managers};
-use crate::module::{Call, Outcome, decline, fail};
+use crate::module_utils::{Call, Outcome, decline, fail};
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let (chosen, args) = choice(call);
@@ -21,6 +21,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 pub(super) fn choice(call: &Call<'_>) -> (Option<String>, Map) {
     let mut args = call.args.clone();
     let name = args.remove("use").filter(|name| name.is_truthy()).map(|name| name.to_string());
-    let short = |name: String| name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned();
+    let short =
+        |name: String| name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned();
     (name.map(short).filter(|name| name != "auto"), args)
 }

@@ -7,9 +7,14 @@ use std::collections::{BTreeMap, HashMap};
 use churten_value::{Map, map};
 
 use crate::host::dpkg::{self, Database, Package};
-use crate::module::{Call, Outcome, arguments, choices, decline, default, fail};
+use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail};
 
-choices!(enum Strategy { First = "first", All = "all" });
+choices!(
+    enum Strategy {
+        First = "first",
+        All = "all",
+    }
+);
 
 arguments! {
     struct Args {
@@ -31,7 +36,8 @@ const MANAGERS: [(&[&str], &str); 7] = [
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let (automatic, named): (Vec<_>, Vec<_>) = args.manager.iter().map(|name| name.to_lowercase()).partition(|name| name == "auto");
+    let (automatic, named): (Vec<_>, Vec<_>) =
+        args.manager.iter().map(|name| name.to_lowercase()).partition(|name| name == "auto");
     let find = |name: &String| {
         let found = MANAGERS.iter().find(|(names, _)| names.contains(&name.as_str()));
         found.ok_or_else(|| fail(format!("Unsupported package managers requested: {name}")))
@@ -49,16 +55,24 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             "rpm" => rpm(call)?,
             other => return Err(decline(format!("Listing the packages of {other}"))),
         };
-        listed.into_iter().for_each(|package| packages.entry(package.get_str("name").unwrap_or_default().into()).or_default().push(package));
+        listed.into_iter().for_each(|package| {
+            packages.entry(package.get_str("name").unwrap_or_default().into()).or_default().push(package)
+        });
     }
     if packages.is_empty() {
-        return Err(fail(format!("Could not detect a supported package manager from the following list: {}.", tried.join(", "))));
+        return Err(fail(format!(
+            "Could not detect a supported package manager from the following list: {}.",
+            tried.join(", ")
+        )));
     }
     Ok(map! { "ansible_facts" => map! { "packages" => packages.into_iter().collect::<Map>() } })
 }
 
 fn rpm(call: &Call<'_>) -> Outcome<Vec<Map>> {
-    let listed = call.program(call.require("rpm")?).args(["-qa", "--qf", "%{NAME}\t%{VERSION}\t%{RELEASE}\t%{EPOCH}\t%{ARCH}\n"]).succeed()?;
+    let listed = call
+        .program(call.require("rpm")?)
+        .args(["-qa", "--qf", "%{NAME}\t%{VERSION}\t%{RELEASE}\t%{EPOCH}\t%{ARCH}\n"])
+        .succeed()?;
     let describe = |line: &str| {
         let values = line.split('\t').map(|value| if value == "(none)" { "None" } else { value });
         ["name", "version", "release", "epoch", "arch"].into_iter().zip(values).chain([("source", "rpm")]).collect()
@@ -89,8 +103,13 @@ fn debian(call: &Call<'_>) -> Outcome<Vec<Map>> {
 /// For each package, the origin of the first index that has its installed version.
 fn origins<'a>(indexes: &'a str, versions: &'a str) -> HashMap<&'a str, &'a str> {
     let index = |line: &'a str| line.trim().split_once(' ').unwrap_or_default().1;
-    let origin = |line: &'a str| line.trim().strip_prefix("release ")?.split(',').find_map(|field| field.strip_prefix("o="));
-    let of_index: HashMap<_, _> = indexes.lines().zip(indexes.lines().skip(1)).filter_map(|(line, next)| Some((index(line), origin(next)?))).collect();
+    let origin =
+        |line: &'a str| line.trim().strip_prefix("release ")?.split(',').find_map(|field| field.strip_prefix("o="));
+    let of_index: HashMap<_, _> = indexes
+        .lines()
+        .zip(indexes.lines().skip(1))
+        .filter_map(|(line, next)| Some((index(line), origin(next)?)))
+        .collect();
     let (mut origins, mut name) = (HashMap::new(), "");
     for (line, next) in versions.lines().zip(versions.lines().skip(1)) {
         if !line.starts_with(' ') {

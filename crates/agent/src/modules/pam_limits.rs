@@ -8,16 +8,39 @@ use rustix::fs::Access;
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
 use crate::files::{folder_of, settings};
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, required, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, required, text};
 
-choices!(enum Kind { Soft = "soft", Hard = "hard", Both = "-" });
-choices!(enum Item {
-    Core = "core", Data = "data", Fsize = "fsize", Memlock = "memlock", Nofile = "nofile", Rss = "rss", Stack = "stack",
-    Cpu = "cpu", Nproc = "nproc", As = "as", Maxlogins = "maxlogins", Maxsyslogins = "maxsyslogins",
-    Priority = "priority", Locks = "locks", Sigpending = "sigpending", Msgqueue = "msgqueue", Nice = "nice",
-    Rtprio = "rtprio", Chroot = "chroot",
-});
+choices!(
+    enum Kind {
+        Soft = "soft",
+        Hard = "hard",
+        Both = "-",
+    }
+);
+choices!(
+    enum Item {
+        Core = "core",
+        Data = "data",
+        Fsize = "fsize",
+        Memlock = "memlock",
+        Nofile = "nofile",
+        Rss = "rss",
+        Stack = "stack",
+        Cpu = "cpu",
+        Nproc = "nproc",
+        As = "as",
+        Maxlogins = "maxlogins",
+        Maxsyslogins = "maxsyslogins",
+        Priority = "priority",
+        Locks = "locks",
+        Sigpending = "sigpending",
+        Msgqueue = "msgqueue",
+        Nice = "nice",
+        Rtprio = "rtprio",
+        Chroot = "chroot",
+    }
+);
 
 arguments! {
     struct Args {
@@ -35,11 +58,19 @@ arguments! {
 
 /// How large a value is, with no limit as the largest.
 fn size(item: &str, value: &str) -> Result<i128, String> {
-    let invalid = |rule| format!("Value of '{value}' for item '{item}' is invalid. Value must {rule}. See limits.conf(5).");
+    let invalid =
+        |rule| format!("Value of '{value}' for item '{item}' is invalid. Value must {rule}. See limits.conf(5).");
     match (item, value) {
-        ("nice" | "priority", _) => value.parse().ok().filter(|level| (-20..20).contains(level)).ok_or_else(|| invalid("be a number in the range -20 to 19 inclusive")),
+        ("nice" | "priority", _) => value
+            .parse()
+            .ok()
+            .filter(|level| (-20..20).contains(level))
+            .ok_or_else(|| invalid("be a number in the range -20 to 19 inclusive")),
         (_, "unlimited" | "infinity" | "-1") => Ok(i128::MAX),
-        _ => value.parse::<u64>().map(Into::into).map_err(|_| invalid("either be 'unlimited', 'infinity' or -1, or a limit of 0 or larger")),
+        _ => value
+            .parse::<u64>()
+            .map(Into::into)
+            .map_err(|_| invalid("either be 'unlimited', 'infinity' or -1, or a limit of 0 or larger")),
     }
 }
 
@@ -58,9 +89,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let before = settings::read(path)?.unwrap_or_default();
     let (after, line) = plan(&args, &before).map_err(fail)?;
-    let mut result = map! { "changed" => after != before, "msg" => line, "diff" => map! { "before" => &before, "after" => &after } };
+    let mut result =
+        map! { "changed" => after != before, "msg" => line, "diff" => map! { "before" => &before, "after" => &after } };
     if after != before && !call.check_mode {
-        let backup = settings::write_with(call, &Writing::plain(Attributes::default()).with_backup(args.backup), path, after)?;
+        let backup =
+            settings::write_with(call, &Writing::plain(Attributes::default()).with_backup(args.backup), path, after)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
     }
     Ok(result)
@@ -70,7 +103,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 fn plan(args: &Args, before: &str) -> Result<(String, String), String> {
     let key = [args.domain.as_str(), args.limit_type.name(), args.limit_item.name()];
     let wanted = size(key[2], &args.value)?;
-    let line_with = |comment: &str| format!("{}\t{}{}{comment}\n", key.join("\t"), args.value, if comment.is_empty() { "" } else { "\t#" });
+    let line_with = |comment: &str| {
+        format!("{}\t{}{}{comment}\n", key.join("\t"), args.value, if comment.is_empty() { "" } else { "\t#" })
+    };
     let (mut after, mut own, mut comment) = (String::new(), None, args.comment.as_str());
     for (line, number) in before.split_inclusive('\n').zip(1..) {
         let (setting, remark) = line.split_once('#').unwrap_or((line, ""));
@@ -80,9 +115,11 @@ fn plan(args: &Args, before: &str) -> Result<(String, String), String> {
         }
         let mut line = line.to_owned();
         if let [domain, kind, item, value] = setting.split_whitespace().collect::<Vec<_>>()[..] {
-            let current = size(item, value).map_err(|fault| format!("Invalid configuration found in '{}', line {number}. {fault}", args.dest))?;
+            let current = size(item, value)
+                .map_err(|fault| format!("Invalid configuration found in '{}', line {number}. {fault}", args.dest))?;
             if [domain, kind, item] == key {
-                let stays = value == args.value || args.use_max && current >= wanted || args.use_min && current <= wanted;
+                let stays =
+                    value == args.value || args.use_max && current >= wanted || args.use_min && current <= wanted;
                 line = if stays { line } else { line_with(comment) };
                 own = Some(line.clone());
             }

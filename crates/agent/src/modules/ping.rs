@@ -2,7 +2,7 @@
 
 use churten_value::map;
 
-use crate::module::{Call, Outcome, arguments, default, fail};
+use crate::module_utils::{Call, Outcome, arguments, default, fail};
 
 arguments! {
     struct Args {

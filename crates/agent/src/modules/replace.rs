@@ -10,7 +10,7 @@ use churten_value::regex::{Flags, Regex};
 
 use crate::files::edit::{Edited, TextFile};
 use crate::files::replace::Writing;
-use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
 
 arguments! {
     struct Args {
@@ -27,16 +27,29 @@ arguments! {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let file = TextFile::read(&args.path, &args.encoding)?;
-    let content = file.content.as_ref().ok_or_else(|| fail(format!("Path {} does not exist !", args.path.display())).with("rc", 257))?;
+    let content = file
+        .content
+        .as_ref()
+        .ok_or_else(|| fail(format!("Path {} does not exist !", args.path.display())).with("rc", 257))?;
     // Ansible reads any line ending as a newline, and writes that if it changes anything.
     let before = content.replace("\r\n", "\n").replace('\r', "\n");
-    let bounds = format!("{}(?P<subsection>.*{}){}", args.after, if args.after.is_empty() || args.before.is_empty() { "" } else { "?" }, args.before);
+    let bounds = format!(
+        "{}(?P<subsection>.*{}){}",
+        args.after,
+        if args.after.is_empty() || args.before.is_empty() { "" } else { "?" },
+        args.before
+    );
     let is_bounded = !args.after.is_empty() || !args.before.is_empty();
     let Some(part) = (if is_bounded { section(&bounds, &before)? } else { Some(0..before.len()) }) else {
-        return Ok(map! { "changed" => false, "rc" => 0, "msg" => format!("Pattern for before/after params did not match the given file: {bounds}") });
+        return Ok(
+            map! { "changed" => false, "rc" => 0, "msg" => format!("Pattern for before/after params did not match the given file: {bounds}") },
+        );
     };
-    let regex = Regex::new(&args.regexp, Flags { multiline: true, ..Flags::default() }).context(|| "'regexp' is not a valid regular expression".into())?;
-    let (replaced, count) = regex.replace(&before[part.clone()], &args.replace, 0).context(|| "Unable to process replace due to error".into())?;
+    let regex = Regex::new(&args.regexp, Flags { multiline: true, ..Flags::default() })
+        .context(|| "'regexp' is not a valid regular expression".into())?;
+    let (replaced, count) = regex
+        .replace(&before[part.clone()], &args.replace, 0)
+        .context(|| "Unable to process replace due to error".into())?;
     let after = [&before[..part.start], &replaced, &before[part.end..]].concat();
     let edit = (after != before).then(|| (after.clone(), format!("{count} replacements made")));
     let Edited { mut result, backup } = file.save(call, &args.writing, edit)?;
@@ -50,9 +63,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 fn section(bounds: &str, content: &str) -> Outcome<Option<Range<usize>>> {
-    let regex = Regex::new(bounds, Flags { dot_all: true, ..Flags::default() }).context(|| "'after' or 'before' is not a valid regular expression".into())?;
+    let regex = Regex::new(bounds, Flags { dot_all: true, ..Flags::default() })
+        .context(|| "'after' or 'before' is not a valid regular expression".into())?;
     let found = regex.search(content)?;
-    let Some(part) = found.zip(regex.group_index("subsection")).and_then(|(found, index)| found.group(index)) else { return Ok(None) };
+    let Some(part) = found.zip(regex.group_index("subsection")).and_then(|(found, index)| found.group(index)) else {
+        return Ok(None);
+    };
     let start = part.as_ptr().addr() - content.as_ptr().addr();
     Ok(Some(start..start + part.len()))
 }

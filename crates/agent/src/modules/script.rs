@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use churten_value::{map, shell};
 
 use crate::host::program;
-use crate::module::{Call, Outcome, arguments, fail, optional, text};
+use crate::module_utils::{Call, Outcome, arguments, fail, optional, text};
 
 arguments! {
     struct Args {
@@ -31,7 +31,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(fail(format!("chdir {chdir} must be an absolute path for a Unix-aware remote node")));
     }
     if call.check_mode {
-        return if has_creates || has_removes { Ok(map! { "changed" => true }) } else { skipped("Check mode is not supported for this task.".into()) };
+        return if has_creates || has_removes {
+            Ok(map! { "changed" => true })
+        } else {
+            skipped("Check mode is not supported for this task.".into())
+        };
     }
     let attachment = call.attachments.first().ok_or_else(|| fail("The task came without its script."))?;
     let (_folder, script, mut file) = program::create(&attachment.name)?;

@@ -13,8 +13,8 @@ use crate::facts::{Machine, managers};
 use crate::host::program::Ran;
 use crate::host::sysv;
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, decline, default, fail, optional, required};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, decline, default, fail, optional, required};
 
 arguments! {
     struct Args {
@@ -34,13 +34,17 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     match chosen.unwrap_or_else(|| managers::service_manager(&machine)).to_lowercase().as_str() {
         "systemd" => {
             for unused in ["pattern", "runlevel", "sleep", "arguments", "args"] {
-                args.remove(unused).inspect(|_| call.warn(format!("Ignoring \"{unused}\" as it is not used in \"systemd\"")));
+                args.remove(unused)
+                    .inspect(|_| call.warn(format!("Ignoring \"{unused}\" as it is not used in \"systemd\"")));
             }
             call.hand_to("systemd", args)
         }
         "systemd_service" => call.hand_to("systemd", args),
         "sysvinit" => call.hand_to("sysvinit", args),
-        other if other.contains('.') || ["openwrt_init", "runit", "svc", "nosh", "monit", "supervisorctl"].contains(&other) => {
+        other
+            if other.contains('.')
+                || ["openwrt_init", "runit", "svc", "nosh", "monit", "supervisorctl"].contains(&other) =>
+        {
             Err(decline(format!("The service manager '{other}'")))
         }
         _ => call.with_arguments(args, |call| by_itself(call, &machine)),
@@ -55,7 +59,11 @@ struct Service<'a> {
 
 fn by_itself(call: &Call<'_>, machine: &Machine) -> Outcome {
     let args: Args = call.arguments()?;
-    let service = Service { call, args: &args, systemctl: call.which("systemctl").filter(|_| managers::is_booted_by_systemd(machine)) };
+    let service = Service {
+        call,
+        args: &args,
+        systemctl: call.which("systemctl").filter(|_| managers::is_booted_by_systemd(machine)),
+    };
     if service.systemctl.is_none() {
         if call.which("rc-service").is_some() {
             return Err(decline(format!("OpenRC, with its runlevel '{}',", args.runlevel)));
@@ -100,7 +108,9 @@ impl Service<'_> {
     fn control(&self, action: &str) -> Outcome<Ran> {
         let (name, extra) = (&self.args.name, shell::split(&self.args.arguments)?);
         let program = match (&self.systemctl, self.call.which("service")) {
-            (Some(systemctl), _) => self.call.program(systemctl).args(Words::new().word(action).words(extra).operands(&[name])),
+            (Some(systemctl), _) => {
+                self.call.program(systemctl).args(Words::new().word(action).words(extra).operands(&[name]))
+            }
             (None, Some(service)) => self.call.program(service).args([name, action]).args(extra),
             (None, None) => self.call.program(sysv::script(name)).arg(action).args(extra),
         };
@@ -113,9 +123,14 @@ impl Service<'_> {
             return sysv::has_process(self.call, &self.args.pattern);
         }
         if let Some(systemctl) = &self.systemctl {
-            let shown = self.call.program(systemctl).args(Words::new().word("show").operands(&[name])).succeed()?.stdout;
+            let shown =
+                self.call.program(systemctl).args(Words::new().word("show").operands(&[name])).succeed()?.stdout;
             let says = |wanted| shown.lines().any(|line| line == wanted);
-            return if says("LoadState=not-found") { Err(sysv::not_found(name, "host")) } else { Ok(says("ActiveState=active")) };
+            return if says("LoadState=not-found") {
+                Err(sysv::not_found(name, "host"))
+            } else {
+                Ok(says("ActiveState=active"))
+            };
         }
         let ran = self.control("status")?;
         let line = sysv::status_line(&ran, name);
@@ -123,7 +138,9 @@ impl Service<'_> {
             _ if sysv::STOPPED.contains(&ran.rc) || line.contains("stop") => Ok(false),
             _ if line.contains("run") => Ok(!line.contains("not ")),
             _ if line.contains("start") && !line.contains("not ") => Ok(true),
-            _ if ["could not access pid file", "is dead and", "dead but"].iter().any(|words| line.contains(words)) => Ok(false),
+            _ if ["could not access pid file", "is dead and", "dead but"].iter().any(|words| line.contains(words)) => {
+                Ok(false)
+            }
             _ if ran.succeeded() => Ok(true),
             _ => Err(fail("failed determining service state, possible typo of service name?")),
         }
@@ -133,7 +150,9 @@ impl Service<'_> {
     fn enable(&self, wanted: bool) -> Outcome<bool> {
         let (name, action) = (self.args.name.as_str(), if wanted { "enable" } else { "disable" });
         let is_linked = |action| sysv::is_linked(action, name, None);
-        let ask = |systemctl, verb| self.call.program(systemctl).args(Words::new().word(verb).operands(&[name])).untranslated().run();
+        let ask = |systemctl, verb| {
+            self.call.program(systemctl).args(Words::new().word(verb).operands(&[name])).untranslated().run()
+        };
         let is_enabled = match self.systemctl.as_ref().map(|systemctl| ask(systemctl, "is-enabled")).transpose()? {
             Some(ran) => ran.succeeded() || !ran.stdout.starts_with("disabled") && is_linked('S'),
             None => is_linked('S'),

@@ -6,7 +6,7 @@ use churten_value::{Map, Value, map};
 
 use crate::facts::{Machine, managers};
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, decline};
+use crate::module_utils::{Call, Outcome, decline};
 
 /// What is wrong with a unit outranks whether it is enabled.
 const TROUBLES: [&str; 3] = ["not-found", "masked", "failed"];
@@ -21,7 +21,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         services.extend(units(call)?);
     }
     if services.is_empty() {
-        return Ok(map! { "skipped" => true, "msg" => "Failed to find any services. This can be due to privileges or some other configuration issue." });
+        return Ok(
+            map! { "skipped" => true, "msg" => "Failed to find any services. This can be due to privileges or some other configuration issue." },
+        );
     }
     let by_name: Map = services.iter().map(|service| (Value::from(service.get("name")), service.clone())).collect();
     Ok(map! { "ansible_facts" => map! { "services" => by_name } })
@@ -35,17 +37,36 @@ fn scripts(call: &Call<'_>) -> Outcome<Vec<Map>> {
     let Some(service) = call.which("service") else { return Ok(Vec::new()) };
     let Some(chkconfig) = call.which("chkconfig") else {
         let describe = |line: &str| {
-            let (sign, name) = line.trim_start().strip_prefix("[ ")?.split_once(" ]").filter(|(sign, _)| *sign != "?")?;
+            let (sign, name) =
+                line.trim_start().strip_prefix("[ ")?.split_once(" ]").filter(|(sign, _)| *sign != "?")?;
             Some(map! { "name" => name.trim(), "state" => running(sign == "+"), "source" => "sysv" })
         };
-        return Ok(call.program(service).arg("--status-all").untranslated().run()?.stdout.lines().filter_map(describe).collect());
+        return Ok(call
+            .program(service)
+            .arg("--status-all")
+            .untranslated()
+            .run()?
+            .stdout
+            .lines()
+            .filter_map(describe)
+            .collect());
     };
     let describe = |line: &str| {
         let name = line.split_whitespace().next().unwrap_or_default();
         let state = running(call.program(&service).args([name, "status"]).run()?.succeeded());
-        Ok(map! { "name" => name, "state" => state, "status" => if line.contains("3:on") { "enabled" } else { "disabled" }, "source" => "sysv" })
+        Ok(
+            map! { "name" => name, "state" => state, "status" => if line.contains("3:on") { "enabled" } else { "disabled" }, "source" => "sysv" },
+        )
     };
-    call.program(chkconfig).arg("--list").untranslated().run()?.stdout.lines().filter(|line| line.contains("3:o")).map(describe).collect()
+    call.program(chkconfig)
+        .arg("--list")
+        .untranslated()
+        .run()?
+        .stdout
+        .lines()
+        .filter(|line| line.contains("3:o"))
+        .map(describe)
+        .collect()
 }
 
 fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
@@ -56,9 +77,11 @@ fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
         }
         Outcome::Ok(ran.stdout)
     };
-    let list = |verb| ask(Words::new().words([verb, "--no-pager", "--no-legend", "--plain", "--type", "service", "--all"]));
+    let list =
+        |verb| ask(Words::new().words([verb, "--no-pager", "--no-legend", "--plain", "--type", "service", "--all"]));
     let (loaded, files) = (list("list-units")?, list("list-unit-files")?);
-    let files: Vec<_> = files.lines().filter_map(|line| line.split_whitespace().next().zip(line.split_whitespace().nth(1))).collect();
+    let files: Vec<_> =
+        files.lines().filter_map(|line| line.split_whitespace().next().zip(line.split_whitespace().nth(1))).collect();
     let describe = |name: &str, state: &str, status: &str| map! { "name" => name, "state" => state, "status" => status, "source" => "systemd" };
     let mut services = Vec::new();
     for line in loaded.lines() {
@@ -70,8 +93,15 @@ fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
     let others = files.iter().filter(|(name, _)| !services.iter().any(|service| service.get_str("name") == Some(name)));
     let (templates, others): (Vec<&(&str, &str)>, Vec<_>) = others.partition(|(name, _)| name.ends_with("@.service"));
     let names: Vec<_> = others.iter().map(|(name, _)| name).collect();
-    let states = if names.is_empty() { String::new() } else { ask(Words::new().words(["show", "--property=ActiveState"]).operands(&names))? };
-    let states = states.lines().filter_map(|line| line.strip_prefix("ActiveState=")).chain(std::iter::repeat("unknown"));
-    services.extend(others.iter().chain(&templates).zip(states).map(|((name, status), state)| describe(name, state, status)));
+    let states = if names.is_empty() {
+        String::new()
+    } else {
+        ask(Words::new().words(["show", "--property=ActiveState"]).operands(&names))?
+    };
+    let states =
+        states.lines().filter_map(|line| line.strip_prefix("ActiveState=")).chain(std::iter::repeat("unknown"));
+    services.extend(
+        others.iter().chain(&templates).zip(states).map(|((name, status), state)| describe(name, state, status)),
+    );
     Ok(services)
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use churten_value::{Map, glob, map};
 
 use crate::facts::{self, COLLECTORS, Collector, Interpreters, Machine};
-use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, shared, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, shared, text};
 
 arguments! {
     struct Args {
@@ -43,7 +43,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let mut gathered = Map::new();
     for (collector, receiver) in started {
-        let facts = if collector.name == facts::LOCAL { facts::local::gather(call, &args.fact_path)? } else { wait(call, collector, &receiver)? };
+        let facts = if collector.name == facts::LOCAL {
+            facts::local::gather(call, &args.fact_path)?
+        } else {
+            wait(call, collector, &receiver)?
+        };
         let full_name = |name: &str| format!("{}{}", collector.prefix, name.replace('-', "_"));
         gathered.update(&facts.iter().map(|(name, value)| (full_name(&name.to_text()), value)).collect());
     }
@@ -53,7 +57,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let mut kept: Vec<_> = gathered.iter().filter(|(name, _)| is_wanted(&args.filter, &name.to_text())).collect();
     kept.sort_by(|one, other| one.0.key_order(other.0));
     let mut kept: Map = kept.into_iter().collect();
-    if args.interpreters.is_automatic() && let Some(path) = &machine.interpreter {
+    if args.interpreters.is_automatic()
+        && let Some(path) = &machine.interpreter
+    {
         kept.insert("discovered_interpreter_python", text(path));
     }
     Ok(map! { "ansible_facts" => kept })
@@ -64,7 +70,9 @@ fn wait(call: &Call<'_>, collector: &Collector, receiver: &mpsc::Receiver<Outcom
         match receiver.recv_timeout(Duration::from_millis(50)) {
             Ok(outcome) => return outcome,
             Err(mpsc::RecvTimeoutError::Timeout) => call.check()?,
-            Err(mpsc::RecvTimeoutError::Disconnected) => return Err(fail(format!("Gathering the '{}' facts failed.", collector.name))),
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                return Err(fail(format!("Gathering the '{}' facts failed.", collector.name)));
+            }
         }
     }
 }
@@ -84,7 +92,8 @@ fn is_wanted(filter: &[String], name: &str) -> bool {
 fn choose(subsets: &[String]) -> Outcome<Vec<&'static Collector>> {
     let names = |collector: &'static Collector| [collector.name].into_iter().chain(collector.aliases.iter().copied());
     let all: BTreeSet<_> = COLLECTORS.iter().flat_map(names).collect();
-    let minimal: BTreeSet<_> = COLLECTORS.iter().filter(|collector| collector.is_minimal).map(|collector| collector.name).collect();
+    let minimal: BTreeSet<_> =
+        COLLECTORS.iter().filter(|collector| collector.is_minimal).map(|collector| collector.name).collect();
     let (mut wanted, mut unwanted, mut named) = (minimal.clone(), BTreeSet::new(), BTreeSet::new());
     for subset in subsets {
         match (subset.as_str(), subset.strip_prefix('!')) {
@@ -92,17 +101,22 @@ fn choose(subsets: &[String]) -> Outcome<Vec<&'static Collector>> {
             ("all", _) => wanted.extend(&all),
             (_, Some("min")) => unwanted.extend(&minimal),
             (_, Some("all")) => unwanted.extend(all.difference(&minimal)),
-            (_, Some(name)) => unwanted.extend(COLLECTORS.iter().filter(|known| known.name == name).flat_map(names).chain([name])),
+            (_, Some(name)) => {
+                unwanted.extend(COLLECTORS.iter().filter(|known| known.name == name).flat_map(names).chain([name]))
+            }
             (name, None) if all.contains(name) => drop(named.insert(name)),
             (name, None) => {
                 let allowed = all.into_iter().collect::<Vec<_>>().join(", ");
-                return Err(fail(format!("Bad subset '{name}' given to Ansible. gather_subset options allowed: all, {allowed}")));
+                return Err(fail(format!(
+                    "Bad subset '{name}' given to Ansible. gather_subset options allowed: all, {allowed}"
+                )));
             }
         }
     }
     named.extend(wanted.difference(&unwanted));
     let is_named = |collector: &'static Collector| names(collector).any(|name| named.contains(name));
-    let brought: BTreeSet<_> = COLLECTORS.iter().filter(|collector| is_named(collector)).flat_map(|collector| collector.brings).collect();
+    let brought: BTreeSet<_> =
+        COLLECTORS.iter().filter(|collector| is_named(collector)).flat_map(|collector| collector.brings).collect();
     Ok(COLLECTORS.iter().filter(|collector| is_named(collector) || brought.contains(&collector.name)).collect())
 }
 

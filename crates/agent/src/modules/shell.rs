@@ -1,6 +1,6 @@
 //! `shell`: `command`, through a shell.
 
-use crate::module::{Call, Outcome, fail};
+use crate::module_utils::{Call, Outcome, fail};
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     if call.args.contains_key("expand_argument_vars") {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use churten_value::map;
 
-use crate::module::{Call, Outcome, arguments, default, fail, required, text};
+use crate::module_utils::{Call, Outcome, arguments, default, fail, required, text};
 
 /// Fits in a frame when encoded.
 const LARGEST: u64 = 180 << 20;
@@ -33,6 +33,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if bytes.len() as u64 > LARGEST {
         return Err(fail(format!("The file is larger than the limit of {} MiB: {source}", LARGEST >> 20)));
     }
-    let (content, encoding) = if armor { (BASE64_STANDARD.encode(bytes), "base64") } else { (String::from_utf8_lossy(&bytes).into(), "utf-8") };
+    let (content, encoding) = if armor {
+        (BASE64_STANDARD.encode(bytes), "base64")
+    } else {
+        (String::from_utf8_lossy(&bytes).into(), "utf-8")
+    };
     Ok(map! { "content" => content, "source" => source, "encoding" => encoding })
 }

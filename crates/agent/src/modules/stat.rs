@@ -12,9 +12,18 @@ use crate::files::flags::Flags;
 use crate::files::times::seconds;
 use crate::files::{checksum, label, mode};
 use crate::host::accounts::{self, Key};
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
 
-choices!(pub(super) enum Algorithm { Md5 = "md5", Sha1 = "sha1", Sha224 = "sha224", Sha256 = "sha256", Sha384 = "sha384", Sha512 = "sha512" });
+choices!(
+    pub(super) enum Algorithm {
+        Md5 = "md5",
+        Sha1 = "sha1",
+        Sha224 = "sha224",
+        Sha256 = "sha256",
+        Sha384 = "sha384",
+        Sha512 = "sha512",
+    }
+);
 
 arguments! {
     struct Args {
@@ -33,11 +42,17 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let path = &args.path;
     let about = match if args.follow { path.metadata() } else { path.symlink_metadata() } {
         Ok(about) => about,
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(map! { "changed" => false, "stat" => map! { "exists" => false } }),
-        Err(error) => return Err(fail(error.to_string().split(" (os error").next().unwrap_or_default()).because(path.display())),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Ok(map! { "changed" => false, "stat" => map! { "exists" => false } });
+        }
+        Err(error) => {
+            return Err(fail(error.to_string().split(" (os error").next().unwrap_or_default()).because(path.display()));
+        }
     };
     let mut stat = basics(path, &about);
-    for (name, access) in [("readable", Access::READ_OK), ("writeable", Access::WRITE_OK), ("executable", Access::EXEC_OK)] {
+    for (name, access) in
+        [("readable", Access::READ_OK), ("writeable", Access::WRITE_OK), ("executable", Access::EXEC_OK)]
+    {
         stat.insert(name, rustix::fs::access(path, access).is_ok());
     }
     if about.is_symlink() {

@@ -8,9 +8,14 @@ use churten_value::{Value, map};
 
 use crate::files::settings;
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, text};
 
-choices!(enum State { Present = "present", Absent = "absent" });
+choices!(
+    enum State {
+        Present = "present",
+        Absent = "absent",
+    }
+);
 
 arguments! {
     struct Args {
@@ -40,7 +45,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let in_file = before.lines().filter_map(setting).rfind(|(key, _)| *key == name).map(|(_, value)| value);
     let is_file_wrong = in_file != is_present.then_some(value);
     let running = running(name);
-    let is_kernel_wrong = is_present && running.as_ref().is_none_or(|now| !now.split_whitespace().eq(value.split_whitespace()));
+    let is_kernel_wrong =
+        is_present && running.as_ref().is_none_or(|now| !now.split_whitespace().eq(value.split_whitespace()));
     let is_changed = is_file_wrong || is_kernel_wrong && (args.reload || args.sysctl_set);
     if call.check_mode || !is_changed {
         return Ok(map! { "changed" => is_changed });
@@ -49,8 +55,15 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let words = Words::new().flag("-e", args.ignoreerrors).word(option).operands(&[operand]);
         let ran = call.program(&sysctl).args(words).untranslated().run()?;
         // Some versions report these and still succeed.
-        let is_refusal = |line: &str| line.starts_with("sysctl: setting key") && [": Invalid argument", ": Read-only file system"].iter().any(|end| line.ends_with(end));
-        if ran.succeeded() && !ran.stderr.lines().any(is_refusal) { Ok(()) } else { Err(fail(format!("{failure}: {}{}", ran.stdout, ran.stderr))) }
+        let is_refusal = |line: &str| {
+            line.starts_with("sysctl: setting key")
+                && [": Invalid argument", ": Read-only file system"].iter().any(|end| line.ends_with(end))
+        };
+        if ran.succeeded() && !ran.stderr.lines().any(is_refusal) {
+            Ok(())
+        } else {
+            Err(fail(format!("{failure}: {}{}", ran.stdout, ran.stderr)))
+        }
     };
     if args.sysctl_set && is_kernel_wrong && running.is_some() {
         apply("-w", format!("{name}={value}"), &format!("setting {name} failed"))?;
@@ -72,7 +85,11 @@ fn setting(line: &str) -> Option<(&str, &str)> {
 fn running(name: &str) -> Option<String> {
     // Where dots part the name, a slash stands for a dot in an interface's name.
     let is_dotted = name.chars().find(|letter| "./".contains(*letter)) == Some('.');
-    let path = if is_dotted { name.split('.').map(|part| part.replace('/', ".")).collect::<Vec<_>>().join("/") } else { name.into() };
+    let path = if is_dotted {
+        name.split('.').map(|part| part.replace('/', ".")).collect::<Vec<_>>().join("/")
+    } else {
+        name.into()
+    };
     match std::fs::read_to_string(Path::new("/proc/sys").join(path.trim_start_matches('/'))) {
         Err(error) if error.kind() == ErrorKind::NotFound => Some(String::new()),
         value => value.ok(),

@@ -6,11 +6,24 @@ use crate::facts::{self, Machine};
 use crate::host::program::Ran;
 use crate::host::sysv;
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, choices, default, fail, optional};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional};
 
-choices!(pub(super) enum State { Reloaded = "reloaded", Restarted = "restarted", Started = "started", Stopped = "stopped" });
-choices!(enum Scope { System = "system", User = "user", Global = "global" });
+choices!(
+    pub(super) enum State {
+        Reloaded = "reloaded",
+        Restarted = "restarted",
+        Started = "started",
+        Stopped = "stopped",
+    }
+);
+choices!(
+    enum Scope {
+        System = "system",
+        User = "user",
+        Global = "global",
+    }
+);
 
 impl State {
     pub(super) fn action(self, is_running: bool) -> Option<&'static str> {
@@ -55,8 +68,11 @@ impl Systemctl<'_> {
     fn run(&self, verb: &str, units: &[&str]) -> Outcome<Ran> {
         let Self { call, args } = self;
         let words = Words::new().flag(&format!("--{}", args.scope.name()), args.scope != Scope::System);
-        let words = words.flag("--no-block", args.no_block).flag("--force", args.force).words(verb.split(' ')).operands(units);
-        let runtime = call.variable("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()));
+        let words =
+            words.flag("--no-block", args.no_block).flag("--force", args.force).words(verb.split(' ')).operands(units);
+        let runtime = call
+            .variable("XDG_RUNTIME_DIR")
+            .unwrap_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()));
         call.program(call.require("systemctl")?).args(words).env("XDG_RUNTIME_DIR", &runtime).run()
     }
 
@@ -72,7 +88,9 @@ impl Systemctl<'_> {
     /// The unit's properties, and whether systemd knows it.
     fn show(&self, unit: &str) -> Outcome<(Map, bool)> {
         let shown = self.run("show", &[unit])?;
-        let is_refusal = |text: &&String| !text.contains('=') && ["ignoring request", "ignoring command"].iter().any(|words| text.contains(words));
+        let is_refusal = |text: &&String| {
+            !text.contains('=') && ["ignoring request", "ignoring command"].iter().any(|words| text.contains(words))
+        };
         if shown.succeeded() && ![&shown.stdout, &shown.stderr].iter().any(is_refusal) {
             let status = properties(&shown.stdout);
             return match (status.get_str("LoadState"), status.get_str("LoadError")) {
@@ -89,7 +107,10 @@ impl Systemctl<'_> {
         }
         let is_known = !matches!(self.run("is-enabled", &[unit])?.stdout.trim(), "" | "not-found" | "bad")
             || self.run("list-unit-files", &[unit])?.succeeded();
-        if !is_known && let listed = self.run("list-units", &[])? && !listed.succeeded() {
+        if !is_known
+            && let listed = self.run("list-units", &[])?
+            && !listed.succeeded()
+        {
             return Err(listed.failure(listed.stderr.trim_end()));
         }
         Ok((status, is_known))
@@ -98,7 +119,8 @@ impl Systemctl<'_> {
     fn is_enabled(&self, unit: &str) -> Outcome<bool> {
         // The full answer lists the unit's links after the word, so an alias that has some counts as enabled.
         let ran = self.run("is-enabled --full", &[unit])?;
-        let is_script = || self.args.scope == Scope::System && sysv::script(unit).exists() && sysv::is_linked('S', unit, None);
+        let is_script =
+            || self.args.scope == Scope::System && sysv::script(unit).exists() && sysv::is_linked('S', unit, None);
         Ok(match (ran.rc, ran.stdout.trim()) {
             (0, answer) => !matches!(answer, "enabled-runtime" | "indirect" | "alias"),
             (1, answer) => !answer.ends_with("disabled") && is_script(),
@@ -113,8 +135,12 @@ fn properties(shown: &str) -> Map {
     while let Some(line) = lines.next() {
         let Some((name, value)) = line.split_once('=') else { continue };
         let mut value = value.to_owned();
-        let is_open = |value: &str| name.starts_with("Exec") && value.trim_start().starts_with('{') && !value.trim_end().ends_with('}');
-        while is_open(&value) && let Some(more) = lines.next() {
+        let is_open = |value: &str| {
+            name.starts_with("Exec") && value.trim_start().starts_with('{') && !value.trim_end().ends_with('}')
+        };
+        while is_open(&value)
+            && let Some(more) = lines.next()
+        {
             value += &format!("\n{more}");
         }
         status.insert(name, value.trim());
@@ -126,14 +152,21 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let unit = args.name.as_deref().unwrap_or_default();
     if let Some(wildcard) = ['*', '?', '['].into_iter().find(|wildcard| unit.contains(*wildcard)) {
-        return Err(fail(format!("This module does not currently support using glob patterns, found '{wildcard}' in service name: {unit}")));
+        return Err(fail(format!(
+            "This module does not currently support using glob patterns, found '{wildcard}' in service name: {unit}"
+        )));
     }
     call.require("systemctl")?;
     let systemctl = Systemctl { call, args: &args };
-    for (verb, _) in [("daemon-reload", args.daemon_reload), ("daemon-reexec", args.daemon_reexec)].iter().filter(|(_, is_asked)| *is_asked) {
+    for (verb, _) in [("daemon-reload", args.daemon_reload), ("daemon-reexec", args.daemon_reexec)]
+        .iter()
+        .filter(|(_, is_asked)| *is_asked)
+    {
         match systemctl.change(verb, &[])? {
             ran if ran.succeeded() => {}
-            ran if systemctl.is_offline() => call.warn(format!("{verb} failed, which is expected while systemd is offline: {}", ran.stderr)),
+            ran if systemctl.is_offline() => {
+                call.warn(format!("{verb} failed, which is expected while systemd is offline: {}", ran.stderr))
+            }
             ran => return Err(fail(format!("failure {} during {verb}: {}", ran.rc, ran.stderr))),
         }
     }
@@ -156,24 +189,35 @@ fn manage(systemctl: &Systemctl<'_>, unit: &str) -> Outcome {
     let mut change = |verb: &str| {
         result.insert("changed", true);
         let ran = systemctl.change(verb, &[unit])?;
-        if ran.succeeded() { Ok(()) } else { require_unit().and(Err(fail(format!("Unable to {verb} service {unit}: {}{}", ran.stdout, ran.stderr)))) }
+        if ran.succeeded() {
+            Ok(())
+        } else {
+            require_unit().and(Err(fail(format!("Unable to {verb} service {unit}: {}{}", ran.stdout, ran.stderr))))
+        }
     };
-    if let Some(masked) = args.masked && masked != (systemctl.run("is-enabled", &[unit])?.stdout.trim() == "masked") {
+    if let Some(masked) = args.masked
+        && masked != (systemctl.run("is-enabled", &[unit])?.stdout.trim() == "masked")
+    {
         change(if masked { "mask" } else { "unmask" })?;
     }
     if args.enabled.is_some() || args.state.is_some() {
         require_unit()?;
     }
-    if let Some(enabled) = args.enabled && enabled != systemctl.is_enabled(unit)? {
+    if let Some(enabled) = args.enabled
+        && enabled != systemctl.is_enabled(unit)?
+    {
         change(if enabled { "enable" } else { "disable" })?;
     }
     if let Some(state) = args.state {
         match status.get_str("ActiveState") {
             Some(now) => {
-                let is_running = matches!(now, "active" | "activating") || now == "deactivating" && state == State::Stopped;
+                let is_running =
+                    matches!(now, "active" | "activating") || now == "deactivating" && state == State::Stopped;
                 state.action(is_running).map(&mut change).transpose()?;
             }
-            None if systemctl.is_offline() => call.warn("Target is a chroot or systemd is offline, so the unit was neither started nor stopped."),
+            None if systemctl.is_offline() => {
+                call.warn("Target is a chroot or systemd is offline, so the unit was neither started nor stopped.")
+            }
             None => return Err(fail("Service is in unknown state").with("status", status)),
         }
         result.insert("state", if status.contains_key("ActiveState") { state.settled() } else { state }.name());

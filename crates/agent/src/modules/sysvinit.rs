@@ -8,8 +8,8 @@ use churten_value::{Map, Value, map, shell};
 use super::systemd::State;
 use crate::host::program::Ran;
 use crate::host::sysv;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Outcome, arguments, default, fail, optional, required};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, required};
 
 arguments! {
     struct Args {
@@ -32,8 +32,13 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let extra = shell::split(&args.arguments)?;
     let is_running = args.state.is_some() && is_running(call, &args)?;
-    let levels: Vec<_> = if args.runlevels.is_empty() { vec![None] } else { args.runlevels.iter().map(|level| Some(&**level)).collect() };
-    let switch = args.enabled.filter(|wanted| levels.iter().any(|level| sysv::is_linked('S', &args.name, *level) != *wanted));
+    let levels: Vec<_> = if args.runlevels.is_empty() {
+        vec![None]
+    } else {
+        args.runlevels.iter().map(|level| Some(&**level)).collect()
+    };
+    let switch =
+        args.enabled.filter(|wanted| levels.iter().any(|level| sysv::is_linked('S', &args.name, *level) != *wanted));
     let switched = switch.filter(|_| !call.check_mode).map(|wanted| enable(call, &args, wanted)).transpose()?;
     let mut enabling = report(switch.is_some(), switched.as_ref());
     if !args.runlevels.is_empty() {
@@ -51,7 +56,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let script = call.program(sysv::script(&args.name)).arg(action).args(&extra);
         let ran = script.folder(args.daemonize.then_some(Path::new("/"))).run()?;
         if !ran.succeeded() {
-            return Err(ran.failure(format!("Failed to {} service: {}", if actions.len() > 1 { "restart" } else { action }, args.name)));
+            return Err(ran.failure(format!(
+                "Failed to {} service: {}",
+                if actions.len() > 1 { "restart" } else { action },
+                args.name
+            )));
         }
         if actions.len() > 1 {
             call.sleep(Duration::from_secs(args.sleep.try_into().unwrap_or(0)))?;
@@ -66,7 +75,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 fn report(is_changed: bool, ran: Option<&Ran>) -> Map {
-    let mut report = map! { "changed" => is_changed, "rc" => Value::None, "stdout" => Value::None, "stderr" => Value::None };
+    let mut report =
+        map! { "changed" => is_changed, "rc" => Value::None, "stdout" => Value::None, "stderr" => Value::None };
     ran.inspect(|ran| report.update(&ran.to_map()));
     report
 }
@@ -75,7 +85,9 @@ fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     if !args.pattern.is_empty() {
         return sysv::has_process(call, &args.pattern);
     }
-    let script = call.which("service").map_or_else(|| call.program(sysv::script(&args.name)), |service| call.program(service).arg(&args.name));
+    let script = call
+        .which("service")
+        .map_or_else(|| call.program(sysv::script(&args.name)), |service| call.program(service).arg(&args.name));
     let ran = script.arg("status").run()?;
     let line = sysv::status_line(&ran, &args.name);
     let says = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
@@ -85,7 +97,10 @@ fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
         _ if says(&["run", "start", "active"]) && !says(&["not "]) => Ok(true),
         _ if ran.succeeded() || sysv::STOPPED.contains(&ran.rc) => Ok(ran.succeeded()),
         _ => {
-            call.warn(format!("The script's status is unclear, so the list of processes was searched for '{}'.", args.name));
+            call.warn(format!(
+                "The script's status is unclear, so the list of processes was searched for '{}'.",
+                args.name
+            ));
             sysv::has_process(call, &args.name)
         }
     }
@@ -94,14 +109,26 @@ fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
 fn enable(call: &Call<'_>, args: &Args, wanted: bool) -> Outcome<Ran> {
     let program = match (call.which("update-rc.d"), call.which("chkconfig")) {
         (Some(update), _) => {
-            let verb = if !wanted { "disable" } else if args.runlevels.is_empty() { "defaults" } else { "enable" };
+            let verb = if !wanted {
+                "disable"
+            } else if args.runlevels.is_empty() {
+                "defaults"
+            } else {
+                "enable"
+            };
             call.program(update).args([&args.name, verb]).args(&args.runlevels)
         }
         (None, Some(chkconfig)) => {
             let levels = (!args.runlevels.is_empty()).then(|| ["--level".into(), args.runlevels.concat()]);
-            call.program(chkconfig).args(levels.iter().flatten()).args([args.name.as_str(), if wanted { "on" } else { "off" }])
+            call.program(chkconfig)
+                .args(levels.iter().flatten())
+                .args([args.name.as_str(), if wanted { "on" } else { "off" }])
         }
-        (None, None) => return Err(fail("Neither update-rc.d nor chkconfig is installed, so the service cannot be enabled or disabled.")),
+        (None, None) => {
+            return Err(fail(
+                "Neither update-rc.d nor chkconfig is installed, so the service cannot be enabled or disabled.",
+            ));
+        }
     };
     let ran = program.run()?;
     if ran.stderr.contains("illegal runlevel specified") {

@@ -6,9 +6,14 @@ use std::path::PathBuf;
 
 use churten_value::{map, path};
 
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, text};
 
-choices!(enum State { File = "file", Directory = "directory" });
+choices!(
+    enum State {
+        File = "file",
+        Directory = "directory",
+    }
+);
 
 arguments! {
     struct Args {
@@ -22,18 +27,28 @@ arguments! {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     if call.check_mode {
-        return Ok(map! { "skipped" => true, "changed" => false, "msg" => "remote module (tempfile) does not support check mode" });
+        return Ok(
+            map! { "skipped" => true, "changed" => false, "msg" => "remote module (tempfile) does not support check mode" },
+        );
     }
-    if let Some((name, part)) = [("prefix", &args.prefix), ("suffix", &args.suffix)].into_iter().find(|(_, part)| part.contains('/')) {
+    if let Some((name, part)) =
+        [("prefix", &args.prefix), ("suffix", &args.suffix)].into_iter().find(|(_, part)| part.contains('/'))
+    {
         return Err(fail(format!("{name} must be a valid file name component, got '{part}'")));
     }
-    let named = ["TMPDIR", "TEMP", "TMP"].iter().filter_map(|name| call.variable(name)).map(PathBuf::from).find(|folder| folder.is_dir());
+    let named = ["TMPDIR", "TEMP", "TMP"]
+        .iter()
+        .filter_map(|name| call.variable(name))
+        .map(PathBuf::from)
+        .find(|folder| folder.is_dir());
     let folder = path::absolute(&args.path.or(named).unwrap_or_else(|| "/tmp".into()));
     let mut names = ::tempfile::Builder::new();
     names.prefix(&args.prefix).suffix(&args.suffix).rand_bytes(8).disable_cleanup(true);
     let made = match args.state {
         State::File => names.tempfile_in(&folder).map(|file| text(file.path())),
-        State::Directory => names.permissions(Permissions::from_mode(0o700)).tempdir_in(&folder).map(|made| text(made.path())),
+        State::Directory => {
+            names.permissions(Permissions::from_mode(0o700)).tempdir_in(&folder).map(|made| text(made.path()))
+        }
     };
     Ok(map! { "changed" => true, "path" => made.cannot("write in", &folder)? })
 }

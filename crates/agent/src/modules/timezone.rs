@@ -8,15 +8,20 @@ use churten_value::{Map, map};
 
 use crate::facts::{Machine, managers};
 use crate::files::{settings, tree};
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, decline, fail, optional, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, fail, optional, text};
 
 const ZONES: &str = "/usr/share/zoneinfo";
 const LINK: &str = "/etc/localtime";
 /// Debian's own record of the zone, which systemd does not always keep up.
 const RECORD: &str = "/etc/timezone";
 
-choices!(enum Clock { Local = "local", Utc = "UTC" });
+choices!(
+    enum Clock {
+        Local = "local",
+        Utc = "UTC",
+    }
+);
 
 arguments! {
     struct Args {
@@ -41,11 +46,15 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let has_systemd = has_systemd && call.program(call.require("timedatectl")?).run()?.succeeded();
         before = current(&args, has_systemd)?;
         let is_wrong = |key: &str| before.get(key) != wanted.get(key);
-        let (zone, clock) = (args.name.as_deref().filter(|_| is_wrong("name")), args.hwclock.filter(|_| is_wrong("hwclock")));
+        let (zone, clock) =
+            (args.name.as_deref().filter(|_| is_wrong("name")), args.hwclock.filter(|_| is_wrong("hwclock")));
         done = if has_systemd { with_systemd(call, zone, clock)? } else { without_systemd(call, zone, clock)? };
         let after = current(&args, has_systemd)?;
         if after != wanted {
-            return Err(fail(format!("Error message:\nstill not desired state, though changes have made: {}", churten_value::Value::from(after))));
+            return Err(fail(format!(
+                "Error message:\nstill not desired state, though changes have made: {}",
+                churten_value::Value::from(after)
+            )));
         }
     }
     let mut result = map! { "changed" => before != wanted, "diff" => map! { "before" => before, "after" => wanted } };
@@ -57,7 +66,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 fn current(args: &Args, has_systemd: bool) -> Outcome {
     let mut state = Map::new();
     if args.hwclock.is_some() {
-        let is_local = settings::read(Path::new("/etc/adjtime"))?.is_some_and(|file| file.lines().nth(2) == Some("LOCAL"));
+        let is_local =
+            settings::read(Path::new("/etc/adjtime"))?.is_some_and(|file| file.lines().nth(2) == Some("LOCAL"));
         state.insert("hwclock", if is_local { "local" } else { "UTC" });
     }
     let Some(wanted) = &args.name else { return Ok(state) };
@@ -68,7 +78,8 @@ fn current(args: &Args, has_systemd: bool) -> Outcome {
         Err(_) => (std::fs::read(LINK).ok() == content(wanted)).then(|| wanted.clone()),
     };
     let recorded = settings::read(Path::new(RECORD))?.map(|file| file.split_whitespace().next().map(String::from));
-    let places = if has_systemd { [linked, recorded.unwrap_or(Some(wanted.clone()))] } else { [recorded.flatten(), linked] };
+    let places =
+        if has_systemd { [linked, recorded.unwrap_or(Some(wanted.clone()))] } else { [recorded.flatten(), linked] };
     // Debian's own script puts a zone's main name in place of an alias.
     let is_right = |zone: &String| zone == wanted || !has_systemd && content(zone) == content(wanted);
     let wrong = places.into_iter().map(|zone| zone.unwrap_or_else(|| "n/a".into())).find(|zone| !is_right(zone));
@@ -77,7 +88,10 @@ fn current(args: &Args, has_systemd: bool) -> Outcome {
 }
 
 fn with_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) -> Outcome<Vec<String>> {
-    let steps = [clock.map(|clock| ["set-local-rtc", if clock == Clock::Local { "yes" } else { "no" }]), zone.map(|zone| ["set-timezone", zone])];
+    let steps = [
+        clock.map(|clock| ["set-local-rtc", if clock == Clock::Local { "yes" } else { "no" }]),
+        zone.map(|zone| ["set-timezone", zone]),
+    ];
     let mut done = Vec::new();
     for words in steps.into_iter().flatten() {
         let program = call.program(call.require("timedatectl")?).args(words).untranslated();
@@ -97,9 +111,11 @@ fn without_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) ->
     }
     let Some(zone) = zone else { return Ok(Vec::new()) };
     call.which("dpkg-reconfigure").ok_or_else(|| decline("A host with neither systemd nor dpkg-reconfigure"))?;
-    let old_lines = settings::read(Path::new(RECORD))?.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()).count();
+    let old_lines =
+        settings::read(Path::new(RECORD))?.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()).count();
     settings::write(call, Path::new(RECORD), format!("{zone}\n"))?;
-    tree::swap_in(Path::new(LINK), |link| std::os::unix::fs::symlink(format!("{ZONES}/{zone}"), link)).cannot("replace", Path::new(LINK))?;
+    tree::swap_in(Path::new(LINK), |link| std::os::unix::fs::symlink(format!("{ZONES}/{zone}"), link))
+        .cannot("replace", Path::new(LINK))?;
     call.packaging("dpkg-reconfigure")?.args(["--frontend", "noninteractive", "tzdata"]).succeed()?;
     Ok(vec![format!("Added 1 line and deleted {old_lines} line(s) on {RECORD}")])
 }

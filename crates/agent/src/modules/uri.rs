@@ -12,9 +12,18 @@ use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::replace::{Replacement, Writing};
 use crate::host::web::{self, Answer, Options, Question, Redirects};
-use crate::module::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text};
+use crate::module_utils::{
+    Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
+};
 
-choices!(enum Format { Form = "form-urlencoded", Json = "json", Raw = "raw", Multipart = "form-multipart" });
+choices!(
+    enum Format {
+        Form = "form-urlencoded",
+        Json = "json",
+        Raw = "raw",
+        Multipart = "form-multipart",
+    }
+);
 
 arguments! {
     struct Args {
@@ -44,10 +53,14 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     if call.check_mode {
-        return Ok(map! { "changed" => false, "skipped" => true, "msg" => "This action (uri) does not support check mode." });
+        return Ok(
+            map! { "changed" => false, "skipped" => true, "msg" => "This action (uri) does not support check mode." },
+        );
     }
     let args: Args = call.arguments()?;
-    let skipped = |path: &PathBuf, how| Ok(map! { "changed" => false, "stdout" => format!("skipped, since '{}' {how}", path.display()) });
+    let skipped = |path: &PathBuf, how| {
+        Ok(map! { "changed" => false, "stdout" => format!("skipped, since '{}' {how}", path.display()) })
+    };
     match (&args.creates, &args.removes) {
         (Some(path), _) if path.exists() => return skipped(path, "exists"),
         (_, Some(path)) if !path.exists() => return skipped(path, "does not exist"),
@@ -61,13 +74,16 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             result.insert("redirected", answer.url != url);
             result.update(&take_body(call, &args, &mut answer)?);
         }
-        Err(why) => result.update(&[("msg", why)].into_iter().chain(args.return_content.then(|| ("content", String::new()))).collect()),
+        Err(why) => result.update(
+            &[("msg", why)].into_iter().chain(args.return_content.then(|| ("content", String::new()))).collect(),
+        ),
     }
     result.insert("elapsed", started.elapsed().as_secs());
     match result.get("status").and_then(Value::as_i64).filter(|status| !args.status_code.contains(status)) {
         Some(status) => {
             let message = result.get_str("msg").unwrap_or_default();
-            Err(fail(format!("Status code was {status} and not {}: {message}", Value::from(args.status_code.clone()))).over(&result))
+            Err(fail(format!("Status code was {status} and not {}: {message}", Value::from(args.status_code.clone())))
+                .over(&result))
         }
         None => Ok(result),
     }
@@ -90,8 +106,16 @@ fn question(args: &Args) -> Outcome<Question> {
         (_, Value::Bytes(bytes), _) => Some(bytes.to_vec()),
         (_, value, Format::Json) => Some(json::to_string(value, &json::Style::default())?.into()),
         (_, Value::None, _) => None,
-        (_, value, Format::Form) => Some(form(value).ok_or_else(|| fail("failed to parse body as form_urlencoded: it must be a mapping or a list of pairs"))?.into()),
-        (_, value, _) => return Err(fail(format!("A body of type {} needs a body_format other than raw.", value.type_name()))),
+        (_, value, Format::Form) => Some(
+            form(value)
+                .ok_or_else(|| {
+                    fail("failed to parse body as form_urlencoded: it must be a mapping or a list of pairs")
+                })?
+                .into(),
+        ),
+        (_, value, _) => {
+            return Err(fail(format!("A body of type {} needs a body_format other than raw.", value.type_name())));
+        }
     };
     Ok(Question {
         url: args.url.clone(),
@@ -110,19 +134,29 @@ fn question(args: &Args) -> Outcome<Question> {
 fn form(body: &Value) -> Option<String> {
     let pairs: Vec<_> = match body {
         Value::Map(fields) => fields.iter().collect(),
-        _ => body.as_list()?.iter().map(|pair| if let [name, value] = &pair.as_list()?[..] { Some((name, value)) } else { None }).collect::<Option<_>>()?,
+        _ => body
+            .as_list()?
+            .iter()
+            .map(|pair| if let [name, value] = &pair.as_list()?[..] { Some((name, value)) } else { None })
+            .collect::<Option<_>>()?,
     };
     let mut encoded = form_urlencoded::Serializer::new(String::new());
     for (name, values) in pairs {
         let values = values.as_list().map_or(std::slice::from_ref(values), |values| values);
-        encoded.extend_pairs(values.iter().filter(|value| !value.is_none()).map(|value| (name.to_string(), value.to_string())));
+        encoded.extend_pairs(
+            values.iter().filter(|value| !value.is_none()).map(|value| (name.to_string(), value.to_string())),
+        );
     }
     Some(encoded.finish())
 }
 
 /// Each header becomes a key. None may pass for one by which the controller judges a result.
 fn describe(answer: &Answer) -> Map {
-    let is_reserved = |key: &String| key.starts_with('_') || key.starts_with("ansible_") || ["changed", "failed", "skipped", "unreachable", "rc"].contains(&key.as_str());
+    let is_reserved = |key: &String| {
+        key.starts_with('_')
+            || key.starts_with("ansible_")
+            || ["changed", "failed", "skipped", "unreachable", "rc"].contains(&key.as_str())
+    };
     let headers = answer.headers.keys().map(|name| (name.as_str().replace('-', "_"), answer.header(name.as_str())));
     let mut result: Map = headers.filter(|(key, _)| !is_reserved(key)).collect();
     result.update(&map! { "status" => answer.status, "url" => &answer.url, "msg" => answer.message() });
@@ -135,7 +169,11 @@ fn describe(answer: &Answer) -> Map {
 
 fn take_body(call: &Call<'_>, args: &Args, answer: &mut Answer) -> Outcome {
     let kind = answer.header("content-type").unwrap_or_default().to_lowercase();
-    let is_json = kind.split(';').next().and_then(|kind| kind.trim().rsplit(['/', '+']).next()).is_some_and(|kind| matches!(kind, "json" | "javascript"));
+    let is_json = kind
+        .split(';')
+        .next()
+        .and_then(|kind| kind.trim().rsplit(['/', '+']).next())
+        .is_some_and(|kind| matches!(kind, "json" | "javascript"));
     let bytes = (is_json || args.return_content).then(|| answer.bytes(call)).transpose()?;
     let mut result = Map::new();
     if let Some(dest) = args.dest.as_deref().map(|dest| answer.place(dest)) {
@@ -159,7 +197,9 @@ fn take_body(call: &Call<'_>, args: &Args, answer: &mut Answer) -> Outcome {
     let content: String = match kind.split_once("charset=").map(|(_, name)| name.trim_matches(['"', ' ', ';'])) {
         Some("iso-8859-1" | "latin1" | "latin-1") => bytes.iter().copied().map(char::from).collect(),
         None | Some("utf-8" | "utf8") => String::from_utf8_lossy(&bytes).into(),
-        Some(other) if !bytes.is_ascii() && result.is_empty() && args.method == "GET" => return Err(decline(format!("The charset '{other}'"))),
+        Some(other) if !bytes.is_ascii() && result.is_empty() && args.method == "GET" => {
+            return Err(decline(format!("The charset '{other}'")));
+        }
         Some(other) => {
             (!bytes.is_ascii()).then(|| call.warn(format!("The answer is in {other}, and was read as UTF-8.")));
             String::from_utf8_lossy(&bytes).into()

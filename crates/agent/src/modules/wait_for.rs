@@ -8,10 +8,18 @@ use std::time::{Duration, Instant};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Map, Value, map};
 
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, default, fail, optional};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional};
 
-choices!(enum State { Absent = "absent", Drained = "drained", Present = "present", Started = "started", Stopped = "stopped" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Drained = "drained",
+        Present = "present",
+        Started = "started",
+        Stopped = "stopped",
+    }
+);
 
 /// The kernel's states of a connection, from 1.
 const TCP_STATES: [&str; 6] = ["ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FIN_WAIT2", "TIME_WAIT"];
@@ -40,27 +48,48 @@ fn seconds(count: i64) -> Duration {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     if call.check_mode {
-        return Ok(map! { "skipped" => true, "changed" => false, "msg" => "remote module (wait_for) does not support check mode" });
+        return Ok(
+            map! { "skipped" => true, "changed" => false, "msg" => "remote module (wait_for) does not support check mode" },
+        );
     }
-    let port = args.port.filter(|port| *port != 0).map(u16::try_from).transpose().context(|| "'port' is not a port".into())?;
+    let port =
+        args.port.filter(|port| *port != 0).map(u16::try_from).transpose().context(|| "'port' is not a port".into())?;
     let path = args.path.as_ref().filter(|path| !path.as_os_str().is_empty());
-    let regex = args.search_regex.as_ref().map(|pattern| Regex::new(pattern, Flags { multiline: true, ..Flags::default() }));
+    let regex =
+        args.search_regex.as_ref().map(|pattern| Regex::new(pattern, Flags { multiline: true, ..Flags::default() }));
     let regex = regex.transpose().context(|| "Invalid regular expression".into())?;
     let objections = [
         (port.is_some() && path.is_some(), "port and path parameter can not both be passed to wait_for"),
-        (path.is_some() && matches!(args.state, State::Stopped | State::Drained), "state=stopped and state=drained should only be used for checking a port"),
+        (
+            path.is_some() && matches!(args.state, State::Stopped | State::Drained),
+            "state=stopped and state=drained should only be used for checking a port",
+        ),
         (port.is_none() && args.state == State::Drained, "state=drained needs a port"),
-        (args.exclude_hosts.is_some() && args.state != State::Drained, "exclude_hosts should only be with state=drained"),
-        (args.active_connection_states.iter().any(|state| !TCP_STATES.contains(&state.as_str())), "unknown active_connection_state defined"),
+        (
+            args.exclude_hosts.is_some() && args.state != State::Drained,
+            "exclude_hosts should only be with state=drained",
+        ),
+        (
+            args.active_connection_states.iter().any(|state| !TCP_STATES.contains(&state.as_str())),
+            "unknown active_connection_state defined",
+        ),
     ];
-    objections.iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, message)| Err(fail(*message).with("elapsed", 0)))?;
+    objections
+        .iter()
+        .find(|(applies, _)| *applies)
+        .map_or(Ok(()), |(_, message)| Err(fail(*message).with("elapsed", 0)))?;
     let (started, is_leaving) = (Instant::now(), matches!(args.state, State::Absent | State::Stopped));
-    let (end, mut found) = (started + seconds(args.timeout), map! { "match_groups" => Vec::<Value>::new(), "match_groupdict" => Map::new() });
+    let (end, mut found) = (
+        started + seconds(args.timeout),
+        map! { "match_groups" => Vec::<Value>::new(), "match_groupdict" => Map::new() },
+    );
     call.sleep(seconds(args.delay))?;
     loop {
         let is_done = match (port, path) {
             (None, None) => call.sleep(seconds(args.timeout)).map(|()| true)?,
-            _ if Instant::now() >= end => return Err(fail(complaint(&args, is_leaving)).with("elapsed", started.elapsed().as_secs())),
+            _ if Instant::now() >= end => {
+                return Err(fail(complaint(&args, is_leaving)).with("elapsed", started.elapsed().as_secs()));
+            }
             (Some(port), _) if args.state == State::Drained => is_drained(&args, port)?,
             (Some(port), _) => match (connect(&args, port), &regex) {
                 (Some(stream), Some(regex)) if !is_leaving => hears(call, stream, regex, end)?,
@@ -69,7 +98,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             (_, Some(path)) if is_leaving => !path.exists(),
             (_, Some(path)) => match &regex {
                 _ if !path.try_exists().context(|| format!("Failed to stat {}", path.display()))? => false,
-                Some(regex) => groups(&args, regex, &std::fs::read(path).unwrap_or_default())?.map(|groups| found = groups).is_some(),
+                Some(regex) => groups(&args, regex, &std::fs::read(path).unwrap_or_default())?
+                    .map(|groups| found = groups)
+                    .is_some(),
                 None => true,
             },
         };
@@ -89,11 +120,16 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 fn complaint(args: &Args, is_leaving: bool) -> String {
-    let place = args.path.as_ref().map_or_else(|| format!("{}:{}", args.host, args.port.unwrap_or(0)), crate::module::text);
+    let place = args
+        .path
+        .as_ref()
+        .map_or_else(|| format!("{}:{}", args.host, args.port.unwrap_or(0)), crate::module_utils::text);
     match (&args.search_regex, args.path.is_some()) {
         _ if !args.msg.is_empty() => args.msg.clone(),
         _ if args.state == State::Drained => format!("Timeout when waiting for {place} to drain"),
-        (_, is_file) if is_leaving => format!("Timeout when waiting for {place} to {}.", if is_file { "be absent" } else { "stop" }),
+        (_, is_file) if is_leaving => {
+            format!("Timeout when waiting for {place} to {}.", if is_file { "be absent" } else { "stop" })
+        }
         (Some(pattern), _) => format!("Timeout when waiting for search string {pattern} in {place}"),
         (None, is_file) => format!("Timeout when waiting for {}{place}", if is_file { "file " } else { "" }),
     }
@@ -101,7 +137,10 @@ fn complaint(args: &Args, is_leaving: bool) -> String {
 
 fn connect(args: &Args, port: u16) -> Option<TcpStream> {
     let patience = seconds(args.connect_timeout.max(1));
-    (args.host.as_str(), port).to_socket_addrs().ok()?.find_map(|address| TcpStream::connect_timeout(&address, patience).ok())
+    (args.host.as_str(), port)
+        .to_socket_addrs()
+        .ok()?
+        .find_map(|address| TcpStream::connect_timeout(&address, patience).ok())
 }
 
 fn hears(call: &Call<'_>, mut stream: TcpStream, regex: &Regex, end: Instant) -> Outcome<bool> {
@@ -122,7 +161,11 @@ fn hears(call: &Call<'_>, mut stream: TcpStream, regex: &Regex, end: Instant) ->
 
 fn groups(args: &Args, regex: &Regex, content: &[u8]) -> Outcome<Option<Map>> {
     let content = String::from_utf8_lossy(content);
-    let names = args.search_regex.iter().flat_map(|pattern| pattern.split("(?P<").skip(1)).filter_map(|rest| rest.split('>').next());
+    let names = args
+        .search_regex
+        .iter()
+        .flat_map(|pattern| pattern.split("(?P<").skip(1))
+        .filter_map(|rest| rest.split('>').next());
     Ok(regex.search(&content)?.map(|found| {
         let named: Map = names.filter_map(|name| Some((name, found.group(regex.group_index(name)?)))).collect();
         map! { "match_groups" => (1..=regex.group_count()).map(|index| found.group(index)).collect::<Value>(), "match_groupdict" => named }
@@ -134,19 +177,35 @@ fn endpoint(field: &str) -> Option<(IpAddr, u16)> {
     let (address, port) = field.split_once(':')?;
     let word = |start: usize| u32::from_str_radix(address.get(start..start + 8)?, 16).ok().map(u32::to_ne_bytes);
     let bytes = (0..address.len()).step_by(8).map(word).collect::<Option<Vec<_>>>()?.concat();
-    let ip = <[u8; 4]>::try_from(&bytes[..]).map(IpAddr::from).or(<[u8; 16]>::try_from(&bytes[..]).map(IpAddr::from)).ok()?;
+    let ip = <[u8; 4]>::try_from(&bytes[..])
+        .map(IpAddr::from)
+        .or(<[u8; 16]>::try_from(&bytes[..]).map(IpAddr::from))
+        .ok()?;
     Some((ip.to_canonical(), u16::from_str_radix(port, 16).ok()?))
 }
 
 fn is_drained(args: &Args, port: u16) -> Outcome<bool> {
-    let resolve = |host: &String| Outcome::Ok((host.as_str(), 0).to_socket_addrs().context(|| format!("Could not resolve '{host}'"))?.map(|address| address.ip()).collect::<Vec<_>>());
-    let (own, excluded) = (resolve(&args.host)?, args.exclude_hosts.iter().flatten().map(resolve).collect::<Outcome<Vec<_>>>()?.concat());
+    let resolve = |host: &String| {
+        Outcome::Ok(
+            (host.as_str(), 0)
+                .to_socket_addrs()
+                .context(|| format!("Could not resolve '{host}'"))?
+                .map(|address| address.ip())
+                .collect::<Vec<_>>(),
+        )
+    };
+    let (own, excluded) =
+        (resolve(&args.host)?, args.exclude_hosts.iter().flatten().map(resolve).collect::<Outcome<Vec<_>>>()?.concat());
     let is_active = |line: &str| {
         let [_, near, far, state, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-        let (near, far, state) = (endpoint(near)?, endpoint(far)?, TCP_STATES.get(usize::from_str_radix(state, 16).ok()?.checked_sub(1)?)?);
+        let (near, far, state) =
+            (endpoint(near)?, endpoint(far)?, TCP_STATES.get(usize::from_str_radix(state, 16).ok()?.checked_sub(1)?)?);
         let is_ours = near.1 == port && own.iter().any(|ip| ip.is_unspecified() || *ip == near.0);
-        Some(is_ours && !excluded.contains(&far.0) && args.active_connection_states.iter().any(|active| active == state))
+        Some(
+            is_ours && !excluded.contains(&far.0) && args.active_connection_states.iter().any(|active| active == state),
+        )
     };
-    let tables = std::fs::read_to_string("/proc/net/tcp").context(|| "Could not list connections".into())? + &std::fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
+    let tables = std::fs::read_to_string("/proc/net/tcp").context(|| "Could not list connections".into())?
+        + &std::fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
     Ok(!tables.lines().any(|line| is_active(line) == Some(true)))
 }

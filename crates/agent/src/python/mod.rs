@@ -16,7 +16,7 @@ use churten_value::{Map, Value, json, map};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::lock;
-use crate::module::{Call, Context, Outcome, fail};
+use crate::module_utils::{Call, Context, Outcome, fail};
 
 pub(crate) use server::dismiss_all;
 
@@ -70,7 +70,7 @@ fn discover(candidates: &[Value]) -> &'static str {
     }
     let search = std::env::var("PATH").unwrap_or_default();
     let found = candidates.iter().find_map(|name| crate::host::program::which(&search, name.as_str()?));
-    found.map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module::text(path)))
+    found.map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module_utils::text(path)))
 }
 
 /// The path at which the user's processes can read the module's content.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use churten_value::{Map, Value, map};
 
-use crate::module::{Call, Context, Outcome, fail};
+use crate::module_utils::{Call, Context, Outcome, fail};
 
 /// Runs a shell command, whose input and output are bytes.
 pub(super) fn run(call: &Call<'_>) -> Outcome {

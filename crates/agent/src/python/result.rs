@@ -3,7 +3,7 @@
 use churten_value::{Map, Value, json, map};
 
 use crate::host::program::Ran;
-use crate::module::{Stop, fail};
+use crate::module_utils::{Stop, fail};
 
 pub(super) fn no_interpreter(interpreter: &str, error: &std::io::Error) -> Stop {
     let output = map! { "rc" => 127, "module_stdout" => "", "module_stderr" => format!("{interpreter}: {error}") };

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::host::program::{Ran, detach, runs_package_manager};
 use crate::lock;
-use crate::module::{Call, Outcome, fail};
+use crate::module_utils::{Call, Outcome, fail};
 
 /// The variables that an interpreter reads as it starts, so that it cannot serve a task which sets them otherwise.
 const READ_AT_START: [&str; 7] = ["PYTHON", "LD_", "LANG", "LC_", "HOME", "ANSIBLE_", "_ANSIBLE_"];

@@ -7,7 +7,7 @@ use std::path::Path;
 use churten_value::{Map, shell};
 
 use crate::host::program::{self, Ran};
-use crate::module::{Call, Context, Outcome, fail, text};
+use crate::module_utils::{Call, Context, Outcome, fail, text};
 
 /// What a module of the `inline` style has in the place of its arguments.
 const PLACEHOLDER: &str = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>";

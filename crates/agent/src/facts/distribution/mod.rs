@@ -8,7 +8,7 @@ use churten_value::{Map, map, path};
 
 use self::release::Release;
 use super::{Machine, field, pairs};
-use crate::module::{Outcome, decline};
+use crate::module_utils::{Outcome, decline};
 
 const OS_RELEASE: &str = "/etc/os-release";
 

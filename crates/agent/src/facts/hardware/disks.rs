@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churten_value::{Map, Value, map};
 
 use crate::facts::Machine;
-use crate::module::text;
+use crate::module_utils::text;
 
 /// For each kind of name, each device's names.
 struct Links(Vec<(&'static str, BTreeMap<String, BTreeSet<String>>)>);

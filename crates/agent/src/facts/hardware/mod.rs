@@ -8,7 +8,7 @@ mod volumes;
 use churten_value::{Map, map};
 
 use super::{Machine, field};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 /// The fact, its file in sysfs, and its name for `dmidecode`.
 const FIRMWARE: [(&str, &str, &str); 18] = [

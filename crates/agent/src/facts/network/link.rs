@@ -3,7 +3,7 @@
 use churten_value::{Map, Value, map, path};
 
 use crate::facts::{Machine, field, pairs};
-use crate::module::text;
+use crate::module_utils::text;
 
 pub(super) fn describe(machine: &Machine, name: &str) -> Map {
     let at = |file: &str| format!("/sys/class/net/{name}/{file}");

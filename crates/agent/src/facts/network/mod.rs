@@ -10,7 +10,7 @@ use churten_value::{Map, Value, map};
 
 use self::netlink::Address;
 use super::Machine;
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 /// The default interface is the one with the route to these. They are Ansible's, so a split tunnel gives its answer.
 const FAR_AWAY: [(&str, IpAddr); 2] = [

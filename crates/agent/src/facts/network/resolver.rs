@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use churten_value::{Map, Value, map};
 
 use crate::facts::{Machine, field};
-use crate::module::Outcome;
+use crate::module_utils::Outcome;
 
 pub(in crate::facts) fn settings(machine: &Machine) -> Outcome {
     let (mut facts, mut servers) = (Map::new(), Vec::new());

@@ -9,7 +9,7 @@ use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, TlsConfig, parse_p
 use ureq::{Agent, Proxy};
 
 use super::shown;
-use crate::module::{Call, Context, Outcome, arguments, decline, default, optional};
+use crate::module_utils::{Call, Context, Outcome, arguments, decline, default, optional};
 
 arguments! {
     /// The arguments that `get_url` and `uri` have in common.

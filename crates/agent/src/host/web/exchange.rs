@@ -10,7 +10,7 @@ use churten_value::Map;
 use ureq::http::{self, HeaderMap, StatusCode};
 
 use super::{LARGEST_DOCUMENT, Options, file_name, shown};
-use crate::module::{Call, Context, Outcome, choices, decline, fail};
+use crate::module_utils::{Call, Context, Outcome, choices, decline, fail};
 
 choices!(
     pub(crate) enum Redirects {

@@ -8,7 +8,7 @@ use std::io::Write;
 pub(crate) use client::Options;
 pub(crate) use exchange::{Answer, Question, Redirects};
 
-use crate::module::{Call, Outcome, fail};
+use crate::module_utils::{Call, Outcome, fail};
 
 /// For keys and answers that are held in memory.
 const LARGEST_DOCUMENT: usize = 100 << 20;

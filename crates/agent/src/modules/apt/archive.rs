@@ -10,7 +10,7 @@ use crate::host::dpkg::{self, Database, Package, Relation};
 use crate::host::program::Ran;
 use crate::host::web;
 use crate::host::words::Words;
-use crate::module::{Context, Outcome, fail, text};
+use crate::module_utils::{Context, Outcome, fail, text};
 
 #[derive(Default)]
 pub(super) struct Archives {
@@ -59,10 +59,12 @@ impl Archives {
         let first = install::packages(apt, needed.iter().map(|name| Spec::named(name)).collect())?;
         install::mark(apt, "auto", &needed)?;
         let words = Words::new().words(args.dpkg_options.split(',').map(|option| format!("--{option}")));
-        let words = words.flag("--simulate", call.check_mode).flag("--force-all", args.force).word("-i").operands(&files);
+        let words =
+            words.flag("--simulate", call.check_mode).flag("--force-all", args.force).word("-i").operands(&files);
         let (line, ran) = dpkg(apt, words)?;
         let after_first = |stream, own: &str| format!("{}{own}", first.get_str(stream).unwrap_or_default());
-        let mut result = map! { "stdout" => after_first("stdout", &ran.stdout), "stderr" => after_first("stderr", &ran.stderr) };
+        let mut result =
+            map! { "stdout" => after_first("stdout", &ran.stdout), "stderr" => after_first("stderr", &ran.stderr) };
         if !ran.succeeded() {
             return Err(fail(format!("{line} failed")).over(&result));
         }
@@ -89,25 +91,40 @@ fn dpkg(apt: &Apt<'_>, words: Words) -> Outcome<(String, Ran)> {
 }
 
 /// Why the package should not be installed. dpkg would find some of these too late, and others not at all.
-fn objection(apt: &Apt<'_>, database: &Database, package: &Package, current: Option<&Package>) -> Outcome<Option<String>> {
+fn objection(
+    apt: &Apt<'_>,
+    database: &Database,
+    package: &Package,
+    current: Option<&Package>,
+) -> Outcome<Option<String>> {
     if database.name_of(package) != package.name {
         let foreign = apt.call.packaging("dpkg")?.arg("--print-foreign-architectures").succeed()?.stdout;
         if !foreign.lines().any(|known| known == package.architecture) {
-            return Ok(Some(format!("Wrong architecture '{}'. Add it with dpkg --add-architecture.", package.architecture)));
+            return Ok(Some(format!(
+                "Wrong architecture '{}'. Add it with dpkg --add-architecture.",
+                package.architecture
+            )));
         }
     }
     if current.is_some_and(|current| dpkg::compare(&package.version, &current.version).is_lt()) {
         return Ok((!apt.args.allow_downgrade).then(|| "A later version is already installed".into()));
     }
-    let is_named = |by: &Package, field, target: &Package| by.relations(field).flatten().any(|relation| relation.is_met_by(target));
+    let is_named = |by: &Package, field, target: &Package| {
+        by.relations(field).flatten().any(|relation| relation.is_met_by(target))
+    };
     for other in database.packages.iter().filter(|other| other.is_unpacked() && other.name != package.name) {
         let clashes = is_named(package, "Conflicts", other) || is_named(other, "Conflicts", package);
         if clashes && !is_named(package, "Replaces", other) {
             return Ok(Some(format!("Conflicts with the installed package '{}'", other.name)));
         }
         let is_broken = |relation: &Relation<'_>| relation.name == package.name && !relation.allows(&package.version);
-        if let Some(Relation { name, operator, version }) = ["Pre-Depends", "Depends"].iter().flat_map(|field| other.relations(field)).flatten().find(is_broken) {
-            return Ok(Some(format!("Breaks existing package '{}' dependency {name} ({operator} {version})", other.name)));
+        if let Some(Relation { name, operator, version }) =
+            ["Pre-Depends", "Depends"].iter().flat_map(|field| other.relations(field)).flatten().find(is_broken)
+        {
+            return Ok(Some(format!(
+                "Breaks existing package '{}' dependency {name} ({operator} {version})",
+                other.name
+            )));
         }
     }
     Ok(None)
@@ -115,16 +132,27 @@ fn objection(apt: &Apt<'_>, database: &Database, package: &Package, current: Opt
 
 /// For each dependency that is not met, the first alternative that apt can install.
 fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcome<Vec<String>> {
-    let is_met = |relation: &Relation<'_>| database.packages.iter().any(|other| other.is_unpacked() && relation.is_met_by(other));
-    let fields = ["Pre-Depends", "Depends"].into_iter().chain((apt.args.install_recommends == Some(true)).then_some("Recommends"));
+    let is_met = |relation: &Relation<'_>| {
+        database.packages.iter().any(|other| other.is_unpacked() && relation.is_met_by(other))
+    };
+    let fields = ["Pre-Depends", "Depends"]
+        .into_iter()
+        .chain((apt.args.install_recommends == Some(true)).then_some("Recommends"));
     let entries = fields.flat_map(|field| package.relations(field).map(move |choices| (field, choices)));
     let unmet: Vec<_> = entries.filter(|(_, choices)| !choices.iter().any(is_met)).collect();
     let foreign = database.name_of(package).split_once(':').map(|(_, architecture)| format!(":{architecture}"));
-    let spellings = |name: &str| foreign.iter().map(|suffix| format!("{name}{suffix}")).chain([name.to_owned()]).collect::<Vec<_>>();
+    let spellings = |name: &str| {
+        foreign.iter().map(|suffix| format!("{name}{suffix}")).chain([name.to_owned()]).collect::<Vec<_>>()
+    };
     let names = unmet.iter().flat_map(|(_, choices)| choices).flat_map(|choice| spellings(choice.name));
     let offers = catalogue::offers(apt, &names.map(|name| Spec::named(&name)).collect::<Vec<_>>())?;
     let resolve = |choice: &Relation<'_>| -> Outcome<Option<String>> {
-        let is_offered = |name: &String| offers.get(database.short_name(name)).and_then(|offer| offer.candidate.as_ref()).is_some_and(|version| choice.allows(version));
+        let is_offered = |name: &String| {
+            offers
+                .get(database.short_name(name))
+                .and_then(|offer| offer.candidate.as_ref())
+                .is_some_and(|version| choice.allows(version))
+        };
         if offers.get(choice.name).is_some_and(|offer| !offer.is_real) {
             return Ok(catalogue::providers(apt, choice.name)?.into_iter().next());
         }
@@ -136,8 +164,13 @@ fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcom
             Some(name) => needed.push(name),
             None if *field == "Recommends" || apt.args.force => {}
             None => {
-                let show = |Relation { name, operator, version }: &Relation<'_>| if operator.is_empty() { (*name).into() } else { format!("{name} ({operator} {version})") };
-                return Err(fail(format!("Dependency is not satisfiable: {}\n", choices.iter().map(show).collect::<Vec<String>>().join("|"))));
+                let show = |Relation { name, operator, version }: &Relation<'_>| {
+                    if operator.is_empty() { (*name).into() } else { format!("{name} ({operator} {version})") }
+                };
+                return Err(fail(format!(
+                    "Dependency is not satisfiable: {}\n",
+                    choices.iter().map(show).collect::<Vec<String>>().join("|")
+                )));
             }
         }
     }

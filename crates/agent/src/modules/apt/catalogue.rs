@@ -8,7 +8,7 @@ use churten_value::glob;
 use super::Apt;
 use crate::host::dpkg::{self, Database};
 use crate::host::words::Words;
-use crate::module::{Call, Context, Outcome, decline, fail, text};
+use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
 
 #[derive(Clone)]
 pub(super) enum Bound {
@@ -90,7 +90,8 @@ pub(super) fn expand(call: &Call<'_>, specs: Vec<Spec>) -> Outcome<Vec<Spec>> {
         let mut names: Vec<_> = listed.lines().filter(|name| glob::matches(&spec.name, name)).collect();
         names.sort_unstable();
         // The list also has names that exist only for another architecture.
-        let offers = if names.is_empty() { String::new() } else { ask(call, Words::new().word("policy").operands(&names))? };
+        let offers =
+            if names.is_empty() { String::new() } else { ask(call, Words::new().word("policy").operands(&names))? };
         let offers = Offer::parse_all(&offers);
         names.retain(|name| offers.get(*name).is_some_and(|offer| offer.is_real) || database.find(name).is_some());
         if names.is_empty() {
@@ -130,7 +131,9 @@ impl Offer {
 /// host's own pins.
 pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, Offer>> {
     let pin = |spec: &Spec| match &spec.bound {
-        Bound::Exactly(version) if !version.is_empty() => format!("Package: {}\nPin: version {version}\nPin-Priority: 1001\n\n", spec.name),
+        Bound::Exactly(version) if !version.is_empty() => {
+            format!("Package: {}\nPin: version {version}\nPin-Priority: 1001\n\n", spec.name)
+        }
         _ => String::new(),
     };
     let pins: String = specs.iter().map(pin).collect();
@@ -142,9 +145,12 @@ pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, O
         std::fs::write(folder.path().join("zzzzzzzz-task"), &pins).map(|()| folder)
     };
     let folder = (!pins.is_empty()).then(with_pins).transpose().context(|| "Could not write the task's pins".into())?;
-    let words = apt.release().option("-o", folder.as_ref().map(|folder| format!("Dir::Etc::PreferencesParts={}", text(folder))));
+    let words = apt
+        .release()
+        .option("-o", folder.as_ref().map(|folder| format!("Dir::Etc::PreferencesParts={}", text(folder))));
     // apt reads these as its patterns, and no package is called so.
-    let names: Vec<_> = specs.iter().map(|spec| &spec.name).filter(|name| !name.is_empty() && !name.starts_with(['?', '~'])).collect();
+    let names: Vec<_> =
+        specs.iter().map(|spec| &spec.name).filter(|name| !name.is_empty() && !name.starts_with(['?', '~'])).collect();
     if names.is_empty() {
         return Ok(HashMap::new());
     }
@@ -154,10 +160,17 @@ pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, O
 /// The packages whose candidate versions provide a name.
 pub(super) fn providers(apt: &Apt<'_>, name: &str) -> Outcome<Vec<String>> {
     let shown = ask(apt.call, Words::new().word("showpkg").operands(&[name]))?;
-    let rows = shown.lines().skip_while(|line| !line.starts_with("Reverse Provides:")).skip(1).take_while(|line| !line.starts_with("Package:"));
+    let rows = shown
+        .lines()
+        .skip_while(|line| !line.starts_with("Reverse Provides:"))
+        .skip(1)
+        .take_while(|line| !line.starts_with("Package:"));
     let rows: Vec<_> = rows.filter_map(|row| row.split(' ').next().zip(row.split(' ').nth(1))).collect();
     let offers = offers(apt, &rows.iter().map(|(name, _)| Spec::named(name)).collect::<Vec<_>>())?;
-    let is_candidate = |(name, version): &&(&str, &str)| offers.get(*name).is_some_and(|offer| offer.candidate.as_deref() == Some(version));
-    let names: std::collections::BTreeSet<_> = rows.iter().filter(is_candidate).map(|(name, _)| (*name).to_owned()).collect();
+    let is_candidate = |(name, version): &&(&str, &str)| {
+        offers.get(*name).is_some_and(|offer| offer.candidate.as_deref() == Some(version))
+    };
+    let names: std::collections::BTreeSet<_> =
+        rows.iter().filter(is_candidate).map(|(name, _)| (*name).to_owned()).collect();
     Ok(names.into_iter().collect())
 }

@@ -8,7 +8,7 @@ use super::catalogue::{self, Bound, Offer, Spec};
 use super::{Apt, NOTHING_TO_DO, State};
 use crate::host::dpkg::{self, Database};
 use crate::host::words::Words;
-use crate::module::{Outcome, fail};
+use crate::module_utils::{Outcome, fail};
 
 pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> Outcome {
     let (args, specs) = (apt.args, catalogue::expand(apt.call, specs)?);
@@ -26,7 +26,8 @@ pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> Outcome {
             .flag("--allow-downgrades", args.allow_downgrade)
             .flag("--allow-change-held-packages", args.allow_change_held_packages)
             .option("-o", args.install_recommends.map(|wanted| format!("APT::Install-Recommends={wanted}")));
-        let ran = apt.change("apt-get", words.word(if is_for_building { "build-dep" } else { "install" }).operands(&wanted))?;
+        let ran =
+            apt.change("apt-get", words.word(if is_for_building { "build-dep" } else { "install" }).operands(&wanted))?;
         result = apt.report(&ran, !is_for_building || !ran.stdout.contains(&format!("\n0 {NOTHING_TO_DO}")));
     }
     if !is_for_building && !apt.call.check_mode {
@@ -74,10 +75,13 @@ fn choose(apt: &Apt<'_>, database: &Database, offers: &HashMap<String, Offer>, s
 
 /// A package that a task names is no longer one that `autoremove` may take, even if it came as a dependency.
 fn keep(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<()> {
-    let (database, marks) = (Database::read()?, std::fs::read_to_string("/var/lib/apt/extended_states").unwrap_or_default());
+    let (database, marks) =
+        (Database::read()?, std::fs::read_to_string("/var/lib/apt/extended_states").unwrap_or_default());
     let automatic = dpkg::paragraphs(&marks).filter(|mark| dpkg::field(mark, "Auto-Installed") == "1");
-    let automatic = automatic.map(|mark| format!("{}:{}", dpkg::field(mark, "Package"), dpkg::field(mark, "Architecture")));
-    let is_named = |name: &String| specs.iter().any(|spec| database.short_name(&spec.name) == database.short_name(name));
+    let automatic =
+        automatic.map(|mark| format!("{}:{}", dpkg::field(mark, "Package"), dpkg::field(mark, "Architecture")));
+    let is_named =
+        |name: &String| specs.iter().any(|spec| database.short_name(&spec.name) == database.short_name(name));
     mark(apt, "manual", &automatic.filter(is_named).collect::<Vec<_>>())
 }
 

@@ -18,10 +18,26 @@ use crate::host::apt::{self, Retries};
 use crate::host::dpkg::Database;
 use crate::host::program::Ran;
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, arguments, choices, decline, default, fail, optional, shared};
+use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail, optional, shared};
 
-choices!(enum State { Absent = "absent", BuildDep = "build-dep", Fixed = "fixed", Latest = "latest", Present = "present" });
-choices!(enum Upgrade { Dist = "dist", Full = "full", No = "no", Safe = "safe", Yes = "yes" });
+choices!(
+    enum State {
+        Absent = "absent",
+        BuildDep = "build-dep",
+        Fixed = "fixed",
+        Latest = "latest",
+        Present = "present",
+    }
+);
+choices!(
+    enum Upgrade {
+        Dist = "dist",
+        Full = "full",
+        No = "no",
+        Safe = "safe",
+        Yes = "yes",
+    }
+);
 
 arguments! {
     struct Args {
@@ -67,7 +83,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     Database::read()?;
     let apt = Apt { call, args: &args };
-    let specs: Vec<_> = args.package.iter().filter(|spec| *spec != "*").map(|spec| Spec::parse(spec)).collect::<Outcome<_>>()?;
+    let specs: Vec<_> =
+        args.package.iter().filter(|spec| *spec != "*").map(|spec| Spec::parse(spec)).collect::<Outcome<_>>()?;
     let has_archive = !args.deb.as_os_str().is_empty();
     let archives = if has_archive { archive::Archives::gather(&apt)? } else { archive::Archives::default() };
     let has_work = !args.package.is_empty() || args.upgrade != Upgrade::No || has_archive;
@@ -84,7 +101,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             cache.insert("changed", cache.is_set("cache_updated"));
             Ok(cache)
         }
-        _ if is_everything && !specs.is_empty() => Err(fail("unable to install additional packages when upgrading all installed packages")),
+        _ if is_everything && !specs.is_empty() => {
+            Err(fail("unable to install additional packages when upgrading all installed packages"))
+        }
         _ if is_everything || args.upgrade != Upgrade::No => apt.upgrade(),
         _ if has_archive => archives.install(&apt),
         _ if specs.is_empty() && args.autoclean => apt.tidy("autoclean", "Del "),
@@ -128,7 +147,9 @@ impl Apt<'_> {
             apt::refresh(call, &args.retries, self.lock_timeout())?;
         }
         let after = seconds(apt::refreshed());
-        Ok(map! { "cache_updated" => is_due && (call.check_mode || after != seconds(before)), "cache_update_time" => after })
+        Ok(
+            map! { "cache_updated" => is_due && (call.check_mode || after != seconds(before)), "cache_update_time" => after },
+        )
     }
 
     fn lock_timeout(&self) -> Duration {
@@ -161,17 +182,28 @@ impl Apt<'_> {
         let Self { call, args } = self;
         let common = self.release().flag("--allow-unauthenticated", args.allow_unauthenticated);
         let ran = if args.upgrade == Upgrade::Dist || args.force_apt_get || call.which("aptitude").is_none() {
-            let verb = if matches!(args.upgrade, Upgrade::Dist | Upgrade::Full) { &["dist-upgrade"][..] } else { &["upgrade", "--with-new-pkgs"] };
-            let words = common.flag("--no-remove", args.fail_on_autoremove).flag("--allow-downgrades", args.allow_downgrade);
+            let verb = if matches!(args.upgrade, Upgrade::Dist | Upgrade::Full) {
+                &["dist-upgrade"][..]
+            } else {
+                &["upgrade", "--with-new-pkgs"]
+            };
+            let words =
+                common.flag("--no-remove", args.fail_on_autoremove).flag("--allow-downgrades", args.allow_downgrade);
             self.change("apt-get", words.words(verb).flag("--auto-remove", args.autoremove))?
         } else {
             let lacking = [("fail_on_autoremove", args.fail_on_autoremove), ("allow_downgrade", args.allow_downgrade)];
             for (name, _) in lacking.iter().filter(|(_, is_given)| *is_given) {
-                call.warn(format!("aptitude cannot honour '{name}', which has no effect. Set force_apt_get to use it."));
+                call.warn(format!(
+                    "aptitude cannot honour '{name}', which has no effect. Set force_apt_get to use it."
+                ));
             }
-            self.change("aptitude", common.word(if args.upgrade == Upgrade::Full { "full-upgrade" } else { "safe-upgrade" }))?
+            self.change(
+                "aptitude",
+                common.word(if args.upgrade == Upgrade::Full { "full-upgrade" } else { "safe-upgrade" }),
+            )?
         };
-        let is_changed = !["\n0", "\n0 packages"].iter().any(|none| ran.stdout.contains(&format!("{none} {NOTHING_TO_DO}")));
+        let is_changed =
+            !["\n0", "\n0 packages"].iter().any(|none| ran.stdout.contains(&format!("{none} {NOTHING_TO_DO}")));
         let mut result = with_message(self.report(&ran, is_changed), &ran);
         if !is_changed {
             result.remove("diff");
@@ -187,9 +219,12 @@ impl Apt<'_> {
     fn remove(&self, specs: Vec<Spec>) -> Outcome {
         let (args, database) = (self.args, Database::read()?);
         let is_there = |spec: &Spec| {
-            database.find(&spec.name).is_some_and(|package| package.is_installed() && spec.allows(&package.version) || args.purge && package.has_files())
+            database.find(&spec.name).is_some_and(|package| {
+                package.is_installed() && spec.allows(&package.version) || args.purge && package.has_files()
+            })
         };
-        let doomed: Vec<_> = catalogue::expand(self.call, specs)?.into_iter().filter(is_there).map(|spec| spec.to_string()).collect();
+        let doomed: Vec<_> =
+            catalogue::expand(self.call, specs)?.into_iter().filter(is_there).map(|spec| spec.to_string()).collect();
         if doomed.is_empty() {
             return Ok(map! { "changed" => false });
         }

@@ -5,7 +5,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use super::Apt;
-use crate::module::{Context, Outcome, fail};
+use crate::module_utils::{Context, Outcome, fail};
 
 const POLICY: &str = "/usr/sbin/policy-rc.d";
 /// Beside the original, so that moving it is atomic and it can be found after a crash.
@@ -15,16 +15,19 @@ pub(super) fn during<T>(apt: &Apt<'_>, work: impl FnOnce() -> Outcome<T>) -> Out
     let Some(status) = apt.args.policy_rc_d.filter(|_| !apt.call.check_mode) else { return work() };
     let (policy, aside) = (Path::new(POLICY), Path::new(SET_ASIDE));
     if aside.symlink_metadata().is_ok() {
-        return Err(fail(format!("An interrupted run left the host's own {POLICY} at {SET_ASIDE}. Move it back first.")));
+        return Err(fail(format!(
+            "An interrupted run left the host's own {POLICY} at {SET_ASIDE}. Move it back first."
+        )));
     }
     let has_own = policy.symlink_metadata().is_ok();
     if has_own {
         std::fs::rename(policy, aside).cannot("move", policy)?;
     }
-    let written = std::fs::File::options().write(true).create_new(true).mode(0o755).open(policy).and_then(|mut file| {
-        file.set_permissions(std::fs::Permissions::from_mode(0o755))?;
-        writeln!(file, "#!/bin/sh\nexit {status}")
-    });
+    let written =
+        std::fs::File::options().write(true).create_new(true).mode(0o755).open(policy).and_then(|mut file| {
+            file.set_permissions(std::fs::Permissions::from_mode(0o755))?;
+            writeln!(file, "#!/bin/sh\nexit {status}")
+        });
     let is_written = written.is_ok();
     let outcome = written.cannot("write", policy).and_then(|()| work());
     match () {

@@ -13,7 +13,7 @@ use crate::files::diff::Changes;
 use crate::files::replace::Writing;
 use crate::files::{folder_of, mode, tree};
 use crate::host::program::Ran;
-use crate::module::{Call, Context, Outcome, Stop, arguments, default, fail, optional, required, shared};
+use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, required, shared};
 
 arguments! {
     struct Args {
@@ -79,7 +79,8 @@ impl Args {
 
 fn expect_folder_of(path: &Path) -> Outcome<()> {
     folder_of(path).metadata().map(drop).map_err(|error| {
-        let state = if error.kind() == std::io::ErrorKind::PermissionDenied { "is not accessible" } else { "does not exist" };
+        let state =
+            if error.kind() == std::io::ErrorKind::PermissionDenied { "is not accessible" } else { "does not exist" };
         fail(format!("Destination directory {} {state}", folder_of(path).display()))
     })
 }

@@ -14,7 +14,7 @@ use super::{Args, expect_folder_of, invalid};
 use crate::files::diff::{self, Changes};
 use crate::files::replace::Replacement;
 use crate::files::{UNDESCRIBED, checksum, ends_with_slash, folder_of, tree};
-use crate::module::{Call, Context, Fetch, Outcome, fail, text};
+use crate::module_utils::{Call, Context, Fetch, Outcome, fail, text};
 
 #[derive(PartialEq, Eq)]
 enum Need {
@@ -35,7 +35,13 @@ struct Planned<'a> {
     need: Need,
 }
 
-fn plan<'a>(args: &Args, attachment: &'a Attachment, mut path: PathBuf, origin: String, follow: bool) -> Outcome<Planned<'a>> {
+fn plan<'a>(
+    args: &Args,
+    attachment: &'a Attachment,
+    mut path: PathBuf,
+    origin: String,
+    follow: bool,
+) -> Outcome<Planned<'a>> {
     let (size, checksum) = match &attachment.content {
         Content::Bytes(bytes) => (bytes.len() as u64, checksum::of_bytes::<Sha1>(bytes)),
         Content::Offered { size, checksum } => (*size, checksum.clone()),
@@ -48,7 +54,13 @@ fn plan<'a>(args: &Args, attachment: &'a Attachment, mut path: PathBuf, origin: 
     let need = match path.symlink_metadata() {
         Ok(_) if !args.force => Need::Nothing,
         Ok(about) if about.is_dir() => return Err(fail(format!("Destination {} is a directory", path.display()))),
-        Ok(about) if about.is_file() && about.len() == size && checksum::of_file::<Sha1>(&path).is_ok_and(|found| found == checksum) => Need::Attributes,
+        Ok(about)
+            if about.is_file()
+                && about.len() == size
+                && checksum::of_file::<Sha1>(&path).is_ok_and(|found| found == checksum) =>
+        {
+            Need::Attributes
+        }
         _ => Need::Content,
     };
     Ok(Planned { attachment, path, named, origin, checksum, need })
@@ -63,7 +75,9 @@ pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Out
     let origin = args.origin.clone().unwrap_or_else(|| text(&path));
     let planned = plan(args, attachment, path, origin, args.follow)?;
     if planned.need == Need::Nothing {
-        return Ok(map! { "dest" => text(&args.dest), "src" => planned.origin, "changed" => false, UNDESCRIBED => true });
+        return Ok(
+            map! { "dest" => text(&args.dest), "src" => planned.origin, "changed" => false, UNDESCRIBED => true },
+        );
     }
     let is_wanted = planned.need == Need::Content && !call.check_mode;
     if is_wanted && !is_into_folder {
@@ -73,14 +87,20 @@ pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Out
 }
 
 pub(super) fn folder(call: &Call<'_>, args: &Args) -> Outcome {
-    let escapes = |entry: &&Attachment| !Path::new(&entry.name).components().all(|part| matches!(part, Component::Normal(_)));
+    let escapes =
+        |entry: &&Attachment| !Path::new(&entry.name).components().all(|part| matches!(part, Component::Normal(_)));
     if let Some(entry) = call.attachments.iter().find(escapes) {
         return Err(fail(format!("The name '{}' leads outside the destination.", entry.name)));
     }
     let origin = Path::new(args.origin.as_deref().unwrap_or_default());
     let follow = args.follow && !call.attachments.iter().any(|entry| entry.content == Content::Folder);
     let (mut files, mut wanted) = (Vec::new(), Vec::new());
-    for (place, entry) in call.attachments.iter().enumerate().filter(|(_, entry)| !matches!(entry.content, Content::Folder | Content::Link(_))) {
+    for (place, entry) in call
+        .attachments
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| !matches!(entry.content, Content::Folder | Content::Link(_)))
+    {
         call.check()?;
         let planned = plan(args, entry, args.dest.join(&entry.name), text(origin.join(&entry.name)), follow)?;
         wanted.extend((planned.need == Need::Content && !call.check_mode).then_some(place));
@@ -100,7 +120,8 @@ pub(super) fn folder(call: &Call<'_>, args: &Args) -> Outcome {
         is_changed |= match &entry.content {
             // Ansible sets the attributes of a folder that holds files only when it makes it.
             Content::Folder if !holding.contains(Path::new(&entry.name)) => {
-                args.make_folders(call, &path)? | args.folder_attributes().apply(call, &path::real(&path), &mut Changes::default())?
+                args.make_folders(call, &path)?
+                    | args.folder_attributes().apply(call, &path::real(&path), &mut Changes::default())?
             }
             Content::Link(target) => link(call, args, &path, target)?,
             _ => false,
@@ -131,7 +152,10 @@ impl Planned<'_> {
         if self.need == Need::Attributes {
             let mut changes = Changes::default();
             changes.note("path", text(path), text(path));
-            let is_changed = args.attributes(self.attachment.mode).apply(call, path, &mut changes).map_err(|stop| stop.over(&result))?;
+            let is_changed = args
+                .attributes(self.attachment.mode)
+                .apply(call, path, &mut changes)
+                .map_err(|stop| stop.over(&result))?;
             result.update(&map! { "path" => text(path), "dest" => text(path), "changed" => is_changed });
             call.diff.then(|| result.insert("diff", changes.into_map()));
             return Ok(result);

@@ -14,11 +14,12 @@ use super::{Args, expect_folder_of, invalid};
 use crate::files::diff::Changes;
 use crate::files::replace::{Replacement, Writing};
 use crate::files::{checksum, ends_with_slash, mode, tree};
-use crate::module::{Call, Context, Outcome, fail, text};
+use crate::module_utils::{Call, Context, Outcome, fail, text};
 
 pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
     let about = source.metadata().map_err(|_| fail(format!("Source {} not found", source.display())))?;
-    rustix::fs::access(source, Access::READ_OK).map_err(|_| fail(format!("Source {} not readable", source.display())))?;
+    rustix::fs::access(source, Access::READ_OK)
+        .map_err(|_| fail(format!("Source {} not readable", source.display())))?;
     if !about.is_file() && !about.is_dir() {
         return Err(fail(format!("Cannot copy invalid source '{}': not a file", source.display())));
     }
@@ -37,7 +38,9 @@ pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
         dest = path::real(&dest);
     }
     if !args.force && dest.exists() {
-        return Ok(map! { "msg" => "file already exists", "src" => text(source), "dest" => text(dest), "changed" => false });
+        return Ok(
+            map! { "msg" => "file already exists", "src" => text(source), "dest" => text(dest), "changed" => false },
+        );
     }
     expect_folder_of(&dest)?;
 
@@ -64,7 +67,13 @@ pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
     Ok(result)
 }
 
-fn copy_file(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path, keeps_mode: bool) -> Outcome<Option<PathBuf>> {
+fn copy_file(
+    call: &Call<'_>,
+    writing: &Writing,
+    source: &Path,
+    dest: &Path,
+    keeps_mode: bool,
+) -> Outcome<Option<PathBuf>> {
     if call.check_mode {
         return Ok(None);
     }
@@ -97,17 +106,26 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
     }
     if about.is_file() {
         let sum = |path| checksum::of_file::<Sha1>(path).ok();
-        let is_same = dest.metadata().is_ok_and(|old| old.is_file() && old.len() == about.len()) && sum(source) == sum(dest);
+        let is_same =
+            dest.metadata().is_ok_and(|old| old.is_file() && old.len() == about.len()) && sum(source) == sum(dest);
         let ownership = args.writing.attributes.ownership();
         match () {
             _ if is_same || call.check_mode => {}
-            _ if dest.is_file() => overwrite(call, &Writing::plain(ownership.with_mode(Some(mode::show(about.mode() & mode::PERMISSIONS).into()))), source, dest)?,
+            _ if dest.is_file() => overwrite(
+                call,
+                &Writing::plain(ownership.with_mode(Some(mode::show(about.mode() & mode::PERMISSIONS).into()))),
+                source,
+                dest,
+            )?,
             _ => drop(copy_file(call, &Writing::plain(ownership), source, dest, true)?),
         }
         return Ok(!is_same);
     }
     if !about.is_dir() || above.contains(&(about.dev(), about.ino())) {
-        return Err(fail(format!("Cannot copy '{}': it is a special file, or a link to a folder that holds it", source.display())));
+        return Err(fail(format!(
+            "Cannot copy '{}': it is a special file, or a link to a folder that holds it",
+            source.display()
+        )));
     }
     let is_new = !dest.is_dir();
     if is_new && call.check_mode {
@@ -129,6 +147,8 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
 fn take_ownership(call: &Call<'_>, args: &Args, top: &Path) -> Outcome<bool> {
     let ownership = args.writing.attributes.ownership();
     let mut is_changed = ownership.apply(call, top, &mut Changes::default())?;
-    tree::walk(call, top, &mut |path| ownership.apply(call, path, &mut Changes::default()).map(|changed| is_changed |= changed))?;
+    tree::walk(call, top, &mut |path| {
+        ownership.apply(call, path, &mut Changes::default()).map(|changed| is_changed |= changed)
+    })?;
     Ok(is_changed)
 }

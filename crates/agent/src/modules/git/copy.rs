@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Args;
 use crate::host::program::{Program, Ran};
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, fail, text};
+use crate::module_utils::{Call, Outcome, fail, text};
 
 pub(super) struct Copy<'a> {
     pub(super) call: &'a Call<'a>,
@@ -40,7 +40,11 @@ impl Copy<'_> {
 
     fn or_fail(&self, words: &[&str], doing: &str) -> Outcome<String> {
         let ran = self.attempt(words)?;
-        if ran.succeeded() { Ok(ran.stdout) } else { Err(ran.failure(format!("Failed to {doing}: {}", ran.stderr.trim_end()))) }
+        if ran.succeeded() {
+            Ok(ran.stdout)
+        } else {
+            Err(ran.failure(format!("Failed to {doing}: {}", ran.stderr.trim_end())))
+        }
     }
 
     pub(super) fn head(&self) -> Outcome<String> {
@@ -52,9 +56,11 @@ impl Copy<'_> {
     }
 
     fn look_up(&self, version: &str) -> Outcome<Named> {
-        let names = [format!("refs/heads/{version}"), format!("refs/tags/{version}^{{}}"), format!("refs/tags/{version}")];
+        let names =
+            [format!("refs/heads/{version}"), format!("refs/tags/{version}^{{}}"), format!("refs/tags/{version}")];
         let listed = self.git(&["ls-remote", &self.url, &names[0], &names[1], &names[2]])?;
-        let [branch, peeled, tag] = names.map(|name| listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t').map(String::from)));
+        let [branch, peeled, tag] = names
+            .map(|name| listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t').map(String::from)));
         Ok(branch.map(Named::Branch).or(peeled.or(tag).map(Named::Tag)).unwrap_or(Named::Other))
     }
 
@@ -62,8 +68,16 @@ impl Copy<'_> {
     fn branch(&self) -> Outcome<String> {
         let remotes = format!("refs/remotes/{}/", self.args.remote);
         let own = self.attempt(&["symbolic-ref", "-q", "HEAD"])?.stdout;
-        let name = if own.is_empty() { self.or_fail(&["symbolic-ref", &format!("{remotes}HEAD")], "find the default branch")? } else { own };
-        let name = name.strip_prefix("refs/heads/").or(name.strip_prefix(&remotes)).map(str::trim_end).filter(|name| !name.starts_with('-'));
+        let name = if own.is_empty() {
+            self.or_fail(&["symbolic-ref", &format!("{remotes}HEAD")], "find the default branch")?
+        } else {
+            own
+        };
+        let name = name
+            .strip_prefix("refs/heads/")
+            .or(name.strip_prefix(&remotes))
+            .map(str::trim_end)
+            .filter(|name| !name.starts_with('-'));
         name.map(String::from).ok_or_else(|| fail("The working copy's HEAD does not name a branch."))
     }
 
@@ -71,11 +85,18 @@ impl Copy<'_> {
         let version = if self.args.version == "HEAD" && is_cloned { self.branch()? } else { self.args.version.clone() };
         let unknown = || fail(format!("Could not determine remote revision for {version}"));
         if version == "HEAD" {
-            return self.git(&["ls-remote", &self.url, "HEAD"])?.split_whitespace().next().map(String::from).ok_or_else(unknown);
+            return self
+                .git(&["ls-remote", &self.url, "HEAD"])?
+                .split_whitespace()
+                .next()
+                .map(String::from)
+                .ok_or_else(unknown);
         }
         match self.look_up(&version)? {
             Named::Branch(commit) | Named::Tag(commit) => Ok(commit),
-            Named::Other if version.chars().all(|digit| digit.is_ascii_hexdigit()) || version.starts_with("refs/") => Ok(version),
+            Named::Other if version.chars().all(|digit| digit.is_ascii_hexdigit()) || version.starts_with("refs/") => {
+                Ok(version)
+            }
             Named::Other => Err(unknown()),
         }
     }
@@ -88,12 +109,19 @@ impl Copy<'_> {
         if depth != self.depth() {
             self.call.warn("Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec.");
         }
-        let words = Words::new().words(["clone", "--origin", &args.remote]).option("--depth", depth).option("--reference", args.reference.as_ref());
-        let words = words.flag("--single-branch", args.single_branch).option("--branch", is_named.then_some(&args.version));
+        let words = Words::new()
+            .words(["clone", "--origin", &args.remote])
+            .option("--depth", depth)
+            .option("--reference", args.reference.as_ref());
+        let words =
+            words.flag("--single-branch", args.single_branch).option("--branch", is_named.then_some(&args.version));
         // A relative `repo` is taken from the folder above the destination.
         let parent = self.folder.parent().filter(|parent| parent.is_dir());
         self.program(words.words([&self.url, &text(&self.folder)])).folder(parent).succeed()?;
-        let fetch = |refspec| self.program(Words::new().word("fetch").option("--depth", self.depth()).words([&args.remote, refspec])).succeed();
+        let fetch = |refspec| {
+            self.program(Words::new().word("fetch").option("--depth", self.depth()).words([&args.remote, refspec]))
+                .succeed()
+        };
         args.refspec.as_ref().map(fetch).transpose().map(drop)
     }
 
@@ -105,7 +133,8 @@ impl Copy<'_> {
             _ if version == "HEAD" => vec![self.branch()?],
             _ => match self.look_up(version)? {
                 Named::Branch(_) => {
-                    let is_out = self.attempt(&["symbolic-ref", "-q", "HEAD"])?.stdout.trim_end() == format!("refs/heads/{version}");
+                    let is_out = self.attempt(&["symbolic-ref", "-q", "HEAD"])?.stdout.trim_end()
+                        == format!("refs/heads/{version}");
                     let places = (!is_out).then(|| "heads".into()).into_iter().chain([format!("remotes/{remote}")]);
                     places.map(|place: String| format!("+refs/heads/{version}:refs/{place}/{version}")).collect()
                 }
@@ -114,8 +143,13 @@ impl Copy<'_> {
             },
         };
         let words = Words::new().word("fetch").flag("--force", *force);
-        let words = if shallow.is_empty() { words.word("--tags").word(remote).words(refspec) } else { words.option("--depth", self.depth()).word(remote).words(shallow) };
-        self.or_fail(&words.0.iter().map(String::as_str).collect::<Vec<_>>(), "download remote objects and refs").map(drop)
+        let words = if shallow.is_empty() {
+            words.word("--tags").word(remote).words(refspec)
+        } else {
+            words.option("--depth", self.depth()).word(remote).words(shallow)
+        };
+        self.or_fail(&words.0.iter().map(String::as_str).collect::<Vec<_>>(), "download remote objects and refs")
+            .map(drop)
     }
 
     pub(super) fn switch(&self) -> Outcome<()> {
@@ -124,24 +158,41 @@ impl Copy<'_> {
         let step = |words: &[&str]| self.or_fail(words, &doing);
         if version == "HEAD" {
             let branch = self.branch()?;
-            return step(&["checkout", "--force", &branch, "--"]).and_then(|_| step(&["reset", "--hard", &format!("{remote}/{branch}"), "--"])).map(drop);
+            return step(&["checkout", "--force", &branch, "--"])
+                .and_then(|_| step(&["reset", "--hard", &format!("{remote}/{branch}"), "--"]))
+                .map(drop);
         }
-        let Named::Branch(_) = self.look_up(version)? else { return step(&["checkout", "--force", version, "--"]).map(drop) };
+        let Named::Branch(_) = self.look_up(version)? else {
+            return step(&["checkout", "--force", version, "--"]).map(drop);
+        };
         let (local, upstream) = (format!("refs/heads/{version}"), format!("{remote}/{version}"));
         if !self.attempt(&["show-ref", "-q", "--verify", &local])?.succeeded() {
-            let Some(depth) = self.depth() else { return step(&["checkout", "--track", "-b", version, &upstream]).map(drop) };
-            step(&["fetch", &format!("--depth={depth}"), remote, &format!("+{local}:{local}"), &format!("+{local}:refs/remotes/{upstream}")])?;
+            let Some(depth) = self.depth() else {
+                return step(&["checkout", "--track", "-b", version, &upstream]).map(drop);
+            };
+            step(&[
+                "fetch",
+                &format!("--depth={depth}"),
+                remote,
+                &format!("+{local}:{local}"),
+                &format!("+{local}:refs/remotes/{upstream}"),
+            ])?;
         }
         let said = step(&["checkout", "--force", version, "--"])?;
         if !force && (said.contains("is ahead of") || said.contains("have diverged")) {
-            return Err(fail(format!("Unable to advance to {upstream} because local commits will be lost. Use `force: yes` to overwrite local commits.")));
+            return Err(fail(format!(
+                "Unable to advance to {upstream} because local commits will be lost. Use `force: yes` to overwrite local commits."
+            )));
         }
-        if *force { step(&["reset", "--hard", &upstream, "--"]) } else { step(&["merge", "--ff-only", &upstream]) }.map(drop)
+        if *force { step(&["reset", "--hard", &upstream, "--"]) } else { step(&["merge", "--ff-only", &upstream]) }
+            .map(drop)
     }
 
     /// Tells whether any was missing or at another commit.
     pub(super) fn update_submodules(&self) -> Outcome<bool> {
-        if !self.folder.join(".gitmodules").exists() || self.git(&["submodule", "status"])?.lines().all(|line| line.starts_with(' ')) {
+        if !self.folder.join(".gitmodules").exists()
+            || self.git(&["submodule", "status"])?.lines().all(|line| line.starts_with(' '))
+        {
             return Ok(false);
         }
         self.git(&["submodule", "sync"])?;
@@ -155,7 +206,9 @@ impl Copy<'_> {
             self.attempt(&["fetch", "--no-tags", &self.url, after])?;
         }
         Ok(match self.attempt(&["diff", before, after, "--"])? {
-            ran if !ran.succeeded() => format!(">> Failed to get proper diff between {before} and {after}:\n>> {}", ran.stderr),
+            ran if !ran.succeeded() => {
+                format!(">> Failed to get proper diff between {before} and {after}:\n>> {}", ran.stderr)
+            }
             ran if ran.stdout.is_empty() => format!(">> No visual differences between {before} and {after}"),
             ran => ran.stdout,
         })

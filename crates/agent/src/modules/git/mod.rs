@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use churten_value::{Map, Value, map, path, shell};
 
 use self::copy::Copy;
-use crate::module::{Call, Outcome, arguments, decline, default, fail, optional, required, text};
+use crate::module_utils::{Call, Outcome, arguments, decline, default, fail, optional, required, text};
 
 arguments! {
     struct Args {
@@ -47,9 +47,11 @@ arguments! {
 /// The command by which git reaches a server, which never asks a question.
 fn ssh_command(call: &Call<'_>, args: &Args) -> String {
     let program = call.variable("GIT_SSH").or_else(|| call.variable("GIT_SSH_COMMAND")).unwrap_or_else(|| "ssh".into());
-    let mut line = format!("{program} {} {} -o BatchMode=yes", call.variable("GIT_SSH_OPTS").unwrap_or_default(), args.ssh_opts);
+    let mut line =
+        format!("{program} {} {} -o BatchMode=yes", call.variable("GIT_SSH_OPTS").unwrap_or_default(), args.ssh_opts);
     if args.accept_hostkey || args.accept_newhostkey {
-        line += if args.accept_hostkey { " -o StrictHostKeyChecking=no" } else { " -o StrictHostKeyChecking=accept-new" };
+        line +=
+            if args.accept_hostkey { " -o StrictHostKeyChecking=no" } else { " -o StrictHostKeyChecking=accept-new" };
     }
     if !args.key_file.as_os_str().is_empty() {
         line += &format!(" -i {} -o IdentitiesOnly=yes", shell::quote(&text(&args.key_file)));
@@ -66,18 +68,29 @@ fn prepare<'a>(call: &'a Call<'a>, args: &'a Args) -> Outcome<Copy<'a>> {
         ("separate_git_dir", !args.separate_git_dir.is_empty()),
     ];
     uncovered.iter().find(|(_, is_given)| *is_given).map_or(Ok(()), |(name, _)| Err(decline(format!("'{name}'"))))?;
-    if let Some(word) = [&args.repo, &args.version, &args.remote].into_iter().chain(&args.refspec).find(|word| word.starts_with('-')) {
+    if let Some(word) =
+        [&args.repo, &args.version, &args.remote].into_iter().chain(&args.refspec).find(|word| word.starts_with('-'))
+    {
         return Err(fail(format!("'{word}' starts with a hyphen, so git would take it for an option.")));
     }
     if args.dest.is_none() && args.clone {
         return Err(fail("the destination directory must be specified unless clone=no"));
     }
-    let octal = |umask: &Value| umask.as_str().and_then(|digits| u32::from_str_radix(digits, 8).ok()).ok_or_else(|| fail("umask must be defined as a quoted octal integer"));
+    let octal = |umask: &Value| {
+        umask
+            .as_str()
+            .and_then(|digits| u32::from_str_radix(digits, 8).ok())
+            .ok_or_else(|| fail("umask must be defined as a quoted octal integer"))
+    };
     Ok(Copy {
         call,
         args,
         git: if args.executable.as_os_str().is_empty() { call.require("git")? } else { args.executable.clone() },
-        url: if args.repo.starts_with(['/', '~']) { format!("file://{}", call.expand(&args.repo)) } else { args.repo.clone() },
+        url: if args.repo.starts_with(['/', '~']) {
+            format!("file://{}", call.expand(&args.repo))
+        } else {
+            args.repo.clone()
+        },
         folder: args.dest.as_deref().map(path::absolute).unwrap_or_default(),
         ssh: ssh_command(call, args),
         umask: (!args.umask.is_none()).then(|| octal(&args.umask)).transpose()?,
@@ -88,7 +101,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let copy = prepare(call, &args)?;
     let dot_git = copy.folder.join(".git");
-    let before = (args.dest.is_some() && (dot_git.is_file() || dot_git.join("config").exists())).then(|| copy.head()).transpose()?;
+    let before = (args.dest.is_some() && (dot_git.is_file() || dot_git.join("config").exists()))
+        .then(|| copy.head())
+        .transpose()?;
     let mut result = map! { "changed" => false, "before" => before.as_ref() };
     let mut is_changed = false;
     match &before {
@@ -109,7 +124,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     };
     match &before {
         None if call.diff => result.insert("diff", map! { "prepared" => format!(">> Newly checked out {after}") }),
-        Some(before) if call.diff && *before != after => result.insert("diff", map! { "prepared" => copy.difference(before, &after)? }),
+        Some(before) if call.diff && *before != after => {
+            result.insert("diff", map! { "prepared" => copy.difference(before, &after)? })
+        }
         _ => None,
     };
     result.update(&map! { "changed" => is_changed || before.as_ref() != Some(&after), "after" => after });

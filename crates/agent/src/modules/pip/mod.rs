@@ -12,10 +12,17 @@ use self::requirement::Requirement;
 use crate::facts::Interpreters;
 use crate::host::program::{Ran, is_executable};
 use crate::host::words::Words;
-use crate::module::arguments::Choice;
-use crate::module::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, shared, text};
+use crate::module_utils::arguments::Choice;
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, shared, text};
 
-choices!(enum State { Present = "present", Absent = "absent", Latest = "latest", Reinstalled = "forcereinstall" });
+choices!(
+    enum State {
+        Present = "present",
+        Absent = "absent",
+        Latest = "latest",
+        Reinstalled = "forcereinstall",
+    }
+);
 
 arguments! {
     struct Args {
@@ -50,7 +57,8 @@ struct Pip<'a> {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let umask = (!args.umask.is_empty()).then(|| u32::from_str_radix(args.umask.trim_start_matches("0o"), 8)).transpose();
+    let umask =
+        (!args.umask.is_empty()).then(|| u32::from_str_radix(args.umask.trim_start_matches("0o"), 8)).transpose();
     let named = args.virtualenv.as_ref().filter(|folder| !folder.as_os_str().is_empty());
     let environment = named.map(|folder| path::absolute(&args.chdir.clone().unwrap_or_default().join(folder)));
     let pip = Pip { call, args: &args, environment, umask: umask.context(|| "umask must be an octal integer".into())? };
@@ -79,7 +87,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let start = pip.program()?.words(verb).words(extra).option("-r", requirements);
         command = items.iter().fold(start, |words, item| words.flag("-e", args.editable).word(item));
         // pip installs these again every time, so only the listing tells whether anything changed.
-        let is_from_source = |item: &String| ["git+", "svn+", "hg+", "bzr+"].iter().any(|system| item.starts_with(system));
+        let is_from_source =
+            |item: &String| ["git+", "svn+", "hg+", "bzr+"].iter().any(|system| item.starts_with(system));
         let before = (requirements.is_some() || items.iter().any(is_from_source)).then(|| pip.list()).transpose()?;
         let ran = pip.succeed(&command)?;
         is_changed |= match before {
@@ -107,13 +116,16 @@ fn items(args: &Args) -> Outcome<Vec<String>> {
     let Some(version) = args.version.as_deref().map(str::trim_start) else { return Ok(items) };
     match &items[..] {
         _ if args.state == State::Latest => Err(fail("version is incompatible with state=latest")),
-        [_, _, ..] => Err(fail("'version' argument is ambiguous when installing multiple package distributions. Put each version after its name.")),
-        [item] if Requirement::parse(item).is_some_and(|requirement| !requirement.bounds.is_empty()) => {
-            Err(fail("The 'version' argument conflicts with any version specifier provided along with a package name. Keep only one."))
-        }
-        [item] if Requirement::parse(item).is_some() => {
-            Ok(vec![format!("{item}{}{version}", if version.starts_with(|first: char| first.is_ascii_digit()) { "==" } else { "" })])
-        }
+        [_, _, ..] => Err(fail(
+            "'version' argument is ambiguous when installing multiple package distributions. Put each version after its name.",
+        )),
+        [item] if Requirement::parse(item).is_some_and(|requirement| !requirement.bounds.is_empty()) => Err(fail(
+            "The 'version' argument conflicts with any version specifier provided along with a package name. Keep only one.",
+        )),
+        [item] if Requirement::parse(item).is_some() => Ok(vec![format!(
+            "{item}{}{version}",
+            if version.starts_with(|first: char| first.is_ascii_digit()) { "==" } else { "" }
+        )]),
         _ => Ok(items),
     }
 }
@@ -124,7 +136,8 @@ impl Pip<'_> {
         let (name, words) = command.0.split_first().ok_or_else(|| fail("virtualenv_command is empty"))?;
         let mut program = call.program(name).args(words).umask(self.umask).streamed();
         if let Some(folder) = &self.environment {
-            program = program.env("PATH", &format!("{}/bin:{}", folder.display(), call.variable("PATH").unwrap_or_default()));
+            program =
+                program.env("PATH", &format!("{}/bin:{}", folder.display(), call.variable("PATH").unwrap_or_default()));
         }
         if args.break_system_packages {
             program = program.env("PIP_BREAK_SYSTEM_PACKAGES", "1");
@@ -134,18 +147,24 @@ impl Pip<'_> {
 
     fn succeed(&self, command: &Words) -> Outcome<Ran> {
         let ran = self.run(command)?;
-        let is_gone_already = self.args.state == State::Absent && ran.rc == 1 && [&ran.stdout, &ran.stderr].iter().any(|text| text.contains("not installed"));
+        let is_gone_already = self.args.state == State::Absent
+            && ran.rc == 1
+            && [&ran.stdout, &ran.stderr].iter().any(|text| text.contains("not installed"));
         if ran.succeeded() || is_gone_already {
             return Ok(ran);
         }
-        let parts = [("stdout: ", &ran.stdout), ("\n:stderr: ", &ran.stderr)].into_iter().filter(|(_, text)| !text.is_empty());
-        Err(fail(parts.map(|(label, text)| format!("{label}{text}")).collect::<String>()).with("cmd", command.0.clone()))
+        let parts =
+            [("stdout: ", &ran.stdout), ("\n:stderr: ", &ran.stderr)].into_iter().filter(|(_, text)| !text.is_empty());
+        Err(fail(parts.map(|(label, text)| format!("{label}{text}")).collect::<String>())
+            .with("cmd", command.0.clone()))
     }
 
     /// The words that start pip.
     fn program(&self) -> Outcome<Words> {
         let found = match (&self.environment, &self.args.executable) {
-            (Some(folder), _) => ["bin/pip3", "bin/pip"].iter().map(|name| folder.join(name)).find(|path| is_executable(path)),
+            (Some(folder), _) => {
+                ["bin/pip3", "bin/pip"].iter().map(|name| folder.join(name)).find(|path| is_executable(path))
+            }
             (None, Some(executable)) => self.call.which(&text(executable)),
             (None, None) => {
                 const HAS_PIP: &str = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))";
@@ -159,7 +178,10 @@ impl Pip<'_> {
         };
         found.map(|path| Words::new().word(text(path))).ok_or_else(|| match &self.environment {
             Some(folder) => fail(format!("Unable to find pip in the virtualenv, {}.", folder.display())),
-            None => fail(format!("Unable to find any of {} to use.  pip needs to be installed.", self.args.executable.as_ref().map_or("pip3".into(), text))),
+            None => fail(format!(
+                "Unable to find any of {} to use.  pip needs to be installed.",
+                self.args.executable.as_ref().map_or("pip3".into(), text)
+            )),
         })
     }
 
@@ -171,20 +193,31 @@ impl Pip<'_> {
     /// The command that makes the virtual environment.
     fn creation(&self, folder: &Path) -> Outcome<Words> {
         let mut words = shell::split(&text(&self.args.virtualenv_command))?;
-        let is_venv = words.first().is_some_and(|name| name == "pyvenv") || words.join(" ").replace("-m ", "-m").contains(" -mvenv");
+        let is_venv = words.first().is_some_and(|name| name == "pyvenv")
+            || words.join(" ").replace("-m ", "-m").contains(" -mvenv");
         if is_venv && self.args.virtualenv_python.is_some() {
-            return Err(fail("virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command"));
+            return Err(fail(
+                "virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command",
+            ));
         }
         if let Some(name) = words.first_mut().filter(|name| !name.contains('/')) {
             *name = text(self.call.require(name)?);
         }
-        let python = self.args.virtualenv_python.clone().or_else(|| self.args.interpreters.find(self.call).map(text)).filter(|_| !is_venv);
+        let python = self
+            .args
+            .virtualenv_python
+            .clone()
+            .or_else(|| self.args.interpreters.find(self.call).map(text))
+            .filter(|_| !is_venv);
         let words = Words(words).flag("--system-site-packages", self.args.virtualenv_site_packages);
         Ok(words.words(python.map(|python| format!("-p{python}"))).word(text(folder)))
     }
 
     fn predict(&self, items: &[String]) -> Outcome {
-        let parse = |item: &String| Requirement::parse(item).ok_or_else(|| decline(format!("Check mode for '{item}', which is not a package's name,")));
+        let parse = |item: &String| {
+            Requirement::parse(item)
+                .ok_or_else(|| decline(format!("Check mode for '{item}', which is not a package's name,")))
+        };
         let requirements: Vec<_> = items.iter().map(parse).collect::<Outcome<_>>()?;
         let (command, listed) = self.list()?;
         let is_wrong = |requirement: &Requirement| match self.args.state {
@@ -192,6 +225,8 @@ impl Pip<'_> {
             State::Present => !requirement.is_in(&listed.stdout),
             _ => false,
         };
-        Ok(map! { "changed" => requirements.iter().any(is_wrong), "cmd" => command, "stdout" => &listed.stdout, "stderr" => &listed.stderr })
+        Ok(
+            map! { "changed" => requirements.iter().any(is_wrong), "cmd" => command, "stdout" => &listed.stdout, "stderr" => &listed.stderr },
+        )
     }
 }

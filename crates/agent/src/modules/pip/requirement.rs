@@ -31,16 +31,23 @@ impl Requirement {
     pub(super) fn parse(item: &str) -> Option<Self> {
         let item = item.split(';').next()?;
         let rest = item.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
-        let name = Some(&item[..item.len() - rest.len()]).filter(|name| name.starts_with(|first: char| first.is_ascii_alphanumeric()))?;
-        let bounds = rest.trim_start().strip_prefix('[').map_or(Some(rest), |extras| Some(extras.split_once(']')?.1))?;
+        let name = Some(&item[..item.len() - rest.len()])
+            .filter(|name| name.starts_with(|first: char| first.is_ascii_alphanumeric()))?;
+        let bounds =
+            rest.trim_start().strip_prefix('[').map_or(Some(rest), |extras| Some(extras.split_once(']')?.1))?;
         let bounds = if bounds.trim_start().starts_with('@') { "" } else { bounds.trim().trim_matches(['(', ')']) };
         Some(Self { name: canonical(name), bounds: VersionSpecifiers::from_str(bounds).ok()? })
     }
 
     /// Looks in lines of `name==version`.
     pub(super) fn is_in(&self, listing: &str) -> bool {
-        let allows = |version| self.bounds.is_empty() || Version::from_str(version).is_ok_and(|version| self.bounds.contains(&version));
-        listing.lines().filter_map(|line| line.split_once("==")).any(|(name, version)| canonical(name) == self.name && allows(version))
+        let allows = |version| {
+            self.bounds.is_empty() || Version::from_str(version).is_ok_and(|version| self.bounds.contains(&version))
+        };
+        listing
+            .lines()
+            .filter_map(|line| line.split_once("=="))
+            .any(|(name, version)| canonical(name) == self.name && allows(version))
     }
 }
 
@@ -53,7 +60,10 @@ mod tests {
         let items = regroup(&["A_b[x", "y]>=1.2", "<2,c"].map(String::from));
         assert_eq!(items, ["A_b[x,y]>=1.2,<2", "c"]);
         let requirement = Requirement::parse(&items[0]).unwrap();
-        assert_eq!(["a.b==1.10", "a-b==2.0", "ab==1.5"].map(|listing| requirement.is_in(listing)), [true, false, false]);
+        assert_eq!(
+            ["a.b==1.10", "a-b==2.0", "ab==1.5"].map(|listing| requirement.is_in(listing)),
+            [true, false, false]
+        );
         assert!(["./here", "git+https://example.org/x"].iter().all(|item| Requirement::parse(item).is_none()));
     }
 }

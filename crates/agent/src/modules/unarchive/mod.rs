@@ -14,7 +14,7 @@ use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::host::web;
 use crate::host::words::Words;
-use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
 
 arguments! {
     struct Args {
@@ -55,31 +55,45 @@ struct Survey {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     if args.creates.exists() {
-        return Ok(map! { "changed" => false, "skipped" => true, "msg" => format!("skipped, since {} exists", args.creates.display()) });
+        return Ok(
+            map! { "changed" => false, "skipped" => true, "msg" => format!("skipped, since {} exists", args.creates.display()) },
+        );
     }
     if !args.dest.is_dir() {
         return Err(fail(format!("dest '{}' must be an existing dir", args.dest.display())));
     }
     let (path, _folder) = source(call, &args)?;
     let (dest, mut magic) = (path::absolute(&args.dest), [0; 2]);
-    std::fs::File::open(&path).and_then(|mut file| file.read_exact(&mut magic)).context(|| format!("Invalid archive '{}'", args.src.display()))?;
+    std::fs::File::open(&path)
+        .and_then(|mut file| file.read_exact(&mut magic))
+        .context(|| format!("Invalid archive '{}'", args.src.display()))?;
     let archive = Archive { call, args: &args, path: &path, dest: &dest };
     let is_zip = magic == *b"PK" && zip::is_one(&archive)?;
     if call.check_mode && !is_zip {
-        return Ok(map! { "changed" => false, "skipped" => true, "msg" => "remote module (ansible.legacy.unarchive) does not support check mode when using gtar" });
+        return Ok(
+            map! { "changed" => false, "skipped" => true, "msg" => "remote module (ansible.legacy.unarchive) does not support check mode when using gtar" },
+        );
     }
-    let Survey { files, command, details: mut result } = if is_zip { zip::survey(&archive)? } else { tar::survey(&archive, magic == [0x1f, 0x8b])? };
+    let Survey { files, command, details: mut result } =
+        if is_zip { zip::survey(&archive)? } else { tar::survey(&archive, magic == [0x1f, 0x8b])? };
     result.update(&map! { "changed" => command.is_some(), "dest" => text(&args.dest), "src" => text(&path) });
     if let Some(command) = command.filter(|_| !call.check_mode) {
         let ran = archive.run(&command)?;
-        result.insert("extract_results", map! { "cmd" => command.0, "rc" => ran.rc, "out" => &ran.stdout, "err" => &ran.stderr });
+        result.insert(
+            "extract_results",
+            map! { "cmd" => command.0, "rc" => ran.rc, "out" => &ran.stdout, "err" => &ran.stderr },
+        );
         if !ran.succeeded() {
-            return Err(fail(format!("failed to unpack {} to {}", web::shown(&text(&args.src)), dest.display())).because(ran.stderr).over(&result));
+            return Err(fail(format!("failed to unpack {} to {}", web::shown(&text(&args.src)), dest.display()))
+                .because(ran.stderr)
+                .over(&result));
         }
     }
     // An archive need not list its top folders, and none of its names may lead out of the destination.
-    let tops: std::collections::BTreeSet<_> = files.iter().filter_map(|name| name.split_once('/')).map(|(top, _)| top).collect();
-    let is_inside = |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    let tops: std::collections::BTreeSet<_> =
+        files.iter().filter_map(|name| name.split_once('/')).map(|(top, _)| top).collect();
+    let is_inside =
+        |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     for name in files.iter().map(String::as_str).chain(tops).filter(is_inside).filter(|_| !call.check_mode) {
         let file: PathBuf = dest.join(name).components().collect();
         if file.symlink_metadata().is_ok() && args.attributes.apply(call, &file, &mut Changes::default())? {
@@ -115,8 +129,10 @@ impl Archive<'_> {
         self.call.program(program).args(words).untranslated().folder(Some(self.dest)).run()
     }
 
-    fn unreadable(&self, why: &str) -> crate::module::Stop {
+    fn unreadable(&self, why: &str) -> crate::module_utils::Stop {
         let name = web::shown(&text(&self.args.src));
-        fail(format!("Failed to find handler for \"{name}\". Make sure the required command to extract the file is installed.\n{why}"))
+        fail(format!(
+            "Failed to find handler for \"{name}\". Make sure the required command to extract the file is installed.\n{why}"
+        ))
     }
 }

@@ -4,7 +4,7 @@ use churten_value::{glob, map};
 
 use super::{Archive, Survey};
 use crate::host::words::Words;
-use crate::module::{Outcome, decline, text};
+use crate::module_utils::{Outcome, decline, text};
 
 pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey> {
     let Archive { call, args, .. } = archive;
@@ -12,9 +12,11 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
     if !archive.run(&tar.clone().word("--version"))?.stdout.contains("GNU tar") {
         return Err(decline("A tar that is not GNU's"));
     }
-    let (attributes, excludes) = (&args.attributes, || args.exclude.iter().map(|pattern| pattern.trim_end_matches('/')));
+    let (attributes, excludes) =
+        (&args.attributes, || args.exclude.iter().map(|pattern| pattern.trim_end_matches('/')));
     let command = |verb: &[&str], sets_owners: bool| {
-        let owners = [("owner", &attributes.owner), ("group", &attributes.group)].map(|(what, name)| name.as_ref().map(|name| format!("--{what}={name}")));
+        let owners = [("owner", &attributes.owner), ("group", &attributes.group)]
+            .map(|(what, name)| name.as_ref().map(|name| format!("--{what}={name}")));
         tar.clone()
             .words(verb)
             .words(["-C", &text(archive.dest)])
@@ -29,7 +31,8 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
     };
     let listed = archive.run(&command(&["--list", "--quoting-style=literal"], false))?;
     let names = listed.stdout.lines().map(|name| name.trim_start_matches('/'));
-    let files: Vec<_> = names.filter(|name| !excludes().any(|pattern| glob::matches(pattern, name))).map(String::from).collect();
+    let files: Vec<_> =
+        names.filter(|name| !excludes().any(|pattern| glob::matches(pattern, name))).map(String::from).collect();
     if !listed.succeeded() || files.is_empty() {
         return Err(archive.unreadable(if listed.succeeded() { "The archive has no files." } else { &listed.stderr }));
     }
@@ -39,9 +42,32 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
         ("Gid differs", is_root && attributes.group.is_none()),
         ("Mode differs", attributes.mode.is_none()),
     ];
-    let always = ["Mod time differs", "Cannot stat: No such file or directory", "Symlink differs", "Contents differ", "Size differs", "Invalid owner", "Invalid group"];
-    let counts = |line: &str| signs.iter().filter(|(_, counts)| *counts).map(|(sign, _)| sign).chain(&always).any(|sign| line.contains(&format!(": {sign}")));
+    let always = [
+        "Mod time differs",
+        "Cannot stat: No such file or directory",
+        "Symlink differs",
+        "Contents differ",
+        "Size differs",
+        "Invalid owner",
+        "Invalid group",
+    ];
+    let counts = |line: &str| {
+        signs
+            .iter()
+            .filter(|(_, counts)| *counts)
+            .map(|(sign, _)| sign)
+            .chain(&always)
+            .any(|sign| line.contains(&format!(": {sign}")))
+    };
     // A name that `--strip-components` has left empty is reported as missing.
-    let differs = compared.stdout.lines().chain(compared.stderr.lines()).any(|line| counts(line) && !line.contains(": : Warning"));
-    Ok(Survey { files, command: differs.then(|| command(&["--extract"], true)), details: map! { "handler" => if is_gzipped { "TgzArchive" } else { "TarArchive" } } })
+    let differs = compared
+        .stdout
+        .lines()
+        .chain(compared.stderr.lines())
+        .any(|line| counts(line) && !line.contains(": : Warning"));
+    Ok(Survey {
+        files,
+        command: differs.then(|| command(&["--extract"], true)),
+        details: map! { "handler" => if is_gzipped { "TgzArchive" } else { "TarArchive" } },
+    })
 }

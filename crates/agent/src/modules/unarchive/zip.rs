@@ -12,10 +12,14 @@ use super::{Archive, Survey};
 use crate::files::mode;
 use crate::host::accounts::{self, Key};
 use crate::host::words::Words;
-use crate::module::{Outcome, text};
+use crate::module_utils::{Outcome, text};
 
 fn unzip(archive: &Archive<'_>) -> Outcome<Words> {
-    archive.call.which("unzip").map(|path| Words::new().word(text(path))).ok_or_else(|| archive.unreadable("Unable to find required 'unzip' binary in the path."))
+    archive
+        .call
+        .which("unzip")
+        .map(|path| Words::new().word(text(path)))
+        .ok_or_else(|| archive.unreadable("Unable to find required 'unzip' binary in the path."))
 }
 
 /// A tar archive starts with the same letters if its first file's name does.
@@ -42,13 +46,21 @@ struct Member<'a> {
 
 impl Member<'_> {
     fn kind(&self) -> char {
-        if self.name.ends_with('/') { 'd' } else if self.rights.starts_with('l') { 'L' } else { 'f' }
+        if self.name.ends_with('/') {
+            'd'
+        } else if self.rights.starts_with('l') {
+            'L'
+        } else {
+            'f'
+        }
     }
 
     /// An archive from Windows says only whether a file is a program.
     fn mode(&self) -> u32 {
         match self.rights.get(1..).unwrap_or_default() {
-            rights if rights.len() == 9 => rights.chars().fold(0, |mode, right| mode << 1 | u32::from(right.is_ascii_lowercase())),
+            rights if rights.len() == 9 => {
+                rights.chars().fold(0, |mode, right| mode << 1 | u32::from(right.is_ascii_lowercase()))
+            }
             rights => (if self.kind() == 'd' || rights.starts_with("rwx") { 0o777 } else { 0o666 }) & !mode::umask(),
         }
     }
@@ -61,25 +73,47 @@ fn crc(path: &Path) -> Option<u32> {
 
 pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
     let (args, path) = (archive.args, text(archive.path));
-    let (sums, listed) = (archive.run(&unzip(archive)?.words(["-v", &path]))?, archive.run(&unzip(archive)?.words(["-Z", "-T", "-s", &path]))?);
+    let (sums, listed) = (
+        archive.run(&unzip(archive)?.words(["-v", &path]))?,
+        archive.run(&unzip(archive)?.words(["-Z", "-T", "-s", &path]))?,
+    );
     if !listed.succeeded() {
         return Err(archive.unreadable(&listed.stderr));
     }
-    let sums: HashMap<_, _> = sums.stdout.lines().filter_map(row::<7>).map(|(fields, name)| (name, u32::from_str_radix(fields[6], 16).ok())).collect();
+    let sums: HashMap<_, _> = sums
+        .stdout
+        .lines()
+        .filter_map(row::<7>)
+        .map(|(fields, name)| (name, u32::from_str_radix(fields[6], 16).ok()))
+        .collect();
     let member = |line| {
         let ([rights, _, _, size, _, _, time], name) = row(line)?;
-        let time = jiff::civil::DateTime::strptime("%Y%m%d.%H%M%S", time).ok().and_then(|time| jiff::tz::TimeZone::system().to_timestamp(time).ok());
-        let member = |size| Member { name, rights, size, time: time.map_or(0, jiff::Timestamp::as_second), crc: sums.get(name).copied().flatten() };
+        let time = jiff::civil::DateTime::strptime("%Y%m%d.%H%M%S", time)
+            .ok()
+            .and_then(|time| jiff::tz::TimeZone::system().to_timestamp(time).ok());
+        let member = |size| Member {
+            name,
+            rights,
+            size,
+            time: time.map_or(0, jiff::Timestamp::as_second),
+            crc: sums.get(name).copied().flatten(),
+        };
         size.parse().ok().filter(|_| sums.contains_key(name)).map(member)
     };
     let any = |patterns: &[String], name: &str| patterns.iter().any(|pattern| glob::matches(pattern, name));
-    let is_wanted = |member: &Member<'_>| !any(&args.exclude, member.name) && (args.include.is_empty() || any(&args.include, member.name));
+    let is_wanted = |member: &Member<'_>| {
+        !any(&args.exclude, member.name) && (args.include.is_empty() || any(&args.include, member.name))
+    };
     let (mut files, mut excluded, mut diff) = (Vec::new(), args.exclude.clone(), String::new());
     for member in listed.stdout.lines().filter_map(member).filter(is_wanted) {
         let (file, kind) = (archive.dest.join(member.name), member.kind());
         let marks = match file.symlink_metadata() {
             Err(_) => format!(">{kind}++++++.??"),
-            Ok(about) if [about.is_dir(), about.is_symlink(), about.is_file()] != ['d', 'L', 'f'].map(|one| one == kind) => format!("c{kind}++++++.??"),
+            Ok(about)
+                if [about.is_dir(), about.is_symlink(), about.is_file()] != ['d', 'L', 'f'].map(|one| one == kind) =>
+            {
+                format!("c{kind}++++++.??")
+            }
             Ok(about) if args.keep_newer && about.is_file() && about.mtime() > member.time => {
                 excluded.push(member.name.into());
                 continue;
@@ -91,7 +125,13 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
         }
         files.push(member.name.to_owned());
     }
-    let command = unzip(archive)?.word("-o").words(&args.extra_opts).word(path).words(&args.include).flag("-x", !excluded.is_empty()).words(excluded);
+    let command = unzip(archive)?
+        .word("-o")
+        .words(&args.extra_opts)
+        .word(path)
+        .words(&args.include)
+        .flag("-x", !excluded.is_empty())
+        .words(excluded);
     let mut details = map! { "handler" => "ZipArchive" };
     (!diff.is_empty()).then(|| details.insert("diff", map! { "prepared" => &diff }));
     Ok(Survey { files, command: (!diff.is_empty()).then(|| command.words(["-d", &text(archive.dest)])), details })
@@ -100,9 +140,18 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
 /// Letters as `rsync` uses them: content, size, time, permissions, and owner or group.
 fn differences(archive: &Archive<'_>, member: &Member<'_>, file: &Path, about: &Metadata) -> String {
     let (attributes, bits) = (&archive.args.attributes, about.mode() & mode::PERMISSIONS);
-    let mode = attributes.mode.as_ref().map_or(Ok(member.mode()), |wanted| mode::resolve(wanted, bits, about.is_dir(), mode::umask()));
-    let uid = attributes.owner.as_ref().and_then(|name| accounts::user(Key::Name(name)).map(|user| user.uid).or(name.parse().ok()));
-    let gid = attributes.group.as_ref().and_then(|name| accounts::group(Key::Name(name)).map(|group| group.gid).or(name.parse().ok()));
+    let mode = attributes
+        .mode
+        .as_ref()
+        .map_or(Ok(member.mode()), |wanted| mode::resolve(wanted, bits, about.is_dir(), mode::umask()));
+    let uid = attributes
+        .owner
+        .as_ref()
+        .and_then(|name| accounts::user(Key::Name(name)).map(|user| user.uid).or(name.parse().ok()));
+    let gid = attributes
+        .group
+        .as_ref()
+        .and_then(|name| accounts::group(Key::Name(name)).map(|group| group.gid).or(name.parse().ok()));
     let is_other_group = about.gid() != gid.unwrap_or(getgid().as_raw());
     let marks = [
         ('c', about.is_file() && crc(file) != member.crc),

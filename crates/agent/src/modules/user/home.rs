@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Args;
 use crate::files::tree;
 use crate::host::accounts::User;
-use crate::module::{Call, Context, Outcome};
+use crate::module_utils::{Call, Context, Outcome};
 
 pub(super) fn make(call: &Call<'_>, args: &Args, home: &Path) -> Outcome<()> {
     let skeleton = Path::new(args.skeleton.as_deref().unwrap_or("/etc/skel"));
@@ -17,17 +17,21 @@ pub(super) fn make(call: &Call<'_>, args: &Args, home: &Path) -> Outcome<()> {
         let about = source.symlink_metadata().cannot("read", source)?;
         match () {
             _ if about.is_symlink() => source.read_link().and_then(|target| symlink(target, &copy)),
-            _ if about.is_dir() => std::fs::create_dir(&copy).and_then(|()| std::fs::set_permissions(&copy, about.permissions())),
+            _ if about.is_dir() => {
+                std::fs::create_dir(&copy).and_then(|()| std::fs::set_permissions(&copy, about.permissions()))
+            }
             _ => std::fs::copy(source, &copy).map(drop),
         }
         .cannot("create", &copy)
     })?;
     let Ok(settings) = std::fs::read("/etc/login.defs") else { return Ok(()) };
-    std::fs::set_permissions(home, Permissions::from_mode(mode(&String::from_utf8_lossy(&settings)))).cannot("set the mode of", home)
+    std::fs::set_permissions(home, Permissions::from_mode(mode(&String::from_utf8_lossy(&settings))))
+        .cannot("set the mode of", home)
 }
 
 fn mode(settings: &str) -> u32 {
-    let octal = |name| settings.lines().filter_map(move |line| u32::from_str_radix(line.strip_prefix(name)?.trim(), 8).ok());
+    let octal =
+        |name| settings.lines().filter_map(move |line| u32::from_str_radix(line.strip_prefix(name)?.trim(), 8).ok());
     octal("HOME_MODE").next().or(octal("UMASK").next_back().map(|umask| 0o777 & !umask)).unwrap_or(0o755)
 }
 
@@ -38,5 +42,8 @@ pub(super) fn give(call: &Call<'_>, home: &Path, user: &User) -> Outcome<()> {
         paths.extend((!path.is_symlink()).then(|| path.to_path_buf()));
         Ok(())
     })?;
-    paths.iter().rev().try_for_each(|path| lchown(path, Some(user.uid), Some(user.gid)).cannot("change the owner of", path))
+    paths
+        .iter()
+        .rev()
+        .try_for_each(|path| lchown(path, Some(user.uid), Some(user.gid)).cannot("change the owner of", path))
 }

@@ -10,7 +10,7 @@ use super::refusal;
 use crate::files::folder_of;
 use crate::host::accounts::User;
 use crate::host::words::Words;
-use crate::module::{Call, Context, Outcome, arguments, default, fail, optional, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};
 
 arguments! {
     pub(super) struct Args {
@@ -29,24 +29,34 @@ pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcom
     }
     let file = args.key.file.clone().unwrap_or_else(|| format!(".ssh/id_{}", args.key.kind).into());
     if file.is_relative() && !Path::new(&user.home).exists() && !call.check_mode {
-        return Err(fail(format!("User {} home directory does not exist", user.name)).with("name", &user.name).with("rc", 1));
+        return Err(fail(format!("User {} home directory does not exist", user.name))
+            .with("name", &user.name)
+            .with("rc", 1));
     }
     let private = Path::new(&user.home).join(file);
     let public = private.with_added_extension("pub");
     let mut result = Map::new();
     match [(&private, "private"), (&public, "public")].into_iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         Some((path, half)) if !args.force => {
-            call.warn(format!("Found existing ssh key {half} file \"{}\", no force, so skipping ssh-keygen generation", path.display()));
+            call.warn(format!(
+                "Found existing ssh key {half} file \"{}\", no force, so skipping ssh-keygen generation",
+                path.display()
+            ));
         }
         existing => {
-            existing.inspect(|(path, half)| call.warn(format!("Overwriting existing ssh key {half} file \"{}\"", path.display())));
+            existing.inspect(|(path, half)| {
+                call.warn(format!("Overwriting existing ssh key {half} file \"{}\"", path.display()))
+            });
             if !call.check_mode {
                 generate(call, args, user, &private, &public)?;
             }
             result.insert("changed", true);
         }
     }
-    let listed = private.exists().then(|| call.program(call.require("ssh-keygen")?).args(["-l", "-f"]).arg(&private).run()).transpose()?;
+    let listed = private
+        .exists()
+        .then(|| call.program(call.require("ssh-keygen")?).args(["-l", "-f"]).arg(&private).run())
+        .transpose()?;
     let fingerprint = listed.map(|ran| if ran.succeeded() { ran.stdout } else { ran.stderr }).unwrap_or_default();
     let content = std::fs::read_to_string(&public).ok();
     result.update(&map! { "ssh_fingerprint" => fingerprint.trim(), "ssh_key_file" => text(&private), "ssh_public_key" => content.as_deref().map(str::trim) });
@@ -68,10 +78,16 @@ fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, pu
     let words = words.word("-C").word(key.comment.clone().unwrap_or_else(usual_comment)).word("-f").word(text(&made));
     // With no terminal, `ssh-keygen` reads the passphrase from its input, where other users cannot see it.
     let answers = format!("{0}\n{0}\n", key.passphrase.as_deref().unwrap_or_default());
-    let ran = call.program(call.require("ssh-keygen")?).args(words).env("SSH_ASKPASS_REQUIRE", "never").input(answers.into()).run()?;
+    let ran = call
+        .program(call.require("ssh-keygen")?)
+        .args(words)
+        .env("SSH_ASKPASS_REQUIRE", "never")
+        .input(answers.into())
+        .run()?;
     if !ran.succeeded() {
         return Err(refusal(args, &ran));
     }
-    let place = |(from, to): (PathBuf, &Path)| give(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to);
+    let place =
+        |(from, to): (PathBuf, &Path)| give(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to);
     [(made.with_added_extension("pub"), public), (made, private)].into_iter().try_for_each(place)
 }

@@ -15,10 +15,22 @@ use crate::files::label;
 use crate::host::accounts::{self, Key, User};
 use crate::host::program::Ran;
 use crate::host::words::Words;
-use crate::module::{Call, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, shared};
+use crate::module_utils::{
+    Call, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, shared,
+};
 
-choices!(enum State { Absent = "absent", Present = "present" });
-choices!(enum Update { Always = "always", OnCreate = "on_create" });
+choices!(
+    enum State {
+        Absent = "absent",
+        Present = "present",
+    }
+);
+choices!(
+    enum Update {
+        Always = "always",
+        OnCreate = "on_create",
+    }
+);
 
 arguments! {
     struct Args {
@@ -78,7 +90,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if call.check_mode && user.is_some() != is_present {
         return Ok(map! { "changed" => true });
     }
-    let mut result = map! { "name" => &args.name, "state" => if is_present { "present" } else { "absent" }, "changed" => false };
+    let mut result =
+        map! { "name" => &args.name, "state" => if is_present { "present" } else { "absent" }, "changed" => false };
     if is_present || user.is_some() {
         require_shadow_suite(call)?;
     }
@@ -127,7 +140,10 @@ fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mu
 fn create(call: &Call<'_>, args: &Args, result: &mut Map) -> Outcome<()> {
     let words = plan::creation(args)?;
     // Older versions of `useradd` make only the last folder of a path.
-    let deep_home = args.home.as_deref().filter(|home| args.create_home && home.is_absolute() && home.parent().is_some_and(|parent| !parent.is_dir()));
+    let deep_home = args
+        .home
+        .as_deref()
+        .filter(|home| args.create_home && home.is_absolute() && home.parent().is_some_and(|parent| !parent.is_dir()));
     deep_home.map(|path| home::make(call, args, path)).transpose()?;
     change(call, args, "useradd", words, result).map_err(|stop| noting_loss(stop, args))?;
     if let Some((path, user)) = deep_home.and_then(|path| Some((path, accounts::user(Key::Name(&args.name))?))) {

@@ -6,7 +6,7 @@ use super::{Args, Update};
 use crate::files::label;
 use crate::host::accounts::{self, Group, Key, User};
 use crate::host::words::Words;
-use crate::module::{Context, Outcome, fail, text};
+use crate::module_utils::{Context, Outcome, fail, text};
 
 const DAY: f64 = 86_400.0;
 
@@ -17,7 +17,12 @@ fn group(name: &str) -> Outcome<Group> {
 
 /// An item may itself be a list with commas.
 fn wanted_groups(given: &[String]) -> Outcome<BTreeSet<String>> {
-    given.iter().flat_map(|item| item.split(',')).filter(|name| !name.is_empty()).map(|name| Ok(group(name.trim())?.name)).collect()
+    given
+        .iter()
+        .flat_map(|item| item.split(','))
+        .filter(|name| !name.is_empty())
+        .map(|name| Ok(group(name.trim())?.name))
+        .collect()
 }
 
 fn joined(names: &BTreeSet<String>) -> String {
@@ -77,8 +82,11 @@ pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
     let home = args.home.as_ref().map(text).filter(|home| *home != user.home);
     let shadow = accounts::shadow(&user.name);
     let expires = shadow.as_ref().map_or(0, |shadow| shadow.expires);
-    let hash = if user.password.len() > 1 { &user.password } else { shadow.as_ref().map_or("", |shadow| &shadow.password) };
-    let is_other = |wanted: &String| args.update_password == Update::Always && wanted.trim_start_matches('!') != hash.trim_start_matches('!');
+    let hash =
+        if user.password.len() > 1 { &user.password } else { shadow.as_ref().map_or("", |shadow| &shadow.password) };
+    let is_other = |wanted: &String| {
+        args.update_password == Update::Always && wanted.trim_start_matches('!') != hash.trim_start_matches('!')
+    };
     let password = password(args).filter(is_other);
     let lock = args.password_lock.filter(|wanted| password.is_none() && *wanted != hash.starts_with('!'));
     Ok(Words::new()
@@ -100,7 +108,12 @@ pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
 
 pub(super) fn ageing(args: &Args) -> Words {
     let wanted = [args.password_expire_min, args.password_expire_max, args.password_expire_warn];
-    let Some(shadow) = wanted.iter().any(Option::is_some).then(|| accounts::shadow(&args.name)).flatten() else { return Words::new() };
+    let Some(shadow) = wanted.iter().any(Option::is_some).then(|| accounts::shadow(&args.name)).flatten() else {
+        return Words::new();
+    };
     let current = [("-m", shadow.shortest_life), ("-M", shadow.longest_life), ("-W", shadow.warning)];
-    current.into_iter().zip(wanted).fold(Words::new(), |words, ((option, now), days)| words.option(option, days.filter(|days| *days != now)))
+    current
+        .into_iter()
+        .zip(wanted)
+        .fold(Words::new(), |words, ((option, now), days)| words.option(option, days.filter(|days| *days != now)))
 }

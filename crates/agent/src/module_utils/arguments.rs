@@ -12,17 +12,17 @@ macro_rules! arguments {
         $(#[$doc])*
         $visibility struct $name { $($field_visibility $field: $kind,)* }
 
-        impl $crate::module::arguments::Arguments for $name {
-            fn read(reader: &mut $crate::module::arguments::Reader<'_>) -> Self {
-                let read = Self { $($field: $crate::module::arguments::Field::read(reader, $spec.or_named(stringify!($field))),)* };
+        impl $crate::module_utils::arguments::Arguments for $name {
+            fn read(reader: &mut $crate::module_utils::arguments::Reader<'_>) -> Self {
+                let read = Self { $($field: $crate::module_utils::arguments::Field::read(reader, $spec.or_named(stringify!($field))),)* };
                 $(reader.$rule $terms;)*
                 read
             }
         }
 
-        impl $crate::module::arguments::Field for $name {
-            fn read(reader: &mut $crate::module::arguments::Reader<'_>, _: $crate::module::arguments::Spec) -> Self {
-                <Self as $crate::module::arguments::Arguments>::read(reader)
+        impl $crate::module_utils::arguments::Field for $name {
+            fn read(reader: &mut $crate::module_utils::arguments::Reader<'_>, _: $crate::module_utils::arguments::Spec) -> Self {
+                <Self as $crate::module_utils::arguments::Arguments>::read(reader)
             }
         }
     };
@@ -34,7 +34,7 @@ macro_rules! choices {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         $visibility enum $name { #[default] $first, $($variant,)* }
 
-        impl $crate::module::arguments::Choice for $name {
+        impl $crate::module_utils::arguments::Choice for $name {
             const ALL: &[(Self, &str)] = &[(Self::$first, $first_text), $((Self::$variant, $text),)*];
         }
     };
