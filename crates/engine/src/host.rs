@@ -62,8 +62,8 @@ impl Standing {
 
 #[derive(Default)]
 struct Variables {
-    /// The inventory's layers, with the playbook folder that they were read for.
-    inventory: Option<(Arc<Path>, Vec<Map>)>,
+    /// The inventory's layers, with the playbook folder and the generation of vars plugins that they were read for.
+    inventory: Option<(Arc<Path>, Option<usize>, Vec<Map>)>,
     /// As they were gathered. `None` until the cache has been asked.
     facts: Option<Map>,
     /// As templates see them.
@@ -117,12 +117,15 @@ impl Host {
     pub fn layers(&self, run: &Run, base: &Arc<Path>) -> Result<Layers> {
         let mut variables = self.variables.lock();
         let mut low = Vec::with_capacity(12);
+        let generation = churten_inventory::Plugins::vars_generation(&*run.python);
         match &variables.inventory {
-            Some((read_for, layers)) if Arc::ptr_eq(read_for, base) => low.extend_from_slice(layers),
+            Some((read_for, read_in, layers)) if Arc::ptr_eq(read_for, base) && *read_in == generation => {
+                low.extend_from_slice(layers)
+            }
             _ => {
                 let layers = run.inventory.read().layers(&self.name, Some(base))?;
                 low.extend_from_slice(&layers);
-                variables.inventory = Some((base.clone(), layers));
+                variables.inventory = Some((base.clone(), generation, layers));
             }
         }
         self.load_facts(&mut variables, run)?;

@@ -25,7 +25,7 @@ impl Context {
     }
 
     pub(crate) fn vars_plugins(&self) -> Option<&Arc<dyn Plugins>> {
-        self.plugins.as_ref().filter(|plugins| plugins.has_vars_plugins())
+        self.plugins.as_ref().filter(|plugins| plugins.vars_generation().is_some())
     }
 
     pub(crate) fn warn(&self, message: impl Into<String>, origin: Option<&Origin>) {
@@ -46,11 +46,13 @@ pub trait Evaluator: Send + Sync {
 /// Inventory, vars and cache plugins that are not native. With no way to run them, the error's kind is `Unsupported`.
 pub trait Plugins: Send + Sync {
     /// What the plugin adds to the `known` inventory, or `None` if it declines the source. Both have the shape
-    /// `{hosts: {NAME: VARIABLES}, groups: {NAME: {hosts, children, vars}}}`.
+    /// `{hosts: {NAME: VARIABLES}, groups: {NAME: {hosts, children, vars}}}`. The answer's `removed` lists what the
+    /// plugin took away, as `[KIND, OWNER, NAME]`.
     fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>>;
 
-    /// Quick, and starts nothing.
-    fn has_vars_plugins(&self) -> bool;
+    /// A number that changes whenever vars plugins could answer anew: a task has ended, or a role has brought
+    /// another plugin. `None` if there are no vars plugins. It is quick, and starts nothing.
+    fn vars_generation(&self) -> Option<usize>;
 
     /// For each entity, what each vars plugin gives for the folder, in order. `None` is the turn of `host_group_vars`.
     fn variables(&self, folder: &Path, entities: Vec<Map>, stage: Stage) -> Result<Vec<Vec<Option<Map>>>>;

@@ -147,8 +147,9 @@ impl Inventory {
     }
 
     pub fn group(&self, name: &str) -> Option<GroupView> {
-        let group = self.graph.group(self.graph.find_group(name)?);
-        let children = group.children.iter().map(|id| self.graph.group(*id).name.clone()).collect();
+        let id = self.graph.find_group(name)?;
+        let group = self.graph.group(id);
+        let children = self.graph.children_of(id).map(|child| child.name.clone()).collect();
         Some(GroupView { hosts: self.names(group.hosts.values().copied()), children, priority: group.priority })
     }
 

@@ -54,6 +54,8 @@ struct Listing {
     /// The names that may have a file, so that the others cost no system call.
     names: HashSet<String>,
     loaded: Mutex<HashMap<String, Map>>,
+    /// The same with what vars plugins gave, and the generation in which they gave it.
+    with_plugins: Mutex<HashMap<String, (usize, Map)>>,
 }
 
 impl Folder {
@@ -82,16 +84,17 @@ impl Folder {
             Entity::Group(name) => (&self.groups, name),
             Entity::Host(name) => (&self.hosts, name),
         };
-        let has_files = listing.names.contains(name.split('/').next().unwrap_or(name));
-        if !has_files && context.vars_plugins().is_none() {
-            return Ok(Map::new());
-        }
-        if let Some(known) = listing.loaded.lock().get(name) {
+        let from_files = listing.load(context, name)?;
+        let Some(generation) = context.plugins.as_ref().and_then(|plugins| plugins.vars_generation()) else {
+            return Ok(from_files);
+        };
+        if let Some((asked_in, known)) = listing.with_plugins.lock().get(name)
+            && *asked_in == generation
+        {
             return Ok(known.clone());
         }
-        let from_files = if has_files { listing.load(context, name)? } else { Map::new() };
         let variables = vars_plugins::on_demand(graph, &self.path, entity, from_files)?;
-        listing.loaded.lock().insert(name.to_owned(), variables.clone());
+        listing.with_plugins.lock().insert(name.to_owned(), (generation, variables.clone()));
         Ok(variables)
     }
 }
@@ -109,16 +112,29 @@ impl Listing {
             Ok(_) => context.warn(format!("Skipping {}, which is not a directory.", path.display()), None),
             Err(_) => {}
         }
-        Ok(Self { path, names, loaded: Mutex::default() })
+        Ok(Self { path, names, ..Self::default() })
     }
 
     fn load(&self, context: &Context, name: &str) -> Result<Map> {
-        Ok(self.each(context, name)?.iter().fold(Map::new(), |low, high| overlay(&context.config, &low, high)))
+        if !self.may_have(name) {
+            return Ok(Map::new());
+        }
+        if let Some(known) = self.loaded.lock().get(name) {
+            return Ok(known.clone());
+        }
+        let files = self.each(context, name)?;
+        let variables = files.iter().fold(Map::new(), |low, high| overlay(&context.config, &low, high));
+        self.loaded.lock().insert(name.to_owned(), variables.clone());
+        Ok(variables)
+    }
+
+    fn may_have(&self, name: &str) -> bool {
+        self.names.contains(name.split('/').next().unwrap_or(name))
     }
 
     /// Only the first that exists of the bare name and the name with each extension counts.
     fn each(&self, context: &Context, name: &str) -> Result<Vec<Map>> {
-        if !self.names.contains(name.split('/').next().unwrap_or(name)) {
+        if !self.may_have(name) {
             return Ok(Vec::new());
         }
         let extensions = context.config.list("YAML_FILENAME_EXTENSIONS");

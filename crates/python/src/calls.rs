@@ -11,9 +11,9 @@ use churten_value::{Error, ErrorKind, Level, Map, Notice, Result, Value};
 use churten_vault::secrets;
 use parking_lot::Mutex;
 
-use crate::Python;
 use crate::values::{self, Handles};
 use crate::worker::Worker;
+use crate::{Python, Session};
 
 /// Answers what a function asks, other than variables.
 type Serve<'a> = &'a dyn Fn(&str, &Map) -> Result<Value>;
@@ -28,10 +28,6 @@ pub struct Call<'a> {
     pub serve: Option<Serve<'a>>,
     pub session: Option<&'a Session>,
 }
-
-/// A process that serves a few calls and then ends, so that what they keep reaches no others.
-#[derive(Default)]
-pub struct Session(Mutex<Vec<Worker>>);
 
 /// Of the functions whose answer changes only when a folder is added.
 pub(crate) type Answers = Mutex<HashMap<(&'static str, Value, usize), Value>>;
@@ -61,9 +57,7 @@ impl Python {
 
     /// A host that a connection plugin could not reach gives an error of kind `Unreachable`.
     pub fn call(&self, call: Call<'_>) -> Result<Value> {
-        let own = call.session.and_then(|session| session.0.lock().pop());
-        let kept = own.or_else(|| self.idle.lock().pop());
-        let mut worker = kept.map_or_else(|| self.fork(), Ok)?;
+        let mut worker = self.take_worker(call.session)?;
         let outcome = match self.converse(&mut worker, &call) {
             Ok(outcome) => outcome,
             Err(error) => {
@@ -76,7 +70,7 @@ impl Python {
             self.sink
                 .emit(&Event::Notice(&Notice::warning(format!("A Python plugin printed: {}", printed.trim_end()))));
         }
-        call.session.map_or(&self.idle, |session| &session.0).lock().push(worker);
+        self.keep_worker(worker, call.session);
         outcome
     }
 
@@ -107,6 +101,7 @@ impl Python {
             let (what, fields) = (part(1).to_text(), part(2));
             match part(0).as_str() {
                 Some("ok") => return Ok(values::decode(&part(1))),
+                Some("tell") if what == "has_template_plugins" => worker.has_template_plugins = true,
                 Some("tell") => self.hear(&what, &fields.as_map().cloned().unwrap_or_default()),
                 Some("ask") => {
                     let fields = values::decode(&fields)?.as_map().cloned().unwrap_or_default();

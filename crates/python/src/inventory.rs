@@ -1,6 +1,7 @@
 //! Lends the inventory the plugins that are written in Python: sources, variables and fact caches.
 
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use churten_inventory::{Context, Plugins, Stage};
 use churten_value::{Error, Map, Result, Value, map};
@@ -9,7 +10,8 @@ use crate::{Call, Python};
 
 impl Python {
     fn ask(&self, function: &str, arguments: Map) -> Result<Value> {
-        self.call(Call { function, arguments, ..Call::default() })
+        let session = self.inventory_session.lock();
+        self.call(Call { function, arguments, session: Some(&session), ..Call::default() })
     }
 
     /// A vaulted value comes back encrypted, so that only a run which reads it needs its password.
@@ -51,12 +53,17 @@ impl Plugins for Python {
         Ok(self.with_vaulted(&added).as_map().cloned())
     }
 
-    fn has_vars_plugins(&self) -> bool {
-        let (count, known) = (self.folders.count(), &mut *self.vars_plugins.lock());
-        if known.is_none_or(|(folders, _)| folders != count) {
-            *known = Some((count, self.first_vars_plugin().is_some()));
+    fn vars_generation(&self) -> Option<usize> {
+        let folder_count = self.folders.count();
+        let mut known = self.vars_plugins.lock();
+        if known.is_none_or(|(folders, _)| folders != folder_count) {
+            *known = Some((folder_count, self.first_vars_plugin().is_some()));
         }
-        known.is_some_and(|(_, any)| any)
+        if known.is_some_and(|(_, any)| any) {
+            Some(folder_count + self.tasks_ended.load(Ordering::Relaxed))
+        } else {
+            None
+        }
     }
 
     fn variables(&self, folder: &Path, entities: Vec<Map>, stage: Stage) -> Result<Vec<Vec<Option<Map>>>> {

@@ -8,12 +8,13 @@ mod interpreter;
 mod inventory;
 mod modules;
 mod parent;
+mod sessions;
 mod templates;
 mod values;
 mod worker;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use churten_config::Config;
@@ -23,8 +24,9 @@ use churten_vault::Loader;
 use parking_lot::Mutex;
 
 pub use callbacks::{Callbacks, Manner, Printed};
-pub use calls::{Call, Session, with_time_limit};
+pub use calls::{Call, with_time_limit};
 pub use modules::Package;
+pub use sessions::{InTask, Session};
 pub use values::variables;
 
 pub struct Python {
@@ -35,6 +37,11 @@ pub struct Python {
     candidates: OnceLock<Vec<interpreter::Interpreter>>,
     parent: Mutex<Option<Result<Arc<parent::Parent>>>>,
     idle: Mutex<Vec<worker::Worker>>,
+    /// For the templates that belong to no task, such as a play's `hosts`.
+    outside_tasks: Session,
+    /// Vars and cache plugins take turns in one process, so that they keep their state for the run.
+    inventory_session: Mutex<Session>,
+    tasks_ended: AtomicUsize,
     answers: calls::Answers,
     packages: modules::Packages,
     /// Whether there are any, and for how many folders that was found out.
@@ -61,6 +68,9 @@ impl Python {
             candidates: OnceLock::new(),
             parent: Mutex::default(),
             idle: Mutex::default(),
+            outside_tasks: Session::default(),
+            inventory_session: Mutex::default(),
+            tasks_ended: AtomicUsize::new(0),
             answers: Default::default(),
             packages: Default::default(),
             vars_plugins: Mutex::default(),
@@ -94,6 +104,8 @@ impl Python {
     /// Ends the helper's processes.
     pub fn close(&self) {
         self.idle.lock().clear();
+        self.outside_tasks.close();
+        self.inventory_session.lock().close();
         self.parent.lock().take();
     }
 

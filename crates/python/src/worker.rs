@@ -18,6 +18,8 @@ pub(crate) struct Worker {
     socket: BufReader<UnixStream>,
     output: File,
     pid: Option<Pid>,
+    /// Whether it has loaded a filter, test or lookup from outside ansible-core.
+    pub has_template_plugins: bool,
 }
 
 impl Drop for Worker {
@@ -39,7 +41,8 @@ impl Worker {
         parent.fork(&theirs, &output)?;
         drop(theirs);
         ours.set_read_timeout(Some(TICK))?;
-        let mut worker = Self { socket: BufReader::with_capacity(64 << 10, ours), output, pid: None };
+        let mut worker =
+            Self { socket: BufReader::with_capacity(64 << 10, ours), output, pid: None, has_template_plugins: false };
         let pid = worker.receive(&|| Ok(())).map_err(io::Error::other)?;
         worker.pid = pid.as_i64().and_then(|pid| Pid::from_raw(pid.try_into().ok()?));
         Ok(worker)

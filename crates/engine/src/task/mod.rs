@@ -34,7 +34,7 @@ pub(crate) struct Job<'a> {
     pub shown: &'a Arc<churten_events::Task>,
     pub host: &'a Arc<Host>,
     pub items: &'a Items,
-    /// The process in which its items' action plugins run.
+    /// The process in which its Python plugins run.
     pub session: churten_python::Session,
 }
 
@@ -92,6 +92,7 @@ impl Job<'_> {
 
     /// An error is one that ends the run, such as a broken file of variables.
     pub fn perform(&self) -> Result<Ending> {
+        let _in_task = self.run().python.enter_task(&self.session);
         let scope = self.scope()?;
         self.run().emit(&Event::HostStart { task: self.shown, host: &self.host.name });
         let mut ledger = Ledger::new(self, &scope);

@@ -32,6 +32,7 @@ pub(super) fn run<'a>(job: &'a Job<'a>, scope: &'a Scope, items: &'a Loop, ledge
     let next = AtomicUsize::new(0);
     let (done, arrivals) = mpsc::channel();
     let work = |done: mpsc::Sender<_>| {
+        let _in_task = job.run().python.enter_task(&job.session);
         while let Some(index) =
             Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < items.len() && !job.run().is_stopping())
         {

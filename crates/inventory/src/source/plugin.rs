@@ -1,4 +1,4 @@
-//! Sources that an inventory plugin in Python reads. It is shown what earlier sources gave, and tells what it added.
+//! Sources that an inventory plugin in Python reads. It is shown what earlier sources gave, and tells what it changed.
 
 use std::path::Path;
 
@@ -40,7 +40,7 @@ fn known(graph: &Graph) -> Map {
     let group = |id: GroupId| {
         let group = graph.group(id);
         let hosts: Value = group.hosts.values().map(|host| graph.host_name(*host)).collect();
-        let children: Value = group.children.iter().map(|child| &graph.group(*child).name).collect();
+        let children: Value = graph.children_of(id).map(|child| &child.name).collect();
         (&group.name, map! { "hosts" => hosts, "children" => children, "vars" => group.vars.clone() })
     };
     let hosts = graph.listed.iter().map(|(name, id)| (name, graph.host(*id).vars.clone()));
@@ -51,7 +51,34 @@ fn entries(value: Option<&Value>) -> impl Iterator<Item = (&Value, &Value)> {
     value.and_then(Value::as_map).into_iter().flatten()
 }
 
+fn remove(graph: &mut Graph, kind: &str, owner: &str, name: &Value) {
+    let host = graph.listed.get(owner).copied();
+    let group = graph.find_group(owner);
+    match (kind, host, group) {
+        ("hosts", Some(host), _) => graph.remove_host(host),
+        ("host_vars", Some(host), _) => graph.remove_host_variable(host, name),
+        ("groups", _, Some(group)) => graph.remove_group(group),
+        ("group_vars", _, Some(group)) => graph.remove_group_variable(group, name),
+        ("group_hosts", _, Some(group)) => {
+            if let Some(member) = graph.listed.get(&name.to_text()) {
+                graph.leave(group, *member);
+            }
+        }
+        ("group_children", _, Some(group)) => {
+            if let Some(child) = graph.find_group(&name.to_text()) {
+                graph.unnest(group, child);
+            }
+        }
+        _ => {}
+    }
+}
+
 fn absorb(graph: &mut Graph, added: &Map) -> Result<()> {
+    for removal in added.get("removed").and_then(Value::as_list).into_iter().flatten() {
+        if let Some([kind, owner, name]) = removal.as_list().map(|parts| &parts[..]) {
+            remove(graph, &kind.to_text(), &owner.to_text(), name);
+        }
+    }
     for (name, variables) in entries(added.get("hosts")) {
         let host = graph.add_host(&name.to_text(), None)?;
         for (name, value) in entries(Some(variables)) {

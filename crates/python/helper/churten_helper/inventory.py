@@ -15,7 +15,7 @@ from churten_helper import core, releases
 
 
 def read(name: str, source: str, known: Any, cached: bool, extra_vars: Any) -> Any:
-    """What the plugin adds to the hosts and groups that are known, or `None` if the source is not for it."""
+    """What the plugin adds to and removes from the hosts and groups that are known, or `None` if the source is not for it."""
     releases.set_extra_vars(extra_vars)
     plugin = inventory_loader.get(name)
     if plugin is None:
@@ -24,18 +24,34 @@ def read(name: str, source: str, known: Any, cached: bool, extra_vars: Any) -> A
         return None
     data = rebuild(known)
     before = describe(data)
+    originals = {"hosts": dict(data.hosts), "groups": dict(data.groups)}
     data.current_source = source
     plugin.parse(releases.inventory_for(plugin, data), core.loader, source, cache=cached)
     if getattr(plugin, "_cache", None) is not None and hasattr(plugin, "update_cache_if_changed"):
         plugin.update_cache_if_changed()
     after = describe(data)
-    if gone := [name for kind in before for name in before[kind] if name not in after[kind]]:
-        raise AnsibleError(f"Removing what an earlier source gave is not supported: {', '.join(gone)}")
+    # One that was removed and then added again starts afresh.
+    gone = [(kind, name) for kind in originals for name, entity in originals[kind].items() if getattr(data, kind).get(name) is not entity]
+    for kind, name in gone:
+        del before[kind][name]
+    removed = [[kind, name, ""] for kind, name in gone] + removed_parts(before, after)
     for host, variables in after["hosts"].items():
         after["hosts"][host] = changed(before["hosts"].get(host, {}), variables)
     for group, body in after["groups"].items():
         body["vars"] = changed(before["groups"].get(group, {}).get("vars", {}), body["vars"])
-    return after
+    return {**after, "removed": removed}
+
+
+def removed_parts(before: dict[str, Any], after: dict[str, Any]) -> list[list[str]]:
+    """The variables and members that the remaining hosts and groups have lost."""
+    removed = []
+    for host, variables in before["hosts"].items():
+        removed += [["host_vars", host, name] for name in variables if name not in after["hosts"][host]]
+    for group, body in before["groups"].items():
+        for part in ("vars", "hosts", "children"):
+            remaining = set(after["groups"][group][part])
+            removed += [[f"group_{part}", group, name] for name in body[part] if name not in remaining]
+    return removed
 
 
 def rebuild(known: Any) -> Any:
@@ -58,7 +74,8 @@ def rebuild(known: Any) -> Any:
 def describe(data: Any) -> dict[str, Any]:
     def body(group: Any) -> dict[str, Any]:
         priority = {} if group.priority == 1 else {"ansible_group_priority": group.priority}
-        hosts, children = ([member.name for member in members] for members in (group.hosts, group.child_groups))
+        hosts = [host.name for host in group.hosts]
+        children = [child.name for child in group.child_groups if data.groups.get(child.name) is child]
         return {"hosts": hosts, "children": children, "vars": {**group.vars, **priority}}
 
     return {

@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from typing import Any
 
+import ansible
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
 from ansible.plugins.loader import lookup_loader
 
 from churten_helper import core
+
+PLUGIN_MODULE = re.compile(r"\.plugins\.(filter|test|lookup)\.")
+_modules_seen: set[str] = set()
+
+
+def has_loaded_user_plugins() -> bool:
+    """Whether a filter, test or lookup from outside ansible-core has been imported since this was last asked."""
+    new_names = sys.modules.keys() - _modules_seen
+    _modules_seen.update(new_names)
+    files = [getattr(sys.modules[name], "__file__", None) for name in new_names if PLUGIN_MODULE.search(name)]
+    return any(file and not file.startswith(os.path.dirname(ansible.__file__) + os.sep) for file in files)
 
 
 def has(kind: str, name: str) -> bool:

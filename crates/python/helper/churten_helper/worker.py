@@ -58,6 +58,8 @@ def answer(function: str, folders: list[str], base: str, arguments: Any) -> list
         sys.stderr.flush()
         for secret in core.new_secrets():
             line.tell("secret", text=secret)
+        if templates.has_loaded_user_plugins():
+            line.tell("has_template_plugins")
         os.chdir(folder)
         if os.environ != environment:
             os.environ.clear()

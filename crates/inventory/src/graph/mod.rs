@@ -1,5 +1,7 @@
 //! Which hosts and groups there are, what belongs to what, and the variables that sources gave them.
 
+mod removal;
+
 use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
@@ -48,6 +50,8 @@ pub(crate) struct Group {
     parents: Vec<GroupId>,
     /// The longest way down from `all`.
     depth: usize,
+    /// No name finds it any more. As in Ansible, its hosts stay in its parents.
+    is_removed: bool,
 }
 
 pub(crate) struct Graph {
@@ -92,7 +96,12 @@ impl Graph {
     }
 
     pub fn group_ids(&self) -> impl Iterator<Item = GroupId> + use<> {
-        (0..self.groups.len()).map(GroupId)
+        let ids = (0..self.groups.len()).map(GroupId);
+        ids.filter(|id| !self.group(*id).is_removed).collect::<Vec<_>>().into_iter()
+    }
+
+    pub fn children_of(&self, id: GroupId) -> impl Iterator<Item = &Group> {
+        self.group(id).children.iter().map(|child| self.group(*child)).filter(|child| !child.is_removed)
     }
 
     pub fn find_group(&self, name: &str) -> Option<GroupId> {
@@ -234,7 +243,9 @@ impl Graph {
 
     pub fn settle(&mut self) {
         self.group_ids().for_each(|id| self.settle_group(id));
-        (1..self.hosts.len()).for_each(|index| self.settle_host(HostId(index)));
+        for id in self.listed.values().copied().collect::<Vec<_>>() {
+            self.settle_host(id);
+        }
         for name in self.groups.keys().filter(|name| self.listed.contains_key(*name)) {
             self.context.warn(format!("Found both group and host with same name: {name}"), None);
         }

@@ -1,0 +1,66 @@
+//! Decides which process takes a call. Ansible runs each task in a process of its own, so what a plugin keeps in a
+//! Python global is gone after the task. A process that has loaded the user's plugins therefore ends with its task.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use churten_value::Result;
+use parking_lot::Mutex;
+
+use crate::Python;
+use crate::worker::Worker;
+
+/// A process that serves a few calls and then ends, so that what they keep reaches no others.
+#[derive(Clone, Default)]
+pub struct Session(Arc<Mutex<Vec<Worker>>>);
+
+impl Session {
+    pub(crate) fn close(&self) {
+        self.0.lock().clear();
+    }
+}
+
+thread_local! {
+    static TASK_SESSION: RefCell<Option<Session>> = const { RefCell::new(None) };
+}
+
+/// Until this is dropped, the calls of its thread belong to one task on one host.
+#[must_use]
+pub struct InTask<'a> {
+    python: &'a Python,
+    outer: Option<Session>,
+}
+
+impl Drop for InTask<'_> {
+    fn drop(&mut self) {
+        TASK_SESSION.set(self.outer.take());
+        self.python.tasks_ended.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+impl Python {
+    pub fn enter_task(&self, session: &Session) -> InTask<'_> {
+        InTask { python: self, outer: TASK_SESSION.replace(Some(session.clone())) }
+    }
+
+    fn current_session(&self) -> Session {
+        TASK_SESSION.with_borrow(Clone::clone).unwrap_or_else(|| self.outside_tasks.clone())
+    }
+
+    pub(crate) fn take_worker(&self, session: Option<&Session>) -> Result<Worker> {
+        let own = session.cloned().unwrap_or_else(|| self.current_session()).0.lock().pop();
+        match own.or_else(|| self.idle.lock().pop()) {
+            Some(worker) => Ok(worker),
+            None => self.fork(),
+        }
+    }
+
+    pub(crate) fn keep_worker(&self, worker: Worker, session: Option<&Session>) {
+        match session {
+            Some(session) => session.0.lock().push(worker),
+            None if worker.has_template_plugins => self.current_session().0.lock().push(worker),
+            None => self.idle.lock().push(worker),
+        }
+    }
+}
