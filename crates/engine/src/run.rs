@@ -11,7 +11,7 @@ use churten_events::{Event, Sink};
 use churten_inventory::{FactCache, Inventory};
 use churten_playbook::Project;
 use churten_python::Python;
-use churten_transport::{Links, Target};
+use churten_transport::Links;
 use churten_value::{Error, Map, Notice, Result, Str};
 use churten_vault::Loader;
 use parking_lot::{Condvar, Mutex, RwLock};
@@ -76,7 +76,7 @@ pub struct Run {
     pub(crate) runtime: Arc<Runtime>,
     pub(crate) python: Arc<Python>,
     /// The hosts that cannot run our agent, each with the reason.
-    pub(crate) agentless: RwLock<HashMap<Target, String>>,
+    pub(crate) agentless: RwLock<HashMap<crate::task::Route, String>>,
     pub(crate) project: Project,
     pub(crate) inventory: RwLock<Inventory>,
     pub(crate) fact_cache: Option<FactCache>,

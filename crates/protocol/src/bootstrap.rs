@@ -27,6 +27,9 @@ pub struct Upload<'a> {
 /// Gives the agent for a system such as `Linux x86_64`. The flag tells whether the host has `gzip`.
 pub type Supply<'a> = dyn Fn(&str, bool) -> Result<Upload<'a>, Failure> + 'a;
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PROTOCOL: &str = env!("PROTOCOL_HASH");
+
 const SCRIPT: &str = r#"
     _u=$(umask); umask 077; _m=$(uname -m);
     _c() { rm -f "$_t"; };
@@ -85,11 +88,12 @@ pub fn complete(
         let marker = conversation.marker(nonce, patience, cancelled)?;
         conversation.gates.clear();
         match marker.split(' ').collect::<Vec<_>>()[..] {
-            ["ready", env!("CARGO_PKG_VERSION")] => return Ok(()),
-            ["ready", version] if is_version(version) => {
-                let own = env!("CARGO_PKG_VERSION");
+            ["ready", VERSION, PROTOCOL] => return Ok(()),
+            ["ready", version, ref protocol @ ..]
+                if is_version(version) && protocol.iter().all(|word| is_hash(word)) =>
+            {
                 return Err(Failure::NoAgent(format!(
-                    "The installed agent is version {version}, and {own} is needed."
+                    "The installed agent (version {version}) has another protocol than this build of {VERSION}."
                 )));
             }
             ["send", system, machine, ref gzip @ ..] => {
@@ -113,13 +117,36 @@ fn is_version(word: &str) -> bool {
     word.split('.').map(|part| part.parse::<u32>().is_ok()).eq([true; 3])
 }
 
+fn is_hash(word: &str) -> bool {
+    word.len() == PROTOCOL.len() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// What an agent prints before its first frame.
 pub fn greeting(nonce: &str) -> String {
-    format!("{nonce} ready {}\n", env!("CARGO_PKG_VERSION"))
+    format!("{nonce} ready {VERSION} {PROTOCOL}\n")
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_of_our_version_must_have_our_protocol_too() {
+        for (words, is_accepted) in [
+            (format!("{VERSION} {PROTOCOL}"), true),
+            (VERSION.into(), false),
+            (format!("{VERSION} 0123456789abcdef"), false),
+        ] {
+            let mut command = std::process::Command::new("echo");
+            command.arg(format!("N ready {words}"));
+            let mut conversation = Conversation::start(command, false, Vec::new()).unwrap();
+            let outcome =
+                complete(&mut conversation, "N", &|_, _| Err(Failure::Ended), Duration::from_secs(60), &|| false);
+            assert_eq!(outcome.is_ok(), is_accepted, "{words}");
+            assert_eq!(matches!(outcome, Err(Failure::NoAgent(_))), !is_accepted, "{words}");
+        }
+    }
+
     #[test]
     fn any_login_shell_passes_the_script_on() {
         let script = super::script("serve", "n", "k", super::Cache::Home);

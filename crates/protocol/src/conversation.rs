@@ -42,16 +42,39 @@ pub enum Failure {
 pub struct Gate {
     pub(crate) program: String,
     pub(crate) password: Option<String>,
-    /// The prompt, where we were able to choose it.
-    pub(crate) prompt: Option<String>,
+    pub(crate) prompt: Prompt,
     pub(crate) streams: &'static [Stream],
     pub(crate) answered: Vec<String>,
 }
 
+/// How a request for a password is recognised.
+pub(crate) enum Prompt {
+    Usual,
+    Containing(String),
+    /// One of these, in any case, and then a colon.
+    Words(Vec<String>),
+}
+
+impl Prompt {
+    fn matches(&self, line: &str) -> bool {
+        match self {
+            Self::Usual => asks_for_password(line),
+            Self::Containing(text) => line.contains(text),
+            Self::Words(words) => {
+                let line = line.to_lowercase();
+                let before_colons: Vec<_> = line.split([':', '：']).rev().skip(1).map(str::trim_end).collect();
+                words.iter().any(|word| before_colons.iter().any(|text| text.ends_with(&word.to_lowercase())))
+            }
+        }
+    }
+}
+
 impl Gate {
-    pub fn ssh(password: &str) -> Self {
+    /// `prompt` is the text that `sshpass_prompt` says to look for.
+    pub fn ssh(password: &str, prompt: Option<&str>) -> Self {
+        let prompt = prompt.map_or(Prompt::Usual, |text| Prompt::Containing(text.into()));
         let password = Some(password.into());
-        Self { program: "ssh".into(), password, prompt: None, streams: &[Stream::Terminal], answered: Vec::new() }
+        Self { program: "ssh".into(), password, prompt, streams: &[Stream::Terminal], answered: Vec::new() }
     }
 
     /// What to type, if the unfinished line is a prompt.
@@ -59,11 +82,13 @@ impl Gate {
         if self.program == "ssh" && line.contains("(yes/no") {
             return Err(Failure::UnknownHostKey);
         }
-        if !self.prompt.as_ref().map_or_else(|| asks_for_password(line), |prompt| line.contains(prompt)) {
-            return Ok(None);
-        }
-        if self.program == "ssh" && line.contains("passphrase for key") {
+        let is_asked = self.prompt.matches(line);
+        let is_named = is_asked && matches!(self.prompt, Prompt::Containing(_));
+        if self.program == "ssh" && line.contains("passphrase for key") && !is_named {
             return Ok(Some("\n".into()));
+        }
+        if !is_asked {
+            return Ok(None);
         }
         let password = self.password.as_ref().ok_or_else(|| Failure::MissingPassword(self.program.clone()))?;
         // A jump host asks in other words than the host behind it. Any other second prompt means a refusal.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use churten_value::shell;
 
+use crate::conversation::Prompt;
 use crate::{Failure, Gate, Stream};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -15,6 +16,12 @@ pub struct Become {
     pub executable: Option<String>,
     /// In place of the method's usual flags.
     pub flags: Option<String>,
+    /// The folder in which the command starts: `sudo_chdir`.
+    pub directory: Option<String>,
+    /// The words of a password prompt, in place of the usual ones: `prompt_l10n`.
+    pub prompts: Vec<String>,
+    /// How long the change of user may take.
+    pub timeout: Duration,
 }
 
 impl std::fmt::Debug for Become {
@@ -73,10 +80,17 @@ impl Become {
     }
 
     pub fn gate(&self, nonce: &str) -> Gate {
+        let prompt = if self.program() == "sudo" && self.secret().is_some() {
+            Prompt::Containing(prompt(nonce))
+        } else if self.prompts.is_empty() {
+            Prompt::Usual
+        } else {
+            Prompt::Words(self.prompts.clone())
+        };
         Gate {
             program: self.program().into(),
             password: self.secret().cloned(),
-            prompt: (self.program() == "sudo" && self.secret().is_some()).then(|| prompt(nonce)),
+            prompt,
             streams: &[Stream::Errors, Stream::Output, Stream::Terminal],
             answered: Vec::new(),
         }
@@ -135,7 +149,7 @@ mod tests {
             ("doas", None, None, "doas|-n|-u|a b|sh|x y"),
         ] {
             let (password, flags) = (password.map(Into::into), flags.map(Into::into));
-            let become_ = Become { method: method.into(), user: "a b".into(), password, flags, executable: None };
+            let become_ = Become { method: method.into(), user: "a b".into(), password, flags, ..Become::default() };
             assert_eq!(become_.command("N", &["sh", "x y"]).unwrap().join("|"), expected);
         }
     }

@@ -3,7 +3,6 @@
 
 use std::io::{self, Read};
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::wire::{Input, fields, invalid, variants};
 use crate::{Attachment, Background, Become, Content, Reply, Request, Wire};
@@ -21,8 +20,6 @@ pub struct Run {
     /// How many replies that end the queue the controller had taken from this channel when it sent the request.
     pub epoch: u32,
     pub become_: Option<Become>,
-    /// How long a change of user may take.
-    pub patience: Duration,
     pub request: Request,
 }
 
@@ -85,11 +82,11 @@ pub enum Report {
 }
 
 fields!(Attachment: name, mode, content);
-fields!(Background: limit, dir);
-fields!(Become: method, user, password, executable, flags);
-fields!(Request: module, args, check_mode, diff, no_log, verbosity, environment, timeout, stream, syslog_facility,
+fields!(Background: limit, dir, python_interpreters);
+fields!(Become: method, user, password, executable, flags, directory, prompts, timeout);
+fields!(Request: module, args, check_mode, diff, no_log, verbosity, environment, shell_executable, timeout, stream, syslog_facility,
     attachments, background);
-fields!(Run: channel, epoch, become_, patience, request);
+fields!(Run: channel, epoch, become_, request);
 variants!(Content: 0 Bytes(bytes), 1 File(path), 2 Folder, 3 Link(target), 4 Offered { size, checksum },
     5 Kept { bytes, checksum });
 variants!(Reply: 0 Done(result), 1 Declined(reason), 2 Dropped, 3 TimedOut, 4 Cancelled);

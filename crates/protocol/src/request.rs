@@ -16,6 +16,8 @@ pub struct Request {
     pub no_log: bool,
     pub verbosity: u8,
     pub environment: Vec<(String, String)>,
+    /// What the `shell` module uses in place of `/bin/sh`, unless the task names an `executable`.
+    pub shell_executable: Option<String>,
     pub timeout: Option<Duration>,
     /// Send programs' output as it appears, as well as in the result.
     pub stream: bool,
@@ -70,6 +72,8 @@ pub enum Content {
 pub struct Background {
     pub limit: Duration,
     pub dir: String,
+    /// If the host has one of these, the request is declined before a job starts, so that Python runs it.
+    pub python_interpreters: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

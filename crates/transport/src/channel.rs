@@ -69,8 +69,8 @@ impl Lane for AgentLane {
         let link = &self.lease.0;
         let port = self.port.as_ref().ok_or_else(|| link.loss())?;
         let sources = attachments::prepare(&mut request.attachments, &self.checksums)?;
-        let (channel, patience) = (port.channel, link.timeout + Duration::from_secs(2));
-        let run = Run { channel, epoch: port.epoch, become_: self.become_.clone(), patience, request };
+        let channel = port.channel;
+        let run = Run { channel, epoch: port.epoch, become_: self.become_.clone(), request };
         let frame = encode(&Order::Run(Box::new(run)))
             .map_err(|error| LinkError::Failed(format!("The task cannot be sent to the host: {error}")))?;
         self.unanswered.push_back(sources);

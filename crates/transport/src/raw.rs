@@ -26,7 +26,11 @@ pub(crate) fn run(
             let words = become_
                 .command(&nonce, &[executable.unwrap_or("/bin/sh"), "-c", &script])
                 .map_err(LinkError::Failed)?;
-            words.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ")
+            let line = words.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ");
+            match &become_.directory {
+                Some(directory) => format!("cd {} && {line}", shell::quote(directory)),
+                None => line,
+            }
         }
         (None, Some(executable)) => format!("{executable} -c {}", shell::quote(command)),
         (None, None) => command.into(),
@@ -43,14 +47,12 @@ pub(crate) fn run(
             session.follow(started.map_err(|error| LinkError::Failed(format!("Could not run /bin/sh: {error}")))?)
         }
         // With a terminal, ssh would read a password that starts with `~` as an escape.
-        // The outer error is tried again, so it holds only failures that come before a login.
+        // The outer error is tried again, so it holds only failures that come before a login. Without a terminal, the
+        // command's own complaints cannot be told from those of ssh.
         Target::Ssh(ssh) => connector.retrying(ssh, || {
-            match session.follow(ssh.start(&["-tt", "-e", "none", "--"], &line, gates())?) {
-                Err(LinkError::Unreachable(reason))
-                    if ["ssh: connect to host", "_exchange_identification"]
-                        .iter()
-                        .any(|sign| reason.contains(sign)) =>
-                {
+            let terminal = if ssh.use_tty { "-tt" } else { "-T" };
+            match session.follow(ssh.start(&[terminal, "-e", "none", "--"], &line, gates())?) {
+                Err(LinkError::Unreachable(reason)) if ssh.use_tty && ssh::never_logged_in(&reason) => {
                     Err(LinkError::Unreachable(reason))
                 }
                 outcome => Ok(outcome),
@@ -119,7 +121,7 @@ impl Session<'_> {
 
     fn patience(&self) -> Duration {
         match self.target {
-            Target::Local => LOCAL_TIMEOUT,
+            Target::Local => self.become_.map_or(LOCAL_TIMEOUT, |become_| become_.timeout),
             Target::Ssh(ssh) => 2 * ssh.timeout(),
         }
     }

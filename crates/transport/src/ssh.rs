@@ -21,8 +21,15 @@ pub struct Ssh {
     pub password: Option<String>,
     pub private_key_file: Option<String>,
     pub executable: String,
-    /// `ssh_args`, then the common and extra arguments, already split.
-    pub args: Vec<String>,
+    /// The text of the prompt that gets the password: `sshpass_prompt`.
+    pub password_prompt: Option<String>,
+    /// Already split. They come before the options that stand for other settings, and so win over them.
+    pub ssh_args: Vec<String>,
+    /// `ssh_common_args`, then `ssh_extra_args`. They come after those options.
+    pub extra_args: Vec<String>,
+    pub verbosity: u8,
+    /// Whether `raw` gets a terminal.
+    pub use_tty: bool,
     /// Seconds to wait for a connection. A link may be silent for six times as long.
     pub timeout: u64,
     pub host_key_checking: bool,
@@ -45,7 +52,7 @@ fn quoted(value: &str) -> String {
 }
 
 impl Ssh {
-    pub(crate) fn timeout(&self) -> Duration {
+    pub fn timeout(&self) -> Duration {
         Duration::from_secs(if self.timeout == 0 { 10 } else { self.timeout.min(1 << 20) })
     }
 
@@ -53,42 +60,53 @@ impl Ssh {
         self.password.as_deref().filter(|password| !password.is_empty())
     }
 
+    fn args(&self) -> impl Iterator<Item = &String> {
+        self.ssh_args.iter().chain(&self.extra_args)
+    }
+
     fn mentions(&self, option: &str) -> bool {
-        self.args.iter().any(|word| word.to_ascii_lowercase().contains(option))
+        self.args().any(|word| word.to_ascii_lowercase().contains(option))
     }
 
     pub(crate) fn names_a_jump_host(&self) -> bool {
-        self.mentions("proxyjump")
-            || self.mentions("proxycommand")
-            || self.args.iter().any(|word| word.starts_with("-J"))
+        self.mentions("proxyjump") || self.mentions("proxycommand") || self.args().any(|word| word.starts_with("-J"))
     }
 
     pub(crate) fn shares_connections(&self) -> bool {
         self.mentions("controlpersist")
     }
 
-    /// Everything before the host's name. For each option, `ssh` keeps the first value that it is given.
+    /// Everything before the host's name, in Ansible's order. For each option, `ssh` keeps the first value that it is given.
     fn options(&self) -> Result<Vec<String>, LinkError> {
-        let mut first = Vec::new();
-        first.extend((!self.host_key_checking).then(|| "StrictHostKeyChecking=no".to_string()));
-        first.extend(self.port.map(|port| format!("Port={port}")));
-        first.extend(self.user.iter().filter(|user| !user.is_empty()).map(|user| format!("User={}", quoted(user))));
-        let keys = self.private_key_file.iter().filter(|file| !file.is_empty());
-        first.extend(keys.map(|file| format!("IdentityFile={}", quoted(&path::expand_user(file)))));
-
+        let option = |text: String| ["-o".to_owned(), text];
         let timeout = self.timeout().as_secs();
-        let mut last =
-            vec![format!("ConnectTimeout={timeout}"), format!("ServerAliveInterval={}", timeout + timeout / 2)];
-        if self.secret().is_some() {
-            last.push("NumberOfPasswordPrompts=1".into());
-        } else {
-            last.extend(["KbdInteractiveAuthentication=no".into(), "PasswordAuthentication=no".into()]);
+        let mut words = vec!["-v".to_owned(); self.verbosity.into()];
+        words.extend(self.ssh_args.iter().cloned());
+        if !self.host_key_checking {
+            words.extend(option("StrictHostKeyChecking=no".into()));
         }
+        if let Some(port) = self.port {
+            words.extend(option(format!("Port={port}")));
+        }
+        if let Some(file) = self.private_key_file.as_ref().filter(|file| !file.is_empty()) {
+            words.extend(option(format!("IdentityFile={}", quoted(&path::expand_user(file)))));
+        }
+        if self.secret().is_none() {
+            words.extend(option("KbdInteractiveAuthentication=no".into()));
+            words.extend(option("PreferredAuthentications=gssapi-with-mic,gssapi-keyex,hostbased,publickey".into()));
+            words.extend(option("PasswordAuthentication=no".into()));
+        }
+        if let Some(user) = self.user.as_ref().filter(|user| !user.is_empty()) {
+            words.extend(option(format!("User={}", quoted(user))));
+        }
+        words.extend(option(format!("ConnectTimeout={timeout}")));
+        words.extend(self.extra_args.iter().cloned());
         if self.shares_connections() && !self.mentions("controlpath") {
-            last.push(format!("ControlPath={}", quoted(&self.socket()?)));
+            words.extend(option(format!("ControlPath={}", quoted(&self.socket()?))));
         }
-        let flagged = |options: Vec<String>| options.into_iter().flat_map(|option| ["-o".into(), option]);
-        Ok(flagged(first).chain(self.args.iter().cloned()).chain(flagged(last)).collect())
+        words.extend(option("NumberOfPasswordPrompts=1".into()));
+        words.extend(option(format!("ServerAliveInterval={}", timeout + timeout / 2)));
+        Ok(words)
     }
 
     fn socket(&self) -> Result<String, LinkError> {
@@ -104,7 +122,10 @@ impl Ssh {
             Some(pattern) => pattern.replace("%%", "%").replace("%(directory)s", &folder),
             // The arguments count too: behind two jump hosts, one address may be two machines.
             None => {
-                let identity = format!("{:?}", (&self.host, self.port, &self.user, &self.private_key_file, &self.args));
+                let identity = format!(
+                    "{:?}",
+                    (&self.host, self.port, &self.user, &self.private_key_file, &self.ssh_args, &self.extra_args)
+                );
                 format!("{folder}/{:.12}", format!("{:x}", Sha1::digest(identity)))
             }
         })
@@ -131,7 +152,7 @@ impl Ssh {
         let mut command = self.command(flags, Some(remote))?;
         let program = command.get_program().display().to_string();
         let started = if let Some(password) = self.secret() {
-            gates.insert(0, Gate::ssh(password));
+            gates.insert(0, Gate::ssh(password, self.password_prompt.as_deref()));
             command.env("SSH_ASKPASS_REQUIRE", "never");
             Conversation::start(command, true, gates)
         } else if File::open("/dev/tty").is_ok() {
@@ -160,6 +181,13 @@ pub(crate) fn was_turned_away(complaint: &str) -> bool {
     ["_exchange_identification", "Connection closed by", "Connection reset by"]
         .iter()
         .any(|sign| complaint.contains(sign))
+}
+
+/// Whether ssh says that it got no further than the server's first line. Its messages are never translated.
+pub(crate) fn never_logged_in(complaint: &str) -> bool {
+    complaint.contains("ssh: connect to host")
+        || complaint.contains("_exchange_identification: Connection closed")
+        || complaint.contains("_exchange_identification: read: ")
 }
 
 pub(crate) fn unreachable(failure: &Failure, complaint: &str, patience: Duration) -> LinkError {

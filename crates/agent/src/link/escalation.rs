@@ -63,7 +63,7 @@ impl Deputies {
 
     pub(super) fn relay(&self, agent: &Agent, channel: &Channel, become_: &Become, run: Box<Run>) -> Report {
         let refused = |reason| Report::Refused { channel: channel.number, reason };
-        let patience = run.patience;
+        let patience = become_.timeout;
         let frame = match encode(&Order::Run(run)) {
             Ok(frame) => frame,
             Err(error) => return refused(error.to_string()),
@@ -146,6 +146,11 @@ impl Deputies {
         let (program, arguments) = words.split_first().ok_or("The become command is empty.")?;
         let mut command = Command::new(program);
         command.args(arguments);
+        if let Some(directory) = &become_.directory {
+            let entered = std::path::Path::new(directory).join(".").metadata();
+            entered.map_err(|error| format!("Could not change to the sudo_chdir '{directory}': {error}"))?;
+            command.current_dir(directory);
+        }
         if !terminal {
             detach(&mut command);
         }

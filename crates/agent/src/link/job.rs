@@ -8,20 +8,20 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use churten_protocol::{Attachment, Background, Content, Foreign, Reply, Request, encode};
+use churten_protocol::{Attachment, Background, Content, Reply, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::Line;
 use crate::host::program::detach;
-use crate::module_utils::{Call, Context, Outcome, Stop};
-use crate::{modules, own_executable};
-
-/// How long a job is watched in case its module declines the task, which Python can then take.
-const DECLINES_WITHIN: Duration = Duration::from_millis(500);
+use crate::module_utils::{Call, Context, Outcome, decline};
+use crate::{modules, own_executable, python};
 
 pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>) -> Outcome {
     modules::find(&request.module)?;
     let call = Call::new(request, line);
+    if background.python_interpreters.iter().any(|interpreter| python::is_installed(&call, interpreter)) {
+        return Err(decline("Running it with async"));
+    }
     let attachments = in_hand(&call)?;
     let folder = PathBuf::from(call.expand(&background.dir));
     std::fs::create_dir_all(&folder).context(|| format!("could not create directory: {}", folder.display()))?;
@@ -33,7 +33,7 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
     let file = folder.join(&id).to_string_lossy().into_owned();
     let mut result = map! { "started" => true, "finished" => false, "ansible_job_id" => id };
     let job = Request {
-        background: Some(Background { dir: file.clone(), ..*background }),
+        background: Some(Background { dir: file.clone(), ..background.clone() }),
         stream: false,
         attachments,
         ..request.clone()
@@ -41,17 +41,9 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
     let input = child.stdin.take();
     let handed = record(Path::new(&file), &result)
         .and_then(|()| input.ok_or(io::ErrorKind::BrokenPipe)?.write_all(&encode(&job)?));
-    let (sender, ended) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || sender.send(child.wait().is_ok()).ok()).ok();
+    // The thread only keeps the job from becoming a zombie, so the job does not depend on it.
+    std::thread::Builder::new().spawn(move || child.wait().ok()).ok();
     handed.context(|| format!("Could not start the job in {}", folder.display()))?;
-    if !matches!(&*request.module, "command" | "shell" | Foreign::MODULE) && ended.recv_timeout(DECLINES_WITHIN).is_ok()
-    {
-        let recorded = std::fs::read_to_string(&file).ok().and_then(|text| json::parse_answer(&text).ok());
-        if let Some(reason) = recorded.as_ref().and_then(|recorded| recorded.as_map()?.get_str("declined")) {
-            std::fs::remove_file(&file).ok();
-            return Err(Stop::Declined(reason.into()));
-        }
-    }
     result.update(&map! { "results_file" => file, "changed" => true });
     Ok(result)
 }
@@ -73,19 +65,22 @@ fn in_hand(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
 /// The job's own process. Its request names the result's file in place of the folder.
 pub(crate) fn run() -> io::Result<()> {
     let mut request: Request = churten_protocol::read(&mut io::stdin().lock())?;
-    let Background { limit, dir: file } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
+    let Background { limit, dir: file, .. } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
     let (sender, finished) = mpsc::channel();
     let module = std::thread::Builder::new()
         .spawn(move || sender.send(super::channel::dispatch(&request, &Line::detached(Some(limit)))).ok())?;
     let result = match finished.recv_timeout(limit.saturating_add(Duration::from_secs(1))) {
         Ok(Reply::Done(result)) => result,
-        Ok(Reply::Declined(reason)) => map! { "failed" => true, "msg" => &reason, "declined" => &reason },
+        Ok(Reply::Declined(reason)) => {
+            let message = format!("{reason}. That needs ansible-core on the controller, and Python on the host.");
+            map! { "failed" => true, "msg" => message }
+        }
         _ => map! { "msg" => "Timeout exceeded", "failed" => true, "child_pid" => std::process::id() },
     };
     record(Path::new(&file), &result)?;
     // A package manager that has outrun the limit still needs its output read.
     module.join().ok();
-    crate::python::dismiss_all();
+    python::dismiss_all();
     Ok(())
 }
 

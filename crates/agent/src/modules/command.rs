@@ -89,10 +89,9 @@ fn prepare<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<(Value, Program<'a>)>
             .or_else(|| (!args.argv.is_empty()).then(joined))
             .ok_or_else(|| fail("no command given").with("rc", 257))?;
         let shown = line.map_or_else(|| args.argv.clone().into(), |line| line.as_str().into());
-        return Ok((
-            shown,
-            call.program(if args.executable.is_empty() { "/bin/sh" } else { &args.executable }).args(["-c", &script]),
-        ));
+        let usual = call.shell_executable.as_deref().unwrap_or("/bin/sh");
+        let executable = if args.executable.is_empty() { usual } else { &args.executable };
+        return Ok((shown, call.program(executable).args(["-c", &script])));
     }
     if !args.executable.is_empty() {
         call.warn(format!(

@@ -62,6 +62,12 @@ fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
+/// Whether the host has the program that an interpreter's path, name or command line starts with.
+pub(crate) fn is_installed(call: &Call<'_>, interpreter: &str) -> bool {
+    let words = words_of(interpreter).unwrap_or_default();
+    words.first().is_some_and(|program| call.which(program).is_some())
+}
+
 /// The first that is installed. Like Ansible, it keeps to its choice.
 fn discover(candidates: &[Value]) -> &'static str {
     static FOUND: OnceLock<String> = OnceLock::new();

@@ -88,7 +88,7 @@ fn a_link_that_breaks_at_any_byte_loses_one_host_and_repeats_nothing() {
         project.play("-f 40")
     };
     run(&[]).exits(0);
-    // The greeting is under 50 bytes, the request over 100 and the reply over 150.
+    // The greeting is under 60 bytes, the request over 100 and the reply over 150.
     let places = |fault: &'static str, end, step| (0..end).step_by(step).map(move |at| format!("{fault}-{at}"));
     let faults = [("stall", 150, 8), ("drop", 150, 1), ("garbage", 150, 1), ("deaf", 100, 5), ("flood", 150, 50)];
     let hosts: Vec<String> = faults.into_iter().flat_map(|(fault, end, step)| places(fault, end, step)).collect();

@@ -55,13 +55,18 @@ pub(crate) fn hand_over(call: &Call<'_>, reason: &str) -> Result<Verdict> {
     }
 }
 
+/// Whether there is an ansible-core on the controller that has the task's module.
+pub(crate) fn has_python_module(call: &Call<'_>) -> bool {
+    call.run().python.package(call.name(), &plugin::collections(call)).is_ok()
+}
+
 pub(crate) fn go_without_agent(call: &Call<'_>, reason: &str) -> Result<Verdict> {
     note_agentless(call, reason)?;
     plugin::run_unlinked(call).map_err(|error| error.context(reason))
 }
 
 pub(super) fn note_agentless(call: &Call<'_>, reason: &str) -> Result<()> {
-    if call.run().agentless.write().insert(call.route()?.target, reason.into()).is_none() {
+    if call.run().agentless.write().insert(call.route()?, reason.into()).is_none() {
         let host = &call.delegate().unwrap_or(call.job.host).name;
         call.run().notice(Notice::new(
             Level::Info,

@@ -23,7 +23,8 @@ mod unarchive;
 use churten_protocol::{Attachment, Content, Request, native_module};
 use churten_value::{Error, ErrorKind, Map, Result, Value};
 
-pub(crate) use foreign::{go_without_agent, hand_over, prefers_python};
+pub(crate) use foreign::{go_without_agent, hand_over, has_python_module, prefers_python};
+pub(crate) use plugin::reset_unlinked;
 
 use crate::task::{Call, Verdict};
 

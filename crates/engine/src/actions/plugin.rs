@@ -24,7 +24,7 @@ const KEYWORDS: [Keyword; 7] = [
 /// Over our own link.
 pub(super) fn run_linked(call: &Call<'_>) -> Result<Verdict> {
     let outcome = run(call, true);
-    let agentless = |route: Route| call.run().agentless.read().contains_key(&route.target);
+    let agentless = |route: Route| call.run().agentless.read().contains_key(&route);
     // The plugin was stopped at its first use of the host.
     if outcome.is_err() && call.route().is_ok_and(agentless) { run(call, false) } else { outcome }
 }
@@ -32,6 +32,14 @@ pub(super) fn run_linked(call: &Call<'_>) -> Result<Verdict> {
 /// Over Ansible's connection and become plugins, for a host that our link cannot serve.
 pub(crate) fn run_unlinked(call: &Call<'_>) -> Result<Verdict> {
     run(call, false)
+}
+
+/// `meta: reset_connection` for Ansible's connection plugin. With no ansible-core, no such connection was ever made.
+pub(crate) fn reset_unlinked(call: &Call<'_>) -> Result<()> {
+    match start(call, false, "ansible.builtin.meta", Map::new(), 0) {
+        Err(error) if error.kind() != ErrorKind::Unsupported => Err(error),
+        _ => Ok(()),
+    }
 }
 
 fn run(call: &Call<'_>, linked: bool) -> Result<Verdict> {

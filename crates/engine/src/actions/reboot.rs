@@ -44,7 +44,12 @@ pub(super) fn wait_for_connection(call: &Call<'_>) -> Result<Verdict> {
     call.run().sleep(seconds(call, "delay", 0)?)?;
     let ping = || {
         Ok(match call.exchange(&call.route()?, call.request("ping", Map::new())?) {
-            Ok(_) | Err(LinkError::NoAgent(_)) => None,
+            Ok(Reply::Done(result)) if result.is_set("failed") => {
+                Some(result.get_str("msg").unwrap_or("it failed").into())
+            }
+            // A host that cannot run the agent has still run a shell to find that out.
+            Ok(Reply::Done(_)) | Err(LinkError::NoAgent(_)) => None,
+            Ok(_) => Some("the host did not answer".into()),
             Err(error) => Some(error.to_string()),
         })
     };
@@ -66,7 +71,13 @@ enum Ran {
 
 /// Without the agent, which a host that is going down may not be able to start.
 fn run(call: &Call<'_>, command: &str, limit: Duration) -> Result<Ran> {
-    let route = call.route()?;
+    let mut route = call.route()?;
+    let connect_timeout = seconds(call, "connect_timeout", 0)?;
+    if let Target::Ssh(ssh) = &mut route.target
+        && !connect_timeout.is_zero()
+    {
+        ssh.timeout = connect_timeout.as_secs();
+    }
     call.run().sink.flush();
     let printed = |result: &Map, stream| result.get_str(stream).unwrap_or_default().trim().to_owned();
     Ok(match call.run().links.raw(&route.target, route.become_.as_ref(), command, Some("/bin/sh"), Some(limit)) {

@@ -3,15 +3,35 @@
 use std::time::{Duration, Instant};
 
 use churten_events::{AsyncStage, Event, Status};
-use churten_protocol::Request;
+use churten_playbook::as_items;
+use churten_protocol::{Foreign, Request};
 use churten_value::{Map, Result, Value, map};
 
 use super::{Call, Verdict};
+use crate::actions::has_python_module;
 
 impl Call<'_> {
     /// `status` runs `async_status` with some arguments.
     pub fn await_job(&self, started: Verdict, status: &dyn Fn(Map) -> Result<Verdict>) -> Result<Verdict> {
         wait(self, started, status)
+    }
+
+    /// A native module may decline at any moment before its first change, and a job that has started cannot be handed
+    /// over. So a module that could decline is left to Python from the start, wherever both sides have what that needs.
+    pub(super) fn with_python_interpreters(&self, mut request: Request) -> Result<Request> {
+        let never_declines = matches!(&*request.module, "command" | "shell" | Foreign::MODULE);
+        if let Some(background) = &mut request.background
+            && !never_declines
+            && has_python_module(self)
+        {
+            let chosen = self.setting("INTERPRETER_PYTHON")?.to_string();
+            background.python_interpreters = if chosen.starts_with("auto") {
+                as_items(&self.setting("INTERPRETER_PYTHON_FALLBACK")?).iter().map(Value::to_string).collect()
+            } else {
+                vec![chosen]
+            };
+        }
+        Ok(request)
     }
 
     pub fn job_status(&self, mut args: Map) -> Result<Verdict> {

@@ -232,6 +232,7 @@ impl<'a> Call<'a> {
             Ok(Background {
                 limit: Duration::from_secs(self.async_limit),
                 dir: self.setting("sh.async_dir")?.to_string(),
+                python_interpreters: Vec::new(),
             })
         };
         let logged = !self.no_log && !self.setting("DEFAULT_NO_TARGET_SYSLOG")?.to_flag().unwrap_or(false);
@@ -243,6 +244,7 @@ impl<'a> Call<'a> {
             no_log: self.no_log,
             verbosity: run.options.verbosity,
             environment: self.environment.clone(),
+            shell_executable: route::shell_executable(self)?,
             timeout: (self.timeout > 0).then(|| Duration::from_secs(self.timeout)),
             stream: run.options.live && !self.no_log,
             syslog_facility: if logged { Some(self.setting("DEFAULT_SYSLOG_FACILITY")?.to_string()) } else { None },
@@ -299,7 +301,7 @@ impl<'a> Call<'a> {
         if request.background.is_none() {
             return self.ask(request);
         }
-        match self.exchange(&self.route()?, request) {
+        match self.exchange(&self.route()?, self.with_python_interpreters(request)?) {
             reply @ (Err(LinkError::NoAgent(_)) | Ok(Reply::Declined(_))) => self.answer(reply),
             reply => self.await_job(self.answer(reply)?, &|args| self.job_status(args)),
         }

@@ -84,10 +84,16 @@ impl Job<'_> {
     /// Makes the host's next task log in afresh.
     pub fn reset_link(&self) -> Result<()> {
         let call = Call::bare(self, self.scope()?);
-        if call.why_unlinked().is_none() {
-            self.run().links.reset(&call.route()?.target);
+        let mut has_python_connection = call.why_unlinked().is_some();
+        match route::target(&call) {
+            Ok(target) => {
+                self.run().links.reset(&target);
+                has_python_connection |= self.run().agentless.read().keys().any(|route| route.target == target);
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => {}
+            Err(error) => return Err(error),
         }
-        Ok(())
+        if has_python_connection { crate::actions::reset_unlinked(&call) } else { Ok(()) }
     }
 
     /// An error is one that ends the run, such as a broken file of variables.

@@ -1,8 +1,9 @@
 //! Works out, from variables, keywords and settings, which link an item uses and as whom it runs.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
-use churten_playbook::Keyword;
+use churten_playbook::{Keyword, as_items};
 use churten_transport::{Become, Ssh, Target};
 use churten_value::{Error, Result, Value, path, shell};
 use churten_vault::secrets;
@@ -11,7 +12,7 @@ use super::Call;
 use crate::Run;
 use crate::plan::flag;
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Route {
     pub target: Target,
     pub become_: Option<Become>,
@@ -92,13 +93,33 @@ pub(super) fn find(call: &Call<'_>) -> Result<Route> {
     {
         return Err(Error::failed(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
     }
-    let target = if is_local(call.run(), &connection(call)?)? { Target::Local } else { Target::Ssh(ssh(call)?) };
-    if let Some(reason) = call.run().agentless.read().get(&target) {
-        return Err(Error::unsupported(reason.clone()));
+    if let Some(shell) = shell_executable(call)?.filter(|shell| shell.contains(char::is_whitespace)) {
+        return Err(Error::unsupported(format!(
+            "An ansible_shell_executable with arguments ('{shell}') is not native"
+        )));
     }
+    let target = target(call)?;
     let login = if let Target::Ssh(ssh) = &target { &ssh.user } else { &*OWN_NAME };
     let is_needed = |to: &Become| login.as_ref() != Some(&to.user) || call.run().config.flag("BECOME_ALLOW_SAME_USER");
-    Ok(Route { become_: escalation(call)?.filter(is_needed), target })
+    let route = Route { become_: escalation(call, &target)?.filter(is_needed), target };
+    match call.run().agentless.read().get(&route) {
+        Some(reason) => Err(Error::unsupported(reason.clone())),
+        None => Ok(route),
+    }
+}
+
+/// The link, whoever the task becomes. An error of the kind `Unsupported` says why only Python can make it.
+pub(super) fn target(call: &Call<'_>) -> Result<Target> {
+    Ok(if is_local(call.run(), &connection(call)?)? { Target::Local } else { Target::Ssh(ssh(call)?) })
+}
+
+/// The shell that the `shell` module uses in place of `/bin/sh`.
+pub(super) fn shell_executable(call: &Call<'_>) -> Result<Option<String>> {
+    let shell = match variable(call, &["ansible_shell_executable"])? {
+        Some(shell) => shell,
+        None => call.run().config.get("DEFAULT_EXECUTABLE"),
+    };
+    Ok(if shell.is_truthy() && shell.as_str() != Some("/bin/sh") { Some(shell.to_string()) } else { None })
 }
 
 /// Tells the two native connections apart. An error of the kind `Unsupported` names one that Python can make.
@@ -126,13 +147,22 @@ pub(crate) fn become_plugin<'a>(run: &Run, method: &'a str) -> Result<&'a str> {
 
 fn ssh(call: &Call<'_>) -> Result<Ssh> {
     let text = |name, general| option(call, name, None, general).map(|text| text.filter(|text| !text.is_empty()));
-    let mut args = Vec::new();
-    for name in ["ssh.ssh_args", "ssh.ssh_common_args", "ssh.ssh_extra_args"] {
+    let words = |name| {
         let words = shell::split(&text(name, "")?.unwrap_or_default());
-        args.extend(words.map_err(|error| error.context(format!("Invalid {}.", name.trim_start_matches("ssh."))))?);
+        words.map_err(|error| error.context(format!("Invalid {}.", name.trim_start_matches("ssh."))))
+    };
+    if text("ssh.private_key", "")?.is_some() {
+        return Err(Error::failed("The ssh option private_key is not supported.")
+            .with_help("Use private_key_file, or add the key to an SSH agent."));
+    }
+    if text("ssh.pkcs11_provider", "")?.is_some() {
+        return Err(Error::unsupported("The ssh option pkcs11_provider is not native"));
     }
     let password = text("ssh.password", "")?.or_else(|| call.run().options.connection_password.clone());
     password.iter().for_each(|password| secrets::register(password));
+    if password.is_some() && text("ssh.password_mechanism", "")?.as_deref() == Some("disable") {
+        return Err(Error::unsupported("The ssh option password_mechanism=disable is not native"));
+    }
     Ok(Ssh {
         host: address(call)?,
         port: whole("port", option(call, "ssh.port", Some(Keyword::Port), "")?)?,
@@ -147,8 +177,12 @@ fn ssh(call: &Call<'_>) -> Result<Ssh> {
         control_path: text("ssh.control_path", "")?,
         control_path_dir: text("ssh.control_path_dir", "")?.unwrap_or_default(),
         agent_path: variable(call, &["churten_agent_path"])?.map(|path| path.to_string()),
+        ssh_args: words("ssh.ssh_args")?,
+        extra_args: [words("ssh.ssh_common_args")?, words("ssh.ssh_extra_args")?].concat(),
+        verbosity: whole("verbosity", text("ssh.verbosity", "")?)?.unwrap_or_default(),
+        use_tty: flag("use_tty", &setting(call, "ssh.use_tty")?)?,
+        password_prompt: text("ssh.sshpass_prompt", "")?,
         password,
-        args,
     })
 }
 
@@ -158,7 +192,7 @@ fn whole<T: std::str::FromStr>(name: &str, text: Option<String>) -> Result<Optio
     text.map(|text| text.trim().parse().map_err(|_| invalid(&text))).transpose()
 }
 
-fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
+fn escalation(call: &Call<'_>, target: &Target) -> Result<Option<Become>> {
     let (place, config) = (&call.job.task.place, &call.run().config);
     let wanted = match variable(call, &["ansible_become"])? {
         Some(wanted) => flag("ansible_become", &wanted)?,
@@ -181,13 +215,40 @@ fn escalation(call: &Call<'_>) -> Result<Option<Become>> {
         None => call.run().options.become_password.clone().or(read("become_pass", None, "")?),
     };
     password.iter().for_each(|password| secrets::register(password));
+    if *target == Target::Local && !flag("become_strip_preamble", &setting(call, "local.become_strip_preamble")?)? {
+        return Err(Error::unsupported("The local option become_strip_preamble=false is not native"));
+    }
+    let directory = if plugin == "sudo" { read("sudo_chdir", None, "")? } else { None };
+    let prompts =
+        if plugin == "sudo" { Vec::new() } else { words_of(&setting(call, &format!("{plugin}.prompt_l10n"))?) };
     Ok(Some(Become {
+        directory: directory.filter(|directory| !directory.is_empty()),
+        prompts,
+        timeout: become_timeout(call, target)?,
         user: read("become_user", Some(Keyword::BecomeUser), "DEFAULT_BECOME_USER")?.unwrap_or_else(|| "root".into()),
         executable: read("become_exe", Some(Keyword::BecomeExe), "")?,
         flags: read("become_flags", Some(Keyword::BecomeFlags), "")?,
         method: plugin.into(),
         password,
     }))
+}
+
+/// A list option, which a variable may give as text with commas.
+fn words_of(value: &Value) -> Vec<String> {
+    let words: Vec<String> = match value.as_str() {
+        Some(text) => text.split(',').map(|word| word.trim().to_owned()).collect(),
+        None => as_items(value).iter().map(Value::to_string).collect(),
+    };
+    words.into_iter().filter(|word| !word.is_empty()).collect()
+}
+
+fn become_timeout(call: &Call<'_>, target: &Target) -> Result<Duration> {
+    if let Target::Ssh(ssh) = target {
+        return Ok(ssh.timeout() + Duration::from_secs(2));
+    }
+    let seconds: Option<i32> =
+        whole("become_success_timeout", option(call, "local.become_success_timeout", None, "")?)?;
+    Ok(Duration::from_secs(seconds.filter(|seconds| *seconds > 0).unwrap_or(10).unsigned_abs().into()))
 }
 
 /// What follows the arrow in `[host -> delegate(address)]`.

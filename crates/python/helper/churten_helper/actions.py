@@ -15,6 +15,7 @@ from churten_helper import core, link
 
 
 def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bool, passwords: dict[str, str]) -> Any:
+    is_reset = task["resolved_action"] == "ansible.builtin.meta"
     step = core.Step(build(task), PlayContext(passwords=passwords), variables, host)
     if task["delegate_to"]:
         variables["ansible_delegated_vars"] = {task["delegate_to"]: target}
@@ -24,6 +25,9 @@ def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bo
             link.adopt(connection)
         elif connection.force_persistence or ".ps1" in connection.module_implementation_preferences:
             raise AnsibleError(f"The connection '{task['connection']}' is for network devices or Windows, which are not supported.")
+        if is_reset:
+            connection.reset()
+            return {"result": {}}
         action = step.action()
         try:
             result = action.run(task_vars=variables)
