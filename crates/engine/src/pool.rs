@@ -1,12 +1,23 @@
 //! Worker threads that are started when first needed and kept for the run.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
+use churten_value::{Error, Result};
 use parking_lot::Mutex;
 
 /// Templates recurse on the stack, up to their own limit.
 pub(crate) const STACK: usize = 64 << 20;
+
+/// Turns a panic into an error, so that it cannot pass for work that was skipped.
+pub(crate) fn catch_fault<T>(work: impl FnOnce() -> T) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Error::failed(format!("Churten has met a fault of its own: {}", message.unwrap_or("no reason was given")))
+            .with_help("The task may have run in part. Please report this.")
+    })
+}
 
 type Job = Box<dyn FnOnce() + Send>;
 

@@ -1,6 +1,6 @@
 //! Reading any value as Python would: its truth, length, items, attributes and slices.
 
-use churten_value::{Error, ErrorKind, List, Result, Str, Value, check_items};
+use churten_value::{Error, List, Result, Str, Value, check_items};
 
 use crate::eval::{Callable, Loop};
 use crate::lazy::Lazy;
@@ -150,8 +150,8 @@ pub(crate) fn property(value: &Value, name: &Str) -> Option<Value> {
 }
 
 fn absent(value: &Value, key: &Value) -> Value {
-    let error = Error::new(
-        ErrorKind::Undefined,
+    let error = Error::undefined(
+        &key.to_text(),
         format!("object of type '{}' has no attribute {}", value.type_name(), key.repr()),
     );
     // Most misses are only tested for, so a near name is not worth a search of a large mapping.

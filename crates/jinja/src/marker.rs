@@ -33,6 +33,11 @@ pub fn undefined(message: impl Into<String>) -> Value {
     Value::object(Marker(Error::new(ErrorKind::Undefined, message)))
 }
 
+/// Stands for a variable or an attribute that does not exist.
+pub(crate) fn undefined_name(name: &str, message: String) -> Value {
+    Value::object(Marker(Error::undefined(name, message)))
+}
+
 /// Turns a failure into a marker, unless it must stop the rendering.
 pub fn capture(result: Result<Value>) -> Result<Value> {
     match result {

@@ -4,11 +4,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_value::{Error, Result, Str, Value};
+use churten_value::{Error, Notice, Result, Str, Value};
 
 use crate::collections::split_name;
+use crate::folders::names_in;
 use crate::project::Project;
-use crate::role::names_in;
 
 const BUILTIN: &str = include_str!("../names/builtin.txt");
 /// Short names that moved to collections. A line is a collection, then `name` or `old=new` for each.
@@ -74,20 +74,27 @@ fn moved(name: &str) -> Option<String> {
     })
 }
 
-/// A plugin's file in a folder or, for configured folders, up to `depth` levels below it.
-fn plugin_file(folder: &Path, name: &str, depth: usize) -> Option<PathBuf> {
-    let entries = names_in(folder);
-    let matches = |file: &&String| {
-        let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
-        stem == name && !["yml", "yaml", "md", "rst", "txt", "pyc", "bak", "swp", "orig"].contains(&extension)
-    };
-    let python = Some(folder.join(format!("{name}.py"))).filter(|file| file.is_file());
-    python.or_else(|| entries.iter().filter(matches).map(|file| folder.join(file)).find(|file| file.is_file())).or_else(
-        || entries.iter().filter(|_| depth > 0).find_map(|below| plugin_file(&folder.join(below), name, depth - 1)),
-    )
-}
-
 impl Project {
+    /// A plugin's file in a folder or, for configured folders, up to `depth` levels below it.
+    /// As in Ansible, a folder that cannot be read gets a warning, since the usual search path names other users' too.
+    fn plugin_file(&self, folder: &Path, name: &str, depth: usize) -> Option<PathBuf> {
+        let entries = names_in(folder).unwrap_or_else(|error| {
+            self.notices.notice(Notice::warning(format!("A folder of plugins is left out. {error}")));
+            Vec::new()
+        });
+        let matches = |file: &&String| {
+            let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
+            stem == name && !["yml", "yaml", "md", "rst", "txt", "pyc", "bak", "swp", "orig"].contains(&extension)
+        };
+        let python = format!("{name}.py");
+        let mut files = [&python].into_iter().chain(entries.iter().filter(matches)).map(|file| folder.join(file));
+        let found = files.find(|file| file.is_file());
+        if found.is_some() || depth == 0 {
+            return found;
+        }
+        entries.iter().find_map(|below| self.plugin_file(&folder.join(below), name, depth - 1))
+    }
+
     /// `within` is the task's `collections` keyword.
     pub fn action(&self, name: &Str, within: &[Str]) -> Result<Arc<Resolved>> {
         let key = (name.clone(), within.to_vec());
@@ -106,7 +113,7 @@ impl Project {
         let mut folders = beside.chain(self.config.paths("DEFAULT_LOOKUP_PLUGIN_PATH"));
         split_name(name).is_some_and(|(collection, _)| !collection.starts_with("ansible.builtin"))
             || MOVED_LOOKUPS.lines().any(|moved| moved == name)
-            || folders.any(|folder| plugin_file(&folder, builtin_name(name), 2).is_some())
+            || folders.any(|folder| self.plugin_file(&folder, builtin_name(name), 2).is_some())
     }
 
     fn search(&self, name: &str, within: &[Str], redirects: usize) -> Result<Option<Resolved>> {
@@ -163,7 +170,7 @@ impl Project {
         let find = |kind: &str, setting: &str| {
             let beside = self.plugin_roots().into_iter().map(|root| (root.join(kind), 0));
             let configured = self.config.paths(setting).into_iter().map(|folder| (folder, 2));
-            beside.chain(configured).find_map(|(folder, depth)| plugin_file(&folder, name, depth))
+            beside.chain(configured).find_map(|(folder, depth)| self.plugin_file(&folder, name, depth))
         };
         let module = || find("library", "DEFAULT_MODULE_PATH").filter(|_| !WITHOUT_MODULE.contains(&name));
         let plugin = find("action_plugins", "DEFAULT_ACTION_PLUGIN_PATH");
@@ -189,7 +196,8 @@ impl Project {
                 return self.search(target, &[], redirects + 1);
             }
             let (below, stem) = short.rsplit_once('.').unwrap_or(("", short));
-            let find = |kind| plugin_file(&folder.join("plugins").join(kind).join(below.replace('.', "/")), stem, 0);
+            let find =
+                |kind| self.plugin_file(&folder.join("plugins").join(kind).join(below.replace('.', "/")), stem, 0);
             if let Some(file) = find(kind) {
                 let has_plugin = find("action").is_some() || route.is_some_and(|route| route.is_set("action_plugin"));
                 return Ok(Some(Resolved {
@@ -203,8 +211,12 @@ impl Project {
     }
 
     fn unknown(&self, name: &Str) -> Error {
-        let stems =
-            |folder: PathBuf| names_in(&folder).into_iter().filter_map(|file| Some(file.split('.').next()?.to_owned()));
+        let stems = |folder: PathBuf| {
+            names_in(&folder)
+                .unwrap_or_default()
+                .into_iter()
+                .filter_map(|file| Some(file.split('.').next()?.to_owned()))
+        };
         let (prefix, short) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
         let known: Vec<String> = match self.collection(prefix.trim_end_matches('.')).filter(|_| !prefix.is_empty()) {
             Some(folder) => stems(folder.join("plugins/modules")).collect(),

@@ -6,6 +6,7 @@ mod arguments;
 mod block;
 mod collections;
 mod fields;
+mod folders;
 mod keywords;
 mod play;
 mod project;

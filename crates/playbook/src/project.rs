@@ -32,7 +32,7 @@ pub trait PluginHost: Send + Sync {
 pub struct Project {
     pub(crate) config: Arc<Config>,
     pub(crate) loader: Arc<Loader>,
-    notices: Arc<dyn Notices>,
+    pub(crate) notices: Arc<dyn Notices>,
     pub(crate) plugins: Arc<dyn PluginHost>,
     task_files: Mutex<HashMap<(PathBuf, bool), Steps>>,
     pub(crate) roles: Mutex<HashMap<(RoleLocation, EntryPoints), Arc<Role>>>,

@@ -1,6 +1,5 @@
 //! References to roles, the search for a role's folder, and the files in it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
 
 use crate::block::Steps;
 use crate::fields::{Fields, as_items};
+use crate::folders::{file_type, names_in};
 use crate::keywords::{Holder, Inherited};
 use crate::project::Project;
 
@@ -115,7 +115,7 @@ impl Project {
             let name = name.rsplit('/').next().unwrap_or_default().into();
             return Ok(RoleLocation { name, collection: None, path });
         }
-        let present: Vec<String> = folders.iter().flat_map(|folder| names_in(folder)).collect();
+        let present: Vec<String> = folders.iter().flat_map(|folder| names_in(folder).unwrap_or_default()).collect();
         let tried: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
         Err(Error::new(ErrorKind::NotFound, format!("The role '{name}' was not found in: {}", tried.join(":")))
             .at(name.origin())
@@ -145,8 +145,8 @@ impl Project {
                 Some(file) => self.tasks(file, section == "handlers"),
                 None => Ok(Steps::default()),
             };
-        let meta = |name: &str| match role_files(folder, "meta", Some(name), false).unwrap_or_default().first() {
-            Some(file) => self.variables(file).map(Some),
+        let meta = |name: &str| match find_role_file(folder, "meta", Some(name), false)? {
+            Some(file) => self.variables(&file).map(Some),
             None => Ok(None),
         };
         let mut fields = Fields::new(&meta("main")?.unwrap_or_default().into(), "RoleMetadata")?;
@@ -181,39 +181,49 @@ impl Project {
 
 /// The files of one section of a role. Only a named entry point must exist.
 fn role_files(role: &Path, section: &str, entry: Option<&str>, folders: bool) -> Result<Vec<PathBuf>> {
-    let section_path = role.join(section);
-    let suffixes = if entry.is_some() { ["", ".yml", ".yaml", ".json"] } else { [".yml", ".yaml", ".json", ""] };
-    let name = entry.unwrap_or("main");
-    let mut candidates = suffixes.iter().map(|suffix| path::normalize(&section_path.join(format!("{name}{suffix}"))));
-    match candidates.find(|path| path.is_file() || folders && path.is_dir()) {
-        Some(path) if !path.starts_with(&section_path) => Err(Error::new(
-            ErrorKind::NotFound,
-            format!("'{}' is not inside the expected role path: '{}'", path.display(), section_path.display()),
-        )),
-        Some(path) => Ok(variable_files(path, 0)),
-        None if entry.is_none() => Ok(Vec::new()),
-        None => {
+    match (find_role_file(role, section, entry, folders)?, entry) {
+        (Some(path), _) => variable_files(path, 0),
+        (None, None) => Ok(Vec::new()),
+        (None, Some(name)) => {
             Err(Error::new(ErrorKind::NotFound, format!("Could not find specified file in role: {section}/{name}")))
         }
     }
 }
 
-fn variable_files(path: PathBuf, depth: usize) -> Vec<PathBuf> {
-    if !path.is_dir() {
-        return vec![path];
+fn find_role_file(role: &Path, section: &str, entry: Option<&str>, folders: bool) -> Result<Option<PathBuf>> {
+    let section_path = role.join(section);
+    let suffixes = if entry.is_some() { ["", ".yml", ".yaml", ".json"] } else { [".yml", ".yaml", ".json", ""] };
+    let name = entry.unwrap_or("main");
+    for suffix in suffixes {
+        let path = path::normalize(&section_path.join(format!("{name}{suffix}")));
+        if !file_type(&path)?.is_some_and(|kind| kind.is_file() || folders && kind.is_dir()) {
+            continue;
+        }
+        if !path.starts_with(&section_path) {
+            let message =
+                format!("'{}' is not inside the expected role path: '{}'", path.display(), section_path.display());
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
+        return Ok(Some(path));
     }
-    let wanted = |path: &PathBuf| match path.extension().and_then(|extension| extension.to_str()) {
-        None => depth < 32,
-        Some(extension) => ["yml", "yaml", "json"].contains(&extension) && path.is_file(),
-    };
-    let visible = names_in(&path).into_iter().filter(|name| !name.starts_with('.') && !name.ends_with('~'));
-    visible.map(|name| path.join(name)).filter(wanted).flat_map(|path| variable_files(path, depth + 1)).collect()
+    Ok(None)
 }
 
-/// A folder's entries, sorted; none if it cannot be read.
-pub(crate) fn names_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    names.sort();
-    names
+fn variable_files(path: PathBuf, depth: usize) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path]);
+    }
+    let mut files = Vec::new();
+    for name in names_in(&path)?.iter().filter(|name| !name.starts_with('.') && !name.ends_with('~')) {
+        let below = path.join(name);
+        let is_wanted = match below.extension().and_then(|extension| extension.to_str()) {
+            None => depth < 32,
+            Some("yml" | "yaml" | "json") => file_type(&below)?.is_some_and(|kind| kind.is_file()),
+            Some(_) => false,
+        };
+        if is_wanted {
+            files.extend(variable_files(below, depth + 1)?);
+        }
+    }
+    Ok(files)
 }

@@ -59,12 +59,20 @@ struct Detail {
     message: String,
     origin: Option<Origin>,
     help: Option<String>,
+    undefined_name: Option<String>,
     cause: Option<Error>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Detail { kind, message: message.into(), origin: None, help: None, cause: None }))
+        Self(Box::new(Detail {
+            kind,
+            message: message.into(),
+            origin: None,
+            help: None,
+            undefined_name: None,
+            cause: None,
+        }))
     }
 
     pub fn failed(message: impl Into<String>) -> Self {
@@ -77,6 +85,13 @@ impl Error {
 
     pub fn unsupported(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unsupported, message)
+    }
+
+    /// A template read a variable or an attribute of this name, and there is none.
+    pub fn undefined(name: &str, message: impl Into<String>) -> Self {
+        let mut error = Self::new(ErrorKind::Undefined, message);
+        error.0.undefined_name = Some(name.into());
+        error
     }
 
     /// Gives the error a position, unless it has one.
@@ -133,6 +148,11 @@ impl Error {
 
     pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
+    }
+
+    /// The variable or attribute whose absence caused the error.
+    pub fn undefined_name(&self) -> Option<&str> {
+        self.chain().find_map(|error| error.0.undefined_name.as_deref())
     }
 
     /// This error, then each cause in turn.

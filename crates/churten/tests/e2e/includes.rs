@@ -11,6 +11,9 @@ fn run(keywords: &str, item: &str, task: &str, merging: &str) -> Ran {
     let include = format!("{{include_tasks: shared.yml, loop: ['{item}']}}");
     project.write("play.yml", format!("- {{hosts: all, gather_facts: false, {keywords} tasks: [{include}]}}\n"));
     project.write("shared.yml", format!("- debug: msg=first\n- {{{task}}}\n- debug: msg=last\n"));
+    project.write("harmless.yml", "- ping:\n");
+    project.write("restart.yml", "- {name: Bounce, shell: 'true'}\n");
+    project.write("library/copy_of_ours.sh", "#!/bin/sh\n");
     project.write("once.yml", "- {debug: {msg: once}, run_once: true}\n");
     project.run(&format!("CHURTEN_MERGE_INCLUDES={merging} churten playbook -v -i inventory play.yml -f 1")).exits(0)
 }
@@ -19,7 +22,15 @@ const OWN: &str = "{{ inventory_hostname }}-item";
 
 #[test]
 fn harmless_tasks_are_shared_with_one_notice() {
-    for task in ["debug: {}", "service: {name: x, state: started}, when: false", "meta: noop"] {
+    for task in [
+        "debug: {}",
+        "meta: noop",
+        "stat: {path: /}",
+        "copy: {content: x, dest: '{{ item }}'}",
+        "user: {name: x}, when: false",
+        "shell: 'true', changed_when: false",
+        "include_tasks: harmless.yml",
+    ] {
         let ran = run("", OWN, task, "auto").prints(TOGETHER);
         assert_eq!(ran.stderr.matches("go through this include together").count(), 1);
     }
@@ -30,7 +41,8 @@ fn harmless_tasks_are_shared_with_one_notice() {
 
 #[test]
 fn each_caution_keeps_ansibles_turns_and_says_why() {
-    let (once, restart) = ("a task acts once for the play", "a task may stop or restart a service");
+    let once = "a task acts once for the play";
+    let restart = "a task is not known to be harmless";
     for (keywords, item, task, reason) in [
         ("", OWN, "debug: {}, run_once: true", once),
         ("", OWN, "add_host: {name: c}", once),
@@ -40,7 +52,14 @@ fn each_caution_keeps_ansibles_turns_and_says_why() {
         ("", OWN, "block: [import_tasks: once.yml]", once),
         ("", OWN, "debug: {}, delegate_to: localhost", "a task is delegated"),
         ("", OWN, "local_action: ping", "a task is delegated"),
-        ("", OWN, "reboot: {}, when: false", "a task reboots the host"),
+        ("", OWN, "reboot: {}, when: false", restart),
+        ("", OWN, "shell: 'true'", restart),
+        ("", OWN, "command: 'true', changed_when: \"item == ''\"", restart),
+        ("", OWN, "some.collection.restart: {}, when: false", restart),
+        ("", OWN, "copy_of_ours: {}, when: false", restart),
+        ("", OWN, "apt: {name: x}, when: false", restart),
+        ("", OWN, "include_tasks: restart.yml", restart),
+        ("", OWN, "include_tasks: \"{{ 'harmless' }}.yml\"", "what a task includes is not known beforehand"),
         ("", OWN, "service: {name: x, state: restarted}, when: false", restart),
         ("", OWN, "systemd: {name: x, state: '{{ wanted }}'}, when: false", restart),
         ("", OWN, "meta: flush_handlers", "handlers are flushed"),
@@ -50,13 +69,20 @@ fn each_caution_keeps_ansibles_turns_and_says_why() {
     ] {
         let ran = run(keywords, item, task, "auto").omits(TOGETHER).prints(&format!("in turn, because {reason}"));
         assert_eq!(debugged(&ran), ["a first", "a last", "b first", "b last"], "{task}");
+        assert_eq!(ran.stderr.contains("`churten_merge_includes: true` would merge it"), reason != once, "{task}");
         assert_eq!(run(keywords, item, task, "true").stdout.contains(TOGETHER), reason != once, "{task}");
     }
 }
 
 #[test]
+fn one_notice_names_the_task_that_keeps_the_turns() {
+    let ran = run("", OWN, "include_tasks: restart.yml", "auto").complains("'Bounce' at ").complains("restart.yml:1");
+    assert_eq!(ran.stderr.matches("would merge it").count(), 1);
+}
+
+#[test]
 fn hosts_part_where_a_computed_include_turns_out_to_need_it() {
-    let ran = run("", OWN, "include_tasks: \"{{ 'once' }}.yml\"", "auto").prints(TOGETHER);
+    let ran = run("", OWN, "include_tasks: \"{{ 'once' }}.yml\"", "true").prints(TOGETHER);
     assert_eq!(debugged(&ran), ["a first", "b first", "a last", "b last"]);
     assert_eq!(ran.stdout.matches("\"msg\": \"once\"").count(), 2);
     assert!(ran.stdout.find("\"last\"") < ran.stdout.rfind("\"once\""));

@@ -21,4 +21,5 @@ mod saved_files;
 mod settings;
 mod support;
 mod transcripts;
+mod unreadable;
 mod watching;

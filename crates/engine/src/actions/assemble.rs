@@ -1,5 +1,8 @@
 //! `assemble`: fragments on the host are the agent's work. Those on the controller are joined here and copied.
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 use churten_protocol::{Attachment, Content};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Value, literal};
@@ -15,9 +18,11 @@ pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
         return request(call, "assemble", call.args.clone(), Vec::new());
     }
     let folder = copy::find(call, "files", &source.to_text())?;
-    let entries =
-        folder.read_dir().map_err(|_| complaint(format!("Source ({}) is not a directory", folder.display())))?;
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    if !folder.is_dir() {
+        return Err(complaint(format!("Source ({}) is not a directory", folder.display())));
+    }
+    let mut paths = fragments_in(&folder)
+        .map_err(|error| Error::failed(format!("Could not read {}: {error}", folder.display())))?;
     paths.sort();
     let setting = |name| given(call, name).map(Value::to_string).unwrap_or_default();
     let (wanted, delimiter) = (Regex::new(&setting("regexp"), Flags::default())?, setting("delimiter"));
@@ -48,4 +53,15 @@ pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
         args,
         vec![Attachment { name: String::new(), mode: 0o600, content: Content::Bytes(content.into()) }],
     )
+}
+
+fn fragments_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut fragments = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.try_exists()? && path.is_file() {
+            fragments.push(path);
+        }
+    }
+    Ok(fragments)
 }

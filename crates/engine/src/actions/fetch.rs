@@ -103,9 +103,12 @@ fn save(dest: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = tempfile::Builder::new().prefix(".churten-").permissions(mode).tempfile_in(folder)?;
     file.write_all(bytes)?;
     if let Some(old) = old {
-        // Only root may give a file away.
-        fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid()))).ok();
+        // Only root may give a file away. Anyone else writes into the old one, as Ansible does.
+        if fchown(&file, Some(old.uid()), Some(old.gid())).is_err() {
+            return fs::write(dest, bytes);
+        }
         file.as_file().set_permissions(Permissions::from_mode(old.mode() & 0o777))?;
+        file.as_file().sync_data()?;
     }
     Ok(file.persist(dest).map(drop)?)
 }

@@ -99,8 +99,18 @@ fn files_in(call: &Call<'_>, root: &Path) -> Result<Vec<PathBuf>> {
     };
     let depth = integer(call, "depth")?.and_then(|depth| usize::try_from(depth).ok()).filter(|depth| *depth > 0);
     let walk = walkdir::WalkDir::new(root).follow_links(true).max_depth(depth.unwrap_or(usize::MAX));
-    let mut found: Vec<PathBuf> =
-        walk.into_iter().flatten().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
+    let mut found: Vec<PathBuf> = Vec::new();
+    for entry in walk {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => found.push(entry.into_path()),
+            Ok(_) => {}
+            Err(error) => match error.path() {
+                // A link that leads nowhere fails the task only if its name is wanted.
+                Some(link) if link.is_symlink() && !link.exists() => found.push(link.to_owned()),
+                _ => return Err(Error::failed(format!("Could not read the folder of variables: {error}"))),
+            },
+        }
+    }
     found.sort_by_cached_key(|file| (file.parent().map(|folder| folder.as_os_str().to_owned()), file.clone()));
     let mut files = Vec::new();
     for file in found {

@@ -1,6 +1,6 @@
 //! Runs a task's action plugin in the controller's Python helper, and does on the host what the plugin asks for.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use churten_playbook::{Keyword, Loop, as_items};
 use churten_protocol::{Attachment, Content, Foreign, Reply, Request};
@@ -96,13 +96,14 @@ fn start(call: &Call<'_>, linked: bool, name: &str, args: Map, async_limit: u64)
         session: (!(linked && name.starts_with("ansible.builtin."))).then_some(&call.job.session),
     };
     let limit = (call.timeout > 0).then(|| Duration::from_secs(call.timeout));
+    let started = Instant::now();
     match churten_python::with_time_limit(limit, || run.python.call(asking)) {
         Ok(Value::Map(answer)) => verdict(&answer),
         Ok(_) => Err(Error::failed("The action plugin gave no result.")),
         Err(error) if error.kind() == ErrorKind::Unreachable => {
             Ok(Verdict::unreachable(&error.to_string(), call.job.task))
         }
-        Err(error) if error.kind() == ErrorKind::Abort && limit.is_some() && !run.is_stopping() => {
+        Err(error) if error.kind() == ErrorKind::Abort && limit.is_some_and(|limit| started.elapsed() >= limit) => {
             Ok(Verdict::timed_out(call.timeout, call.job.task))
         }
         Err(error) if error.kind() == ErrorKind::Unsupported && !linked => {

@@ -27,7 +27,9 @@ impl Surveyor<'_> {
         let is_cautious = |inclusion| {
             caution_in(inclusion, &tour.stage, &stop.items).is_some_and(|caution| !(caution.liftable && is_lifted))
         };
-        if settings.contains(&Some(false)) || stop.included.iter().any(|inclusion| is_cautious(inclusion)) {
+        let is_unknown = stop.is_open_ended && !is_lifted;
+        if settings.contains(&Some(false)) || is_unknown || stop.included.iter().any(|inclusion| is_cautious(inclusion))
+        {
             return;
         }
         let message = match &items {

@@ -147,6 +147,9 @@ impl Surveyor<'_> {
     fn stop(&mut self, stop: &Stop, tour: &Tour) {
         let task = &stop.task;
         self.action(task);
+        if let Some(Err(error)) = task.meta().map(|action| crate::schedule::check_meta_action(action, task)) {
+            self.fail(Concern::Fault, &error);
+        }
         stop.errors.iter().for_each(|error| self.fail(Concern::Fault, error));
         if stop.is_open_ended && task.is_include() {
             self.find(Concern::Unchecked, task.origin(), "Only a run can tell what this includes.".into(), None);

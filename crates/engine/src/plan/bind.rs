@@ -17,19 +17,6 @@ use crate::stage::{Exports, Stage};
 /// How deep imports and role dependencies may nest.
 const MAX_NESTING: usize = 100;
 
-pub(crate) const META_ACTIONS: [&str; 10] = [
-    "clear_facts",
-    "clear_host_errors",
-    "end_batch",
-    "end_host",
-    "end_play",
-    "end_role",
-    "flush_handlers",
-    "noop",
-    "refresh_inventory",
-    "reset_connection",
-];
-
 pub(crate) struct Binder<'a> {
     pub stage: &'a Arc<Stage>,
     pub exports: Arc<Exports>,
@@ -81,11 +68,13 @@ impl<'a> Binder<'a> {
                         let origin = if let Step::Task(task) = step { task.origin.as_ref() } else { None };
                         self.stage.run.notice(Notice::warning(message).at(origin));
                     }
+                    let is_outermost = !place.in_block && place.includers.is_empty();
                     let place = Place { in_block: true, ..place.with(&block.keywords) };
                     nodes.push(Node::Block(Arc::new(Block {
                         body: self.steps(&block.body, &place, handlers)?,
                         rescue: self.steps(if handlers { &[] } else { &block.rescue }, &place, handlers)?,
                         always: self.steps(if handlers { &[] } else { &block.always }, &place, handlers)?,
+                        is_outermost,
                     })));
                 }
                 Step::Task(task) => {
@@ -238,9 +227,6 @@ fn check_meta(task: &Task) -> Result<()> {
         Some("end_role") if task.handler => Err(Error::parse("Cannot execute 'end_role' from a handler")),
         Some("end_role") if task.place.role.is_none() => {
             Err(Error::parse("Cannot execute 'end_role' from outside of a role"))
-        }
-        Some(action) if !META_ACTIONS.contains(&action) => {
-            Err(Error::failed(format!("invalid meta action requested: {action}")).suggesting(action, META_ACTIONS))
         }
         _ => Ok(()),
     }

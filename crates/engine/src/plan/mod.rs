@@ -42,6 +42,8 @@ pub(crate) struct Block {
     pub body: Nodes,
     pub rescue: Nodes,
     pub always: Nodes,
+    /// Whether it stands directly in a section of the play, or in the main file of one of the play's roles.
+    pub is_outermost: bool,
 }
 
 pub(crate) struct Task {

@@ -70,6 +70,9 @@ impl Binder<'_> {
             handlers: from("handlers_from"),
         };
         let mut reference = RoleReference { name: args.get("name").cloned().unwrap_or_default(), ..Default::default() };
+        if task.is_include() && reference.name.as_str().is_none() {
+            return Err(Error::parse(format!("A role's name must be text, not {}.", reference.name.type_name())));
+        }
         reference.keywords.vars = task.written.keywords.vars.clone();
         let rescuable = switch("rescuable")?.unwrap_or(true);
         let searching = Place { collections: task.place.collections.clone(), ..place.clone() };

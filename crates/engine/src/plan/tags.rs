@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use churten_config::Config;
 use churten_playbook::as_items;
-use churten_value::{Result, glob};
+use churten_value::{Result, Value, glob};
 
 use super::{Binder, Block, Node, Nodes, Place, Task};
 
@@ -14,10 +14,14 @@ pub(crate) fn wanted_tags(config: &Config) -> Vec<String> {
 }
 
 pub(crate) fn tags_of(place: &Place, binder: &Binder<'_>) -> Result<BTreeSet<String>> {
-    let mut tags = BTreeSet::new();
+    Ok(rendered_tags(place, binder)?.iter().map(ToString::to_string).collect())
+}
+
+fn rendered_tags(place: &Place, binder: &Binder<'_>) -> Result<Vec<Value>> {
+    let mut tags = Vec::new();
     for tag in &place.tags {
         let rendered = if tag.is_plain() { Some(tag.clone()) } else { binder.templar(place)?.render(tag)? };
-        tags.extend(as_items(&rendered.unwrap_or_default()).iter().map(ToString::to_string));
+        tags.extend(as_items(&rendered.unwrap_or_default()));
     }
     Ok(tags)
 }
@@ -25,23 +29,26 @@ pub(crate) fn tags_of(place: &Place, binder: &Binder<'_>) -> Result<BTreeSet<Str
 pub(crate) fn select(nodes: &[Node], binder: &Binder<'_>) -> Result<Nodes> {
     let config = &binder.stage.run.config;
     let (wanted, skipped) = (wanted_tags(config), config.list("TAGS_SKIP"));
-    retain(nodes, &mut |task, _| Ok(is_chosen(&tags_of(&task.place, binder)?, &wanted, &skipped)), false)
+    retain(nodes, &mut |task, _| Ok(is_chosen(&rendered_tags(&task.place, binder)?, &wanted, &skipped)), false)
 }
 
-fn is_chosen(tags: &BTreeSet<String>, wanted: &[String], skipped: &[String]) -> bool {
-    let has = |tag: &str| tags.contains(tag);
+/// As in Ansible, `--tags 1` does not choose a tag that is the number 1. Unlike in Ansible, `--skip-tags 1` skips it.
+fn is_chosen(tags: &[Value], wanted: &[String], skipped: &[String]) -> bool {
+    let has = |name: &str| tags.iter().any(|tag| tag.as_str() == Some(name));
     let names = |choice: &String| match choice.as_str() {
         "untagged" => tags.is_empty() || has("untagged"),
         tag => has(tag),
     };
     let lists = |choices: &[String], word: &str| choices.iter().any(|choice| choice == word);
-    let tagged = tags.iter().any(|tag| tag != "untagged");
+    let tagged = tags.iter().any(|tag| tag.as_str() != Some("untagged"));
     let broadly = lists(wanted, "all") || lists(wanted, "tagged") && tagged;
     let is_wanted = has("always") || broadly && !has("never") || wanted.iter().any(names);
     let is_skipped = if lists(skipped, "all") {
         !has("always") || lists(skipped, "always")
     } else {
-        skipped.iter().any(names) || lists(skipped, "tagged") && tagged
+        skipped.iter().any(names)
+            || tags.iter().any(|tag| lists(skipped, &tag.to_text()))
+            || lists(skipped, "tagged") && tagged
     };
     is_wanted && !is_skipped
 }
@@ -68,6 +75,7 @@ fn retain(nodes: &[Node], keep: &mut dyn FnMut(&Task, bool) -> Result<bool>, in_
                 body: retain(&block.body, keep, in_rescue)?,
                 rescue: retain(&block.rescue, keep, true)?,
                 always: retain(&block.always, keep, in_rescue)?,
+                is_outermost: block.is_outermost,
             }))),
             Node::Role(role, nodes) => kept.push(Node::Role(role.clone(), retain(nodes, keep, in_rescue)?)),
             _ => kept.push(node.clone()),
@@ -92,8 +100,12 @@ mod tests {
             ("", "tagged", "", false),
             ("x", "all", "tagged", false),
             ("", "all", "untagged", false),
+            ("1", "1", "", false),
+            ("1", "all", "1", false),
+            ("1", "tagged", "", true),
         ] {
-            let own = words(tags).into_iter().collect();
+            let own: Vec<_> =
+                tags.split_whitespace().map(|tag| tag.parse::<i64>().map_or(tag.into(), Into::into)).collect();
             assert_eq!(super::is_chosen(&own, &words(wanted), &words(skipped)), chosen, "{tags}/{wanted}/{skipped}");
         }
     }

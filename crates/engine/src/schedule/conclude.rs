@@ -2,18 +2,16 @@
 //! every host has finished the task, so that no host sees another's result early.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use churten_events::{Event, Status};
-use churten_playbook::Loop;
+use churten_events::Status;
 use churten_value::{Map, Result, Value, map};
 
 use super::dispatch::Round;
-use super::frame::{Cohort, Frame, Guard, Member, Stack, Work};
+use super::frame::{Cohort, Frame, Guard, Stack, Work};
 use super::includes::IncludeRequest;
-use super::{Batch, Strategy};
+use super::{Batch, failed_task};
 use crate::host::Host;
-use crate::task::{Ending, untrusted};
+use crate::task::Ending;
 
 impl Batch {
     pub(super) fn conclude(
@@ -28,6 +26,12 @@ impl Batch {
         let mut request = IncludeRequest::new(round);
         for (member, ending) in members.iter().zip(endings) {
             let (host, Some(mut ending)) = (&member.host, ending) else { continue };
+            if ending.is_fault {
+                self.give_up_on(host);
+                failed.push(host.clone());
+                is_excused = false;
+                continue;
+            }
             self.count(round, host, &ending, guard);
             self.commit(round, host, &ending, guard)?;
             match ending.status {
@@ -55,13 +59,21 @@ impl Batch {
             stack.push(Frame { work: Work::Include(Arc::new(request)), members: members.clone(), guard });
         }
         if (round.fatal || round.once) && !is_excused {
-            self.fail_all_but(&failed);
-            if round.shared && !failed.is_empty() && round.task.place.in_block && !round.task.handler {
-                reserve_next_section(&failed, stack);
-            }
+            self.fail_all_but(&failed, round.shared && !failed.is_empty(), stack);
         }
         self.check_failure_rate(&failed, stack);
         Ok(())
+    }
+
+    /// After a fault of our own, nothing is known of the host's state, so no `rescue` or `always` takes it up.
+    fn give_up_on(&self, host: &Host) {
+        let mut standing = host.standing.lock();
+        standing.tally.failed += 1;
+        standing.failed = true;
+        standing.play.ended = true;
+        standing.play.removed = true;
+        drop(standing);
+        self.strike(host);
     }
 
     fn count(&self, round: &Round, host: &Host, ending: &Ending, guard: Guard) {
@@ -80,12 +92,16 @@ impl Batch {
                 (standing.unreachable, standing.play.removed) = (true, true);
             }
             Status::Failed if !ending.ignored => {
-                *(if guard.rescued { &mut tally.rescued } else { &mut tally.failed }) += 1;
-                (standing.failed, standing.play.removed) = (true, standing.play.removed || !guard.rescued);
+                // As in Ansible, a handler's failure counts as rescued anywhere in an outermost block with a `rescue`.
+                let is_rescued = guard.rescued || guard.flushing && guard.outermost_has_rescue == Some(true);
+                *(if is_rescued { &mut tally.rescued } else { &mut tally.failed }) += 1;
+                (standing.failed, standing.play.removed) = (true, standing.play.removed || !is_rescued);
                 drop(standing);
-                if guard.rescued {
-                    host.set(&map! { "ansible_failed_task" => describe(round, ending.args.as_ref()), "ansible_failed_result" => ending.result.clone() });
-                } else if !guard.always {
+                if is_rescued {
+                    let task = failed_task::describe(&round.task, &round.shown, ending.rendered.as_ref(), self.run());
+                    host.set(&map! { "ansible_failed_task" => task, "ansible_failed_result" => ending.result.clone() });
+                }
+                if !guard.rescued && !guard.always {
                     self.strike(host);
                 }
             }
@@ -146,72 +162,4 @@ impl Batch {
         host.standing.lock().struck = true;
         self.struck.lock().insert(host.name.clone());
     }
-
-    pub(super) fn fail_all_but(&self, failed: &[Arc<Host>]) {
-        let failed: std::collections::HashSet<_> = failed.iter().map(|host| &host.name).collect();
-        for host in self.hosts.iter().filter(|host| !failed.contains(&host.name)) {
-            let mut standing = host.standing.lock();
-            if !standing.unreachable {
-                standing.failed |= !standing.play.ended;
-                standing.play.removed = true;
-                drop(standing);
-                self.strike(host);
-            }
-        }
-        self.stage.roster.lock().changed();
-    }
-
-    pub(super) fn check_failure_rate(&self, failed: &[Arc<Host>], stack: &mut Stack) {
-        let Some(most) = self.max_fail_percentage.filter(|_| self.strategy == Strategy::Linear) else { return };
-        if self.struck.lock().len() as f64 / self.hosts.len() as f64 > most / 100.0 {
-            self.abort(failed);
-            if self.struck.lock().len() >= self.hosts.iter().filter(|host| !host.standing.lock().unreachable).count() {
-                self.run().emit(&Event::NoHostsRemaining);
-                stack.clear();
-            }
-        }
-    }
-
-    pub(super) fn abort(&self, failed: &[Arc<Host>]) {
-        self.fail_all_but(failed);
-        self.run().emit(&Event::NoHostsRemaining);
-        self.aborted.store(true, Ordering::Relaxed);
-    }
-}
-
-/// When a `run_once` task fails, only its own host enters the next section of the block that holds it. The other
-/// hosts fail in that section too, as in Ansible.
-fn reserve_next_section(failed: &[Arc<Host>], stack: &mut Stack) {
-    if let Some(Frame { work: Work::Rescue(_) | Work::Always(_), members, .. }) = stack.iter_mut().nth_back(1) {
-        let ran = |member: &&Member| failed.iter().any(|host| Arc::ptr_eq(host, &member.host));
-        *members = members.iter().filter(ran).cloned().collect();
-    }
-}
-
-/// `ansible_failed_task`.
-fn describe(round: &Round, args: Option<&Map>) -> Map {
-    let (written, place) = (&round.task.written, &round.task.place);
-    let texts = |values: &[Value]| values.iter().map(untrusted).collect::<Value>();
-    let role = round.shown.role.as_ref().map(|role| format!("{role} : ")).unwrap_or_default();
-    let name = written.name.as_ref().map_or("", |_| round.shown.name.strip_prefix(&role).unwrap_or(&round.shown.name));
-    let (source, lookup) = match &written.source {
-        Some(Loop::List(items)) => (Some(untrusted(items)), None),
-        Some(Loop::With { lookup, terms }) => (Some(untrusted(terms)), Some(lookup)),
-        None => (None, None),
-    };
-    let mut task = map! {
-        "name" => name, "action" => untrusted(&written.action.clone().into()), "uuid" => format!("00000000-0000-4000-8000-{:012x}", round.task.id),
-        "args" => args.unwrap_or(&written.args).iter().map(|(name, value)| (name, untrusted(value))).collect::<Map>(),
-        "when" => texts(&place.when), "tags" => texts(&place.tags), "vars" => written.keywords.vars.clone(),
-        "changed_when" => texts(&written.changed_when), "failed_when" => texts(&written.failed_when), "until" => texts(&written.until),
-        "loop" => source, "loop_with" => lookup, "retries" => written.retries.as_ref().map(untrusted),
-        "delay" => written.delay.as_ref().map_or(Value::Int(5), untrusted),
-        "async_val" => written.async_limit.as_ref().map_or(Value::Int(0), untrusted),
-        "collections" => place.collections.iter().collect::<Value>(),
-        "register" => written.register.first().map(|projection| &projection.name),
-    };
-    for keyword in churten_playbook::Keyword::all() {
-        task.insert(keyword.name(), place.written(keyword).next().map(untrusted));
-    }
-    task
 }

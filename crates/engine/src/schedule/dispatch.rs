@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use super::frame::{Cohort, Guard, Member, Stack};
 use super::{Batch, Strategy};
 use crate::plan::Task;
+use crate::pool::catch_fault;
 use crate::scope::{Scope, View};
 use crate::task::{Ending, Job};
 
@@ -51,6 +52,11 @@ impl Batch {
         let shown = self.describe(task, &templar);
         if let Some(action) = task.meta() {
             return self.meta(action, task, &shown, members, guard, stack);
+        }
+        if task.action.is_none() && shown.resolved_action == "meta" {
+            run.emit(&Event::TaskStart(&shown));
+            return Err(Error::failed("invalid meta action requested: 'meta' cannot be the result of a template")
+                .at(task.origin()));
         }
         if !self.is_wanted(&shown)? {
             return Ok(());
@@ -188,7 +194,10 @@ impl Batch {
         if self.run().is_stopping() {
             return None;
         }
-        job.perform().map_err(|error| self.run().stop(Some(error))).ok()
+        match catch_fault(|| job.perform()) {
+            Ok(ending) => ending.map_err(|error| self.run().stop(Some(error))).ok(),
+            Err(fault) => Some(job.end_with_fault(fault)),
+        }
     }
 
     /// An ending for each member, unless the run stopped first.

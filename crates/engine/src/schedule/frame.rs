@@ -28,6 +28,10 @@ pub(super) struct Guard {
     pub rescued: bool,
     pub always: bool,
     pub flushing: bool,
+    /// Which run of a written block directly holds the tasks.
+    pub block: Option<u64>,
+    /// Whether the outermost block stands directly in the play or one of its roles, and has a `rescue`.
+    pub outermost_has_rescue: Option<bool>,
 }
 
 #[derive(Clone)]

@@ -72,7 +72,7 @@ impl Batch {
             let merging = self.merging(&request.task, &members)?;
             match (self.caution(&entering, merging), merged_at) {
                 (Some(caution), merged_at) => {
-                    self.explain(&request, &caution);
+                    self.explain(&request, &caution, merging == Merging::Auto && !agree);
                     if let Some(at) = merged_at {
                         stack.push(Frame { work: Work::Include(request.clone()), members: members.clone(), guard });
                         part_by_lane(stack, at);
@@ -128,12 +128,12 @@ impl Batch {
     }
 
     /// As under `serial`, a turn in which every host fails spares those that are waiting.
-    pub(super) fn end_turn(&self, members: &Cohort, guard: Guard, stack: &Stack) {
+    pub(super) fn end_turn(&self, members: &Cohort, guard: Guard, stack: &mut Stack) {
         let is_lost = |standing: &Standing| standing.unreachable || standing.failed && !guard.rescued;
         let others_wait = stack.last().is_some_and(|frame| matches!(frame.work, Work::Include(_)));
         if others_wait && frame::those(members, is_lost).len() == members.len() && !self.aborted.load(Ordering::Relaxed)
         {
-            self.abort(&[]);
+            self.abort(&[], stack);
         }
     }
 
@@ -189,33 +189,45 @@ impl Batch {
     }
 
     fn caution(&self, entering: &Entering<'_>, merging: Merging) -> Option<Caution> {
-        let general = |reason| Caution { reason, origin: None, liftable: false };
-        match merging {
-            Merging::Never => return Some(general("churten_merge_includes is false")),
-            Merging::Auto if grouping::are_own_names(&entering.visits) => {
-                return Some(general("each host's item is its own name"));
-            }
-            _ => {}
+        let general = |reason, liftable| Caution { reason, task: None, liftable };
+        if merging == Merging::Never {
+            return Some(general("churten_merge_includes is false", false));
         }
         let of_lane =
             |lane: &Group| caution_in(entering.loaded[lane[0]].as_ref()?, &self.stage, &entering.inside[lane[0]].items);
-        entering.lanes.iter().filter_map(of_lane).find(|caution| !caution.liftable || merging == Merging::Auto)
+        let gravest = entering.lanes.iter().filter_map(of_lane).min_by_key(|caution| caution.liftable);
+        match gravest {
+            Some(caution) if !caution.liftable || merging == Merging::Auto => Some(caution),
+            None if merging == Merging::Auto && grouping::are_own_names(&entering.visits) => {
+                Some(general("each host's item is its own name", true))
+            }
+            _ => None,
+        }
     }
 
-    fn explain(&self, request: &IncludeRequest, caution: &Caution) {
-        let place = caution.origin.as_ref().map(|origin| format!(" ({origin})")).unwrap_or_default();
-        self.run().say(1, || {
-            format!(
-                "'{}' takes hosts with different items in turn, because {}{place}.",
-                request.shown.name, caution.reason
-            )
-        });
+    /// `may_advise` says that the user has made no choice, and that merging would change the groups.
+    fn explain(&self, request: &IncludeRequest, caution: &Caution, may_advise: bool) {
+        let culprit = match &caution.task {
+            Some((title, Some(origin))) => format!(": '{title}' at {origin}"),
+            Some((title, None)) => format!(": '{title}'"),
+            None => String::new(),
+        };
+        let reason = format!(
+            "'{}' takes hosts with different items in turn, because {}{culprit}.",
+            request.shown.name, caution.reason
+        );
+        if may_advise && caution.liftable && !self.run().turns_announced.swap(true, Ordering::Relaxed) {
+            let message =
+                format!("{reason} If that is safe, `churten_merge_includes: true` would merge it, which is faster.");
+            self.run().notice(Notice::new(Level::Info, message).at(request.task.origin()));
+        }
+        self.run().say(1, || reason);
     }
 
     fn announce_merge(&self, request: &IncludeRequest, merging: Merging) {
         if merging == Merging::Auto && !self.run().merge_announced.swap(true, Ordering::Relaxed) {
             let message = "Hosts with different items go through this include together, where Ansible takes them in turn. \
-                Set churten_merge_includes to false for Ansible's order, or to true to hide this notice and lift its cautions.";
+                Set churten_merge_includes to false for Ansible's order.";
             self.run().notice(Notice::new(Level::Info, message).at(request.task.origin()));
         }
     }
@@ -286,7 +298,7 @@ impl Batch {
                 .place
                 .flag(churten_playbook::Keyword::AnyErrorsFatal, &self.scope(&request.task, first)?.templar())?;
             if is_fatal.unwrap_or(self.run().defaults.any_errors_fatal) {
-                self.fail_all_but(&failed);
+                self.fail_all_but(&failed, false, stack);
             }
         }
         self.check_failure_rate(&failed, stack);

@@ -4,12 +4,35 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use churten_events::{Event, Outcome, Status};
-use churten_value::{Notice, Result, map};
+use churten_value::{Error, Notice, Result, map};
 
 use super::Batch;
 use super::frame::{Cohort, Guard, Member, Stack};
 use crate::plan::Task;
 use crate::task::Job;
+
+const META_ACTIONS: [&str; 10] = [
+    "clear_facts",
+    "clear_host_errors",
+    "end_batch",
+    "end_host",
+    "end_play",
+    "end_role",
+    "flush_handlers",
+    "noop",
+    "refresh_inventory",
+    "reset_connection",
+];
+
+/// As in Ansible, the name is never templated, and a wrong one ends the run only when it is reached.
+pub(crate) fn check_meta_action(action: &str, task: &Task) -> Result<()> {
+    if META_ACTIONS.contains(&action) {
+        return Ok(());
+    }
+    Err(Error::failed(format!("invalid meta action requested: {action}"))
+        .at(task.origin())
+        .suggesting(action, META_ACTIONS))
+}
 
 /// Whether the first host to reach the action decides it for the whole play.
 pub(super) fn is_play_wide(action: &str) -> bool {
@@ -34,6 +57,7 @@ impl Batch {
         let mut flushing = Vec::new();
         for member in members.iter().take(if is_play_wide(action) { 1 } else { usize::MAX }) {
             run.emit(&Event::TaskStart(shown));
+            check_meta_action(action, task)?;
             if !is_unconditional && !self.is_due(task, member)? {
                 self.skip(action, shown, member);
                 continue;
@@ -70,11 +94,11 @@ impl Batch {
             run.say(2, || format!("META: {said}"));
         }
         self.stage.roster.lock().changed();
-        if flushing.is_empty() {
-            Ok(())
-        } else {
-            self.flush(&flushing.into(), guard, stack).map_err(|error| error.at(task.origin()))
+        if !flushing.is_empty() {
+            self.flush(&flushing.into(), guard, stack).map_err(|error| error.at(task.origin()))?;
         }
+        self.check_failure_rate(&[], stack);
+        Ok(())
     }
 
     fn is_due(&self, task: &Task, member: &Member) -> Result<bool> {

@@ -4,6 +4,8 @@
 mod caution;
 mod conclude;
 mod dispatch;
+mod failed_task;
+mod fatal;
 mod frame;
 mod grouping;
 mod handlers;
@@ -19,6 +21,7 @@ use churten_value::{Result, Str};
 use parking_lot::{Condvar, Mutex};
 
 pub(crate) use caution::{Caution, caution_in};
+pub(crate) use meta::check_meta_action;
 pub(crate) use strategy::Strategy;
 
 use crate::host::{Host, Standing};
@@ -39,6 +42,7 @@ pub(crate) struct Batch {
     /// Where unreachable hosts were, in case `clear_host_errors` brings them back.
     parked: Mutex<Vec<(Vec<Arc<Host>>, Stack)>>,
     revived: Mutex<HashSet<Str>>,
+    positions: Mutex<fatal::Positions>,
     /// How many hosts are in each throttled task, when they do not go in step.
     throttled: (Mutex<HashMap<u64, usize>>, Condvar),
     /// Too many hosts have failed, so the playbook ends with this batch.
@@ -65,6 +69,7 @@ impl Batch {
             struck: Mutex::default(),
             parked: Mutex::default(),
             revived: Mutex::default(),
+            positions: Mutex::default(),
             throttled: Default::default(),
             aborted: AtomicBool::new(false),
             play_ended: AtomicBool::new(false),
@@ -91,6 +96,7 @@ impl Batch {
                 return self.enter(node, active, guard, stack);
             }
             Work::Rescue(nodes) => {
+                self.note_passing(Frame { work: Work::Rescue(nodes.clone()), members: members.clone(), guard }, stack);
                 let members = self.take_up(&members);
                 stack.push(Frame { work: Work::Steps { nodes, next: 0 }, members, guard });
             }
@@ -124,7 +130,11 @@ impl Batch {
     fn enter(self: &Arc<Self>, node: Node, members: Cohort, guard: Guard, stack: &mut Stack) -> Result<bool> {
         let mut push = |work, members: &Cohort, guard| stack.push(Frame { work, members: members.clone(), guard });
         match node {
-            Node::Task(task) => return self.task(&task, &members, guard, stack).map(|()| true),
+            Node::Task(task) => {
+                let guard = if task.place.in_block { guard } else { Guard { block: None, ..guard } };
+                self.note_position(&members, guard.block);
+                return self.task(&task, &members, guard, stack).map(|()| true);
+            }
             Node::Gather(task) => {
                 let is_smart = self.run().config.text("DEFAULT_GATHERING") == Some("smart");
                 let is_due =
@@ -134,7 +144,9 @@ impl Batch {
                     .map(|()| true);
             }
             Node::Block(block) => {
-                let Block { body, rescue, always } = &*block;
+                let Block { body, rescue, always, is_outermost } = &*block;
+                let outermost_has_rescue = guard.outermost_has_rescue.or(Some(*is_outermost && !rescue.is_empty()));
+                let guard = Guard { block: Some(self.run().id()), outermost_has_rescue, ..guard };
                 let in_rescue = Guard { always: guard.always || !always.is_empty(), ..guard };
                 if !always.is_empty() {
                     push(Work::Always(always.clone()), &members, guard);
@@ -152,7 +164,11 @@ impl Batch {
                 push(Work::RoleEnd(role.id), &members, guard);
                 push(Work::Steps { nodes, next: 0 }, &members, guard);
             }
-            Node::Flush => self.flush(&members, guard, stack)?,
+            Node::Flush => {
+                let has_work = |standing: &Standing| !standing.play.notifications.is_empty();
+                self.note_position(&frame::those(&members, has_work), None);
+                self.flush(&members, Guard { block: None, ..guard }, stack)?;
+            }
         }
         Ok(false)
     }

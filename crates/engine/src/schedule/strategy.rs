@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::Batch;
 use super::frame::{self, Stack};
 use crate::plan::Nodes;
+use crate::pool::catch_fault;
 use crate::run::Run;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +50,8 @@ impl Batch {
             Strategy::Linear => self.finish(Self::start(&self.hosts, nodes))?,
             _ => self.each_alone(nodes),
         }
-        while let Some(stack) = self.next_revived() {
+        let next_late = || self.positions.lock().next_late();
+        while let Some(stack) = next_late().or_else(|| self.next_revived()) {
             self.finish(stack)?;
         }
         self.run().check_fatal()
@@ -68,7 +70,7 @@ impl Batch {
         self.run().pool.together(self.run().defaults.forks.min(self.hosts.len()), move || {
             let mut held = waiting.lock().pop_front();
             while let Some(mut stack) = held.take().filter(|_| !batch.run().is_stopping()) {
-                let ran = batch.step(&mut stack).unwrap_or_else(|error| {
+                let ran = catch_fault(|| batch.step(&mut stack)).flatten().unwrap_or_else(|error| {
                     batch.run().stop(Some(error));
                     false
                 });

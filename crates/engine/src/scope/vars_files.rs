@@ -51,7 +51,10 @@ pub(super) fn read(
 }
 
 fn load(stage: &Stage, name: &Str, scope: &Scope) -> Result<Option<Vec<Map>>> {
-    let Ok(path) = scope.templar().find_file("vars", name) else { return Ok(None) };
+    let path = match scope.templar().find_file("vars", name) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        found => found?,
+    };
     let content = stage.run.loader.load(&path).map_err(|error| match error.kind() {
         ErrorKind::Parse => error,
         _ => error.context(format!("Invalid vars_files file '{}'.", path.display())).at(name.origin()),

@@ -171,6 +171,27 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// What `ansible_failed_task` shows in place of the templates.
+    pub(super) fn rendered_keywords(&self) -> Map {
+        let mut keywords = Map::new();
+        if !self.args.is_empty() {
+            keywords.insert("args", self.args.clone());
+        }
+        if let Some(delegate) = self.delegate() {
+            keywords.insert("delegate_to", &delegate.name);
+        }
+        if !self.notify.is_empty() {
+            keywords.insert("notify", self.notify.clone());
+        }
+        if let Ok(connection @ ("local" | "ssh")) = self.connection().as_deref() {
+            keywords.insert("connection", format!("ansible.builtin.{connection}"));
+        }
+        if let Ok(Some(delay)) = self.number("delay", &Some(self.job.task.written.delay.clone().unwrap_or(5.into()))) {
+            keywords.insert("delay", delay);
+        }
+        keywords
+    }
+
     pub fn number(&self, name: &str, written: &Option<Value>) -> Result<Option<f64>> {
         let Some(written) = written else { return Ok(None) };
         let value = render_keyword(name, written, &self.templar)?.filter(|value| !value.is_none());
@@ -254,12 +275,8 @@ impl<'a> Call<'a> {
     }
 
     fn environment(&self) -> Result<Vec<(String, String)>> {
-        let gathers = matches!(self.name(), "ansible.builtin.setup" | "ansible.builtin.gather_facts");
         // The usual `PATH: "{{ ansible_env.PATH }}:..."` is left out until facts have been gathered.
-        let awaits_facts = |error: &Error| {
-            error.kind() == ErrorKind::Undefined
-                && error.to_string().contains(if gathers { "env" } else { "ansible_env" })
-        };
+        let awaits_facts = |error: &Error| error.undefined_name() == Some("ansible_env");
         let render = |written: &Value| render_keyword("environment", written, &self.templar);
         let mut all = Map::new();
         for written in &self.job.task.place.environment {

@@ -24,18 +24,7 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(job: &'a Job<'a>, scope: &'a Scope) -> Self {
-        let ending = Ending {
-            status: Status::Ok,
-            changed: false,
-            ignored: false,
-            result: None,
-            args: None,
-            registered: None,
-            changes: Vec::new(),
-            notify: Vec::new(),
-            stats: Vec::new(),
-            included: Vec::new(),
-        };
+        let ending = Ending::new(Status::Ok);
         Self {
             job,
             scope,
@@ -85,6 +74,12 @@ impl<'a> Ledger<'a> {
         self.announce_diff(call.diff || verdict.shows_diff, &outcome);
         self.job.run().emit(&Event::Item(&outcome));
         self.delegate = outcome.delegate;
+        if verdict.status() == Status::Failed {
+            // A loop keeps its templates, since they gave each item another value.
+            let keywords = call.rendered_keywords();
+            self.ending.rendered =
+                Some(keywords.iter().filter(|(name, _)| name.as_str() == Some("connection")).collect());
+        }
         let included = verdict.include.take().filter(|_| verdict.status() == Status::Ok);
         self.ending.included.extend(included.map(|target| Included {
             target,
@@ -146,7 +141,7 @@ impl<'a> Ledger<'a> {
         let included = verdict.include.take().filter(|_| verdict.status() == Status::Ok);
         self.ending.included.extend(included.map(|target| Included { target, item: None, position: 0 }));
         let data = verdict.data.clone();
-        self.ending.args = (verdict.status() == Status::Failed && !call.args.is_empty()).then(|| call.args.clone());
+        self.ending.rendered = (verdict.status() == Status::Failed).then(|| call.rendered_keywords());
         self.gather(call, verdict);
         self.end(&outcome, data)
     }

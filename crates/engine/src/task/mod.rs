@@ -45,8 +45,10 @@ pub(crate) struct Ending {
     pub ignored: bool,
     /// Kept only for a failure, which a `rescue` may read.
     pub result: Option<Map>,
-    /// The rendered arguments of a failed task that is no loop.
-    pub args: Option<Map>,
+    /// The failure is Churten's own.
+    pub is_fault: bool,
+    /// The keywords that a failed task had rendered.
+    pub rendered: Option<Map>,
     pub registered: Option<Map>,
     /// For the host itself, or for the delegate that is given.
     pub changes: Vec<(Option<Arc<Host>>, Changes)>,
@@ -54,6 +56,24 @@ pub(crate) struct Ending {
     /// Each item's `ansible_stats`.
     pub stats: Vec<Map>,
     pub included: Vec<Included>,
+}
+
+impl Ending {
+    fn new(status: Status) -> Self {
+        Self {
+            status,
+            changed: false,
+            ignored: false,
+            result: None,
+            is_fault: false,
+            rendered: None,
+            registered: None,
+            changes: Vec::new(),
+            notify: Vec::new(),
+            stats: Vec::new(),
+            included: Vec::new(),
+        }
+    }
 }
 
 /// What one item of an include asks for.
@@ -94,6 +114,26 @@ impl Job<'_> {
             Err(error) => return Err(error),
         }
         if has_python_connection { crate::actions::reset_unlinked(&call) } else { Ok(()) }
+    }
+
+    /// Reports a panic as the task's failure. It renders nothing, since that may be what panicked.
+    pub fn end_with_fault(&self, fault: Error) -> Ending {
+        let fault = if self.shown.no_log { Error::failed("Churten has met a fault of its own.") } else { fault };
+        let verdict = Verdict::from_error(fault, self.task);
+        self.run().emit(&Event::Done(&churten_events::Outcome {
+            task: self.shown.clone(),
+            host: self.host.name.clone(),
+            delegate: None,
+            status: Status::Failed,
+            result: verdict.data,
+            label: None,
+            looped: false,
+            ignored: false,
+            always_shown: false,
+            error: verdict.error,
+            notices: Vec::new(),
+        }));
+        Ending { is_fault: true, ..Ending::new(Status::Failed) }
     }
 
     /// An error is one that ends the run, such as a broken file of variables.

@@ -170,7 +170,7 @@ impl<'a> State<'a> {
                 return Ok(value);
             }
         }
-        Ok(self.global(name).unwrap_or_else(|| undefined(format!("'{name}' is undefined"))))
+        Ok(self.global(name).unwrap_or_else(|| crate::marker::undefined_name(name, format!("'{name}' is undefined"))))
     }
 
     fn share(&self, value: Value) -> Result<Value> {
