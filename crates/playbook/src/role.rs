@@ -210,7 +210,7 @@ fn find_role_file(role: &Path, section: &str, entry: Option<&str>, folders: bool
 }
 
 fn variable_files(path: PathBuf, depth: usize) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
+    if !file_type(&path)?.is_some_and(|kind| kind.is_dir()) {
         return Ok(vec![path]);
     }
     let mut files = Vec::new();

@@ -70,7 +70,7 @@ impl Batch {
     pub(super) fn fail_all_but(&self, failed: &[Arc<Host>], is_twice: bool, stack: &mut Stack) {
         let failed: HashSet<_> = failed.iter().map(|host| &host.name).collect();
         let mut positions = self.positions.lock();
-        let mut groups: Vec<(Position, bool, HashSet<Str>)> = Vec::new();
+        let mut groups: Vec<(Position, u8, HashSet<Str>)> = Vec::new();
         for host in self.hosts.iter().filter(|host| !failed.contains(&host.name)) {
             let mut standing = host.standing.lock();
             if standing.unreachable {
@@ -78,21 +78,21 @@ impl Batch {
             }
             let known = positions.by_host.entry(host.name.clone()).or_default();
             let position = Position { block: known.block, passed: known.passed.take() };
-            let skips_section = standing.failed || is_twice;
-            match groups.iter_mut().find(|(other, skips, _)| other.is_same(&position) && *skips == skips_section) {
+            let skipped_sections = u8::from(standing.failed) + u8::from(is_twice);
+            match groups.iter_mut().find(|(other, skips, _)| other.is_same(&position) && *skips == skipped_sections) {
                 Some((_, _, names)) => drop(names.insert(host.name.clone())),
-                None => groups.push((position, skips_section, HashSet::from([host.name.clone()]))),
+                None => groups.push((position, skipped_sections, HashSet::from([host.name.clone()]))),
             }
             standing.failed |= !standing.play.ended;
             standing.play.removed = true;
             drop(standing);
             self.strike(host);
         }
-        for (position, skips_section, names) in groups {
+        for (position, skipped_sections, names) in groups {
             let mut own = position
                 .passed
                 .and_then(|work| frame::split(&work, 1, |host| names.contains(&host.name).then_some(0)).pop());
-            if let (true, Some(block)) = (skips_section, position.block) {
+            for block in std::iter::repeat_n(position.block, skipped_sections.into()).flatten() {
                 match &mut own {
                     Some(own) => skip_next_section(own, block, names.clone()),
                     None => {
