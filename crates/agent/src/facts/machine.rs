@@ -19,7 +19,7 @@ pub(crate) struct Machine {
     /// Empty, except in tests.
     root: PathBuf,
     pub(super) environment: Vec<(String, String)>,
-    /// For a mount or a resolver.
+    /// For a mount.
     pub(crate) patience: Duration,
     pub(crate) interpreter: Option<PathBuf>,
     pub(super) python: OnceLock<Option<Map>>,
@@ -109,7 +109,7 @@ impl Machine {
         ran.status.success().then(|| String::from_utf8_lossy(&ran.stdout).into_owned())
     }
 
-    /// Starts work that the kernel or the network may never finish.
+    /// Starts work that the kernel may never finish.
     pub(super) fn begin<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Pending<T> {
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new().spawn(move || drop(sender.send(work()))).ok();

@@ -23,7 +23,7 @@ pub(crate) use network::resolver::full_name;
 pub(crate) use python::Choice as Interpreters;
 pub(crate) use session::is_chroot;
 
-use crate::module_utils::Outcome;
+use crate::module_utils::{Outcome, decline};
 
 pub(crate) struct Collector {
     pub(crate) name: &'static str,
@@ -127,6 +127,16 @@ pub(crate) const COLLECTORS: &[Collector] = &[
     Collector { prefix: "facter_", ..extra("facter", third_party::facter) },
     Collector { prefix: "ohai_", ..extra("ohai", third_party::ohai) },
 ];
+
+/// A mainframe describes its processors and its hypervisor in ways of its own.
+fn decline_other_processors(machine: &Machine) -> Outcome<()> {
+    if platform::architecture().starts_with("s390")
+        || field(&machine.text("/proc/cpuinfo"), ':', "vendor_id") == Some("IBM/S390")
+    {
+        return Err(decline("The hardware of an s390 host"));
+    }
+    Ok(())
+}
 
 /// Splits lines of `name SEPARATOR value`, trimming both.
 fn pairs(text: &str, separator: char) -> impl DoubleEndedIterator<Item = (&str, &str)> {

@@ -15,8 +15,14 @@ pub(super) fn environment(machine: &Machine) -> Outcome {
 
 pub(super) fn user(machine: &Machine) -> Outcome {
     let named = ["LOGNAME", "USER", "LNAME", "USERNAME"].into_iter().find_map(|name| machine.variable(name));
-    let account = named.and_then(|name| accounts::user(Key::Name(name)));
-    let Some(account) = account.or_else(|| accounts::user(Key::Id(getuid().as_raw()))) else { return Ok(Map::new()) };
+    let mut account = None;
+    if let Some(name) = named {
+        account = accounts::user(Key::Name(name))?;
+    }
+    if account.is_none() {
+        account = accounts::user(Key::Id(getuid().as_raw()))?;
+    }
+    let Some(account) = account else { return Ok(Map::new()) };
     Ok(map! {
         "user_id" => named.unwrap_or(&account.name),
         "user_uid" => account.uid,

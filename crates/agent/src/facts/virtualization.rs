@@ -2,7 +2,7 @@
 
 use churten_value::{Value, map};
 
-use super::{Machine, pairs};
+use super::{Machine, decline_other_processors, field, pairs};
 use crate::module_utils::Outcome;
 
 /// A firmware field, the technology, and the values that show it. A closing `*` matches any ending.
@@ -53,6 +53,7 @@ impl Signs {
 }
 
 pub(super) fn gather(machine: &Machine) -> Outcome {
+    decline_other_processors(machine)?;
     let mut signs = Signs::default();
     containers(machine, &mut signs);
     if machine.text("/proc/xen/capabilities").contains("control_d") {
@@ -64,13 +65,23 @@ pub(super) fn gather(machine: &Machine) -> Outcome {
         let found = machine.text(&format!("/sys/devices/virtual/dmi/id/{name}"));
         signs.guest_if(values.iter().any(|value| churten_value::glob::matches(value, &found)), technology);
     }
+    if let Some(context) = field(&machine.text("/proc/self/status"), ':', "VxID") {
+        signs.note("linux_vserver", context == "0");
+    }
     for (name, value) in pairs(&machine.text("/proc/cpuinfo"), ':') {
+        signs.guest_if(name == "model name" && value.contains("UML"), "uml");
+        signs.guest_if(name == "vendor_id" && value.contains("PowerVM Lx86"), "powervm_lx86");
         signs.guest_if(name == "model name" && value.contains("QEMU Virtual CPU"), "kvm");
         signs.guest_if(name == "machine" && value.contains("emulated by qemu"), "kvm");
         signs.guest_if(name == "vendor_id" && value.contains("User Mode Linux"), "uml");
     }
     let modules = machine.text("/proc/modules");
     let is_loaded = |name| modules.lines().any(|line| line.split(' ').next() == Some(name));
+    if is_loaded("kvm") && machine.has("/rhev/") && runs_vdsm(machine) {
+        signs.name("RHEV", "host");
+        signs.note("kvm", true);
+        signs.note("RHEV", true);
+    }
     for (module, technology) in [("kvm", "kvm"), ("vboxdrv", "virtualbox")] {
         if is_loaded(module) {
             signs.note(technology, true);
@@ -90,6 +101,14 @@ pub(super) fn gather(machine: &Machine) -> Outcome {
         "virtualization_tech_guest" => Value::from(signs.guest_of),
         "virtualization_tech_host" => Value::from(signs.host_of),
     })
+}
+
+/// The daemon of a RHEV hypervisor.
+fn runs_vdsm(machine: &Machine) -> bool {
+    machine
+        .list("/proc")
+        .iter()
+        .any(|process| matches!(&*machine.text(&format!("/proc/{process}/comm")), "vdsm" | "vdsmd"))
 }
 
 fn containers(machine: &Machine, signs: &mut Signs) {
@@ -122,9 +141,18 @@ mod tests {
     }
 
     #[test]
+    fn a_mainframe_is_left_to_python() {
+        let (_folder, machine) = Machine::with_files(&[("/proc/cpuinfo", "vendor_id       : IBM/S390\n")]);
+        assert!(matches!(gather(&machine), Err(crate::module_utils::Stop::Declined(_))));
+    }
+
+    #[test]
     fn the_innermost_layer_names_the_host() {
         let vendor = ("/sys/devices/virtual/dmi/id/sys_vendor", "QEMU\n");
         check(&[], "['NA', 'NA', [], []]");
+        check(&[("/proc/self/status", "VxID:\t7\n")], "['linux_vserver', 'guest', ['linux_vserver'], []]");
+        let hypervisor = [("/proc/modules", "kvm 2 1\n"), ("/rhev/data", ""), ("/proc/9/comm", "vdsmd\n")];
+        check(&hypervisor, "['RHEV', 'host', [], ['kvm', 'RHEV']]");
         check(&[("/proc/modules", "kvm_amd 1 0\nkvm 2 1\n")], "['kvm', 'host', [], ['kvm']]");
         check(&[vendor, ("/dev/kvm", "")], "['kvm', 'guest', ['kvm'], ['kvm']]");
         check(&[vendor, ("/.dockerenv", "")], "['docker', 'guest', ['docker', 'container', 'kvm'], []]");

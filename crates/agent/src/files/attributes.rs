@@ -8,7 +8,7 @@ use churten_value::Value;
 
 use super::diff::Changes;
 use super::flags::Flags;
-use super::{label, mode};
+use super::{label, lookup, mode};
 use crate::host::accounts::{self, Key};
 use crate::module_utils::{Call, Context, Outcome, arguments, fail, optional, text};
 
@@ -37,11 +37,6 @@ impl Attributes {
         Self { mode, ..self.clone() }
     }
 
-    /// For a file that a container may have mounted on its own, which cannot be renamed over.
-    pub(crate) fn or_in_place(self) -> Self {
-        Self { unsafe_writes: Some(true), ..self }
-    }
-
     pub(crate) fn owned_by(self, user: &accounts::User) -> Self {
         Self { owner: Some(user.uid.to_string()), group: Some(user.gid.to_string()), ..self }
     }
@@ -64,15 +59,39 @@ impl Attributes {
     }
 
     /// For check mode, where an earlier task would have made the account.
-    pub(crate) fn warn_of_unknown_accounts(&self, call: &Call<'_>) {
-        let user: fn(Key<'_>) -> bool = |key| accounts::user(key).is_some();
-        let group: fn(Key<'_>) -> bool = |key| accounts::group(key).is_some();
+    pub(crate) fn warn_of_unknown_accounts(&self, call: &Call<'_>) -> Outcome<()> {
+        let user: fn(Key<'_>) -> Outcome<bool> = |key| Ok(accounts::user(key)?.is_some());
+        let group: fn(Key<'_>) -> Outcome<bool> = |key| Ok(accounts::group(key)?.is_some());
         for (name, what, id, exists) in [(&self.owner, "user", "uid", user), (&self.group, "group", "gid", group)] {
             let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
-            if !exists(number(name).map_or(Key::Name(name), Key::Id)) {
+            if !exists(number(name).map_or(Key::Name(name), Key::Id))? {
                 let by = number(name).map(|_| format!("with {id} ")).unwrap_or_default();
                 call.warn(format!("failed to look up {what} {by}{name}. Create {what} up to this point in real play"));
             }
+        }
+        Ok(())
+    }
+
+    /// Whether the task gives none of them.
+    pub(crate) fn is_empty(&self) -> bool {
+        let texts = [&self.owner, &self.group, &self.flags, &self.seuser, &self.serole, &self.setype, &self.selevel];
+        self.mode.is_none() && texts.iter().all(|given| given.is_none())
+    }
+
+    /// The owner's number, if the task gives one that is known.
+    pub(crate) fn uid(&self) -> Outcome<Option<u32>> {
+        let Some(name) = &self.owner else { return Ok(None) };
+        match number(name) {
+            Some(uid) => Ok(Some(uid)),
+            None => Ok(accounts::user(Key::Name(name))?.map(|user| user.uid)),
+        }
+    }
+
+    pub(crate) fn gid(&self) -> Outcome<Option<u32>> {
+        let Some(name) = &self.group else { return Ok(None) };
+        match number(name) {
+            Some(gid) => Ok(Some(gid)),
+            None => Ok(accounts::group(Key::Name(name))?.map(|group| group.gid)),
         }
     }
 
@@ -91,7 +110,7 @@ impl Attributes {
     ) -> Outcome<bool> {
         let mut apply = || {
             let about = match path.symlink_metadata() {
-                Err(_) if call.check_mode => {
+                Err(error) if call.check_mode && lookup::is_not_found(&error) => {
                     return Ok([&self.owner, &self.group, &self.flags].iter().any(|given| given.is_some())
                         || self.mode.is_some());
                 }
@@ -111,8 +130,10 @@ impl Attributes {
 
     fn apply_label(&self, call: &Call<'_>, path: &Path, destination: &Path, changes: &mut Changes) -> Outcome<bool> {
         let parts = [&self.seuser, &self.serole, &self.setype, &self.selevel].map(Option::as_deref);
-        let is_asked = parts.iter().any(Option::is_some) && label::is_settable(path);
-        let Some(current) = is_asked.then(|| label::of(path)).flatten() else { return Ok(false) };
+        if parts.iter().all(Option::is_none) || !label::is_settable(path) {
+            return Ok(false);
+        }
+        let Some(current) = label::of(path)? else { return Ok(false) };
         let usual = if parts.contains(&Some("_default")) { label::usual(call, destination)? } else { None };
         let choose = |(place, (now, part)): (usize, (&String, Option<&str>))| match part {
             Some("_default") => usual.as_ref().and_then(|usual| usual.get(place)).unwrap_or(now).clone(),
@@ -130,16 +151,16 @@ impl Attributes {
     }
 
     fn apply_owner(&self, call: &Call<'_>, path: &Path, about: &Metadata, changes: &mut Changes) -> Outcome<bool> {
-        let uid = self.owner.as_deref().map(|name| {
-            let found = number(name).or_else(|| Some(accounts::user(Key::Name(name))?.uid));
-            found.ok_or_else(|| fail(format!("chown failed: failed to look up user {name}")))
-        });
-        let gid = self.group.as_deref().map(|name| {
-            let found = number(name).or_else(|| Some(accounts::group(Key::Name(name))?.gid));
-            found.ok_or_else(|| fail(format!("chgrp failed: failed to look up group {name}")))
-        });
-        let uid = uid.transpose()?.filter(|uid| ![about.uid(), u32::MAX].contains(uid));
-        let gid = gid.transpose()?.filter(|gid| ![about.gid(), u32::MAX].contains(gid));
+        let uid = self.uid()?;
+        if let (Some(name), None) = (&self.owner, uid) {
+            return Err(fail(format!("chown failed: failed to look up user {name}")));
+        }
+        let gid = self.gid()?;
+        if let (Some(name), None) = (&self.group, gid) {
+            return Err(fail(format!("chgrp failed: failed to look up group {name}")));
+        }
+        let uid = uid.filter(|uid| ![about.uid(), u32::MAX].contains(uid));
+        let gid = gid.filter(|gid| ![about.gid(), u32::MAX].contains(gid));
         uid.inspect(|uid| changes.note("owner", about.uid(), *uid));
         gid.inspect(|gid| changes.note("group", about.gid(), *gid));
         let is_changed = uid.or(gid).is_some();
@@ -175,12 +196,16 @@ impl Attributes {
         let Some(wanted) = self.flags.as_deref() else { return Ok(false) };
         let letters = wanted.trim_start_matches(['+', '-', '=']);
         let operator = wanted.chars().next().filter(|first| "+-".contains(*first)).unwrap_or('=');
-        let current = Flags::of(path).unwrap_or_default();
+        let failed = |details: String| fail("chattr failed").because(&details).with("details", details);
+        let current = match Flags::of(path) {
+            Ok(current) => current,
+            Err(_) if letters.is_empty() || call.check_mode => Flags::default(),
+            Err(error) => return Err(failed(format!("Error while setting attributes: {error}"))),
+        };
         // Ansible compares the letters as text, and so reports a change for most flags that were already right.
         if letters.is_empty() || operator != '-' && current.letters() == letters {
             return Ok(false);
         }
-        let failed = |details: String| fail("chattr failed").because(&details).with("details", details);
         let after =
             current.after(operator, letters).ok_or_else(|| failed(format!("'{wanted}' is not a list of flags")))?;
         changes.note("attributes", current.letters(), format!("{operator}{letters}"));

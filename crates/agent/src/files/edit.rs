@@ -1,6 +1,6 @@
 //! What the modules that edit a text file share: reading it, writing it back, and the shape of their results.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 
 use churten_value::regex::{Flags, Regex};
@@ -8,8 +8,8 @@ use churten_value::{Map, Value, map, path};
 
 use super::attributes::Attributes;
 use super::diff::{self, Changes};
-use super::folder_of;
 use super::replace::{Replacement, Writing};
+use super::{folder_of, lookup};
 use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
 
 /// A byte order mark is no part of the first line, and stays where it is.
@@ -41,10 +41,7 @@ impl<'a> TextFile<'a> {
         if path.is_dir() {
             return Err(fail(format!("Path {} is a directory !", path.display())).with("rc", 256));
         }
-        let content = match std::fs::read_to_string(path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
-            content => Some(content.cannot("read", path)?),
-        };
+        let content = lookup::if_found(std::fs::read_to_string(path), path)?;
         Ok(match content.as_deref().and_then(|content| content.strip_prefix(MARK)) {
             Some(rest) => Self { path, content: Some(rest.into()), mark: MARK },
             None => Self { path, content, mark: "" },

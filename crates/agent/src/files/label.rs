@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use rustix::fs::{XattrFlags, lgetxattr, lsetxattr};
+use rustix::io::Errno;
 
-use crate::module_utils::{Call, Outcome, decline};
+use crate::module_utils::{Call, Context, Outcome, decline};
 
 pub(crate) type Label = Vec<String>;
 
@@ -26,10 +27,18 @@ fn parse(text: &str) -> Label {
     text.trim_end_matches(['\0', '\n']).splitn(4, ':').map(String::from).collect()
 }
 
-pub(crate) fn of(path: &Path) -> Option<Label> {
-    let mut buffer = [0; 1024];
-    let length = is_enabled().then(|| lgetxattr(path, NAME, &mut buffer).ok())??;
-    Some(parse(&String::from_utf8_lossy(buffer.get(..length)?)))
+pub(crate) fn of(path: &Path) -> Outcome<Option<Label>> {
+    if !is_enabled() {
+        return Ok(None);
+    }
+    let mut buffer = [0; 4096];
+    match lgetxattr(path, NAME, &mut buffer) {
+        Err(Errno::NOENT | Errno::NODATA | Errno::NOTSUP) => Ok(None),
+        length => {
+            let length = length.cannot("read the label of", path)?;
+            Ok(Some(parse(&String::from_utf8_lossy(&buffer[..length]))))
+        }
+    }
 }
 
 pub(crate) fn is_settable(path: &Path) -> bool {

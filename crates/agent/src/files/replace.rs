@@ -1,50 +1,21 @@
-//! Replaces a file so that it is always whole: old or new. The new content gets its owner, mode, ACL and label before
-//! it gets its name, so it is never readable by more people than the task allows.
+//! Replaces a file so that it is always whole, old or new, even after a loss of power. The new content gets its owner,
+//! mode, ACL and label before it gets its name, so it is never readable by more people than the task allows.
 
-use std::fs::{File, FileTimes, Metadata, Permissions};
+use std::fs::{File, Metadata};
 use std::io::{self, Seek};
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use churten_value::shell;
-use rustix::fs::{AtFlags, CWD, XattrFlags, fremovexattr, fsetxattr, getxattr, linkat, listxattr};
+use rustix::fs::{AtFlags, CWD, FallocateFlags, fallocate, linkat};
+use rustix::io::Errno;
 use tempfile::TempPath;
 
-use super::attributes::Attributes;
 use super::diff::Changes;
-use super::{folder_of, label, mode};
+pub(crate) use super::writing::Writing;
+use super::{folder_of, inherit, label, lookup, mode, sync, temporary_names};
 use crate::host::program::Ran;
-use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, shared, text};
-
-/// The kernel's limit for one extended attribute, and for the list of their names.
-const LARGEST_XATTR: usize = 64 << 10;
-const ACL: &str = "system.posix_acl_access";
-
-arguments! {
-    /// The arguments of a module that writes a file.
-    #[derive(Clone)]
-    pub(crate) struct Writing {
-        pub(crate) attributes: Attributes = shared(),
-        backup: bool = default(false),
-        validate: String = optional(),
-    }
-}
-
-impl Writing {
-    pub(crate) fn plain(attributes: Attributes) -> Self {
-        Self { attributes, backup: false, validate: String::new() }
-    }
-
-    pub(crate) fn with_backup(self, backup: bool) -> Self {
-        Self { backup, ..self }
-    }
-
-    pub(crate) fn with_attributes(&self, attributes: Attributes) -> Self {
-        Self { attributes, ..self.clone() }
-    }
-}
+use crate::module_utils::{Call, Context, Outcome, Stop, fail};
 
 /// New content on its way to a path. Dropping it leaves the old file as it was.
 pub(crate) struct Replacement<'a> {
@@ -54,189 +25,188 @@ pub(crate) struct Replacement<'a> {
     pub(crate) file: File,
     /// While it has no name, not even a killed agent leaves it behind.
     name: Option<TempPath>,
-    is_beside: bool,
-}
-
-fn names() -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".churten-");
-    builder
+    is_rewrite: bool,
+    is_renamable: bool,
+    /// For a file that cannot be given the old one's owner, and so does not get its mode either.
+    pub(crate) mode_under_new_owner: u32,
 }
 
 fn stage(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
-    let unnamed = || File::options().read(true).write(true).mode(0o600).custom_flags(libc::O_TMPFILE).open(folder).ok();
-    match Path::new("/proc/self/fd").exists().then(unnamed).flatten() {
-        Some(file) => Ok((file, None)),
-        None => names().tempfile_in(folder).map(|named| named.into_parts()).map(|(file, name)| (file, Some(name))),
+    // Not every file system has files without names. Any other fault shows again in the second attempt.
+    if Path::new("/proc/self/fd").exists()
+        && let Ok(file) = File::options().read(true).write(true).mode(0o600).custom_flags(libc::O_TMPFILE).open(folder)
+    {
+        return Ok((file, None));
     }
+    let (file, name) = temporary_names().tempfile_in(folder)?.into_parts();
+    Ok((file, Some(name)))
+}
+
+/// The folder may not be changed, or the file is mounted on its own. A full or failing disk is no reason to write in place.
+fn forbids_renaming(error: &io::Error) -> bool {
+    matches!(
+        error.raw_os_error(),
+        Some(libc::EPERM | libc::EACCES | libc::EROFS | libc::EBUSY | libc::EXDEV | libc::ETXTBSY | libc::ENOENT)
+    )
 }
 
 impl<'a> Replacement<'a> {
     pub(crate) fn begin(call: &'a Call<'a>, writing: &'a Writing, path: &'a Path) -> Outcome<Self> {
-        if !writing.validate.is_empty() && !writing.validate.contains("%s") {
-            return Err(fail(format!("validate must contain %s: {}", writing.validate)));
+        Self::new(call, writing, path, false)
+    }
+
+    /// For a file that Ansible writes in place. It is written in place here too if a new file could not stand in for
+    /// it: if it has hard links, is mounted on its own, or has an owner that the user cannot give to the new one.
+    pub(crate) fn begin_rewrite(call: &'a Call<'a>, writing: &'a Writing, path: &'a Path) -> Outcome<Self> {
+        Self::new(call, writing, path, true)
+    }
+
+    fn new(call: &'a Call<'a>, writing: &'a Writing, path: &'a Path, is_rewrite: bool) -> Outcome<Self> {
+        let mut staged = stage(folder_of(path));
+        let is_renamable = staged.is_ok();
+        if staged.as_ref().is_err_and(forbids_renaming) && (is_rewrite || writing.attributes.allows_unsafe_writes(call))
+        {
+            staged = stage(&std::env::temp_dir());
         }
-        let beside = stage(folder_of(path));
-        let is_beside = beside.is_ok();
-        let staged = beside.or_else(|error| {
-            if writing.attributes.allows_unsafe_writes(call) { stage(&std::env::temp_dir()) } else { Err(error) }
-        });
         let (file, name) = staged
             .map_err(|error| fail(format!("Destination {} not writable", folder_of(path).display())).because(error))?;
-        Ok(Self { call, writing, path, file, name, is_beside })
+        Ok(Self { call, writing, path, file, name, is_rewrite, is_renamable, mode_under_new_owner: 0o600 })
     }
 
-    /// Runs the task's `validate` on a private copy, which keeps the destination's extension.
     pub(crate) fn validate(&mut self, refusal: fn(&Ran) -> Stop) -> Outcome<()> {
-        if self.writing.validate.is_empty() {
-            return Ok(());
-        }
-        let folder = names()
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir()
-            .context(|| "Could not make a folder to validate in".into())?;
-        let extension =
-            self.path.extension().filter(|extension| extension.as_bytes().iter().all(u8::is_ascii_alphanumeric));
-        let copy = folder.path().join(".source").with_extension(extension.unwrap_or_default());
-        self.file.rewind().and_then(|()| io::copy(&mut self.file, &mut File::create(&copy)?)).cannot("write", &copy)?;
-        self.writing.attributes.without_flags().apply_as(self.call, &copy, self.path, &mut Changes::default())?;
-        let fill = |word: &String| {
-            self.call
-                .expand(word)
-                .split("%%")
-                .map(|part| part.replace("%s", &text(&copy)))
-                .collect::<Vec<_>>()
-                .join("%")
-        };
-        let words: Vec<_> = shell::split(&self.writing.validate)?.iter().map(fill).collect();
-        let (program, arguments) = words.split_first().ok_or_else(|| fail("validate is not a command"))?;
-        let ran = self.call.program(program).args(arguments).run()?;
-        if ran.succeeded() { Ok(()) } else { Err(refusal(&ran)) }
+        self.file.rewind().cannot("write", self.path)?;
+        self.writing.validate(self.call, self.path, &self.file, refusal).map(drop)
     }
 
-    /// Takes its owner, mode and extended attributes from the file that it replaces. Gives the backup's path.
+    /// Takes its owner, mode and extended attributes from the file that it replaces, or from the target of the link
+    /// that it replaces. Gives the backup's path.
     pub(crate) fn finish(self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
-        match self.path.symlink_metadata() {
-            Ok(old) if !old.is_symlink() => take_after(&self.file, self.path, &old),
-            _ => self.start_afresh(),
-        }
-        .cannot("set the permissions of", self.path)?;
+        self.call.check()?;
+        self.finish_even_if_cancelled(changes)
+    }
+
+    pub(crate) fn finish_even_if_cancelled(mut self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
+        let prepared = match lookup::target(self.path)? {
+            Some(old) => self.take_after(&old),
+            None => self.start_afresh(),
+        };
+        prepared.cannot("set the permissions of", self.path)?;
         self.put_in_place(changes)
     }
 
-    /// Ansible moves a new file in from the home folder, so it gets its folder's default ACL only on another file system.
-    fn start_afresh(&self) -> io::Result<()> {
-        let home = self.call.variable("HOME").and_then(|home| std::fs::metadata(home).ok());
-        if home.map(|home| home.dev()) == Some(folder_of(self.path).metadata()?.dev()) {
-            fremovexattr(&self.file, ACL).ok();
-        }
-        self.file.set_permissions(Permissions::from_mode(0o666 & !mode::umask())).or_else(tolerate)
+    /// For `copy`, under which a file that replaces a link is a new one.
+    pub(crate) fn finish_as_new(self) -> Outcome<Option<PathBuf>> {
+        self.call.check()?;
+        self.start_afresh().cannot("set the permissions of", self.path)?;
+        self.put_in_place(&mut Changes::default())
     }
 
     /// For a copy within the host, which takes its times from `source`, and its mode too unless it is a new file that
     /// is copied alone.
     pub(crate) fn finish_like(self, source: &Path, keeps_mode: bool) -> Outcome<Option<PathBuf>> {
+        self.call.check()?;
         let about = source.metadata().cannot("read", source)?;
-        take_permissions(&self.file, source, &about)
-            .and_then(|()| {
-                if keeps_mode {
-                    Ok(())
-                } else {
-                    self.file.set_permissions(Permissions::from_mode(0o666 & !mode::umask())).or_else(tolerate)
-                }
-            })
-            .and_then(|()| take_times(&self.file, &about))
-            .cannot("set the permissions of", self.path)?;
+        let prepare = || {
+            inherit::permissions(&self.file, source, &about)?;
+            if !keeps_mode {
+                inherit::set_mode(&self.file, 0o666 & !mode::umask())?;
+            }
+            inherit::times(&self.file, &about)
+        };
+        prepare().cannot("set the permissions of", self.path)?;
         self.put_in_place(&mut Changes::default())
+    }
+
+    fn take_after(&mut self, old: &Metadata) -> io::Result<()> {
+        inherit::remove_acl(&self.file)?;
+        let has_same_owner = inherit::owner(&self.file, old)?;
+        if self.is_rewrite && (!has_same_owner || old.nlink() > 1) {
+            self.is_renamable = false;
+            return Ok(());
+        }
+        if has_same_owner {
+            return inherit::permissions(&self.file, self.path, old);
+        }
+
+        if self.is_on_home_device()? {
+            inherit::set_group(&self.file, rustix::process::getegid().as_raw())?;
+        }
+        inherit::set_mode(&self.file, self.mode_under_new_owner)
+    }
+
+    fn start_afresh(&self) -> io::Result<()> {
+        if self.is_on_home_device()? {
+            inherit::remove_acl(&self.file)?;
+        }
+        inherit::set_mode(&self.file, 0o666 & !mode::umask())
+    }
+
+    /// Ansible moves a file in from the home folder, so only on another file system does it take after its new folder.
+    fn is_on_home_device(&self) -> io::Result<bool> {
+        let device = folder_of(self.path).metadata()?.dev();
+        Ok(self
+            .call
+            .variable("HOME")
+            .is_some_and(|home| Path::new(&home).metadata().is_ok_and(|home| home.dev() == device)))
     }
 
     /// Sets the task's attributes too, and only once: a symbolic mode may come out otherwise a second time.
     fn put_in_place(mut self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
-        self.call.check()?;
-        let (call, path, attributes) = (self.call, self.path, &self.writing.attributes);
-        let mut renamed = Err(io::ErrorKind::PermissionDenied.into());
-        let mut backup = None;
-        if self.is_beside {
-            let name = self.name.take().map_or_else(|| self.link(), Ok).cannot("write", path)?;
-            if label::is_settable(&name)
-                && let Some(label) = label::of(path).map_or_else(|| label::usual(call, path), |old| Ok(Some(old)))?
-            {
-                label::set(&name, &label).cannot("label", path)?;
-            }
-            attributes.without_flags().apply_as(call, &name, path, changes)?;
-            backup = self.back_up()?;
-            self.file = crate::host::program::release(self.file, &name);
-            renamed = name.persist(path).map_err(|failure| failure.error);
+        let Self { call, path, writing, .. } = self;
+        if !self.is_renamable {
+            let backup = writing.back_up(call, path)?;
+            self.write_in_place(changes)?;
+            return Ok(backup);
         }
-        match renamed {
-            Err(_) if attributes.allows_unsafe_writes(call) => {
-                backup = if self.is_beside { backup } else { self.back_up()? };
-                self.file
-                    .rewind()
-                    .and_then(|()| io::copy(&mut self.file, &mut File::create(path)?))
-                    .cannot("write", path)?;
-                attributes.apply(call, path, changes)?;
+        // A loss of power can keep a rename and lose the data. Where nothing is replaced, the next run mends that.
+        if lookup::entry(path)?.is_some() {
+            sync(&self.file).cannot("write", path)?;
+        }
+        let name = self.name.take().map_or_else(|| self.link(), Ok).cannot("write", path)?;
+        if label::is_settable(&name)
+            && let Some(label) = label::of(path)?.map_or_else(|| label::usual(call, path), |old| Ok(Some(old)))?
+        {
+            label::set(&name, &label).cannot("label", path)?;
+        }
+        writing.attributes.without_flags().apply_as(call, &name, path, changes)?;
+        let backup = writing.back_up(call, path)?;
+        self.file = crate::host::program::release(self.file, &name);
+        match name.persist(path).map_err(|failure| failure.error) {
+            Err(error)
+                if forbids_renaming(&error) && (self.is_rewrite || writing.attributes.allows_unsafe_writes(call)) =>
+            {
+                self.write_in_place(changes)?;
             }
             renamed => {
                 renamed.cannot("replace", path)?;
-                attributes.only_flags().apply(call, path, changes)?;
+                writing.attributes.only_flags().apply(call, path, changes)?;
             }
         }
         Ok(backup)
     }
 
+    /// The room is claimed first, so that a full disk leaves the old content.
+    fn write_in_place(&mut self, changes: &mut Changes) -> Outcome<()> {
+        let mut write = || {
+            let length = self.file.metadata()?.len();
+            let mut old = File::options().write(true).create(true).truncate(false).open(self.path)?;
+            if let Err(error @ (Errno::NOSPC | Errno::DQUOT)) = fallocate(&old, FallocateFlags::KEEP_SIZE, 0, length) {
+                return Err(error.into());
+            }
+            self.file.rewind()?;
+            io::copy(&mut self.file, &mut old)?;
+            if old.metadata()?.len() > length {
+                old.set_len(length)?;
+            }
+            sync(&old)
+        };
+        write().cannot("write", self.path)?;
+        self.writing.attributes.apply(self.call, self.path, changes).map(drop)
+    }
+
     fn link(&self) -> io::Result<TempPath> {
         let own = format!("/proc/self/fd/{}", self.file.as_raw_fd());
         let link = |name: &Path| Ok(linkat(CWD, &own, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
-        Ok(names().make_in(folder_of(self.path), link)?.into_temp_path())
+        Ok(temporary_names().make_in(folder_of(self.path), link)?.into_temp_path())
     }
-
-    /// Ansible's name holds the module's process id. One agent makes many backups, so it counts on from its own.
-    fn back_up(&self) -> Outcome<Option<PathBuf>> {
-        let Some(about) = self.path.metadata().ok().filter(|_| self.writing.backup) else { return Ok(None) };
-        let moment = jiff::ZonedDateTime::now().strftime("%Y-%m-%d@%H:%M:%S~").to_string();
-        let name = |number: u32| self.path.with_added_extension(format!("{number}.{moment}"));
-        let backup = (std::process::id()..).map(name).find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
-        let copy = || {
-            let mut copy = names().tempfile_in(folder_of(self.path))?;
-            io::copy(&mut File::open(self.path)?, copy.as_file_mut())?;
-            take_after(copy.as_file(), self.path, &about)?;
-            take_times(copy.as_file(), &about)?;
-            io::Result::Ok(copy.persist(&backup)?)
-        };
-        copy().cannot("make a backup of", self.path).map(|_| Some(backup))
-    }
-}
-
-/// A user may replace a file that is not theirs to give away, and some file systems have no owners or modes.
-fn tolerate(error: io::Error) -> io::Result<()> {
-    let is_harmless =
-        matches!(error.raw_os_error(), Some(libc::EPERM | libc::EACCES | libc::ENOTSUP | libc::EINVAL | libc::ENODATA));
-    if is_harmless { Ok(()) } else { Err(error) }
-}
-
-/// Gives the file the model's owner and permissions, which the folder's default ACL must not widen.
-fn take_after(file: &File, model: &Path, about: &Metadata) -> io::Result<()> {
-    fremovexattr(file, ACL).ok();
-    fchown(file, Some(about.uid()), Some(about.gid()))
-        .or_else(|_| fchown(file, None, Some(about.gid())))
-        .or_else(tolerate)?;
-    take_permissions(file, model, about)
-}
-
-fn take_times(file: &File, about: &Metadata) -> io::Result<()> {
-    file.set_times(FileTimes::new().set_modified(about.modified()?).set_accessed(about.accessed()?)).or_else(tolerate)
-}
-
-/// The mode and every extended attribute, among which are the ACL and the label.
-fn take_permissions(file: &File, model: &Path, about: &Metadata) -> io::Result<()> {
-    let (mut names, mut value) = (vec![0; LARGEST_XATTR], Vec::new());
-    let length = listxattr(model, &mut names).or_else(|error| tolerate(error.into()).map(|()| 0))?;
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
-        value.resize(LARGEST_XATTR, 0);
-        let copied = getxattr(model, name, &mut value)
-            .and_then(|length| fsetxattr(file, name, &value[..length], XattrFlags::empty()));
-        copied.or_else(|error| tolerate(error.into()))?;
-    }
-    file.set_permissions(about.permissions()).or_else(tolerate)
 }

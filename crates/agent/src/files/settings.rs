@@ -1,30 +1,51 @@
 //! Reads and writes the system's own files of settings, for modules that take no file attributes.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use churten_value::path;
 
 use super::attributes::Attributes;
 use super::diff::Changes;
+use super::lookup;
 use super::replace::{Replacement, Writing};
 use crate::module_utils::{Call, Context, Outcome};
 
 /// Without a byte order mark or carriage returns, which the programs that read such files do not expect.
 pub(crate) fn read(path: &Path) -> Outcome<Option<String>> {
-    match std::fs::read_to_string(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        content => Ok(Some(content.cannot("read", path)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))),
-    }
+    let content = lookup::if_found(std::fs::read_to_string(path), path)?;
+    Ok(content.map(|content| content.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
 }
 
-/// Replaces the file that the path leads to, keeping its owner and mode.
-pub(crate) fn write(call: &Call<'_>, path: &Path, content: impl AsRef<[u8]>) -> Outcome<()> {
-    write_with(call, &Writing::plain(Attributes::default().or_in_place()), &path::real(path), content).map(drop)
+/// Gives new content to the file that the path leads to, which keeps its owner, its mode and its hard links.
+pub(crate) fn rewrite(call: &Call<'_>, path: &Path, content: impl AsRef<[u8]>) -> Outcome<()> {
+    rewrite_with(call, &Writing::plain(Attributes::default()), path, content).map(drop)
+}
+
+/// The same, and gives the backup's path.
+pub(crate) fn rewrite_with(
+    call: &Call<'_>,
+    writing: &Writing,
+    path: &Path,
+    content: impl AsRef<[u8]>,
+) -> Outcome<Option<PathBuf>> {
+    let real = path::real(path);
+    let mut replacement = Replacement::begin_rewrite(call, writing, &real)?;
+    replacement.file.write_all(content.as_ref()).cannot("write", path)?;
+    replacement.finish(&mut Changes::default())
+}
+
+/// Takes back a change that has failed, even if the task has been cancelled.
+pub(crate) fn restore(call: &Call<'_>, path: &Path, content: &str) -> Outcome<()> {
+    let writing = Writing::plain(Attributes::default());
+    let real = path::real(path);
+    let mut replacement = Replacement::begin_rewrite(call, &writing, &real)?;
+    replacement.file.write_all(content.as_bytes()).cannot("restore", path)?;
+    replacement.finish_even_if_cancelled(&mut Changes::default()).map(drop)
 }
 
 /// Replaces what is at the path itself, and gives the backup's path.
-pub(crate) fn write_with(
+pub(crate) fn replace(
     call: &Call<'_>,
     writing: &Writing,
     path: &Path,

@@ -61,9 +61,13 @@ pub(crate) struct Times {
 }
 
 impl Times {
+    pub(crate) fn are_preserved(&self) -> bool {
+        self.modified == Time::Preserve && self.accessed == Time::Preserve
+    }
+
     /// Follows links, and tells whether this is a change.
     pub(crate) fn apply(&self, call: &Call<'_>, path: &Path, changes: &mut Changes) -> Outcome<bool> {
-        if [self.modified, self.accessed] == [Time::Preserve; 2] {
+        if self.are_preserved() {
             return Ok(false);
         }
         let mut apply = || {

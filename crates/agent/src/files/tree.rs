@@ -3,28 +3,29 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::folder_of;
-use crate::module_utils::{Call, Outcome};
+use super::{folder_of, lookup, temporary_names};
+use crate::module_utils::{Call, Context, Outcome};
 
-/// Visits everything below a folder, parents first, without following links. What cannot be listed is passed over.
+/// Visits everything below a folder, parents first, without following links.
 pub(crate) fn walk(call: &Call<'_>, folder: &Path, visit: &mut dyn FnMut(&Path) -> Outcome<()>) -> Outcome<()> {
     let mut waiting = vec![folder.to_path_buf()];
     while let Some(folder) = waiting.pop() {
         call.check()?;
-        let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().collect();
+        let Some(entries) = lookup::if_found(folder.read_dir(), &folder)? else { continue };
+        let entries: Vec<_> = entries.collect::<io::Result<_>>().cannot("list", &folder)?;
         entries.iter().try_for_each(|entry| visit(&entry.path()))?;
-        waiting.extend(
-            entries
-                .iter()
-                .rev()
-                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                .map(|entry| entry.path()),
-        );
+        for entry in entries.iter().rev() {
+            let path = entry.path();
+            if lookup::if_found(entry.file_type(), &path)?.is_some_and(|kind| kind.is_dir()) {
+                waiting.push(path);
+            }
+        }
     }
     Ok(())
 }
 
-/// The folders that must be made for this one to exist, outermost first.
+/// The folders that must be made for this one to exist, outermost first. One that cannot be looked at is among
+/// them, so that making it shows the error.
 pub(crate) fn missing_folders(folder: &Path) -> Vec<PathBuf> {
     let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
     let mut missing: Vec<_> = folder.ancestors().take_while(is_missing).map(Path::to_path_buf).collect();
@@ -39,6 +40,6 @@ pub(crate) fn make_folder(folder: &Path) -> io::Result<bool> {
 
 /// Makes a link under a temporary name, then renames it over whatever is at the path.
 pub(crate) fn swap_in(path: &Path, link: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
-    let made = tempfile::Builder::new().prefix(".churten-").make_in(folder_of(path), link)?;
+    let made = temporary_names().make_in(folder_of(path), link)?;
     std::fs::rename(made.path(), path)
 }

@@ -1,7 +1,12 @@
 //! Users and groups. A static program cannot load NSS modules, so this reads the files and asks `getent` for the rest.
 //! Nothing is remembered, since any process may change an account.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
+
+use super::program;
+use crate::files::lookup;
+use crate::module_utils::{Context, Outcome, fail};
 
 pub(crate) struct User {
     pub(crate) name: String,
@@ -48,26 +53,66 @@ fn row(table: &[u8], key: Key<'_>) -> Option<Vec<String>> {
     Some(entries(&String::from_utf8_lossy(table)).find(is_wanted)?.split(':').map(String::from).collect())
 }
 
-fn local_row(database: &str, key: Key<'_>) -> Option<Vec<String>> {
-    row(&std::fs::read(format!("/etc/{database}")).ok()?, key)
+fn local_table(database: &str) -> Outcome<Vec<u8>> {
+    Ok(lookup::content(&Path::new("/etc").join(database))?.unwrap_or_default())
 }
 
-fn any_row(database: &str, key: Key<'_>) -> Option<Vec<String>> {
-    local_row(database, key).or_else(|| {
-        let word = match key {
-            // `getent` would take it for a number.
-            Key::Name(name) if name.parse::<u32>().is_ok() => return None,
-            Key::Name(name) => name.into(),
-            Key::Id(id) => id.to_string(),
-        };
-        let found = Command::new("getent").args([database, "--", &word]).stdin(Stdio::null()).output().ok()?.stdout;
-        Some(String::from_utf8_lossy(&found).lines().next()?.split(':').map(String::from).collect())
+/// What `getent` prints. `None` on a host that lacks it, where the files are all that there is.
+fn ask_name_service(words: &[&str]) -> Outcome<Option<Vec<u8>>> {
+    const NO_SUCH_KEY: i32 = 2;
+    let search = format!("{}:/usr/bin:/bin", std::env::var("PATH").unwrap_or_default());
+    let Some(getent) = program::which(&search, "getent") else { return Ok(None) };
+    let ran = Command::new(&getent).args(words).stdin(Stdio::null()).output().cannot("run", &getent)?;
+    if ran.status.success() || ran.status.code() == Some(NO_SUCH_KEY) {
+        return Ok(Some(ran.stdout));
+    }
+    let complaint = String::from_utf8_lossy(&ran.stderr);
+    Err(fail(format!(
+        "Could not look up accounts: 'getent {}' ended with {}. {complaint}",
+        words.join(" "),
+        ran.status
+    )))
+}
+
+fn remote_row(database: &str, key: Key<'_>) -> Outcome<Option<Vec<String>>> {
+    let word = match key {
+        // `getent` would take it for a number.
+        Key::Name(name) if name.parse::<u32>().is_ok() => return Ok(None),
+        Key::Name(name) => name.into(),
+        Key::Id(id) => id.to_string(),
+    };
+    let printed = ask_name_service(&[database, "--", &word])?.unwrap_or_default();
+    Ok(String::from_utf8_lossy(&printed).lines().next().map(|line| line.split(':').map(String::from).collect()))
+}
+
+/// A file that cannot be read is an error only if the other services do not have the account either.
+fn any_row(database: &str, key: Key<'_>) -> Outcome<Option<Vec<String>>> {
+    let local = local_table(database).map(|table| row(&table, key));
+    if let Ok(Some(row)) = local {
+        return Ok(Some(row));
+    }
+    match remote_row(database, key)? {
+        Some(row) => Ok(Some(row)),
+        None => local,
+    }
+}
+
+/// The C library takes a line whose last fields are left out.
+fn user_of(row: Vec<String>) -> Option<User> {
+    let field = |place: usize| row.get(place).cloned().unwrap_or_default();
+    Some(User {
+        name: field(0),
+        password: field(1),
+        uid: field(2).parse().ok()?,
+        gid: field(3).parse().ok()?,
+        gecos: field(4),
+        home: field(5),
+        shell: row.get(6..).unwrap_or_default().join(":"),
     })
 }
 
-pub(crate) fn user(key: Key<'_>) -> Option<User> {
-    let [name, password, uid, gid, gecos, home, shell] = any_row("passwd", key)?.try_into().ok()?;
-    Some(User { name, password, uid: uid.parse().ok()?, gid: gid.parse().ok()?, gecos, home, shell })
+pub(crate) fn user(key: Key<'_>) -> Outcome<Option<User>> {
+    Ok(any_row("passwd", key)?.and_then(user_of))
 }
 
 fn group_of(row: Vec<String>) -> Option<Group> {
@@ -76,48 +121,51 @@ fn group_of(row: Vec<String>) -> Option<Group> {
     Some(Group { gid: row.get(2)?.parse().ok()?, members, name: row.into_iter().next()? })
 }
 
-/// `None` also for a user who may not read it.
-pub(crate) fn shadow(name: &str) -> Option<Shadow> {
-    let row = any_row("shadow", Key::Name(name))?;
+pub(crate) fn shadow(name: &str) -> Outcome<Option<Shadow>> {
+    let Some(row) = any_row("shadow", Key::Name(name))? else { return Ok(None) };
     let days = |place: usize| row.get(place).and_then(|field| field.parse().ok()).unwrap_or(-1);
-    Some(Shadow {
-        password: row.get(1)?.clone(),
+    Ok(Some(Shadow {
+        password: row.get(1).cloned().unwrap_or_default(),
         shortest_life: days(3),
         longest_life: days(4),
         warning: days(5),
         expires: days(7),
-    })
+    }))
 }
 
 /// Whether the files answer for a database. systemd's service adds only accounts that it manages by itself.
-fn is_in_files(database: &str) -> bool {
-    let switch = std::fs::read_to_string("/etc/nsswitch.conf").unwrap_or_default();
+fn is_in_files(database: &str) -> Outcome<bool> {
+    let switch = local_table("nsswitch.conf")?;
+    let switch = String::from_utf8_lossy(&switch);
     let services = switch.lines().find_map(|line| line.trim_start().strip_prefix(database)?.strip_prefix(':'));
-    services
+    Ok(services
         .unwrap_or_default()
         .split_whitespace()
-        .all(|service| matches!(service, "files" | "systemd") || service.starts_with('['))
+        .all(|service| matches!(service, "files" | "systemd") || service.starts_with('[')))
 }
 
-pub(crate) fn all_groups() -> Vec<Group> {
-    let listed = || Some(Command::new("getent").arg("group").stdin(Stdio::null()).output().ok()?.stdout);
-    let table = (!is_in_files("group")).then(listed).flatten().or_else(|| std::fs::read("/etc/group").ok());
+pub(crate) fn all_groups() -> Outcome<Vec<Group>> {
+    let listed = if is_in_files("group")? { None } else { ask_name_service(&["group"])? };
+    let table = match listed {
+        Some(table) => table,
+        None => local_table("group")?,
+    };
     let parse = |line: &str| group_of(line.split(':').map(String::from).collect());
-    entries(&String::from_utf8_lossy(&table.unwrap_or_default())).filter_map(parse).collect()
+    Ok(entries(&String::from_utf8_lossy(&table)).filter_map(parse).collect())
 }
 
 /// A user in `/etc/passwd` itself.
-pub(crate) fn is_local_user(name: &str) -> bool {
-    local_row("passwd", Key::Name(name)).is_some()
+pub(crate) fn is_local_user(name: &str) -> Outcome<bool> {
+    Ok(row(&local_table("passwd")?, Key::Name(name)).is_some())
 }
 
-pub(crate) fn group(key: Key<'_>) -> Option<Group> {
-    group_of(any_row("group", key)?)
+pub(crate) fn group(key: Key<'_>) -> Outcome<Option<Group>> {
+    Ok(any_row("group", key)?.and_then(group_of))
 }
 
 /// A group in `/etc/group` itself.
-pub(crate) fn local_group(key: Key<'_>) -> Option<Group> {
-    group_of(local_row("group", key)?)
+pub(crate) fn local_group(key: Key<'_>) -> Outcome<Option<Group>> {
+    Ok(row(&local_table("group")?, key).and_then(group_of))
 }
 
 /// Keeps the C library from loading the host's NSS modules, which crash a static program.

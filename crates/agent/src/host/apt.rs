@@ -1,9 +1,9 @@
 //! What the modules that use apt share: running its programs, and refreshing its lists.
 
-use std::ffi::OsStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::program::Program;
+use super::program::{Program, Ran};
 use crate::module_utils::{Call, Outcome, arguments, default, fail};
 
 pub(crate) const LISTS: &str = "/var/lib/apt/lists";
@@ -11,15 +11,28 @@ pub(crate) const LISTS: &str = "/var/lib/apt/lists";
 impl Call<'_> {
     /// One of apt's or dpkg's programs, which asks no questions and is left to finish.
     pub(crate) fn packaging(&self, name: &str) -> Outcome<Program<'_>> {
-        let program = self.program(OsStr::new(&self.require(name)?)).untranslated().protected();
+        let program = self.tool(self.require(name)?).untranslated().protected();
         Ok(program.env("DEBIAN_FRONTEND", "noninteractive").env("DEBIAN_PRIORITY", "critical"))
     }
 }
 
-/// When the lists were last refreshed.
+/// When the lists were last refreshed. Lists whose age cannot be told count as too old.
 pub(crate) fn refreshed() -> SystemTime {
     let time = |path| std::fs::metadata(path).and_then(|about| about.modified()).ok();
     time("/var/lib/apt/periodic/update-success-stamp").or_else(|| time(LISTS)).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+static WAS_REFRESHED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn was_refreshed_by_this_agent() -> bool {
+    WAS_REFRESHED.load(Ordering::Relaxed)
+}
+
+/// One run of `apt-get update`.
+pub(crate) fn update(call: &Call<'_>) -> Outcome<Ran> {
+    let ran = call.packaging("apt-get")?.args(["update", "-q"]).streamed().run()?;
+    WAS_REFRESHED.fetch_or(ran.succeeded(), Ordering::Relaxed);
+    Ok(ran)
 }
 
 arguments! {
@@ -33,7 +46,7 @@ arguments! {
 pub(crate) fn refresh(call: &Call<'_>, retries: &Retries, lock_timeout: Duration) -> Outcome<()> {
     let (started, mut failures) = (Instant::now(), 0);
     loop {
-        let ran = call.packaging("apt-get")?.args(["update", "-q"]).streamed().run()?;
+        let ran = update(call)?;
         if ran.succeeded() && !ran.stderr.contains("Some index files failed to download") {
             return Ok(());
         }

@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use crate::files::lookup;
 use crate::module_utils::{Context, Outcome, decline};
 
 const STATUS: &str = "/var/lib/dpkg/status";
@@ -55,9 +56,9 @@ impl Package {
         !matches!(self.state.as_str(), "not-installed" | "config-files")
     }
 
-    pub(crate) fn has_files(&self) -> bool {
-        let names = [self.name.clone(), format!("{}:{}", self.name, self.architecture)];
-        names.iter().any(|name| Path::new(&format!("/var/lib/dpkg/info/{name}.list")).exists())
+    pub(crate) fn has_files(&self) -> Outcome<bool> {
+        let has_list = |name: &str| lookup::exists(Path::new(&format!("/var/lib/dpkg/info/{name}.list")));
+        Ok(has_list(&self.name)? || has_list(&format!("{}:{}", self.name, self.architecture))?)
     }
 
     /// Each entry of a field such as `Depends`, as its alternatives.
@@ -71,6 +72,8 @@ impl Package {
 #[derive(Clone, Copy)]
 pub(crate) struct Relation<'a> {
     pub(crate) name: &'a str,
+    /// It was written with `:any`.
+    pub(crate) takes_any_architecture: bool,
     pub(crate) operator: &'a str,
     pub(crate) version: &'a str,
 }
@@ -82,6 +85,7 @@ impl<'a> Relation<'a> {
         let version = bound.trim_start_matches(['<', '=', '>']);
         Self {
             name: name.trim().trim_end_matches(":any"),
+            takes_any_architecture: name.trim().ends_with(":any"),
             operator: &bound[..bound.len() - version.len()],
             version: version.trim(),
         }
@@ -100,6 +104,16 @@ impl<'a> Relation<'a> {
         }
     }
 
+    /// Whether a package of another architecture than the dependent one's can meet it.
+    pub(crate) fn crosses_architectures_to(&self, package: &Package) -> bool {
+        match field(&package.paragraph, "Multi-Arch") {
+            "foreign" => true,
+            "allowed" if self.takes_any_architecture => true,
+            _ => self.name.contains(':'),
+        }
+    }
+
+    /// By name and version alone, as for `Conflicts`. For a dependency, see [`Database::serves`].
     pub(crate) fn is_met_by(&self, package: &Package) -> bool {
         let is_provided = |offer: Relation<'_>| offer.name == self.name && self.allows(offer.version);
         let (name, architecture) = self.name.split_once(':').unwrap_or((self.name, &package.architecture));
@@ -119,10 +133,10 @@ type Stamp = (u64, u64, i64, i64);
 impl Database {
     pub(crate) fn read() -> Outcome<Arc<Self>> {
         static LAST: Mutex<Option<(Stamp, Arc<Database>)>> = Mutex::new(None);
-        let about = Path::new(STATUS).metadata().map_err(|_| decline("A host without dpkg's database"))?;
+        let about = lookup::target(Path::new(STATUS))?.ok_or_else(|| decline("A host without dpkg's database"))?;
         let stamp = (about.ino(), about.len(), about.ctime(), about.ctime_nsec());
         // A change that is under way, or was cut short, is in a journal that is newer than the file.
-        let journal = churten_value::glob::paths("/var/lib/dpkg/updates/[0-9]*");
+        let journal = lookup::list_matching(Path::new("/var/lib/dpkg/updates"), "[0-9]*")?;
         if let Some((_, database)) =
             crate::lock(&LAST).as_ref().filter(|(known, _)| *known == stamp && journal.is_empty())
         {
@@ -130,7 +144,8 @@ impl Database {
         }
         let mut database =
             Self::parse(&String::from_utf8_lossy(&std::fs::read(STATUS).cannot("read", Path::new(STATUS))?));
-        for entry in journal.iter().filter_map(|path| std::fs::read(path).ok()) {
+        for path in &journal {
+            let Some(entry) = lookup::content(path)? else { continue };
             for newer in paragraphs(&String::from_utf8_lossy(&entry)).map(Package::parse) {
                 database
                     .packages
@@ -151,6 +166,13 @@ impl Database {
 
     fn is_native(&self, architecture: &str) -> bool {
         ["", "all", "native", &self.architecture].contains(&architecture)
+    }
+
+    /// Whether the architecture of `package` lets it meet a dependency of `dependent`.
+    pub(crate) fn serves(&self, package: &Package, dependent: &Package, relation: &Relation<'_>) -> bool {
+        package.architecture == dependent.architecture
+            || self.is_native(&package.architecture) && self.is_native(&dependent.architecture)
+            || relation.crosses_architectures_to(package)
     }
 
     /// A name as apt prints it, which has an architecture only if that is foreign.

@@ -1,6 +1,6 @@
 //! Runs a program for a module: in the task's environment, in a session of its own, and only while the task may run.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
@@ -30,6 +30,8 @@ pub(crate) struct Program<'a> {
     call: &'a Call<'a>,
     command: Command,
     input: Vec<u8>,
+    input_file: Option<File>,
+    expands_arguments: bool,
     is_protected: bool,
     is_streamed: bool,
 }
@@ -63,16 +65,43 @@ impl Ran {
 }
 
 impl Call<'_> {
+    /// A program that gets its arguments as they are.
     pub(crate) fn program(&self, path: impl AsRef<OsStr>) -> Program<'_> {
         let mut command = Command::new(path);
         command.envs(self.environment.iter().map(|(name, value)| (name, value)));
-        Program { call: self, command, input: Vec::new(), is_protected: false, is_streamed: false }
+        Program {
+            call: self,
+            command,
+            input: Vec::new(),
+            input_file: None,
+            expands_arguments: false,
+            is_protected: false,
+            is_streamed: false,
+        }
+    }
+
+    /// A program that does a module's work. As under Ansible, `$NAME` and a leading `~` are expanded in its arguments.
+    pub(crate) fn tool(&self, path: impl AsRef<OsStr>) -> Program<'_> {
+        Program { expands_arguments: true, ..self.program(self.expand_word(path.as_ref())) }
+    }
+
+    fn expand_word(&self, word: &OsStr) -> OsString {
+        match word.to_str() {
+            Some(word) => self.expand(word).into(),
+            None => word.into(),
+        }
     }
 }
 
 impl Program<'_> {
     pub(crate) fn args(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.command.args(words);
+        for word in words {
+            if self.expands_arguments {
+                self.command.arg(self.call.expand_word(word.as_ref()));
+            } else {
+                self.command.arg(word);
+            }
+        }
         self
     }
 
@@ -113,6 +142,11 @@ impl Program<'_> {
         Self { input, ..self }
     }
 
+    /// Unlike a pipe, a file cannot end early because the agent is killed.
+    pub(crate) fn input_file(self, file: File) -> Self {
+        Self { input_file: Some(file), ..self }
+    }
+
     /// Left to finish, even when the task is cancelled or out of time.
     pub(crate) fn protected(self) -> Self {
         Self { is_protected: true, ..self }
@@ -145,7 +179,11 @@ impl Program<'_> {
     /// The status, then the output and the errors.
     pub(crate) fn run_for_bytes(mut self) -> Outcome<(i32, [Vec<u8>; 2])> {
         self.call.check()?;
-        let input = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        let input = match self.input_file.take() {
+            Some(file) => file.into(),
+            None if self.input.is_empty() => Stdio::null(),
+            None => Stdio::piped(),
+        };
         detach(self.command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()));
         let mut child = self.command.spawn().map_err(|error| self.unstartable(&error))?;
         let outcome = self.follow(&mut child);
@@ -229,6 +267,7 @@ impl Capture {
         match self.pipe.as_ref().map(|pipe| pipe.take(AT_ONCE as u64).read_to_end(&mut self.bytes)) {
             Some(Ok(AT_ONCE)) => {}
             Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+            Some(Err(error)) => return Err(fail(format!("Could not read the command's output: {error}"))),
             _ => self.pipe = None,
         }
         if self.bytes.len() > MOST_OUTPUT {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::program::Ran;
+use crate::files::lookup;
 use crate::module_utils::{Call, Outcome, Stop, fail};
 
 /// Statuses by which a script says that its service is not running.
@@ -13,13 +14,17 @@ pub(crate) fn script(name: &str) -> PathBuf {
 }
 
 /// Whether a runlevel has a link that starts (`S`) or stops (`K`) the service. With no runlevel, whether any has.
-pub(crate) fn is_linked(action: char, name: &str, runlevel: Option<&str>) -> bool {
-    let top = Path::new(if Path::new("/etc/rc0.d").is_dir() { "/etc" } else { "/etc/init.d" });
-    let levels = runlevel.map_or(vec!["0", "1", "2", "3", "4", "5", "6", "S"], |level| vec![level]);
-    let links = levels.iter().flat_map(|level| top.join(format!("rc{level}.d")).read_dir()).flatten().flatten();
-    links
-        .map(|link| link.file_name())
-        .any(|link| link.to_str().is_some_and(|link| link.starts_with(action) && link.get(3..) == Some(name)))
+pub(crate) fn is_linked(action: char, name: &str, runlevel: Option<&str>) -> Outcome<bool> {
+    let top = Path::new(if lookup::is_folder(Path::new("/etc/rc0.d"))? { "/etc" } else { "/etc/init.d" });
+    for level in runlevel.map_or(vec!["0", "1", "2", "3", "4", "5", "6", "S"], |level| vec![level]) {
+        for link in lookup::list(&top.join(format!("rc{level}.d")))? {
+            let link = link.file_name().unwrap_or_default().to_string_lossy();
+            if link.starts_with(action) && link.get(3..) == Some(name) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// A one-line status in lower case, without the service's name, which may hold any word.
@@ -31,8 +36,9 @@ pub(crate) fn status_line(ran: &Ran, name: &str) -> String {
     }
 }
 
-pub(crate) fn has_process(call: &Call<'_>, pattern: &str) -> Outcome<bool> {
-    Ok(call.program(call.require("ps")?).arg("auxww").succeed()?.stdout.lines().any(|line| line.contains(pattern)))
+/// A line for each process, with its command.
+pub(crate) fn processes(call: &Call<'_>) -> Outcome<String> {
+    Ok(call.tool(call.require("ps")?).arg("auxww").succeed()?.stdout)
 }
 
 pub(crate) fn not_found(name: &str, place: &str) -> Stop {

@@ -113,8 +113,19 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let given: Option<Vec<_>> =
         args.subcommands.as_ref().map(|items| items.iter().map(|item| follower(call, item)).collect()).transpose()?;
     let program =
-        |words: Words| Outcome::Ok(call.program(call.require("update-alternatives")?).args(words).untranslated());
+        |words: Words| Outcome::Ok(call.tool(call.require("update-alternatives")?).args(words).untranslated());
     let shown = program(Words::new().words(["--display", &args.name]))?.run()?;
+    // The status is the same for a name that has no alternatives as for a database that cannot be read.
+    let is_unknown = shown.stderr.is_empty()
+        || shown.stderr.contains("no alternatives for")
+        || shown.stderr.contains("No such file");
+    if shown.rc < 0 || !shown.succeeded() && !is_unknown {
+        return Err(shown.failure(format!(
+            "Unable to list the alternatives for {}: {}",
+            args.name,
+            shown.stderr.trim_end()
+        )));
+    }
     let current = Current::parse(&shown.stdout, &path, given.as_deref().unwrap_or_default());
     let is_selected = current.selected.as_ref() == Some(&path);
 

@@ -58,7 +58,9 @@ fn material(call: &Call<'_>, args: &Args) -> Outcome<Vec<u8>> {
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let args: Args = call.arguments()?;
+    let mut args: Args = call.arguments()?;
+    args.file.take_if(|file| file.as_os_str().is_empty());
+    args.keyring.take_if(|keyring| keyring.as_os_str().is_empty());
     let gpg = call.require("apt-key").and_then(|_| call.require("gpg"))?;
     if args.id.is_empty() && !args.keyserver.is_empty() {
         return Err(fail("Missing key_id, required with keyserver."));
@@ -66,7 +68,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let key = args.id.is_empty().then(|| material(call, &args)).transpose()?;
     let shown = key
         .clone()
-        .map(|key| call.program(gpg).args(["--with-colons", "-"]).untranslated().input(key).run())
+        .map(|key| call.tool(gpg).args(["--with-colons", "-"]).untranslated().input(key).run())
         .transpose()?;
     let given = match &shown {
         Some(ran) => ids(&ran.stdout.replace(":e:", ":-:"))

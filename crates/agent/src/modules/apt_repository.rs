@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use churten_value::{Map, Value, glob, json, map, path};
+use churten_value::{Map, Value, json, map, path};
 
 use crate::facts::{Machine, distribution};
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, settings};
+use crate::files::{folder_of, lookup, settings};
 use crate::host::apt::{self, Retries};
 use crate::host::web;
 use crate::module_utils::arguments::Choice;
@@ -85,13 +85,15 @@ fn render(lines: &[Line]) -> String {
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let args: Args = call.arguments()?;
+    let mut args: Args = call.arguments()?;
+    args.codename.take_if(|codename| codename.is_empty());
     if args.repo.is_empty() {
         return Err(fail("Please set argument 'repo' to a non-empty value"));
     }
     call.require("apt-get")?;
     let mut originals = BTreeMap::new();
-    for path in ["/etc/apt/sources.list".into()].into_iter().chain(glob::paths(&format!("{FOLDER}/*.list"))) {
+    for path in ["/etc/apt/sources.list".into()].into_iter().chain(lookup::list_matching(Path::new(FOLDER), "*.list")?)
+    {
         settings::read(&path)?.map(|content| originals.insert(path, content));
     }
     let before: Lists =
@@ -101,7 +103,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let saved = save(call, &after, &originals, added_to.as_deref().zip(args.mode.as_ref()));
         let refreshed = saved
             .and_then(|()| if args.update_cache { apt::refresh(call, &args.retries, Duration::ZERO) } else { Ok(()) });
-        refreshed.or_else(|stop| restore(&after, &originals).and(Err(stop)))?;
+        refreshed.or_else(|stop| restore(call, &after, &originals).and(Err(stop)))?;
     }
     let only_in = |one: &Lists, other: &Lists| -> Vec<String> {
         one.iter()
@@ -164,7 +166,7 @@ fn plan(call: &Call<'_>, args: &Args, before: &Lists) -> Outcome<(Lists, Option<
         basis.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = format!("{}.list", args.filename.clone().unwrap_or_else(|| words.join("_")));
     let file = if name.contains('/') { name.into() } else { Path::new(FOLDER).join(name) };
-    if !after.contains_key(&file) && file.exists() {
+    if !after.contains_key(&file) && lookup::exists(&file)? {
         return Err(decline(format!("Adding to '{}', which is not one of apt's lists,", file.display())));
     }
     after.entry(file.clone()).or_default().push(wanted);
@@ -202,7 +204,7 @@ fn save(
         } else if originals.get(path) != Some(&render(lines)) {
             let mode = moded.filter(|(file, _)| file == path).map(|(_, mode)| mode.clone());
             std::fs::create_dir_all(folder_of(path)).cannot("create", folder_of(path))?;
-            settings::write_with(
+            settings::replace(
                 call,
                 &Writing::plain(Attributes::default().with_mode(mode)),
                 &path::real(path),
@@ -213,12 +215,9 @@ fn save(
     Ok(())
 }
 
-/// Writes directly, since this has to happen even when the task has been cancelled.
-fn restore(lists: &Lists, originals: &BTreeMap<PathBuf, String>) -> Outcome<()> {
+fn restore(call: &Call<'_>, lists: &Lists, originals: &BTreeMap<PathBuf, String>) -> Outcome<()> {
     let put_back = |path: &PathBuf| match (originals.get(path), settings::read(path)?) {
-        (Some(original), now) if now.as_ref() != Some(original) => {
-            std::fs::write(path, original).cannot("restore", path)
-        }
+        (Some(original), now) if now.as_ref() != Some(original) => settings::restore(call, path, original),
         (None, Some(_)) => std::fs::remove_file(path).cannot("remove", path),
         _ => Ok(()),
     };

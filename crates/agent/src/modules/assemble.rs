@@ -1,14 +1,14 @@
 //! `assemble`: joins the files of a folder on the host into one, in the order of their names.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use churten_value::{literal, map};
 
-use crate::files::checksum;
 use crate::files::diff::Changes;
 use crate::files::edit::pattern;
-use crate::files::replace::{Replacement, Writing};
+use crate::files::replace::Writing;
+use crate::files::{checksum, lookup, settings};
+use crate::host::program::Ran;
 use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
 
 arguments! {
@@ -27,7 +27,7 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    if !args.src.is_dir() {
+    if !lookup::is_folder(&args.src)? {
         return Err(fail(format!(
             "Source ({}) {}",
             args.src.display(),
@@ -38,19 +38,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         pattern("regexp", &args.regexp)?,
         literal::unescape(&args.delimiter).unwrap_or_else(|| args.delimiter.clone()),
     );
-    let mut paths: Vec<_> = args
-        .src
-        .read_dir()
-        .cannot("list", &args.src)?
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.is_file())
-        .collect();
-    paths.sort();
     let (mut content, mut between) = (Vec::new(), String::new());
-    for path in paths {
+    for path in lookup::list(&args.src)? {
         let name = text(path.file_name().unwrap_or_default());
-        if wanted.is_match(&name)? && !(args.ignore_hidden && name.starts_with('.')) {
+        if wanted.is_match(&name)? && !(args.ignore_hidden && name.starts_with('.')) && lookup::is_file(&path)? {
             let fragment = std::fs::read(&path).cannot("read", &path)?;
             content.extend(between.bytes().chain(fragment.iter().copied()));
             let newline = |is_needed| if is_needed { "\n" } else { "" };
@@ -63,13 +54,22 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         }
     }
     let (sha1, md5) = (checksum::of_bytes::<sha1::Sha1>(&content), checksum::of_bytes::<md5::Md5>(&content));
-    let is_new = checksum::of_file::<sha1::Sha1>(&args.dest).ok().as_ref() != Some(&sha1);
+    let old = lookup::if_found(checksum::of_file::<sha1::Sha1>(&args.dest), &args.dest)?;
+    let is_new = old.as_ref() != Some(&sha1);
     let mut result = map! { "src" => text(&args.src), "dest" => text(&args.dest), "checksum" => sha1, "md5sum" => md5, "msg" => "OK" };
-    if is_new && !call.check_mode {
-        let mut replacement = Replacement::begin(call, &args.writing, &args.dest)?;
-        replacement.file.write_all(&content).cannot("write", &args.dest)?;
-        replacement.validate(|ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr)))?;
-        replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
+    if is_new {
+        let refusal = |ran: &Ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr));
+        if let Some(ran) = args.writing.validate(call, &args.dest, &content[..], refusal)? {
+            result.insert("validation", ran.to_map());
+        }
+        let backup = if !call.check_mode {
+            settings::replace(call, &args.writing, &args.dest, content)?
+        } else if old.is_some() {
+            args.writing.back_up(call, &args.dest)?
+        } else {
+            None
+        };
+        backup.map(|backup| result.insert("backup_file", text(backup)));
     }
     result.insert("changed", is_new || args.writing.attributes.apply(call, &args.dest, &mut Changes::default())?);
     Ok(result)

@@ -109,7 +109,7 @@ impl Entry {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let wanted = wanted(call, &args)?;
-    let user = accounts::user(Key::Name(&args.user));
+    let user = accounts::user(Key::Name(&args.user))?;
     let named = match (&user, &args.path) {
         (Some(user), None) => Path::new(&user.home).join(".ssh/authorized_keys"),
         (_, Some(path)) if user.is_some() || call.check_mode => path.clone(),
@@ -139,7 +139,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             manage_folder(call, folder_of(&named), &user, args.follow)?;
         }
         std::fs::create_dir_all(folder_of(&file)).cannot("create", folder_of(&file))?;
-        settings::write_with(
+        settings::replace(
             call,
             &Writing::plain(Attributes::default().with_mode(Some("0600".into())).owned_by(&user)),
             &file,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use churten_value::{Value, glob, map, shell};
 use jiff::civil::DateTime;
 
+use crate::files::lookup;
 use crate::host::program::Program;
 use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, text};
 
@@ -43,7 +44,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             .because(format!("{}: {error}", folder.display()))
             .over(&result));
     }
-    if let Some((pattern, state)) = reason_to_skip(&args, folder) {
+    if let Some((pattern, state)) = reason_to_skip(&args, folder)? {
         let tense = if call.check_mode { "Would" } else { "Did" };
         result.update(&map! {
             "rc" => 0,
@@ -106,14 +107,25 @@ fn prepare<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<(Value, Program<'a>)>
     Ok((words.into(), program))
 }
 
-fn reason_to_skip(args: &Args, folder: Option<&Path>) -> Option<(String, &'static str)> {
+fn reason_to_skip(args: &Args, folder: Option<&Path>) -> Outcome<Option<(String, &'static str)>> {
     let escape = |c: char| if "*?[".contains(c) { format!("[{c}]") } else { c.into() };
     let base = PathBuf::from(folder.map(text).unwrap_or_default().chars().map(escape).collect::<String>());
     let guards = [(&args.creates, true, "exists"), (&args.removes, false, "does not exist")];
-    guards.into_iter().find_map(|(pattern, skip_if_found, state)| {
-        let pattern = pattern.as_ref().filter(|pattern| !pattern.as_os_str().is_empty())?;
-        (glob::paths(&text(base.join(pattern))).is_empty() != skip_if_found).then(|| (text(pattern), state))
-    })
+    for (pattern, skip_if_found, state) in guards {
+        let Some(pattern) = pattern else { continue };
+        if pattern.as_os_str().is_empty() {
+            continue;
+        }
+        let is_found = !glob::paths(&text(base.join(pattern))).is_empty();
+        if !is_found {
+            // The search passes over errors, so a failing disk or a stale mount shows only when it is asked directly.
+            lookup::is_visible(&folder.unwrap_or(Path::new("")).join(pattern))?;
+        }
+        if is_found == skip_if_found {
+            return Ok(Some((text(pattern), state)));
+        }
+    }
+    Ok(None)
 }
 
 fn moment(time: DateTime) -> String {

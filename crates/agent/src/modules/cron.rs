@@ -1,17 +1,18 @@
 //! `cron`: keeps a job or a variable in a user's crontab or in a file of `/etc/cron.d`. A job is known by the comment
 //! above it.
 
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use churten_value::{Map, Value, map, path};
+use churten_value::{Map, Value, map};
 
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
-use crate::files::settings;
+use crate::files::{lookup, settings};
 use crate::host::accounts::{self, Key};
-use crate::host::program::Program;
-use crate::host::words::Words;
+use crate::host::program::{Program, Ran};
+
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
@@ -94,11 +95,12 @@ impl Args {
 }
 
 fn crontab<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<Program<'a>> {
-    let is_own =
-        || accounts::user(Key::Id(rustix::process::getuid().as_raw())).is_some_and(|own| own.name == args.user);
-    Ok(call
-        .program(call.require("crontab")?)
-        .args(Words::new().option("-u", Some(&args.user).filter(|user| !user.is_empty() && !is_own()))))
+    let program = call.program(call.require("crontab")?);
+    if args.user.is_empty() {
+        return Ok(program);
+    }
+    let own = accounts::user(Key::Id(rustix::process::getuid().as_raw()))?;
+    if own.is_some_and(|own| own.name == args.user) { Ok(program) } else { Ok(program.args(["-u", &args.user])) }
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
@@ -140,12 +142,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     match &file {
         _ if !is_changed || call.check_mode => {}
         Some(file) => {
-            let attributes = Attributes::default().with_mode((!file.exists()).then(|| "0644".into())).or_in_place();
-            settings::write_with(call, &Writing::plain(attributes), &path::real(file), &after)?;
+            let mode = if lookup::exists(file)? { None } else { Some("0644".into()) };
+            settings::rewrite_with(call, &Writing::plain(Attributes::default().with_mode(mode)), file, &after)?;
         }
         None => {
             let table = temporary(&after)?;
-            let ran = crontab(call, &args)?.arg(&table).run()?;
+            // BusyBox would open a named file as the table's user, who may not read it.
+            let input = File::open(&table).cannot("read", &table)?;
+            let ran = crontab(call, &args)?.arg("-").input_file(input).run()?;
             if !ran.succeeded() {
                 return Err(ran.failure(format!("Failed to install new cronfile: {}", ran.stderr.trim_end())));
             }
@@ -175,11 +179,23 @@ fn temporary(content: &str) -> Outcome<tempfile::TempPath> {
     Ok(written.context(|| "Could not write a copy of the crontab".into())?.into_temp_path())
 }
 
+/// `crontab -l` has one status for "there is none" and for any failure. A table that was taken for empty would be lost.
+fn is_without_table(args: &Args, ran: &Ran) -> Outcome<bool> {
+    if ran.rc != 1 {
+        return Ok(false);
+    }
+    let complaint = ran.stderr.to_lowercase();
+    if complaint.is_empty() || complaint.contains("no crontab") || complaint.contains("no such file or directory") {
+        return Ok(true);
+    }
+    Ok(!args.user.is_empty() && accounts::user(Key::Name(&args.user))?.is_none())
+}
+
 /// Without the heading that some versions of `crontab` add.
 fn users_table(call: &Call<'_>, args: &Args) -> Outcome<String> {
-    let ran = crontab(call, args)?.arg("-l").run()?;
-    if !matches!(ran.rc, 0 | 1) {
-        return Err(ran.failure("Unable to read crontab"));
+    let ran = crontab(call, args)?.arg("-l").untranslated().run()?;
+    if !ran.succeeded() && !is_without_table(args, &ran)? {
+        return Err(ran.failure(format!("Unable to read crontab: {}", ran.stderr.trim_end())));
     }
     if ran.stdout.contains(char::REPLACEMENT_CHARACTER) {
         return Err(fail("The crontab is not UTF-8, so it cannot be rewritten without damage."));

@@ -9,7 +9,7 @@ use churten_value::{Value, map};
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::replace::Writing;
-use crate::files::settings;
+use crate::files::{lookup, settings};
 use crate::host::web;
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
@@ -63,22 +63,26 @@ arguments! {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
     let sources = |stem: &str| PathBuf::from(format!("/etc/apt/sources.list.d/{stem}.sources"));
-    let stem = Some(older_stem(&args.name))
-        .filter(|stem| sources(stem).exists())
-        .unwrap_or_else(|| args.name.replace(' ', "-"));
+    let mut stem = older_stem(&args.name);
+    if !lookup::exists(&sources(&stem))? {
+        stem = args.name.replace(' ', "-");
+    }
     if stem.contains('/') {
         return Err(fail(format!("The name '{}' becomes a file's name, so it cannot hold a slash.", args.name)));
     }
     let (file, keyring) = (sources(&stem), |extension: &str| PathBuf::from(format!("{KEYRINGS}/{stem}.{extension}")));
     if args.state == State::Absent {
-        let present: Vec<_> =
-            [file.clone(), keyring("asc"), keyring("gpg")].into_iter().filter(|path| path.exists()).collect();
-        present
-            .iter()
-            .filter(|_| !call.check_mode)
-            .try_for_each(|path| std::fs::remove_file(path).cannot("remove", path))?;
+        let mut is_changed = false;
+        for path in [file.clone(), keyring("asc"), keyring("gpg")] {
+            if lookup::exists(&path)? {
+                is_changed = true;
+                if !call.check_mode {
+                    std::fs::remove_file(&path).cannot("remove", &path)?;
+                }
+            }
+        }
         return Ok(
-            map! { "changed" => !present.is_empty(), "repo" => Value::None, "dest" => text(file), "key_filename" => text(keyring("gpg")) },
+            map! { "changed" => is_changed, "repo" => Value::None, "dest" => text(file), "key_filename" => text(keyring("gpg")) },
         );
     }
     let (mut key_file, mut is_changed) = (args.signed_by.clone().filter(|key| Path::new(key).is_file()), false);
@@ -96,7 +100,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         } else {
             "gpg"
         });
-        if !call.check_mode && std::fs::read(&path).ok().as_ref() != Some(&key) {
+        if !call.check_mode && lookup::content(&path)?.as_ref() != Some(&key) {
             let mut open_to_all = Attributes::default().with_mode(Some("0755".into()));
             (open_to_all.owner, open_to_all.group) = (Some("0".into()), Some("0".into()));
             std::fs::create_dir_all(KEYRINGS).cannot("create", Path::new(KEYRINGS))?;
@@ -124,11 +128,11 @@ fn older_stem(name: &str) -> String {
 
 fn keep(call: &Call<'_>, path: &Path, content: &[u8], mode: &Value) -> Outcome<bool> {
     let attributes = Attributes::default().with_mode(Some(mode.clone()));
-    if std::fs::read(path).is_ok_and(|old| old == content) {
+    if lookup::content(path)?.is_some_and(|old| old == content) {
         return attributes.apply(call, path, &mut Changes::default());
     }
     if !call.check_mode {
-        settings::write_with(call, &Writing::plain(attributes), path, content)?;
+        settings::replace(call, &Writing::plain(attributes), path, content)?;
     }
     Ok(true)
 }

@@ -34,8 +34,7 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let shown =
-        call.program(call.require("debconf-show")?).args(Words::new().operands(&[&args.name])).succeed()?.stdout;
+    let shown = call.tool(call.require("debconf-show")?).args(Words::new().operands(&[&args.name])).succeed()?.stdout;
     let rows = shown.lines().filter_map(|line| line.split_once(':'));
     let mut answers: Map =
         rows.map(|(question, answer)| (question.trim_start_matches('*').trim(), answer.trim())).collect();
@@ -94,7 +93,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// `debconf-show` leaves passwords out.
 fn password(call: &Call<'_>, package: &str, question: &str) -> Outcome<String> {
-    let all = call.program(call.require("debconf-get-selections")?).run()?;
+    let all = call.tool(call.require("debconf-get-selections")?).run()?;
     if !all.succeeded() {
         return Err(fail(format!("Failed to get the value '{question}' from '{package}': {}", all.stderr)));
     }

@@ -10,7 +10,7 @@ use churten_value::{map, path};
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::times::{Time, Times};
-use crate::files::{Kind, tree};
+use crate::files::{Kind, lookup, tree};
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{
     Call, Context, Outcome, Stop, arguments, choices, default, fail, optional, required, shared, text,
@@ -78,7 +78,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(fail("src option requires state to be 'link' or 'hard'").with("path", text(path)));
     }
     if call.check_mode && state != State::Absent {
-        args.attributes.warn_of_unknown_accounts(call);
+        args.attributes.warn_of_unknown_accounts(call)?;
     }
     if args.follow && found == Kind::Link && matches!(state, State::File | State::Directory) {
         path = path::real(&path);
@@ -213,10 +213,15 @@ impl Work<'_> {
     }
 
     fn settle_below(&self) -> Outcome<bool> {
+        if self.args.attributes.is_empty() && self.times.are_preserved() {
+            return Ok(false);
+        }
         let mut is_changed = false;
         let mut settle = |path: &Path| {
             is_changed |= self.args.attributes.apply(self.call, path, &mut Changes::default())?;
-            is_changed |= path.exists() && self.times.apply(self.call, path, &mut Changes::default())?;
+            is_changed |= !self.times.are_preserved()
+                && lookup::exists(path)?
+                && self.times.apply(self.call, path, &mut Changes::default())?;
             Ok(())
         };
         let mut folders = vec![self.path.clone()];
@@ -224,7 +229,10 @@ impl Work<'_> {
         while let Some(folder) = folders.pop() {
             tree::walk(self.call, &folder, &mut |path| {
                 settle(path)?;
-                let target = (self.args.follow && path.is_symlink()).then(|| path.canonicalize().ok()).flatten();
+                if !self.args.follow || !path.is_symlink() {
+                    return Ok(());
+                }
+                let target = lookup::if_found(path.canonicalize(), path)?;
                 let Some(target) = target.filter(|target| followed.insert(target.clone())) else { return Ok(()) };
                 folders.extend(target.is_dir().then(|| target.clone()));
                 settle(&target)
@@ -287,7 +295,7 @@ impl Work<'_> {
             };
         };
         let refuse = |message: &str| fail(message).with("dest", text(&self.path)).with("src", text(source));
-        let about = source.metadata().map_err(|_| refuse("src does not exist"))?;
+        let about = lookup::target(source)?.ok_or_else(|| refuse("src does not exist"))?;
         let is_same = self.path.metadata().is_ok_and(|other| (other.dev(), other.ino()) == (about.dev(), about.ino()));
         let is_changed = match self.found {
             Kind::Absent => true,

@@ -1,6 +1,6 @@
 //! `find`: lists the files below some folders that pass every given test.
 //!
-//! Declined: encodings other than UTF-8.
+//! Declined: encodings other than UTF-8, and a `limit` that is reached before the last of the `paths`.
 
 use std::fs::{File, Metadata};
 use std::io::{BufRead, BufReader, ErrorKind, Read};
@@ -128,6 +128,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         is_incomplete: false,
     };
     for top in &args.paths {
+        // Whether Ansible stops here or forgets the limit depends on the next name that it meets.
+        if search.is_full() {
+            return Err(decline("A limit that is reached before the last of the paths"));
+        }
         match search.walk(top) {
             Err(Stop::Failed(failure)) => search.skip(top, failure.get_str("msg").unwrap_or_default()),
             outcome => outcome?,
@@ -172,12 +176,12 @@ impl Search<'_> {
                     self.skipped.insert(folder.as_path(), error.to_string());
                     continue;
                 }
-                entries => entries.cannot("list", &folder)?.flatten(),
+                entries => entries.and_then(Iterator::collect::<std::io::Result<Vec<_>>>).cannot("list", &folder)?,
             };
             let is_folder = |entry: &std::fs::DirEntry| {
                 entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir())
             };
-            let (folders, files): (Vec<_>, Vec<_>) = entries.partition(is_folder);
+            let (folders, files): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_folder);
             self.examined += folders.len() + files.len();
             if self.args.depth != 0 && level > self.args.depth {
                 continue;
@@ -227,8 +231,8 @@ impl Search<'_> {
         }
         let mut facts = stat::basics(&path::normalize(path), &about);
         ["exists", "block_size", "device_type"].into_iter().for_each(|name| drop(facts.remove(name)));
-        facts.insert("pw_name", accounts::user(Key::Id(about.uid())).map(|user| user.name).unwrap_or_default());
-        facts.insert("gr_name", accounts::group(Key::Id(about.gid())).map(|group| group.name).unwrap_or_default());
+        facts.insert("pw_name", accounts::user(Key::Id(about.uid()))?.map(|user| user.name).unwrap_or_default());
+        facts.insert("gr_name", accounts::group(Key::Id(about.gid()))?.map(|group| group.name).unwrap_or_default());
         if self.args.get_checksum && about.is_file() {
             facts.insert("checksum", stat::digest(path, self.args.checksum_algorithm).cannot("read", path)?);
         }
@@ -258,7 +262,13 @@ impl Search<'_> {
     /// A file that cannot be read does not match. One that is not text ends the search of its path, as under Ansible.
     fn has_content(&self, path: &Path) -> Outcome<bool> {
         let Some(regex) = &self.contains else { return Ok(true) };
-        let Ok(mut file) = File::open(path).map(BufReader::new) else { return Ok(false) };
+        let mut file = match File::open(path) {
+            Ok(file) => BufReader::new(file),
+            Err(error) => {
+                self.call.warn(format!("Skipped '{}', which could not be searched: {error}", path.display()));
+                return Ok(false);
+            }
+        };
         loop {
             let mut part = String::new();
             let read =

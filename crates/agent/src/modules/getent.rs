@@ -25,10 +25,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let has_colons = ["passwd", "shadow", "group", "gshadow"].contains(&args.database.as_str());
     let operands: Vec<_> = [&args.database].into_iter().chain(&args.key).collect();
-    let ran = call
-        .program(call.require("getent")?)
-        .args(Words::new().option("-s", args.service).operands(&operands))
-        .run()?;
+    let ran =
+        call.tool(call.require("getent")?).args(Words::new().option("-s", args.service).operands(&operands)).run()?;
     let facts = |entries: Map| map! { format!("getent_{}", args.database) => entries };
     match ran.rc {
         0 => Ok(

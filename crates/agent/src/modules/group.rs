@@ -39,7 +39,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(fail(format!("'{name}' can not be used with 'local'")));
     }
     let find = || if args.local { accounts::local_group } else { accounts::group }(Key::Name(&args.name));
-    let mut group = find();
+    let mut group = find()?;
     let step = plan(&args, group.as_ref());
     let is_present = args.state == State::Present;
     let mut result = map! { "name" => &args.name, "state" => if is_present { "present" } else { "absent" }, "changed" => step.is_some() };
@@ -50,17 +50,20 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         require_shadow_suite(call)?;
         if args.local
             && is_present
-            && let Some(holder) = args.gid.and_then(|gid| accounts::group(Key::Id(gid.try_into().ok()?)))
+            && let Some(gid) = args.gid.and_then(|gid| u32::try_from(gid).ok())
+            && let Some(holder) = accounts::group(Key::Id(gid))?
+            && holder.name != args.name
         {
             return Err(fail(format!("GID '{}' already exists with group '{}'", holder.gid, holder.name)));
         }
         let program = call.require(&format!("{}{program}", if args.local { "l" } else { "" }))?;
-        let ran = call.program(program).args(words.operands(&[&args.name])).protected().run()?;
+        let ran = call.tool(program).args(words.operands(&[&args.name])).protected().run()?;
         if !ran.succeeded() {
             return Err(fail(ran.stderr).with("name", &args.name));
         }
         result.update(&ran.printed());
-        group = find();
+
+        group = find()?;
     }
     group.inspect(|group| result.update(&map! { "system" => args.system, "gid" => group.gid }));
     Ok(result)

@@ -63,10 +63,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     match hostnamectl {
         _ if before == name || call.check_mode => {}
-        None => settings::write(call, Path::new(FILE), format!("{name}\n"))?,
+        None => settings::rewrite(call, Path::new(FILE), format!("{name}\n"))?,
         Some(hostnamectl) => {
             let set = |which: &[&str]| {
-                call.program(&hostnamectl)
+                call.tool(&hostnamectl)
                     .args(Words::new().words(which).word("set-hostname").operands(&[&name]))
                     .succeed()
             };

@@ -9,7 +9,7 @@ use churten_value::{Value, map, path};
 use crate::files::attributes::Attributes;
 use crate::files::diff::{self, Changes};
 use crate::files::replace::Writing;
-use crate::files::{folder_of, settings};
+use crate::files::{folder_of, lookup, settings};
 use crate::module_utils::{
     Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
 };
@@ -107,11 +107,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if is_changed && !call.check_mode {
         std::fs::create_dir_all(folder_of(&file)).cannot("create", folder_of(&file))?;
         let attributes = if file == args.path { args.attributes.clone() } else { Attributes::default() };
-        let backup = settings::write_with(call, &Writing::plain(attributes).with_backup(args.backup), &file, &after)?;
+        let backup = settings::replace(call, &Writing::plain(attributes).with_backup(args.backup), &file, &after)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
     }
     let has_attributes = is_changed && file == args.path;
-    if !call.check_mode && args.path.exists() && !has_attributes {
+    if !call.check_mode && !has_attributes && lookup::exists(&args.path)? {
         is_changed |=
             args.attributes.apply(call, if args.follow { &file } else { &args.path }, &mut Changes::default())?;
     }

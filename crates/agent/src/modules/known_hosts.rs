@@ -8,6 +8,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use churten_value::map;
 use hmac::{Hmac, Mac};
 
+use crate::files::attributes::Attributes;
+use crate::files::replace::Writing;
 use crate::files::settings;
 use crate::host::program::Ran;
 use crate::module_utils::arguments::Choice;
@@ -54,7 +56,7 @@ impl<'a> Entry<'a> {
 }
 
 fn search(call: &Call<'_>, host: &str, file: &Path) -> Outcome<Ran> {
-    call.program(call.require("ssh-keygen")?).args(["-F", host, "-f"]).arg(file).run()
+    call.tool(call.require("ssh-keygen")?).args(["-F", host, "-f"]).arg(file).run()
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
@@ -102,8 +104,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let after = if is_changed { settings::join(&lines) } else { before.clone().unwrap_or_default() };
     match wanted {
         _ if !is_changed || call.check_mode => {}
-        Some(_) => settings::write(call, &args.path, &after)?,
-        None => drop(call.program(call.require("ssh-keygen")?).args(["-R", &host, "-f"]).arg(&args.path).succeed()?),
+        Some(_) => drop(settings::replace(call, &Writing::plain(Attributes::default()), &args.path, &after)?),
+        None => drop(call.tool(call.require("ssh-keygen")?).args(["-R", &host, "-f"]).arg(&args.path).succeed()?),
     }
     let old_name = if before.is_some() { text(&args.path) } else { "/dev/null".into() };
     let diff = map! { "before_header" => old_name, "after_header" => text(&args.path), "before" => before.as_deref().unwrap_or_default(), "after" => after };

@@ -47,7 +47,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let list = settings::read(Path::new(LIST))?
         .ok_or_else(|| fail(format!("{LIST} is missing. Is the package \"locales\" installed?")))?;
     let missing = || -> Outcome<Vec<&str>> {
-        let compiled = call.program(call.require("locale")?).arg("-a").untranslated().succeed()?.stdout;
+        let compiled = call.tool(call.require("locale")?).arg("-a").untranslated().succeed()?.stdout;
         Ok(args
             .name
             .iter()
@@ -55,9 +55,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             .filter(|name| !compiled.lines().any(|line| line == as_listed(name) || line == *name))
             .collect())
     };
-    let supported = ["/usr", "/usr/local"]
-        .map(|top| std::fs::read_to_string(format!("{top}/share/i18n/SUPPORTED")).unwrap_or_default())
-        .join("\n");
+    let mut supported = String::new();
+    for path in ["/usr/share/i18n/SUPPORTED", "/usr/local/share/i18n/SUPPORTED"] {
+        supported += &settings::read(Path::new(path))?.unwrap_or_default();
+        supported.push('\n');
+    }
     let supported = |name: &str| supported.lines().find_map(|line| charset(line, name));
     let before = missing()?;
     let unknown: Vec<_> = before.iter().copied().filter(|name| supported(name).is_none()).collect();
@@ -84,8 +86,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
                 supported(name).filter(|_| is_wanted && lines == old).map(|charset| format!("{name} {charset}")),
             );
         }
-        settings::write(call, Path::new(LIST), settings::join(lines))?;
-        call.program(call.require("locale-gen")?).untranslated().streamed().succeed()?;
+        settings::rewrite(call, Path::new(LIST), settings::join(lines))?;
+        call.tool(call.require("locale-gen")?).untranslated().streamed().succeed()?;
         is_changed = missing()?.is_empty() == is_wanted;
     }
     let mut result =

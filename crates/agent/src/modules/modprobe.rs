@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use churten_value::{glob, map, shell};
+use churten_value::{map, shell};
 
-use crate::files::settings;
+use crate::files::{lookup, settings};
 use crate::host::words::Words;
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required};
@@ -62,7 +62,7 @@ fn load(call: &Call<'_>, args: &Args) -> Outcome<bool> {
         .into_iter()
         .chain(if is_wanted { shell::split(&args.params)? } else { Vec::new() })
         .collect();
-    let run = |words: Words| call.program(&modprobe).args(words.operands(&operands)).untranslated().run();
+    let run = |words: Words| call.tool(&modprobe).args(words.operands(&operands)).untranslated().run();
     let ran = run(Words::new().flag("-n", call.check_mode).flag("-r", !is_wanted))?;
     if !ran.succeeded() {
         return Err(ran.failure(&ran.stderr));
@@ -87,9 +87,13 @@ struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     fn read(path: &'a str, prefix: String) -> Outcome<Self> {
-        let files = glob::paths(&format!("{path}/*")).into_iter().filter(|file| file.is_file());
-        let files =
-            files.map(|file| Ok((file.clone(), settings::read(&file)?.unwrap_or_default()))).collect::<Outcome<_>>()?;
+        let mut files = Vec::new();
+        for file in lookup::list_matching(Path::new(path), "*")? {
+            if lookup::is_file(&file)? {
+                let content = settings::read(&file)?.unwrap_or_default();
+                files.push((file, content));
+            }
+        }
         Ok(Self { path, files, prefix })
     }
 
@@ -113,7 +117,7 @@ impl<'a> Folder<'a> {
     ) -> Outcome<()> {
         let is_stale = |line: &str| self.setting(line).is_some_and(&is_stale);
         for (file, content) in self.files.iter().filter(|(_, content)| content.lines().any(is_stale)) {
-            settings::write(
+            settings::rewrite(
                 call,
                 file,
                 settings::join(content.lines().map(|line| format!("{}{line}", if is_stale(line) { "#" } else { "" }))),
@@ -122,7 +126,7 @@ impl<'a> Folder<'a> {
         let lines = wanted
             .map(|wanted| wanted.iter().map(|word| format!("{}{word}", self.prefix)).collect::<Vec<_>>().join("\n"));
         lines.map_or(Ok(()), |lines| {
-            settings::write(call, Path::new(&format!("{}/{name}.conf", self.path)), lines + "\n")
+            settings::rewrite(call, Path::new(&format!("{}/{name}.conf", self.path)), lines + "\n")
         })
     }
 }

@@ -3,11 +3,11 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use churten_value::{map, path};
+use churten_value::map;
 
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, settings, tree};
+use crate::files::{folder_of, lookup, settings, tree};
 use crate::host::mounts::{escape, unescape};
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
@@ -83,13 +83,13 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
 }
 
 /// The source of what is mounted on top at this point.
-fn mounted_at(point: &Path) -> Option<String> {
-    let table = std::fs::read("/proc/self/mounts").ok()?;
+fn mounted_at(point: &Path) -> Outcome<Option<String>> {
+    let table = lookup::content(Path::new("/proc/self/mounts"))?.unwrap_or_default();
     let source = |line: &str| {
         let mut fields = line.split(' ').map(unescape);
         fields.next().filter(|_| fields.next().is_some_and(|at| Path::new(&at) == point))
     };
-    String::from_utf8_lossy(&table).lines().rev().find_map(source)
+    Ok(String::from_utf8_lossy(&table).lines().rev().find_map(source))
 }
 
 /// It is on another device than its parent, which a bind mount need not be.
@@ -101,23 +101,23 @@ fn is_boundary(point: &Path) -> bool {
 impl Mount<'_> {
     fn apply(&mut self) -> Outcome<bool> {
         let (point, acts) = (&self.args.path, !self.call.check_mode);
-        let is_mounted = || mounted_at(point).is_some() || is_boundary(point);
+        let is_mounted = || Outcome::Ok(mounted_at(point)?.is_some() || is_boundary(point));
         let failed =
             |doing: &'static str| move |complaint| fail(format!("Error {doing} {}: {complaint}", point.display()));
         match self.args.state {
             State::Present | State::Unlisted => Ok(self.edit_table()?.is_some()),
             State::Absent => {
                 let is_changed = self.edit_table()?.is_some();
-                if is_changed && acts && is_mounted() {
-                    self.run("umount", Words::new())?.map_err(failed("unmounting"))?;
+                if is_changed && acts && is_mounted()? {
+                    self.unmount()?.map_err(failed("unmounting"))?;
                 }
-                if is_changed && acts && point.exists() {
+                if is_changed && acts && lookup::exists(point)? {
                     std::fs::remove_dir(point).context(|| format!("Error rmdir {}", point.display()))?;
                 }
                 Ok(is_changed)
             }
-            State::Unmounted if !is_mounted() => Ok(false),
-            State::Unmounted => self.run("umount", Words::new())?.map_err(failed("unmounting")).map(|()| true),
+            State::Unmounted if !is_mounted()? => Ok(false),
+            State::Unmounted => self.unmount()?.map_err(failed("unmounting")).map(|()| true),
             State::Remounted => self.remount()?.map_err(failed("remounting")).map(|()| true),
             State::Mounted | State::Ephemeral => self.mount(),
         }
@@ -127,9 +127,13 @@ impl Mount<'_> {
     fn mount(&mut self) -> Outcome<bool> {
         let (point, source) = (&self.args.path, self.args.src.as_deref().unwrap_or(Path::new("")));
         let is_ephemeral = self.args.state == State::Ephemeral;
-        let is_bound = || mounted_at(point).is_some() && source.is_absolute() && identity(source) == identity(point);
-        let is_mounted = is_boundary(point) || is_bound();
-        if is_ephemeral && is_mounted && !is_bound() && mounted_at(point) != Some(text(source)) {
+        let mounted = mounted_at(point)?;
+        let is_bound = mounted.is_some()
+            && source.is_absolute()
+            && identity(point).is_some()
+            && identity(source) == identity(point);
+        let is_mounted = is_boundary(point) || is_bound;
+        if is_ephemeral && is_mounted && !is_bound && mounted != Some(text(source)) {
             return Err(fail(
                 "Ephemeral mount point is already mounted with a different source than the specified one. Unmount it first.",
             ));
@@ -142,32 +146,37 @@ impl Mount<'_> {
         let outcome = match is_mounted {
             true if old_table.is_none() && !is_ephemeral => return Ok(false),
             true => self.remount(),
-            false => self.run("mount", self.what()),
+            false => self.run_mount(None),
         };
         let outcome = outcome
             .and_then(|ran| ran.map_err(|complaint| fail(format!("Error mounting {}: {complaint}", point.display()))));
         if outcome.is_err() {
-            let fstab = Path::new(self.fstab);
-            old_table
-                .map(|table| {
-                    settings::write(self.call, fstab, &table)
-                        .or_else(|_| std::fs::write(fstab, &table).cannot("restore", fstab))
-                })
-                .transpose()?;
+            if let Some(table) = old_table {
+                settings::restore(self.call, Path::new(self.fstab), &table)?;
+            }
             made.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
         }
         outcome.map(|()| true)
     }
 
-    /// The words that tell `mount` what goes at the point.
-    fn what(&self) -> Words {
-        if self.args.state != State::Ephemeral {
-            return Words::new().option("-T", Some(self.fstab).filter(|fstab| *fstab != "/etc/fstab"));
+    fn run_mount(&self, first_options: Option<&str>) -> Outcome<Result<(), String>> {
+        let mut words = Words::new().option("-o", first_options);
+        let mut operands = Vec::new();
+        if self.args.state == State::Ephemeral {
+            words = words.option("-t", self.args.fstype.as_ref());
+            if self.options != "defaults" {
+                words = words.word("-o").word(&self.options);
+            }
+            operands.extend(self.args.src.as_ref().map(text));
+        } else if self.fstab != "/etc/fstab" {
+            words = words.word("-T").word(self.fstab);
         }
-        let words = Words::new().option("-t", self.args.fstype.as_ref());
-        words
-            .option("-o", Some(&self.options).filter(|options| *options != "defaults"))
-            .option("--source", self.args.src.as_ref().map(text))
+        operands.push(text(&self.args.path));
+        self.run("mount", words.operands(&operands))
+    }
+
+    fn unmount(&self) -> Outcome<Result<(), String>> {
+        self.run("umount", Words::new().operands(&[text(&self.args.path)]))
     }
 
     /// The inner error is the program's complaint.
@@ -175,8 +184,7 @@ impl Mount<'_> {
         if self.call.check_mode {
             return Ok(Ok(()));
         }
-        let ran =
-            self.call.program(self.call.require(program)?).args(words.operands(&[text(&self.args.path)])).run()?;
+        let ran = self.call.tool(self.call.require(program)?).args(words).run()?;
         Ok(if ran.succeeded() { Ok(()) } else { Err(ran.stdout + &ran.stderr) })
     }
 
@@ -184,13 +192,11 @@ impl Mount<'_> {
     fn remount(&self) -> Outcome<Result<(), String>> {
         let has_own_options = self.args.state == State::Remounted && self.options != "defaults";
         let how = if has_own_options { format!("remount,{}", self.options) } else { "remount".into() };
-        match self.run("mount", Words::new().word("-o").word(how).words(self.what()))? {
+        match self.run_mount(Some(&how))? {
             Err(complaint) if has_own_options => {
                 Err(fail(format!("Options were specified with remounted, but the remount command failed: {complaint}")))
             }
-            Err(_) => self
-                .run("umount", Words::new())?
-                .map_or_else(|complaint| Ok(Err(complaint)), |()| self.run("mount", self.what())),
+            Err(_) => self.unmount()?.map_or_else(|complaint| Ok(Err(complaint)), |()| self.run_mount(None)),
             Ok(()) => Ok(Ok(())),
         }
     }
@@ -234,8 +240,8 @@ impl Mount<'_> {
         }
         if !self.call.check_mode {
             std::fs::create_dir_all(folder_of(fstab)).cannot("create", folder_of(fstab))?;
-            let writing = Writing::plain(Attributes::default().or_in_place()).with_backup(args.backup);
-            self.backup = settings::write_with(self.call, &writing, &path::real(fstab), settings::join(lines))?;
+            let writing = Writing::plain(Attributes::default()).with_backup(args.backup);
+            self.backup = settings::rewrite_with(self.call, &writing, fstab, settings::join(lines))?;
         }
         Ok(Some(before))
     }

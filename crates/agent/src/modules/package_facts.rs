@@ -70,7 +70,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 fn rpm(call: &Call<'_>) -> Outcome<Vec<Map>> {
     let listed = call
-        .program(call.require("rpm")?)
+        .tool(call.require("rpm")?)
         .args(["-qa", "--qf", "%{NAME}\t%{VERSION}\t%{RELEASE}\t%{EPOCH}\t%{ARCH}\n"])
         .succeed()?;
     let describe = |line: &str| {

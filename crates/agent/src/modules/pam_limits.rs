@@ -93,7 +93,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         map! { "changed" => after != before, "msg" => line, "diff" => map! { "before" => &before, "after" => &after } };
     if after != before && !call.check_mode {
         let backup =
-            settings::write_with(call, &Writing::plain(Attributes::default()).with_backup(args.backup), path, after)?;
+            settings::replace(call, &Writing::plain(Attributes::default()).with_backup(args.backup), path, after)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
     }
     Ok(result)

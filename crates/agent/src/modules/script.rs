@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use churten_value::{map, shell};
 
+use crate::files::lookup;
 use crate::host::program;
 use crate::module_utils::{Call, Outcome, arguments, fail, optional, text};
 
@@ -21,10 +22,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let Args { cmd, creates, removes, chdir, executable } = call.arguments()?;
     let skipped = |message: String| Ok(map! { "changed" => false, "skipped" => true, "msg" => message });
     let [has_creates, has_removes] = [&creates, &removes].map(|path| !path.as_os_str().is_empty());
-    if has_creates && creates.exists() {
+    if has_creates && lookup::is_visible(&creates)? {
         return skipped(format!("{} exists, matching creates option", creates.display()));
     }
-    if has_removes && !removes.exists() {
+    if has_removes && !lookup::is_visible(&removes)? {
         return skipped(format!("{} does not exist, matching removes option", removes.display()));
     }
     if !chdir.is_empty() && !chdir.starts_with('/') {

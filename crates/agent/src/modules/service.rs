@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use churten_value::{map, shell};
 
-use super::systemd::State;
+use super::systemd::{State, expect_answer};
 use crate::facts::{Machine, managers};
 use crate::host::program::Ran;
 use crate::host::sysv;
@@ -109,10 +109,10 @@ impl Service<'_> {
         let (name, extra) = (&self.args.name, shell::split(&self.args.arguments)?);
         let program = match (&self.systemctl, self.call.which("service")) {
             (Some(systemctl), _) => {
-                self.call.program(systemctl).args(Words::new().word(action).words(extra).operands(&[name]))
+                self.call.tool(systemctl).args(Words::new().word(action).words(extra).operands(&[name]))
             }
-            (None, Some(service)) => self.call.program(service).args([name, action]).args(extra),
-            (None, None) => self.call.program(sysv::script(name)).arg(action).args(extra),
+            (None, Some(service)) => self.call.tool(service).args([name, action]).args(extra),
+            (None, None) => self.call.tool(sysv::script(name)).arg(action).args(extra),
         };
         program.untranslated().folder(Some(Path::new("/"))).run()
     }
@@ -120,11 +120,12 @@ impl Service<'_> {
     fn is_running(&self) -> Outcome<bool> {
         let name = &self.args.name;
         if !self.args.pattern.is_empty() {
-            return sysv::has_process(self.call, &self.args.pattern);
+            // A line with `pattern=` is a run of Ansible or Churten that was given this very pattern.
+            let is_service = |line: &str| line.contains(&self.args.pattern) && !line.contains("pattern=");
+            return Ok(sysv::processes(self.call)?.lines().any(is_service));
         }
         if let Some(systemctl) = &self.systemctl {
-            let shown =
-                self.call.program(systemctl).args(Words::new().word("show").operands(&[name])).succeed()?.stdout;
+            let shown = self.call.tool(systemctl).args(Words::new().word("show").operands(&[name])).succeed()?.stdout;
             let says = |wanted| shown.lines().any(|line| line == wanted);
             return if says("LoadState=not-found") {
                 Err(sysv::not_found(name, "host"))
@@ -151,19 +152,22 @@ impl Service<'_> {
         let (name, action) = (self.args.name.as_str(), if wanted { "enable" } else { "disable" });
         let is_linked = |action| sysv::is_linked(action, name, None);
         let ask = |systemctl, verb| {
-            self.call.program(systemctl).args(Words::new().word(verb).operands(&[name])).untranslated().run()
+            self.call.tool(systemctl).args(Words::new().word(verb).operands(&[name])).untranslated().run()
         };
         let is_enabled = match self.systemctl.as_ref().map(|systemctl| ask(systemctl, "is-enabled")).transpose()? {
-            Some(ran) => ran.succeeded() || !ran.stdout.starts_with("disabled") && is_linked('S'),
-            None => is_linked('S'),
+            Some(ran) => {
+                expect_answer(&ran, name)?;
+                ran.succeeded() || !ran.stdout.starts_with("disabled") && is_linked('S')?
+            }
+            None => is_linked('S')?,
         };
         if is_enabled == wanted || self.call.check_mode {
             return Ok(is_enabled != wanted);
         }
-        let update = |verb| checked(self.call.program(self.call.require("update-rc.d")?).args([name, verb]).run()?);
+        let update = |verb| checked(self.call.tool(self.call.require("update-rc.d")?).args([name, verb]).run()?);
         match &self.systemctl {
             Some(systemctl) => checked(ask(systemctl, action)?)?,
-            None if wanted && !is_linked('K') => update("defaults").and_then(|()| update(action))?,
+            None if wanted && !is_linked('K')? => update("defaults").and_then(|()| update(action))?,
             None => update(action)?,
         }
         Ok(true)

@@ -42,7 +42,7 @@ fn scripts(call: &Call<'_>) -> Outcome<Vec<Map>> {
             Some(map! { "name" => name.trim(), "state" => running(sign == "+"), "source" => "sysv" })
         };
         return Ok(call
-            .program(service)
+            .tool(service)
             .arg("--status-all")
             .untranslated()
             .run()?
@@ -53,12 +53,12 @@ fn scripts(call: &Call<'_>) -> Outcome<Vec<Map>> {
     };
     let describe = |line: &str| {
         let name = line.split_whitespace().next().unwrap_or_default();
-        let state = running(call.program(&service).args([name, "status"]).run()?.succeeded());
+        let state = running(call.tool(&service).args([name, "status"]).run()?.succeeded());
         Ok(
             map! { "name" => name, "state" => state, "status" => if line.contains("3:on") { "enabled" } else { "disabled" }, "source" => "sysv" },
         )
     };
-    call.program(chkconfig)
+    call.tool(chkconfig)
         .arg("--list")
         .untranslated()
         .run()?
@@ -71,7 +71,7 @@ fn scripts(call: &Call<'_>) -> Outcome<Vec<Map>> {
 
 fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
     let ask = |words: Words| {
-        let ran = call.program(call.require("systemctl")?).args(words).untranslated().run()?;
+        let ran = call.tool(call.require("systemctl")?).args(words).untranslated().run()?;
         if !ran.succeeded() {
             call.warn(format!("systemd did not list all of its services: {}", ran.stderr));
         }

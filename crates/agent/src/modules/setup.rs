@@ -1,6 +1,7 @@
 //! `setup`: runs the chosen collectors side by side, and keeps the facts that the filter lets through.
 //!
-//! Declined: ALT, Slackware, Source Mage, OpenWrt, Mandriva, UnionTech, Deepin, Clear Linux, Cumulus and CoreOS.
+//! Declined: ALT, Slackware, Source Mage, OpenWrt, Mandriva, UnionTech, Deepin, Clear Linux, Cumulus and CoreOS;
+//! s390 hardware.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

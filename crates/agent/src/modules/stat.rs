@@ -58,8 +58,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if about.is_symlink() {
         stat.update(&map! { "lnk_source" => text(path::real(path)), "lnk_target" => text(path.read_link().cannot("read", path)?) });
     }
-    accounts::user(Key::Id(about.uid())).map(|user| stat.insert("pw_name", user.name));
-    accounts::group(Key::Id(about.gid())).map(|group| stat.insert("gr_name", group.name));
+    accounts::user(Key::Id(about.uid()))?.map(|user| stat.insert("pw_name", user.name));
+    accounts::group(Key::Id(about.gid()))?.map(|group| stat.insert("gr_name", group.name));
     if args.get_checksum && about.is_file() && stat.get("readable").is_some_and(Value::is_truthy) {
         stat.insert("checksum", digest(path, args.checksum_algorithm).cannot("read", path)?);
     }
@@ -73,7 +73,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         stat.update(&map! { "version" => version.map(|version| version.to_string()), "attributes" => flags.names(), "attr_flags" => flags.letters() });
     }
     if args.get_selinux_context {
-        stat.insert("selinux_context", label::of(path).map_or_else(|| vec![Value::None; 3].into(), Value::from));
+        stat.insert("selinux_context", label::of(path)?.map_or_else(|| vec![Value::None; 3].into(), Value::from));
     }
     Ok(map! { "changed" => false, "stat" => stat })
 }

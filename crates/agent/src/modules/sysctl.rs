@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use churten_value::{Value, map};
+use churten_value::{Value, map, path};
 
+use crate::files::attributes::Attributes;
+use crate::files::replace::Writing;
 use crate::files::settings;
 use crate::host::words::Words;
 use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, text};
@@ -53,7 +55,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let apply = |option: &str, operand: String, failure: &str| {
         let words = Words::new().flag("-e", args.ignoreerrors).word(option).operands(&[operand]);
-        let ran = call.program(&sysctl).args(words).untranslated().run()?;
+        let ran = call.tool(&sysctl).args(words).untranslated().run()?;
         // Some versions report these and still succeed.
         let is_refusal = |line: &str| {
             line.starts_with("sysctl: setting key")
@@ -65,11 +67,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             Err(fail(format!("{failure}: {}{}", ran.stdout, ran.stderr)))
         }
     };
-    if args.sysctl_set && is_kernel_wrong && running.is_some() {
+    if args.sysctl_set && is_kernel_wrong {
         apply("-w", format!("{name}={value}"), &format!("setting {name} failed"))?;
     }
     if is_file_wrong {
-        settings::write(call, &args.sysctl_file, rewritten(&before, name, is_present.then_some(value)))?;
+        let after = rewritten(&before, name, is_present.then_some(value));
+        settings::replace(call, &Writing::plain(Attributes::default()), &path::real(&args.sysctl_file), after)?;
     }
     if args.reload {
         apply("-p", text(&args.sysctl_file), "Failed to reload sysctl")?;
@@ -81,7 +84,7 @@ fn setting(line: &str) -> Option<(&str, &str)> {
     line.split_once('=').map(|(key, value)| (key.trim(), value.trim())).filter(|(key, _)| !key.starts_with(['#', ';']))
 }
 
-/// Empty for a setting that the kernel lacks, and `None` for one that cannot be read.
+/// Empty for a setting that the kernel lacks, and `None` for one that cannot be read, such as `vm.drop_caches`.
 fn running(name: &str) -> Option<String> {
     // Where dots part the name, a slash stands for a dot in an interface's name.
     let is_dotted = name.chars().find(|letter| "./".contains(*letter)) == Some('.');

@@ -3,7 +3,8 @@
 use churten_value::{Map, map};
 
 use crate::facts::{self, Machine};
-use crate::host::program::Ran;
+use crate::files::lookup;
+use crate::host::program::{Program, Ran};
 use crate::host::sysv;
 use crate::host::words::Words;
 use crate::module_utils::arguments::Choice;
@@ -65,7 +66,7 @@ struct Systemctl<'a> {
 }
 
 impl Systemctl<'_> {
-    fn run(&self, verb: &str, units: &[&str]) -> Outcome<Ran> {
+    fn program(&self, verb: &str, units: &[&str]) -> Outcome<Program<'_>> {
         let Self { call, args } = self;
         let words = Words::new().flag(&format!("--{}", args.scope.name()), args.scope != Scope::System);
         let words =
@@ -73,7 +74,18 @@ impl Systemctl<'_> {
         let runtime = call
             .variable("XDG_RUNTIME_DIR")
             .unwrap_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()));
-        call.program(call.require("systemctl")?).args(words).env("XDG_RUNTIME_DIR", &runtime).run()
+        Ok(call.tool(call.require("systemctl")?).args(words).env("XDG_RUNTIME_DIR", &runtime))
+    }
+
+    fn run(&self, verb: &str, units: &[&str]) -> Outcome<Ran> {
+        self.program(verb, units)?.run()
+    }
+
+    /// Runs a form of `is-enabled`, whose status is the same for "no" as for a failure.
+    fn ask(&self, verb: &str, unit: &str) -> Outcome<Ran> {
+        let ran = self.program(verb, &[unit])?.untranslated().run()?;
+        expect_answer(&ran, unit)?;
+        Ok(ran)
     }
 
     /// In check mode, this succeeds without running.
@@ -118,15 +130,28 @@ impl Systemctl<'_> {
 
     fn is_enabled(&self, unit: &str) -> Outcome<bool> {
         // The full answer lists the unit's links after the word, so an alias that has some counts as enabled.
-        let ran = self.run("is-enabled --full", &[unit])?;
-        let is_script =
-            || self.args.scope == Scope::System && sysv::script(unit).exists() && sysv::is_linked('S', unit, None);
+        let ran = self.ask("is-enabled --full", unit)?;
+
         Ok(match (ran.rc, ran.stdout.trim()) {
             (0, answer) => !matches!(answer, "enabled-runtime" | "indirect" | "alias"),
-            (1, answer) => !answer.ends_with("disabled") && is_script(),
+            (1, answer) => {
+                !answer.ends_with("disabled")
+                    && self.args.scope == Scope::System
+                    && lookup::exists(&sysv::script(unit))?
+                    && sysv::is_linked('S', unit, None)?
+            }
             _ => false,
         })
     }
+}
+
+/// Fails if an untranslated `is-enabled` could not find out. That the unit has no file is an answer.
+pub(super) fn expect_answer(ran: &Ran, unit: &str) -> Outcome<()> {
+    let is_fault = |line: &str| line.starts_with("Failed to ") && !line.ends_with("No such file or directory");
+    if ran.rc < 0 || !ran.succeeded() && ran.stdout.is_empty() && ran.stderr.lines().any(is_fault) {
+        return Err(ran.failure(format!("Unable to tell whether {unit} is enabled: {}", ran.stderr.trim_end())));
+    }
+    Ok(())
 }
 
 /// A command line in braces may run over several lines.
@@ -180,7 +205,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 fn manage(systemctl: &Systemctl<'_>, unit: &str) -> Outcome {
     let Systemctl { call, args } = systemctl;
     let (status, is_unit) = systemctl.show(unit)?;
-    let is_script = !is_unit && sysv::script(unit).exists();
+    let is_script = !is_unit && lookup::exists(&sysv::script(unit))?;
     if is_script {
         call.warn(format!("The service ({unit}) is actually an init script but the system is managed by systemd"));
     }
@@ -196,7 +221,7 @@ fn manage(systemctl: &Systemctl<'_>, unit: &str) -> Outcome {
         }
     };
     if let Some(masked) = args.masked
-        && masked != (systemctl.run("is-enabled", &[unit])?.stdout.trim() == "masked")
+        && masked != (systemctl.ask("is-enabled", unit)?.stdout.trim() == "masked")
     {
         change(if masked { "mask" } else { "unmask" })?;
     }

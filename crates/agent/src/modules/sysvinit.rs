@@ -6,6 +6,7 @@ use std::time::Duration;
 use churten_value::{Map, Value, map, shell};
 
 use super::systemd::State;
+use crate::files::lookup;
 use crate::host::program::Ran;
 use crate::host::sysv;
 use crate::module_utils::arguments::Choice;
@@ -27,7 +28,7 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    if !sysv::script(&args.name).exists() {
+    if !lookup::exists(&sysv::script(&args.name))? {
         return Err(sysv::not_found(&args.name, ""));
     }
     let extra = shell::split(&args.arguments)?;
@@ -37,8 +38,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     } else {
         args.runlevels.iter().map(|level| Some(&**level)).collect()
     };
-    let switch =
-        args.enabled.filter(|wanted| levels.iter().any(|level| sysv::is_linked('S', &args.name, *level) != *wanted));
+    let mut switch = None;
+    if let Some(wanted) = args.enabled {
+        for level in levels {
+            if sysv::is_linked('S', &args.name, level)? != wanted {
+                switch = Some(wanted);
+            }
+        }
+    }
     let switched = switch.filter(|_| !call.check_mode).map(|wanted| enable(call, &args, wanted)).transpose()?;
     let mut enabling = report(switch.is_some(), switched.as_ref());
     if !args.runlevels.is_empty() {
@@ -53,7 +60,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     };
     let mut last = None;
     for action in actions.iter().filter(|_| !call.check_mode) {
-        let script = call.program(sysv::script(&args.name)).arg(action).args(&extra);
+        let script = call.tool(sysv::script(&args.name)).arg(action).args(&extra);
         let ran = script.folder(args.daemonize.then_some(Path::new("/"))).run()?;
         if !ran.succeeded() {
             return Err(ran.failure(format!(
@@ -83,11 +90,11 @@ fn report(is_changed: bool, ran: Option<&Ran>) -> Map {
 
 fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     if !args.pattern.is_empty() {
-        return sysv::has_process(call, &args.pattern);
+        return Ok(sysv::processes(call)?.contains(&args.pattern));
     }
     let script = call
         .which("service")
-        .map_or_else(|| call.program(sysv::script(&args.name)), |service| call.program(service).arg(&args.name));
+        .map_or_else(|| call.tool(sysv::script(&args.name)), |service| call.tool(service).arg(&args.name));
     let ran = script.arg("status").run()?;
     let line = sysv::status_line(&ran, &args.name);
     let says = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
@@ -101,7 +108,7 @@ fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
                 "The script's status is unclear, so the list of processes was searched for '{}'.",
                 args.name
             ));
-            sysv::has_process(call, &args.name)
+            Ok(sysv::processes(call)?.contains(&args.name))
         }
     }
 }
@@ -116,11 +123,11 @@ fn enable(call: &Call<'_>, args: &Args, wanted: bool) -> Outcome<Ran> {
             } else {
                 "enable"
             };
-            call.program(update).args([&args.name, verb]).args(&args.runlevels)
+            call.tool(update).args([&args.name, verb]).args(&args.runlevels)
         }
         (None, Some(chkconfig)) => {
             let levels = (!args.runlevels.is_empty()).then(|| ["--level".into(), args.runlevels.concat()]);
-            call.program(chkconfig)
+            call.tool(chkconfig)
                 .args(levels.iter().flatten())
                 .args([args.name.as_str(), if wanted { "on" } else { "off" }])
         }
@@ -133,6 +140,10 @@ fn enable(call: &Call<'_>, args: &Args, wanted: bool) -> Outcome<Ran> {
     let ran = program.run()?;
     if ran.stderr.contains("illegal runlevel specified") {
         return Err(ran.failure(format!("Illegal runlevel specified for enable operation on service {}", args.name)));
+    }
+    if !ran.succeeded() {
+        let action = if wanted { "enable" } else { "disable" };
+        return Err(ran.failure(format!("Failed to {action} service {}: {}", args.name, ran.stderr.trim_end())));
     }
     Ok(ran)
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use churten_value::{Map, map};
 
 use crate::facts::{Machine, managers};
-use crate::files::{settings, tree};
+use crate::files::{lookup, settings, tree};
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, fail, optional, text};
 
@@ -43,7 +43,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let mut done = Vec::new();
     if before != wanted && !call.check_mode {
         // systemd cannot do this without its bus, which a small image may lack.
-        let has_systemd = has_systemd && call.program(call.require("timedatectl")?).run()?.succeeded();
+        let has_systemd = has_systemd && call.tool(call.require("timedatectl")?).run()?.succeeded();
         before = current(&args, has_systemd)?;
         let is_wrong = |key: &str| before.get(key) != wanted.get(key);
         let (zone, clock) =
@@ -71,19 +71,31 @@ fn current(args: &Args, has_systemd: bool) -> Outcome {
         state.insert("hwclock", if is_local { "local" } else { "UTC" });
     }
     let Some(wanted) = &args.name else { return Ok(state) };
-    let content = |zone: &str| std::fs::read(format!("{ZONES}/{zone}")).ok();
-    let linked = match Path::new(LINK).read_link().map(text) {
-        Ok(target) => target.split_once("/zoneinfo/").map(|(_, zone)| zone.to_owned()),
-        Err(_) if has_systemd => (!Path::new(LINK).exists()).then(|| "UTC".into()),
-        Err(_) => (std::fs::read(LINK).ok() == content(wanted)).then(|| wanted.clone()),
+    let content = |zone: &str| lookup::content(Path::new(&format!("{ZONES}/{zone}")));
+    let link = Path::new(LINK);
+    let linked = match lookup::entry(link)? {
+        Some(about) if about.is_symlink() => {
+            let target = text(link.read_link().cannot("read", link)?);
+            target.split_once("/zoneinfo/").map(|(_, zone)| zone.to_owned())
+        }
+        None if has_systemd => Some("UTC".into()),
+        Some(_) if !has_systemd && lookup::content(link)? == content(wanted)? => Some(wanted.clone()),
+        _ => None,
     };
     let recorded = settings::read(Path::new(RECORD))?.map(|file| file.split_whitespace().next().map(String::from));
     let places =
         if has_systemd { [linked, recorded.unwrap_or(Some(wanted.clone()))] } else { [recorded.flatten(), linked] };
-    // Debian's own script puts a zone's main name in place of an alias.
-    let is_right = |zone: &String| zone == wanted || !has_systemd && content(zone) == content(wanted);
-    let wrong = places.into_iter().map(|zone| zone.unwrap_or_else(|| "n/a".into())).find(|zone| !is_right(zone));
-    state.insert("name", wrong.as_ref().unwrap_or(wanted));
+    state.insert("name", wanted);
+    for zone in places {
+        let zone = zone.unwrap_or_else(|| "n/a".into());
+        // Debian's own script puts a zone's main name in place of an alias.
+        let is_right = zone == *wanted
+            || !has_systemd && lookup::is_file(&Path::new(ZONES).join(&zone))? && content(&zone)? == content(wanted)?;
+        if !is_right {
+            state.insert("name", zone);
+            break;
+        }
+    }
     Ok(state)
 }
 
@@ -94,12 +106,12 @@ fn with_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) -> Ou
     ];
     let mut done = Vec::new();
     for words in steps.into_iter().flatten() {
-        let program = call.program(call.require("timedatectl")?).args(words).untranslated();
+        let program = call.tool(call.require("timedatectl")?).args(words).untranslated();
         done.push(format!("executed `{}`", program.line()));
         program.succeed()?;
     }
     if let Some(zone) = zone.filter(|_| Path::new(RECORD).is_file()) {
-        settings::write(call, Path::new(RECORD), format!("{zone}\n"))?;
+        settings::rewrite(call, Path::new(RECORD), format!("{zone}\n"))?;
         done.push(format!("updated {RECORD}"));
     }
     Ok(done)
@@ -113,7 +125,7 @@ fn without_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) ->
     call.which("dpkg-reconfigure").ok_or_else(|| decline("A host with neither systemd nor dpkg-reconfigure"))?;
     let old_lines =
         settings::read(Path::new(RECORD))?.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()).count();
-    settings::write(call, Path::new(RECORD), format!("{zone}\n"))?;
+    settings::rewrite(call, Path::new(RECORD), format!("{zone}\n"))?;
     tree::swap_in(Path::new(LINK), |link| std::os::unix::fs::symlink(format!("{ZONES}/{zone}"), link))
         .cannot("replace", Path::new(LINK))?;
     call.packaging("dpkg-reconfigure")?.args(["--frontend", "noninteractive", "tzdata"]).succeed()?;

@@ -2,12 +2,13 @@
 
 use std::io::{ErrorKind, Read};
 use std::net::{IpAddr, TcpStream, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Map, Value, map};
 
+use crate::files::{lookup, settings};
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional};
 
@@ -95,12 +96,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
                 (Some(stream), Some(regex)) if !is_leaving => hears(call, stream, regex, end)?,
                 (stream, _) => stream.is_some() != is_leaving,
             },
-            (_, Some(path)) if is_leaving => !path.exists(),
+            (_, Some(path)) if is_leaving => !lookup::exists(path)?,
             (_, Some(path)) => match &regex {
                 _ if !path.try_exists().context(|| format!("Failed to stat {}", path.display()))? => false,
-                Some(regex) => groups(&args, regex, &std::fs::read(path).unwrap_or_default())?
-                    .map(|groups| found = groups)
-                    .is_some(),
+                Some(regex) => match std::fs::read(path) {
+                    Ok(content) => groups(&args, regex, &content)?.map(|groups| found = groups).is_some(),
+                    // Its writer may not have set its mode yet.
+                    Err(_) => false,
+                },
                 None => true,
             },
         };
@@ -206,6 +209,6 @@ fn is_drained(args: &Args, port: u16) -> Outcome<bool> {
         )
     };
     let tables = std::fs::read_to_string("/proc/net/tcp").context(|| "Could not list connections".into())?
-        + &std::fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
+        + &settings::read(Path::new("/proc/net/tcp6"))?.unwrap_or_default();
     Ok(!tables.lines().any(|line| is_active(line) == Some(true)))
 }

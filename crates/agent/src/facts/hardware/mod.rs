@@ -3,6 +3,7 @@
 mod disks;
 mod mounts;
 mod processor;
+mod uuids;
 mod volumes;
 
 use churten_value::{Map, map};
@@ -40,6 +41,7 @@ const CHASSIS: &str = "Unknown,Other,Unknown,Desktop,Low Profile Desktop,Pizza B
     IoT Gateway,Embedded PC,Mini PC,Stick PC";
 
 pub(super) fn gather(machine: &Machine) -> Outcome {
+    super::decline_other_processors(machine)?;
     let mut facts = processor::describe(machine, &super::platform::architecture());
     facts.update(&memory(machine));
     facts.update(&firmware(machine));

@@ -1,8 +1,9 @@
 //! Mounted file systems that have a device, with their sizes. One that does not answer is listed without them.
 
-use churten_value::{Map, map, path};
+use churten_value::{Map, map};
 use rustix::fs::StatVfs;
 
+use super::uuids::Uuids;
 use crate::facts::Machine;
 use crate::host::mounts::unescape;
 
@@ -11,9 +12,7 @@ pub(super) fn describe(machine: &Machine) -> Vec<Map> {
     let is_bound = |point: &str| {
         details.lines().any(|line| matches!(line.split(' ').collect::<Vec<_>>()[..], [_, _, _, root, at, ..] if at == point && root != "/"))
     };
-    let uuids = machine.list("/dev/disk/by-uuid");
-    let uuids: Vec<_> =
-        uuids.iter().map(|uuid| (path::real(&machine.path(&format!("/dev/disk/by-uuid/{uuid}"))), uuid)).collect();
+    let uuids = Uuids::of(machine);
     let mut mounts: Vec<(String, Map)> = Vec::new();
     for line in machine.read("/etc/mtab").or_else(|| machine.read("/proc/mounts")).unwrap_or_default().lines() {
         let fields: Vec<_> = line.split_whitespace().map(unescape).collect();
@@ -21,7 +20,7 @@ pub(super) fn describe(machine: &Machine) -> Vec<Map> {
         if kind == "none" || !device.starts_with(['/', '\\']) && !device.contains(":/") {
             continue;
         }
-        let node = device.starts_with("/dev/").then(|| path::real(&machine.path(device)));
+
         let facts = map! {
             "mount" => point,
             "device" => device,
@@ -29,7 +28,7 @@ pub(super) fn describe(machine: &Machine) -> Vec<Map> {
             "options" => if is_bound(point) { format!("{options},bind") } else { options.clone() },
             "dump" => dump.parse::<i64>().unwrap_or(0),
             "passno" => pass.parse::<i64>().unwrap_or(0),
-            "uuid" => uuids.iter().find(|(known, _)| Some(known) == node.as_ref()).map_or("N/A", |(_, uuid)| uuid),
+            "uuid" => uuids.find(device).unwrap_or_else(|| "N/A".into()),
         };
         match mounts.iter_mut().find(|(known, _)| known == point) {
             Some((_, hidden)) => *hidden = facts,

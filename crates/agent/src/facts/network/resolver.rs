@@ -34,14 +34,8 @@ pub(in crate::facts) fn settings(machine: &Machine) -> Outcome {
 pub(crate) fn full_name(machine: &Machine, node: &str) -> String {
     let switch = machine.text("/etc/nsswitch.conf");
     let are_files_first = field(&switch, ':', "hosts").is_none_or(|services| services.starts_with("files"));
-    let (table, own) = (if are_files_first { machine.text("/etc/hosts") } else { String::new() }, node.to_owned());
-    let names = machine.begin(move || names_of(&own, &table)).wait().unwrap_or_else(|| {
-        machine.warn(format!(
-            "The resolver did not answer for '{node}' within gather_timeout, so that is taken as the full name."
-        ));
-        None
-    });
-    let names = names.unwrap_or_default();
+    let table = if are_files_first { machine.text("/etc/hosts") } else { String::new() };
+    let names = names_of(node, &table).unwrap_or_default();
     names.iter().find(|name| name.contains('.')).or(names.first()).map_or(node, String::as_str).into()
 }
 

@@ -117,8 +117,12 @@ fn objection(
         if clashes && !is_named(package, "Replaces", other) {
             return Ok(Some(format!("Conflicts with the installed package '{}'", other.name)));
         }
-        let is_broken = |relation: &Relation<'_>| relation.name == package.name && !relation.allows(&package.version);
-        if let Some(Relation { name, operator, version }) =
+        let is_broken = |relation: &Relation<'_>| {
+            relation.name == package.name
+                && database.serves(package, other, relation)
+                && !relation.allows(&package.version)
+        };
+        if let Some(Relation { name, operator, version, .. }) =
             ["Pre-Depends", "Depends"].iter().flat_map(|field| other.relations(field)).flatten().find(is_broken)
         {
             return Ok(Some(format!(
@@ -133,38 +137,27 @@ fn objection(
 /// For each dependency that is not met, the first alternative that apt can install.
 fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcome<Vec<String>> {
     let is_met = |relation: &Relation<'_>| {
-        database.packages.iter().any(|other| other.is_unpacked() && relation.is_met_by(other))
+        database
+            .packages
+            .iter()
+            .any(|other| other.is_unpacked() && relation.is_met_by(other) && database.serves(other, package, relation))
     };
     let fields = ["Pre-Depends", "Depends"]
         .into_iter()
         .chain((apt.args.install_recommends == Some(true)).then_some("Recommends"));
     let entries = fields.flat_map(|field| package.relations(field).map(move |choices| (field, choices)));
     let unmet: Vec<_> = entries.filter(|(_, choices)| !choices.iter().any(is_met)).collect();
-    let foreign = database.name_of(package).split_once(':').map(|(_, architecture)| format!(":{architecture}"));
-    let spellings = |name: &str| {
-        foreign.iter().map(|suffix| format!("{name}{suffix}")).chain([name.to_owned()]).collect::<Vec<_>>()
-    };
-    let names = unmet.iter().flat_map(|(_, choices)| choices).flat_map(|choice| spellings(choice.name));
-    let offers = catalogue::offers(apt, &names.map(|name| Spec::named(&name)).collect::<Vec<_>>())?;
-    let resolve = |choice: &Relation<'_>| -> Outcome<Option<String>> {
-        let is_offered = |name: &String| {
-            offers
-                .get(database.short_name(name))
-                .and_then(|offer| offer.candidate.as_ref())
-                .is_some_and(|version| choice.allows(version))
-        };
-        if offers.get(choice.name).is_some_and(|offer| !offer.is_real) {
-            return Ok(catalogue::providers(apt, choice.name)?.into_iter().next());
-        }
-        Ok(spellings(choice.name).into_iter().find(is_offered))
-    };
+    if !unmet.is_empty() {
+        apt.refresh_like_a_first_run(database)?;
+    }
     let mut needed = Vec::new();
     for (field, choices) in &unmet {
-        match choices.iter().find_map(|choice| resolve(choice).transpose()).transpose()? {
+        let resolve = |choice| installable(apt, database, package, choice, *field != "Recommends").transpose();
+        match choices.iter().find_map(resolve).transpose()? {
             Some(name) => needed.push(name),
             None if *field == "Recommends" || apt.args.force => {}
             None => {
-                let show = |Relation { name, operator, version }: &Relation<'_>| {
+                let show = |Relation { name, operator, version, .. }: &Relation<'_>| {
                     if operator.is_empty() { (*name).into() } else { format!("{name} ({operator} {version})") }
                 };
                 return Err(fail(format!(
@@ -175,4 +168,40 @@ fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcom
         }
     }
     Ok(needed)
+}
+
+/// The package that apt can install to meet one alternative. A virtual name will do only if there is no doubt about
+/// its provider.
+fn installable(
+    apt: &Apt<'_>,
+    database: &Database,
+    dependent: &Package,
+    choice: &Relation<'_>,
+    may_be_virtual: bool,
+) -> Outcome<Option<String>> {
+    let offer_of =
+        |name: &str| Outcome::Ok(catalogue::offers(apt, &[Spec::named(name)])?.remove(database.short_name(name)));
+    let mut name = choice.name.to_owned();
+    let mut offer = offer_of(&name)?;
+    let is_virtual = offer.as_ref().is_some_and(|offer| !offer.is_real);
+    if is_virtual
+        && may_be_virtual
+        && let [provider] = &catalogue::providers(apt, &name)?[..]
+    {
+        name.clone_from(provider);
+        offer = offer_of(&name)?;
+    }
+    let is_foreign = database.name_of(dependent) != dependent.name;
+    if is_foreign && !name.contains(':') {
+        let native = match offer.as_ref().and_then(|offer| offer.candidate.as_ref()) {
+            Some(version) => Some(catalogue::describe(apt, &name, version)?),
+            None => None,
+        };
+        if !native.is_some_and(|native| choice.crosses_architectures_to(&native)) {
+            name = format!("{name}:{}", dependent.architecture);
+            offer = offer_of(&name)?;
+        }
+    }
+    let candidate = offer.and_then(|offer| offer.candidate);
+    if candidate.is_some_and(|version| choice.allows(&version)) { Ok(Some(name)) } else { Ok(None) }
 }

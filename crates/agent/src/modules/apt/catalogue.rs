@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 
 use churten_value::glob;
 
 use super::Apt;
-use crate::host::dpkg::{self, Database};
+use crate::files::lookup;
+use crate::host::dpkg::{self, Database, Package};
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
 
@@ -137,10 +139,11 @@ pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, O
         _ => String::new(),
     };
     let pins: String = specs.iter().map(pin).collect();
+    let own_pins = if pins.is_empty() { Vec::new() } else { lookup::list(Path::new("/etc/apt/preferences.d"))? };
     let with_pins = || {
         let folder = tempfile::tempdir()?;
-        for own in glob::paths("/etc/apt/preferences.d/*") {
-            std::os::unix::fs::symlink(&own, folder.path().join(own.file_name().unwrap_or_default()))?;
+        for own in &own_pins {
+            std::os::unix::fs::symlink(own, folder.path().join(own.file_name().unwrap_or_default()))?;
         }
         std::fs::write(folder.path().join("zzzzzzzz-task"), &pins).map(|()| folder)
     };
@@ -155,6 +158,11 @@ pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, O
         return Ok(HashMap::new());
     }
     Ok(Offer::parse_all(&ask(apt.call, words.word("policy").operands(&names))?))
+}
+
+/// One version of a package that apt offers.
+pub(super) fn describe(apt: &Apt<'_>, name: &str, version: &str) -> Outcome<Package> {
+    Ok(Package::parse(&ask(apt.call, Words::new().word("show").operands(&[format!("{name}={version}")]))?))
 }
 
 /// The packages whose candidate versions provide a name.

@@ -1,11 +1,13 @@
 //! Works out which packages to install, at which versions, and installs them.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use churten_value::{glob, map};
 
 use super::catalogue::{self, Bound, Offer, Spec};
 use super::{Apt, NOTHING_TO_DO, State};
+use crate::files::settings;
 use crate::host::dpkg::{self, Database};
 use crate::host::words::Words;
 use crate::module_utils::{Outcome, fail};
@@ -45,6 +47,9 @@ fn plan(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<Vec<String>> {
         is_met && !could_move && apt.args.state != State::Latest && apt.args.default_release.is_empty()
     };
     let open: Vec<_> = specs.iter().filter(|spec| !is_settled(spec)).cloned().collect();
+    if !apt.args.only_upgrade && open.iter().any(|spec| database.installed(&spec.name).is_none()) {
+        apt.refresh_like_a_first_run(&database)?;
+    }
     let offers = catalogue::offers(apt, &open)?;
     open.iter().filter_map(|spec| choose(apt, &database, &offers, spec).transpose()).collect()
 }
@@ -75,8 +80,8 @@ fn choose(apt: &Apt<'_>, database: &Database, offers: &HashMap<String, Offer>, s
 
 /// A package that a task names is no longer one that `autoremove` may take, even if it came as a dependency.
 fn keep(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<()> {
-    let (database, marks) =
-        (Database::read()?, std::fs::read_to_string("/var/lib/apt/extended_states").unwrap_or_default());
+    let database = Database::read()?;
+    let marks = settings::read(Path::new("/var/lib/apt/extended_states"))?.unwrap_or_default();
     let automatic = dpkg::paragraphs(&marks).filter(|mark| dpkg::field(mark, "Auto-Installed") == "1");
     let automatic =
         automatic.map(|mark| format!("{}:{}", dpkg::field(mark, "Package"), dpkg::field(mark, "Architecture")));

@@ -14,6 +14,7 @@ use std::time::{Duration, SystemTime};
 use churten_value::{Map, map};
 
 use self::catalogue::Spec;
+use crate::files::lookup;
 use crate::host::apt::{self, Retries};
 use crate::host::dpkg::Database;
 use crate::host::program::Ran;
@@ -45,7 +46,7 @@ arguments! {
         state: State = default("present"),
         deb: PathBuf = optional(),
         upgrade: Upgrade = default("no"),
-        update_cache: bool = optional().aliases(&["update-cache"]),
+        update_cache: Option<bool> = optional().aliases(&["update-cache"]),
         cache_valid_time: i64 = default(0),
         retries: Retries = shared(),
         default_release: String = optional().aliases(&["default-release"]),
@@ -64,9 +65,15 @@ arguments! {
         dpkg_options: String = default("force-confdef,force-confold"),
         policy_rc_d: Option<i64> = optional(),
         lock_timeout: i64 = default(60),
-        _needs_no_python_library: bool = default(true).named("auto_install_module_deps"),
+        auto_install_module_deps: bool = default(true),
     }
     exclusive(&["deb", "package", "upgrade"]);
+}
+
+impl Args {
+    fn asks_for_fresh_lists(&self) -> bool {
+        self.update_cache == Some(true) || self.cache_valid_time != 0
+    }
 }
 
 const NOTHING_TO_DO: &str = "upgraded, 0 newly installed, 0 to remove";
@@ -97,7 +104,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let mut cache = apt.refresh()?;
     let is_everything = args.state == State::Latest && args.package.iter().any(|spec| spec == "*");
     match () {
-        _ if !has_work && (args.update_cache || args.cache_valid_time != 0) => {
+        _ if !has_work && args.asks_for_fresh_lists() => {
             cache.insert("changed", cache.is_set("cache_updated"));
             Ok(cache)
         }
@@ -136,13 +143,16 @@ impl Apt<'_> {
     /// Refreshes the lists if the task asks and they are too old, and gives the result's keys about them.
     fn refresh(&self) -> Outcome {
         let Self { call, args } = self;
-        if !Path::new(apt::LISTS).is_dir() && !call.check_mode {
-            call.packaging("apt-get")?.args(["update", "-q"]).succeed()?;
+        if !lookup::is_folder(Path::new(apt::LISTS))? && !call.check_mode {
+            let ran = apt::update(call)?;
+            if !ran.succeeded() {
+                return Err(ran.failure(ran.stderr.trim_end()));
+            }
         }
         let seconds = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
         let before = apt::refreshed();
         let is_old = before.elapsed().is_ok_and(|age| age.as_secs_f64() > args.cache_valid_time as f64);
-        let is_due = (args.update_cache || args.cache_valid_time != 0) && is_old;
+        let is_due = args.asks_for_fresh_lists() && is_old;
         if is_due && !call.check_mode {
             apt::refresh(call, &args.retries, self.lock_timeout())?;
         }
@@ -150,6 +160,23 @@ impl Apt<'_> {
         Ok(
             map! { "cache_updated" => is_due && (call.check_mode || after != seconds(before)), "cache_update_time" => after },
         )
+    }
+
+    /// On a host without `python3-apt`, Ansible refreshes the lists in order to install that, and so a playbook may
+    /// work on a fresh image without ever asking for a refresh. Here it waits until a package has to be installed.
+    fn refresh_like_a_first_run(&self, database: &Database) -> Outcome<()> {
+        let Self { call, args } = self;
+        let is_implied = args.auto_install_module_deps
+            && args.update_cache != Some(false)
+            && database.installed("python3-apt").is_none();
+        if !is_implied || call.check_mode || apt::was_refreshed_by_this_agent() {
+            return Ok(());
+        }
+        let ran = apt::update(call)?;
+        if !ran.succeeded() {
+            call.warn(format!("Failed to update apt cache, so the old lists are used: {}", ran.stderr.trim_end()));
+        }
+        Ok(())
     }
 
     fn lock_timeout(&self) -> Duration {
@@ -218,13 +245,13 @@ impl Apt<'_> {
 
     fn remove(&self, specs: Vec<Spec>) -> Outcome {
         let (args, database) = (self.args, Database::read()?);
-        let is_there = |spec: &Spec| {
-            database.find(&spec.name).is_some_and(|package| {
-                package.is_installed() && spec.allows(&package.version) || args.purge && package.has_files()
-            })
-        };
-        let doomed: Vec<_> =
-            catalogue::expand(self.call, specs)?.into_iter().filter(is_there).map(|spec| spec.to_string()).collect();
+        let mut doomed = Vec::new();
+        for spec in catalogue::expand(self.call, specs)? {
+            let Some(package) = database.find(&spec.name) else { continue };
+            if package.is_installed() && spec.allows(&package.version) || args.purge && package.has_files()? {
+                doomed.push(spec.to_string());
+            }
+        }
         if doomed.is_empty() {
             return Ok(map! { "changed" => false });
         }

@@ -5,6 +5,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use super::Apt;
+use crate::files::lookup;
 use crate::module_utils::{Context, Outcome, fail};
 
 const POLICY: &str = "/usr/sbin/policy-rc.d";
@@ -14,12 +15,12 @@ const SET_ASIDE: &str = "/usr/sbin/policy-rc.d.churten";
 pub(super) fn during<T>(apt: &Apt<'_>, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     let Some(status) = apt.args.policy_rc_d.filter(|_| !apt.call.check_mode) else { return work() };
     let (policy, aside) = (Path::new(POLICY), Path::new(SET_ASIDE));
-    if aside.symlink_metadata().is_ok() {
+    if lookup::entry(aside)?.is_some() {
         return Err(fail(format!(
             "An interrupted run left the host's own {POLICY} at {SET_ASIDE}. Move it back first."
         )));
     }
-    let has_own = policy.symlink_metadata().is_ok();
+    let has_own = lookup::entry(policy)?.is_some();
     if has_own {
         std::fs::rename(policy, aside).cannot("move", policy)?;
     }

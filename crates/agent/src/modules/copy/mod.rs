@@ -11,7 +11,7 @@ use churten_value::Value;
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, mode, tree};
+use crate::files::{checksum, folder_of, mode, tree};
 use crate::host::program::Ran;
 use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, required, shared};
 
@@ -83,6 +83,14 @@ fn expect_folder_of(path: &Path) -> Outcome<()> {
             if error.kind() == std::io::ErrorKind::PermissionDenied { "is not accessible" } else { "does not exist" };
         fail(format!("Destination directory {} {state}", folder_of(path).display()))
     })
+}
+
+/// A destination that the user may replace but not read counts as different, as under Ansible.
+fn has_checksum(destination: &Path, wanted: &str) -> Outcome<bool> {
+    match checksum::of_file::<sha1::Sha1>(destination) {
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Ok(false),
+        found => Ok(found.cannot("read", destination)? == wanted),
+    }
 }
 
 fn invalid(ran: &Ran) -> Stop {

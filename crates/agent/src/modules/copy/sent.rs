@@ -10,10 +10,10 @@ use churten_value::{Map, Value, map, path};
 use md5::{Digest, Md5};
 use sha1::Sha1;
 
-use super::{Args, expect_folder_of, invalid};
+use super::{Args, expect_folder_of, has_checksum, invalid};
 use crate::files::diff::{self, Changes};
 use crate::files::replace::Replacement;
-use crate::files::{UNDESCRIBED, checksum, ends_with_slash, folder_of, tree};
+use crate::files::{UNDESCRIBED, checksum, ends_with_slash, folder_of, lookup, mode, tree};
 use crate::module_utils::{Call, Context, Fetch, Outcome, fail, text};
 
 #[derive(PartialEq, Eq)]
@@ -48,26 +48,20 @@ fn plan<'a>(
         _ => return Err(fail(format!("The source '{}' is not a file.", attachment.name))),
     };
     let named = path.clone();
-    if follow && path.is_symlink() && path.exists() {
+    if follow && path.is_symlink() && lookup::exists(&path)? {
         path = path::real(&path);
     }
-    let need = match path.symlink_metadata() {
-        Ok(_) if !args.force => Need::Nothing,
-        Ok(about) if about.is_dir() => return Err(fail(format!("Destination {} is a directory", path.display()))),
-        Ok(about)
-            if about.is_file()
-                && about.len() == size
-                && checksum::of_file::<Sha1>(&path).is_ok_and(|found| found == checksum) =>
-        {
-            Need::Attributes
-        }
+    let need = match lookup::entry(&path)? {
+        Some(_) if !args.force => Need::Nothing,
+        Some(about) if about.is_dir() => return Err(fail(format!("Destination {} is a directory", path.display()))),
+        Some(about) if about.is_file() && about.len() == size && has_checksum(&path, &checksum)? => Need::Attributes,
         _ => Need::Content,
     };
     Ok(Planned { attachment, path, named, origin, checksum, need })
 }
 
 pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Outcome {
-    let is_into_folder = ends_with_slash(&args.dest) || args.dest.is_dir();
+    let is_into_folder = ends_with_slash(&args.dest) || lookup::is_folder(&args.dest)?;
     if is_into_folder && attachment.name.is_empty() {
         return Err(fail("can not use content with a dir as dest"));
     }
@@ -179,11 +173,18 @@ impl Planned<'_> {
         args.make_folders(call, folder_of(&self.path))?;
         let writing = args.writing.with_attributes(args.attributes(self.attachment.mode));
         let mut replacement = Replacement::begin(call, &writing, &self.path)?;
+        // Ansible's upload has the source's mode, and may be run by its owner.
+        replacement.mode_under_new_owner = self.attachment.mode & 0o777 & !mode::umask() | 0o100;
         let mut output = Summing { file: &replacement.file, md5: Md5::new() };
         fetch.take(self.attachment, &mut output, &self.path)?;
         let mut result = map! { "dest" => text(&self.path), "src" => &self.origin, "md5sum" => format!("{:x}", output.md5.finalize()) };
         replacement.validate(invalid)?;
-        replacement.finish(&mut Changes::default())?.map(|backup| result.insert("backup_file", text(backup)));
+        let backup = if self.path.is_symlink() {
+            replacement.finish_as_new()?
+        } else {
+            replacement.finish(&mut Changes::default())?
+        };
+        backup.map(|backup| result.insert("backup_file", text(backup)));
         Ok(result)
     }
 }

@@ -10,14 +10,15 @@ use md5::Md5;
 use rustix::fs::Access;
 use sha1::Sha1;
 
-use super::{Args, expect_folder_of, invalid};
+use super::{Args, expect_folder_of, has_checksum, invalid};
 use crate::files::diff::Changes;
 use crate::files::replace::{Replacement, Writing};
-use crate::files::{checksum, ends_with_slash, mode, tree};
+use crate::files::{checksum, ends_with_slash, lookup, mode, tree};
 use crate::module_utils::{Call, Context, Outcome, fail, text};
 
 pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
-    let about = source.metadata().map_err(|_| fail(format!("Source {} not found", source.display())))?;
+    let about =
+        source.metadata().map_err(|error| fail(format!("Source {} not found", source.display())).because(error))?;
     rustix::fs::access(source, Access::READ_OK)
         .map_err(|_| fail(format!("Source {} not readable", source.display())))?;
     if !about.is_file() && !about.is_dir() {
@@ -33,11 +34,11 @@ pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
         return Ok(map! { "msg" => message, "changed" => true, "src" => text(source) });
     }
     let name = source.file_name().filter(|_| !ends_with_slash(source)).unwrap_or_default();
-    let mut dest = if args.dest.is_dir() { args.dest.join(name) } else { args.dest.clone() };
-    if args.follow && dest.is_symlink() && dest.exists() {
+    let mut dest = if lookup::is_folder(&args.dest)? { args.dest.join(name) } else { args.dest.clone() };
+    if args.follow && dest.is_symlink() && lookup::exists(&dest)? {
         dest = path::real(&dest);
     }
-    if !args.force && dest.exists() {
+    if !args.force && lookup::exists(&dest)? {
         return Ok(
             map! { "msg" => "file already exists", "src" => text(source), "dest" => text(dest), "changed" => false },
         );
@@ -57,8 +58,9 @@ pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
         is_changed |= merge(call, args, source, &top, &mut Vec::new())?;
         is_changed |= take_ownership(call, args, &top)?;
         attributes = if args.directory_mode.is_some() { args.folder_attributes() } else { attributes };
-    } else if dest.is_symlink() || !dest.is_file() || checksum::of_file::<Sha1>(&dest).ok() != sha1 {
-        let backup = copy_file(call, &args.writing.with_attributes(attributes.clone()), source, &dest, dest.exists())?;
+    } else if dest.is_symlink() || !lookup::is_file(&dest)? || !has_checksum(&dest, &sha1.unwrap_or_default())? {
+        let keeps_mode = lookup::entry(&dest)?.is_some();
+        let backup = copy_file(call, &args.writing.with_attributes(attributes.clone()), source, &dest, keeps_mode)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
         result.insert("changed", true);
         return Ok(result);
@@ -83,10 +85,10 @@ fn copy_file(
     replacement.finish_like(source, keeps_mode)
 }
 
-/// Within a folder, a file that exists keeps its owner and ACL, and a link to one stays a link.
+/// Within a folder, a file that exists keeps its owner, ACL and hard links, and a link to one stays a link.
 fn overwrite(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path) -> Outcome<()> {
     let dest = path::real(dest);
-    let mut replacement = Replacement::begin(call, writing, &dest)?;
+    let mut replacement = Replacement::begin_rewrite(call, writing, &dest)?;
     File::open(source).and_then(|mut file| io::copy(&mut file, &mut replacement.file)).cannot("copy", source)?;
     replacement.finish(&mut Changes::default()).map(drop)
 }
@@ -94,7 +96,7 @@ fn overwrite(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path) -> 
 /// Makes `dest` hold all that `source` does, and tells whether it lacked anything. `above` guards against loops of links.
 fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut Vec<(u64, u64)>) -> Outcome<bool> {
     call.check()?;
-    let is_followed = above.is_empty() || args.local_follow && source.exists();
+    let is_followed = above.is_empty() || args.local_follow && lookup::exists(source)?;
     let about = if is_followed { source.metadata() } else { source.symlink_metadata() }.cannot("read", source)?;
     if about.is_symlink() {
         let target = source.read_link().cannot("read", source)?;
@@ -105,13 +107,12 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
         return Ok(is_changed);
     }
     if about.is_file() {
-        let sum = |path| checksum::of_file::<Sha1>(path).ok();
-        let is_same =
-            dest.metadata().is_ok_and(|old| old.is_file() && old.len() == about.len()) && sum(source) == sum(dest);
+        let is_same = lookup::target(dest)?.is_some_and(|old| old.is_file() && old.len() == about.len())
+            && has_checksum(dest, &checksum::of_file::<Sha1>(source).cannot("read", source)?)?;
         let ownership = args.writing.attributes.ownership();
         match () {
             _ if is_same || call.check_mode => {}
-            _ if dest.is_file() => overwrite(
+            _ if lookup::is_file(dest)? => overwrite(
                 call,
                 &Writing::plain(ownership.with_mode(Some(mode::show(about.mode() & mode::PERMISSIONS).into()))),
                 source,
@@ -127,7 +128,7 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
             source.display()
         )));
     }
-    let is_new = !dest.is_dir();
+    let is_new = !lookup::is_folder(dest)?;
     if is_new && call.check_mode {
         return Ok(true);
     }
@@ -146,6 +147,9 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
 
 fn take_ownership(call: &Call<'_>, args: &Args, top: &Path) -> Outcome<bool> {
     let ownership = args.writing.attributes.ownership();
+    if ownership.is_empty() {
+        return Ok(false);
+    }
     let mut is_changed = ownership.apply(call, top, &mut Changes::default())?;
     tree::walk(call, top, &mut |path| {
         ownership.apply(call, path, &mut Changes::default()).map(|changed| is_changed |= changed)

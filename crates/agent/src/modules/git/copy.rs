@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Args;
+use crate::files::lookup;
 use crate::host::program::{Program, Ran};
 use crate::host::words::Words;
 use crate::module_utils::{Call, Outcome, fail, text};
@@ -26,12 +27,18 @@ enum Named {
 
 impl Copy<'_> {
     fn program(&self, words: Words) -> Program<'_> {
-        let program = self.call.program(&self.git).args(words).untranslated().env("GIT_SSH_COMMAND", &self.ssh);
+        let program = self.call.tool(&self.git).args(words).untranslated().env("GIT_SSH_COMMAND", &self.ssh);
         program.umask(self.umask).folder(Some(&*self.folder).filter(|folder| folder.join(".git").exists()))
     }
 
     fn attempt(&self, words: &[&str]) -> Outcome<Ran> {
         self.program(Words::new().words(words)).run()
+    }
+
+    /// For a command whose status is 1 for "no", and higher for a failure.
+    fn ask(&self, words: &[&str]) -> Outcome<Ran> {
+        let ran = self.attempt(words)?;
+        if matches!(ran.rc, 0 | 1) { Ok(ran) } else { Err(ran.failure(ran.stderr.trim_end())) }
     }
 
     pub(super) fn git(&self, words: &[&str]) -> Outcome<String> {
@@ -67,7 +74,7 @@ impl Copy<'_> {
     /// The branch that is checked out or, when none is, the one that the server began with.
     fn branch(&self) -> Outcome<String> {
         let remotes = format!("refs/remotes/{}/", self.args.remote);
-        let own = self.attempt(&["symbolic-ref", "-q", "HEAD"])?.stdout;
+        let own = self.ask(&["symbolic-ref", "-q", "HEAD"])?.stdout;
         let name = if own.is_empty() {
             self.or_fail(&["symbolic-ref", &format!("{remotes}HEAD")], "find the default branch")?
         } else {
@@ -133,8 +140,8 @@ impl Copy<'_> {
             _ if version == "HEAD" => vec![self.branch()?],
             _ => match self.look_up(version)? {
                 Named::Branch(_) => {
-                    let is_out = self.attempt(&["symbolic-ref", "-q", "HEAD"])?.stdout.trim_end()
-                        == format!("refs/heads/{version}");
+                    let is_out =
+                        self.ask(&["symbolic-ref", "-q", "HEAD"])?.stdout.trim_end() == format!("refs/heads/{version}");
                     let places = (!is_out).then(|| "heads".into()).into_iter().chain([format!("remotes/{remote}")]);
                     places.map(|place: String| format!("+refs/heads/{version}:refs/{place}/{version}")).collect()
                 }
@@ -166,7 +173,7 @@ impl Copy<'_> {
             return step(&["checkout", "--force", version, "--"]).map(drop);
         };
         let (local, upstream) = (format!("refs/heads/{version}"), format!("{remote}/{version}"));
-        if !self.attempt(&["show-ref", "-q", "--verify", &local])?.succeeded() {
+        if !self.ask(&["show-ref", "-q", "--verify", &local])?.succeeded() {
             let Some(depth) = self.depth() else {
                 return step(&["checkout", "--track", "-b", version, &upstream]).map(drop);
             };
@@ -190,7 +197,7 @@ impl Copy<'_> {
 
     /// Tells whether any was missing or at another commit.
     pub(super) fn update_submodules(&self) -> Outcome<bool> {
-        if !self.folder.join(".gitmodules").exists()
+        if !lookup::exists(&self.folder.join(".gitmodules"))?
             || self.git(&["submodule", "status"])?.lines().all(|line| line.starts_with(' '))
         {
             return Ok(false);

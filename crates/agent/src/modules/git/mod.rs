@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use churten_value::{Map, Value, map, path, shell};
 
 use self::copy::Copy;
+use crate::files::lookup;
 use crate::module_utils::{Call, Outcome, arguments, decline, default, fail, optional, required, text};
 
 arguments! {
@@ -89,7 +90,7 @@ fn prepare<'a>(call: &'a Call<'a>, args: &'a Args) -> Outcome<Copy<'a>> {
         url: if args.repo.starts_with(['/', '~']) {
             format!("file://{}", call.expand(&args.repo))
         } else {
-            args.repo.clone()
+            call.expand(&args.repo)
         },
         folder: args.dest.as_deref().map(path::absolute).unwrap_or_default(),
         ssh: ssh_command(call, args),
@@ -98,12 +99,14 @@ fn prepare<'a>(call: &'a Call<'a>, args: &'a Args) -> Outcome<Copy<'a>> {
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let args: Args = call.arguments()?;
+    let mut args: Args = call.arguments()?;
+    args.dest.take_if(|dest| dest.as_os_str().is_empty());
+    args.refspec.take_if(|refspec| refspec.is_empty());
+    args.reference.take_if(|reference| reference.is_empty());
     let copy = prepare(call, &args)?;
     let dot_git = copy.folder.join(".git");
-    let before = (args.dest.is_some() && (dot_git.is_file() || dot_git.join("config").exists()))
-        .then(|| copy.head())
-        .transpose()?;
+    let is_cloned = args.dest.is_some() && (lookup::is_file(&dot_git)? || lookup::exists(&dot_git.join("config"))?);
+    let before = if is_cloned { Some(copy.head()?) } else { None };
     let mut result = map! { "changed" => false, "before" => before.as_ref() };
     let mut is_changed = false;
     match &before {

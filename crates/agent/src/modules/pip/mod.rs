@@ -10,6 +10,7 @@ use churten_value::{map, path, shell};
 
 use self::requirement::Requirement;
 use crate::facts::Interpreters;
+use crate::files::lookup;
 use crate::host::program::{Ran, is_executable};
 use crate::host::words::Words;
 use crate::module_utils::arguments::Choice;
@@ -56,14 +57,19 @@ struct Pip<'a> {
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let args: Args = call.arguments()?;
+    let mut args: Args = call.arguments()?;
+    args.chdir.take_if(|folder| folder.as_os_str().is_empty());
+    args.virtualenv_python.take_if(|python| python.is_empty());
     let umask =
         (!args.umask.is_empty()).then(|| u32::from_str_radix(args.umask.trim_start_matches("0o"), 8)).transpose();
     let named = args.virtualenv.as_ref().filter(|folder| !folder.as_os_str().is_empty());
     let environment = named.map(|folder| path::absolute(&args.chdir.clone().unwrap_or_default().join(folder)));
     let pip = Pip { call, args: &args, environment, umask: umask.context(|| "umask must be an octal integer".into())? };
     let (items, extra) = (items(&args)?, shell::split(&args.extra_args)?);
-    let missing = pip.environment.as_ref().filter(|folder| !folder.join("bin/activate").exists());
+    let missing = match &pip.environment {
+        Some(folder) if !lookup::exists(&folder.join("bin/activate"))? => Some(folder),
+        _ => None,
+    };
     let requirements = args.requirements.as_ref().filter(|file| !file.is_empty());
     let is_idle = items.is_empty() && requirements.is_none();
     if is_idle && missing.is_none() {
@@ -134,7 +140,7 @@ impl Pip<'_> {
     fn run(&self, command: &Words) -> Outcome<Ran> {
         let Self { call, args, .. } = self;
         let (name, words) = command.0.split_first().ok_or_else(|| fail("virtualenv_command is empty"))?;
-        let mut program = call.program(name).args(words).umask(self.umask).streamed();
+        let mut program = call.tool(name).args(words).umask(self.umask).streamed();
         if let Some(folder) = &self.environment {
             program =
                 program.env("PATH", &format!("{}/bin:{}", folder.display(), call.variable("PATH").unwrap_or_default()));
@@ -169,7 +175,7 @@ impl Pip<'_> {
             (None, None) => {
                 const HAS_PIP: &str = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))";
                 match self.args.interpreters.find(self.call) {
-                    Some(python) if self.call.program(&python).args(["-c", HAS_PIP]).run()?.succeeded() => {
+                    Some(python) if self.call.tool(&python).args(["-c", HAS_PIP]).run()?.succeeded() => {
                         return Ok(Words::new().word(text(python)).words(["-m", "pip"]));
                     }
                     _ => self.call.which("pip3"),

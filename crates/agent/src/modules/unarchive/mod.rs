@@ -12,9 +12,12 @@ use churten_value::{Map, map, path};
 
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
+use crate::files::lookup;
 use crate::host::web;
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 arguments! {
     struct Args {
@@ -54,12 +57,12 @@ struct Survey {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    if args.creates.exists() {
+    if lookup::is_visible(&args.creates)? {
         return Ok(
             map! { "changed" => false, "skipped" => true, "msg" => format!("skipped, since {} exists", args.creates.display()) },
         );
     }
-    if !args.dest.is_dir() {
+    if !lookup::is_folder(&args.dest)? {
         return Err(fail(format!("dest '{}' must be an existing dir", args.dest.display())));
     }
     let (path, _folder) = source(call, &args)?;
@@ -68,14 +71,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         .and_then(|mut file| file.read_exact(&mut magic))
         .context(|| format!("Invalid archive '{}'", args.src.display()))?;
     let archive = Archive { call, args: &args, path: &path, dest: &dest };
-    let is_zip = magic == *b"PK" && zip::is_one(&archive)?;
+    let is_zip = zip::is_one(&archive, magic)?;
     if call.check_mode && !is_zip {
         return Ok(
             map! { "changed" => false, "skipped" => true, "msg" => "remote module (ansible.legacy.unarchive) does not support check mode when using gtar" },
         );
     }
     let Survey { files, command, details: mut result } =
-        if is_zip { zip::survey(&archive)? } else { tar::survey(&archive, magic == [0x1f, 0x8b])? };
+        if is_zip { zip::survey(&archive)? } else { tar::survey(&archive, magic == GZIP_MAGIC)? };
     result.update(&map! { "changed" => command.is_some(), "dest" => text(&args.dest), "src" => text(&path) });
     if let Some(command) = command.filter(|_| !call.check_mode) {
         let ran = archive.run(&command)?;
@@ -96,7 +99,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     for name in files.iter().map(String::as_str).chain(tops).filter(is_inside).filter(|_| !call.check_mode) {
         let file: PathBuf = dest.join(name).components().collect();
-        if file.symlink_metadata().is_ok() && args.attributes.apply(call, &file, &mut Changes::default())? {
+        if !args.attributes.is_empty()
+            && lookup::entry(&file)?.is_some()
+            && args.attributes.apply(call, &file, &mut Changes::default())?
+        {
             result.insert("changed", true);
         }
     }
@@ -126,7 +132,7 @@ fn source(call: &Call<'_>, args: &Args) -> Outcome<(PathBuf, Option<::tempfile::
 impl Archive<'_> {
     fn run(&self, command: &Words) -> Outcome<crate::host::program::Ran> {
         let (program, words) = command.0.split_first().ok_or_else(|| fail("There is no command to run."))?;
-        self.call.program(program).args(words).untranslated().folder(Some(self.dest)).run()
+        self.call.tool(program).args(words).untranslated().folder(Some(self.dest)).run()
     }
 
     fn unreadable(&self, why: &str) -> crate::module_utils::Stop {

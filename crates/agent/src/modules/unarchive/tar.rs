@@ -65,6 +65,13 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
         .lines()
         .chain(compared.stderr.lines())
         .any(|line| counts(line) && !line.contains(": : Warning"));
+    let is_fault = |line: &str| line.contains(": Cannot ") && !line.ends_with("No such file or directory");
+    if !differs && (!(0..=2).contains(&compared.rc) || compared.stderr.lines().any(is_fault)) {
+        let complaint = compared.stderr.trim_end();
+        return Err(
+            compared.failure(format!("Could not compare the archive with {}: {complaint}", archive.dest.display()))
+        );
+    }
     Ok(Survey {
         files,
         command: differs.then(|| command(&["--extract"], true)),

@@ -1,18 +1,19 @@
 //! Zip archives, whose listing is compared with the disk here.
 
 use std::collections::HashMap;
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use churten_value::{glob, map};
 use rustix::process::{getgid, getuid};
 
-use super::{Archive, Survey};
-use crate::files::mode;
-use crate::host::accounts::{self, Key};
+use super::{Archive, GZIP_MAGIC, Survey};
+use crate::files::{lookup, mode};
+
 use crate::host::words::Words;
-use crate::module_utils::{Outcome, text};
+use crate::module_utils::{Context, Outcome, text};
 
 fn unzip(archive: &Archive<'_>) -> Outcome<Words> {
     archive
@@ -22,9 +23,32 @@ fn unzip(archive: &Archive<'_>) -> Outcome<Words> {
         .ok_or_else(|| archive.unreadable("Unable to find required 'unzip' binary in the path."))
 }
 
-/// A tar archive starts with the same letters if its first file's name does.
-pub(super) fn is_one(archive: &Archive<'_>) -> Outcome<bool> {
+/// Only `unzip` can tell, and it is asked only about a file that may be one. A zip archive is known by its end, since
+/// it may follow something else, as in an executable jar.
+pub(super) fn is_one(archive: &Archive<'_>, magic: [u8; 2]) -> Outcome<bool> {
+    if magic == GZIP_MAGIC || !ends_like_one(archive.path).cannot("read", archive.path)? {
+        return Ok(false);
+    }
+    if magic != *b"PK" && archive.call.which("unzip").is_none() {
+        return Ok(false);
+    }
     Ok(archive.run(&unzip(archive)?.words(["-l", &text(archive.path)]))?.succeeded())
+}
+
+/// Whether it has a zip's closing record, and is no tar archive whose last file is a zip.
+fn ends_like_one(path: &Path) -> io::Result<bool> {
+    /// The record with the longest comment, as far as `unzip` searches.
+    const LONGEST_ENDING: u64 = 66_000;
+    let mut file = File::open(path)?;
+    let mut header = Vec::new();
+    (&file).take(262).read_to_end(&mut header)?;
+    if header.get(257..) == Some(b"ustar") && !header.starts_with(b"PK\x03\x04") {
+        return Ok(false);
+    }
+    let mut ending = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LONGEST_ENDING)))?;
+    file.take(LONGEST_ENDING).read_to_end(&mut ending)?;
+    Ok(ending.windows(4).any(|bytes| bytes == b"PK\x05\x06"))
 }
 
 /// Some fields, then the rest of the line, which is a name.
@@ -66,9 +90,10 @@ impl Member<'_> {
     }
 }
 
-fn crc(path: &Path) -> Option<u32> {
-    let mut reader = flate2::CrcReader::new(std::fs::File::open(path).ok()?);
-    std::io::copy(&mut reader, &mut std::io::sink()).ok().map(|_| reader.crc().sum())
+fn crc(path: &Path) -> io::Result<u32> {
+    let mut reader = flate2::CrcReader::new(File::open(path)?);
+    io::copy(&mut reader, &mut io::sink())?;
+    Ok(reader.crc().sum())
 }
 
 pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
@@ -77,8 +102,8 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
         archive.run(&unzip(archive)?.words(["-v", &path]))?,
         archive.run(&unzip(archive)?.words(["-Z", "-T", "-s", &path]))?,
     );
-    if !listed.succeeded() {
-        return Err(archive.unreadable(&listed.stderr));
+    if let Some(failed) = [&sums, &listed].into_iter().find(|ran| !ran.succeeded()) {
+        return Err(archive.unreadable(&failed.stderr));
     }
     let sums: HashMap<_, _> = sums
         .stdout
@@ -105,20 +130,21 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
         !any(&args.exclude, member.name) && (args.include.is_empty() || any(&args.include, member.name))
     };
     let (mut files, mut excluded, mut diff) = (Vec::new(), args.exclude.clone(), String::new());
-    for member in listed.stdout.lines().filter_map(member).filter(is_wanted) {
+    let members: Vec<_> = listed.stdout.lines().filter_map(member).filter(is_wanted).collect();
+    for member in &members {
         let (file, kind) = (archive.dest.join(member.name), member.kind());
-        let marks = match file.symlink_metadata() {
-            Err(_) => format!(">{kind}++++++.??"),
-            Ok(about)
+        let marks = match lookup::entry(&file)? {
+            None => format!(">{kind}++++++.??"),
+            Some(about)
                 if [about.is_dir(), about.is_symlink(), about.is_file()] != ['d', 'L', 'f'].map(|one| one == kind) =>
             {
                 format!("c{kind}++++++.??")
             }
-            Ok(about) if args.keep_newer && about.is_file() && about.mtime() > member.time => {
+            Some(about) if args.keep_newer && about.is_file() && about.mtime() > member.time => {
                 excluded.push(member.name.into());
                 continue;
             }
-            Ok(about) => format!(".{kind}{}..??", differences(archive, &member, &file, &about)),
+            Some(about) => format!(".{kind}{}..??", differences(archive, member, &file, &about)?),
         };
         if marks.contains('+') || marks[2..].contains(char::is_alphabetic) {
             diff += &format!("{marks} {}\n", member.name);
@@ -134,31 +160,27 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
         .words(excluded);
     let mut details = map! { "handler" => "ZipArchive" };
     (!diff.is_empty()).then(|| details.insert("diff", map! { "prepared" => &diff }));
-    Ok(Survey { files, command: (!diff.is_empty()).then(|| command.words(["-d", &text(archive.dest)])), details })
+    // When the task's patterns leave nothing, `unzip` is run to fail with its own complaint.
+    let is_needed = !diff.is_empty() || members.is_empty();
+    Ok(Survey { files, command: is_needed.then(|| command.words(["-d", &text(archive.dest)])), details })
 }
 
 /// Letters as `rsync` uses them: content, size, time, permissions, and owner or group.
-fn differences(archive: &Archive<'_>, member: &Member<'_>, file: &Path, about: &Metadata) -> String {
+fn differences(archive: &Archive<'_>, member: &Member<'_>, file: &Path, about: &Metadata) -> Outcome<String> {
     let (attributes, bits) = (&archive.args.attributes, about.mode() & mode::PERMISSIONS);
     let mode = attributes
         .mode
         .as_ref()
         .map_or(Ok(member.mode()), |wanted| mode::resolve(wanted, bits, about.is_dir(), mode::umask()));
-    let uid = attributes
-        .owner
-        .as_ref()
-        .and_then(|name| accounts::user(Key::Name(name)).map(|user| user.uid).or(name.parse().ok()));
-    let gid = attributes
-        .group
-        .as_ref()
-        .and_then(|name| accounts::group(Key::Name(name)).map(|group| group.gid).or(name.parse().ok()));
+    let uid = attributes.uid()?;
+    let gid = attributes.gid()?;
     let is_other_group = about.gid() != gid.unwrap_or(getgid().as_raw());
     let marks = [
-        ('c', about.is_file() && crc(file) != member.crc),
+        ('c', about.is_file() && Some(crc(file).cannot("read", file)?) != member.crc),
         ('s', about.is_file() && about.len() != member.size),
         ('t', about.is_file() && (about.mtime(), about.mtime_nsec()) != (member.time, 0)),
         ('p', !about.is_symlink() && mode != Ok(bits)),
         (if is_other_group { 'g' } else { 'o' }, is_other_group || about.uid() != uid.unwrap_or(getuid().as_raw())),
     ];
-    marks.into_iter().map(|(letter, applies)| if applies { letter } else { '.' }).collect()
+    Ok(marks.into_iter().map(|(letter, applies)| if applies { letter } else { '.' }).collect())
 }

@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, lchown, symlink};
 use std::path::Path;
 
 use super::Args;
-use crate::files::tree;
+use crate::files::{lookup, tree};
 use crate::host::accounts::User;
 use crate::module_utils::{Call, Context, Outcome};
 
@@ -24,7 +24,7 @@ pub(super) fn make(call: &Call<'_>, args: &Args, home: &Path) -> Outcome<()> {
         }
         .cannot("create", &copy)
     })?;
-    let Ok(settings) = std::fs::read("/etc/login.defs") else { return Ok(()) };
+    let Some(settings) = lookup::content(Path::new("/etc/login.defs"))? else { return Ok(()) };
     std::fs::set_permissions(home, Permissions::from_mode(mode(&String::from_utf8_lossy(&settings))))
         .cannot("set the mode of", home)
 }

@@ -1,13 +1,13 @@
 //! `generate_ssh_key`: a key pair of the user's own.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, lchown};
 use std::path::{Path, PathBuf};
 
 use churten_value::{Map, map};
 
 use super::refusal;
-use crate::files::folder_of;
+use crate::files::{folder_of, lookup, sync, temporary_names};
 use crate::host::accounts::User;
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};
@@ -28,7 +28,7 @@ pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcom
         return Ok(Map::new());
     }
     let file = args.key.file.clone().unwrap_or_else(|| format!(".ssh/id_{}", args.key.kind).into());
-    if file.is_relative() && !Path::new(&user.home).exists() && !call.check_mode {
+    if file.is_relative() && !lookup::exists(Path::new(&user.home))? && !call.check_mode {
         return Err(fail(format!("User {} home directory does not exist", user.name))
             .with("name", &user.name)
             .with("rc", 1));
@@ -36,29 +36,39 @@ pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcom
     let private = Path::new(&user.home).join(file);
     let public = private.with_added_extension("pub");
     let mut result = Map::new();
-    match [(&private, "private"), (&public, "public")].into_iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        Some((path, half)) if !args.force => {
-            call.warn(format!(
-                "Found existing ssh key {half} file \"{}\", no force, so skipping ssh-keygen generation",
-                path.display()
-            ));
+    let old_private = lookup::entry(&private)?;
+    let existing = if old_private.is_some() {
+        Some(format!("existing ssh key private file \"{}\"", private.display()))
+    } else if lookup::entry(&public)?.is_some() {
+        Some(format!("existing ssh key public file \"{}\"", public.display()))
+    } else {
+        None
+    };
+    // When it is given a passphrase, Ansible never overwrites a private key, and a key that is in use must not be lost.
+    let is_kept = args.key.passphrase.is_some() && old_private.is_some_and(|about| !about.is_symlink());
+    match existing {
+        Some(existing) if !args.force => {
+            call.warn(format!("Found {existing}, no force, so skipping ssh-keygen generation"));
+        }
+        Some(existing) if is_kept => {
+            call.warn(format!("Found {existing}, which force does not overwrite when ssh_key_passphrase is given"));
         }
         existing => {
-            existing.inspect(|(path, half)| {
-                call.warn(format!("Overwriting existing ssh key {half} file \"{}\"", path.display()))
-            });
+            if let Some(existing) = existing {
+                call.warn(format!("Overwriting {existing}"));
+            }
             if !call.check_mode {
                 generate(call, args, user, &private, &public)?;
             }
             result.insert("changed", true);
         }
     }
-    let listed = private
-        .exists()
-        .then(|| call.program(call.require("ssh-keygen")?).args(["-l", "-f"]).arg(&private).run())
-        .transpose()?;
-    let fingerprint = listed.map(|ran| if ran.succeeded() { ran.stdout } else { ran.stderr }).unwrap_or_default();
-    let content = std::fs::read_to_string(&public).ok();
+    let mut fingerprint = String::new();
+    if lookup::exists(&private)? {
+        let ran = call.program(call.require("ssh-keygen")?).args(["-l", "-f"]).arg(&private).run()?;
+        fingerprint = if ran.succeeded() { ran.stdout } else { ran.stderr };
+    }
+    let content = lookup::if_found(std::fs::read_to_string(&public), &public)?;
     result.update(&map! { "ssh_fingerprint" => fingerprint.trim(), "ssh_key_file" => text(&private), "ssh_public_key" => content.as_deref().map(str::trim) });
     Ok(result)
 }
@@ -71,11 +81,13 @@ fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, pu
     if !folder.exists() {
         DirBuilder::new().mode(0o700).create(folder).and_then(|()| give(folder)).cannot("create", folder)?;
     }
-    let aside = tempfile::Builder::new().prefix(".churten-").tempdir_in(folder).cannot("write in", folder)?;
+    let aside = temporary_names().tempdir_in(folder).cannot("write in", folder)?;
     let made = aside.path().join("key");
     let usual_comment = || format!("ansible-generated on {}", rustix::system::uname().nodename().to_string_lossy());
     let words = Words::new().word("-t").word(&key.kind).option("-b", (key.bits > 0).then_some(key.bits));
-    let words = words.word("-C").word(key.comment.clone().unwrap_or_else(usual_comment)).word("-f").word(text(&made));
+    let comment = key.comment.clone().unwrap_or_else(usual_comment);
+    let comment = if key.passphrase.is_some() { comment } else { call.expand(&comment) };
+    let words = words.word("-C").word(comment).word("-f").word(text(&made));
     // With no terminal, `ssh-keygen` reads the passphrase from its input, where other users cannot see it.
     let answers = format!("{0}\n{0}\n", key.passphrase.as_deref().unwrap_or_default());
     let ran = call
@@ -87,7 +99,11 @@ fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, pu
     if !ran.succeeded() {
         return Err(refusal(args, &ran));
     }
-    let place =
-        |(from, to): (PathBuf, &Path)| give(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to);
-    [(made.with_added_extension("pub"), public), (made, private)].into_iter().try_for_each(place)
+    for (from, to) in [(made.with_added_extension("pub"), public), (made, private)] {
+        if lookup::entry(to)?.is_some() {
+            File::open(&from).and_then(|file| sync(&file)).cannot("write", to)?;
+        }
+        give(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to)?;
+    }
+    Ok(())
 }

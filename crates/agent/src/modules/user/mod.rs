@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use churten_value::{Map, map};
 
 use super::group::require_shadow_suite;
-use crate::files::label;
+use crate::files::{folder_of, label, lookup};
 use crate::host::accounts::{self, Key, User};
 use crate::host::program::Ran;
 use crate::host::words::Words;
@@ -82,10 +82,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if args.seuser.is_some() && !label::is_enabled() {
         call.warn("'seuser' has no effect, since SELinux is not enabled on this host.");
     }
-    if args.local && (args.state == State::Present || accounts::is_local_user(&args.name)) {
+    if args.local && (args.state == State::Present || accounts::is_local_user(&args.name)?) {
         return Err(decline("'local', which needs libuser,"));
     }
-    let user = accounts::user(Key::Name(&args.name)).filter(|_| !args.local);
+    let user = accounts::user(Key::Name(&args.name))?.filter(|_| !args.local);
     let is_present = args.state == State::Present;
     if call.check_mode && user.is_some() != is_present {
         return Ok(map! { "changed" => true });
@@ -111,7 +111,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             result.update(&map! { "append" => args.append, "move_home" => args.move_home });
         }
     }
-    let user = accounts::user(Key::Name(&args.name)).ok_or_else(|| fail(lost(&args)).over(&result))?;
+    let user = accounts::user(Key::Name(&args.name))?.ok_or_else(|| fail(lost(&args)).over(&result))?;
     complete(call, &args, &user, &mut result).map_err(|stop| noting_loss(stop, &args))?;
     Ok(result)
 }
@@ -122,7 +122,7 @@ fn lost(args: &Args) -> String {
 
 /// A failure keeps its own message, and says beside it that the account is gone.
 fn noting_loss(stop: Stop, args: &Args) -> Stop {
-    if accounts::user(Key::Name(&args.name)).is_some() { stop } else { stop.with("notice", lost(args)) }
+    if matches!(accounts::user(Key::Name(&args.name)), Ok(None)) { stop.with("notice", lost(args)) } else { stop }
 }
 
 fn refusal(args: &Args, ran: &Ran) -> Stop {
@@ -130,7 +130,13 @@ fn refusal(args: &Args, ran: &Ran) -> Stop {
 }
 
 fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mut Map) -> Outcome<()> {
-    let program = call.program(call.require(program)?).args(words.operands(&[&args.name])).protected();
+    let mut program = call.program(call.require(program)?).protected();
+    let mut is_hash = false;
+    for word in words.operands(&[&args.name]) {
+        // Ansible expands variables in a password's hash too, which spoils one whose salt is a variable's name.
+        program = program.arg(if is_hash { word.clone() } else { call.expand(&word) });
+        is_hash = word == "-p";
+    }
     let ran = if call.check_mode { Ran::default() } else { program.run()? };
     result.insert("changed", true);
     result.update(&ran.printed());
@@ -140,13 +146,19 @@ fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mu
 fn create(call: &Call<'_>, args: &Args, result: &mut Map) -> Outcome<()> {
     let words = plan::creation(args)?;
     // Older versions of `useradd` make only the last folder of a path.
-    let deep_home = args
-        .home
-        .as_deref()
-        .filter(|home| args.create_home && home.is_absolute() && home.parent().is_some_and(|parent| !parent.is_dir()));
-    deep_home.map(|path| home::make(call, args, path)).transpose()?;
+    let mut deep_home = None;
+    if let Some(path) = &args.home
+        && args.create_home
+        && path.is_absolute()
+        && !lookup::is_folder(folder_of(path))?
+    {
+        home::make(call, args, path)?;
+        deep_home = Some(path);
+    }
     change(call, args, "useradd", words, result).map_err(|stop| noting_loss(stop, args))?;
-    if let Some((path, user)) = deep_home.and_then(|path| Some((path, accounts::user(Key::Name(&args.name))?))) {
+    if let Some(path) = deep_home
+        && let Some(user) = accounts::user(Key::Name(&args.name))?
+    {
         home::give(call, path, &user)?;
     }
     result.update(&map! { "system" => args.system, "create_home" => args.create_home });
@@ -155,7 +167,7 @@ fn create(call: &Call<'_>, args: &Args, result: &mut Map) -> Outcome<()> {
 
 /// Describes the account, and sees to its home, its key and the life of its password.
 fn complete(call: &Call<'_>, args: &Args, user: &User, result: &mut Map) -> Outcome<()> {
-    let others = plan::memberships(user).into_iter().filter(|group| group.gid != user.gid);
+    let others = plan::memberships(user)?.into_iter().filter(|group| group.gid != user.gid);
     result.update(&map! {
         "uid" => user.uid,
         "group" => user.gid,
@@ -169,14 +181,14 @@ fn complete(call: &Call<'_>, args: &Args, user: &User, result: &mut Map) -> Outc
     }
     let path = args.home.as_deref().unwrap_or(Path::new(&user.home));
     let is_placeholder = ["/nonexistent", "/dev/null", "/var/empty"].iter().any(|known| path.as_os_str() == *known);
-    if args.create_home && !is_placeholder && !path.exists() {
+    if args.create_home && !is_placeholder && !lookup::exists(path)? {
         if !call.check_mode {
             home::make(call, args, path).and_then(|()| home::give(call, path, user))?;
         }
         result.insert("changed", true);
     }
     result.update(&key::ensure(call, args, user)?);
-    let ageing = plan::ageing(args);
+    let ageing = plan::ageing(args)?;
     if !ageing.is_empty() {
         change(call, args, "chage", ageing, result)?;
     }

@@ -10,9 +10,17 @@ use crate::module_utils::{Context, Outcome, fail, text};
 
 const DAY: f64 = 86_400.0;
 
+fn find_group(name: &str) -> Outcome<Option<Group>> {
+    if let Ok(gid) = name.trim().parse()
+        && let Some(group) = accounts::group(Key::Id(gid))?
+    {
+        return Ok(Some(group));
+    }
+    accounts::group(Key::Name(name))
+}
+
 fn group(name: &str) -> Outcome<Group> {
-    let numbered = name.trim().parse().ok().and_then(|gid| accounts::group(Key::Id(gid)));
-    numbered.or_else(|| accounts::group(Key::Name(name))).ok_or_else(|| fail(format!("Group {name} does not exist")))
+    find_group(name)?.ok_or_else(|| fail(format!("Group {name} does not exist")))
 }
 
 /// An item may itself be a list with commas.
@@ -29,8 +37,8 @@ fn joined(names: &BTreeSet<String>) -> String {
     names.iter().map(String::as_str).collect::<Vec<_>>().join(",")
 }
 
-pub(super) fn memberships(user: &User) -> Vec<Group> {
-    accounts::all_groups().into_iter().filter(|group| group.members.contains(&user.name)).collect()
+pub(super) fn memberships(user: &User) -> Outcome<Vec<Group>> {
+    Ok(accounts::all_groups()?.into_iter().filter(|group| group.members.contains(&user.name)).collect())
 }
 
 /// The day of `expires` as the shadow file counts it, and as the programs take it. A negative time means never.
@@ -56,7 +64,7 @@ pub(super) fn creation(args: &Args) -> Outcome<Words> {
         .flag("-o", args.uid.is_some() && args.non_unique)
         .option("-Z", args.seuser.as_ref().filter(|_| label::is_enabled()))
         .option("-g", args.group.as_ref())
-        .flag("-N", args.group.is_none() && group(&args.name).is_ok())
+        .flag("-N", args.group.is_none() && find_group(&args.name)?.is_some())
         .option("-G", (!groups.is_empty()).then(|| joined(&groups)))
         .option("-c", args.comment.as_ref())
         .option("-d", args.home.as_ref().map(text))
@@ -74,13 +82,20 @@ pub(super) fn creation(args: &Args) -> Outcome<Words> {
 
 pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
     let gid = args.group.as_deref().map(group).transpose()?.map(|group| group.gid);
-    let groups = args.groups.as_deref().map(wanted_groups).transpose()?.filter(|wanted| {
-        let current: BTreeSet<_> = memberships(user).into_iter().map(|group| group.name).collect();
-        if args.append { !wanted.is_subset(&current) } else { *wanted != current }
-    });
+    let mut groups = None;
+    if let Some(given) = &args.groups {
+        let wanted = wanted_groups(given)?;
+        let current: BTreeSet<_> = memberships(user)?.into_iter().map(|group| group.name).collect();
+        let is_right = if args.append { wanted.is_subset(&current) } else { wanted == current };
+        if !is_right {
+            groups = Some(wanted);
+        }
+    }
     let uid = args.uid.filter(|uid| *uid != i64::from(user.uid));
     let home = args.home.as_ref().map(text).filter(|home| *home != user.home);
-    let shadow = accounts::shadow(&user.name);
+    let sets_password = args.password.is_some() && args.update_password == Update::Always;
+    let needs_shadow = sets_password || args.password_lock.is_some() || args.expires.is_some();
+    let shadow = if needs_shadow { accounts::shadow(&user.name)? } else { None };
     let expires = shadow.as_ref().map_or(0, |shadow| shadow.expires);
     let hash =
         if user.password.len() > 1 { &user.password } else { shadow.as_ref().map_or("", |shadow| &shadow.password) };
@@ -106,14 +121,15 @@ pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
         .option("-p", password))
 }
 
-pub(super) fn ageing(args: &Args) -> Words {
+pub(super) fn ageing(args: &Args) -> Outcome<Words> {
     let wanted = [args.password_expire_min, args.password_expire_max, args.password_expire_warn];
-    let Some(shadow) = wanted.iter().any(Option::is_some).then(|| accounts::shadow(&args.name)).flatten() else {
-        return Words::new();
-    };
+    if wanted.iter().all(Option::is_none) {
+        return Ok(Words::new());
+    }
+    let Some(shadow) = accounts::shadow(&args.name)? else { return Ok(Words::new()) };
     let current = [("-m", shadow.shortest_life), ("-M", shadow.longest_life), ("-W", shadow.warning)];
-    current
+    Ok(current
         .into_iter()
         .zip(wanted)
-        .fold(Words::new(), |words, ((option, now), days)| words.option(option, days.filter(|days| *days != now)))
+        .fold(Words::new(), |words, ((option, now), days)| words.option(option, days.filter(|days| *days != now))))
 }

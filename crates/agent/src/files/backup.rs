@@ -1,0 +1,45 @@
+//! The copy that `backup` leaves beside a file.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::{folder_of, inherit, lookup, sync, temporary_names};
+use crate::module_utils::{Context, Outcome};
+
+/// Ansible's name holds the module's process id. One agent makes many backups, so it counts on from its own.
+pub(super) fn free_name(path: &Path) -> Outcome<PathBuf> {
+    let moment = jiff::ZonedDateTime::now().strftime("%Y-%m-%d@%H:%M:%S~").to_string();
+    let mut number = u64::from(std::process::id());
+    loop {
+        let name = path.with_added_extension(format!("{number}.{moment}"));
+        if lookup::entry(&name)?.is_none() {
+            return Ok(name);
+        }
+        number += 1;
+    }
+}
+
+/// Gives the backup's path, if there was a file to back up.
+pub(super) fn make(path: &Path) -> Outcome<Option<PathBuf>> {
+    let Some(about) = lookup::target(path)? else { return Ok(None) };
+    let backup = free_name(path)?;
+    copy(path, &about, &backup).cannot("make a backup of", path)?;
+    Ok(Some(backup))
+}
+
+fn copy(path: &Path, about: &Metadata, backup: &Path) -> io::Result<()> {
+    let mut copy = temporary_names().tempfile_in(folder_of(path))?;
+    io::copy(&mut File::open(path)?, copy.as_file_mut())?;
+    inherit::remove_acl(copy.as_file())?;
+    if !inherit::owner(copy.as_file(), about)? {
+        inherit::set_group(copy.as_file(), about.gid())?;
+    }
+    inherit::permissions(copy.as_file(), path, about)?;
+    inherit::times(copy.as_file(), about)?;
+    // It is about to be the only copy of the old content.
+    sync(copy.as_file())?;
+    copy.persist(backup)?;
+    Ok(())
+}
