@@ -3,7 +3,7 @@
 
 use std::io;
 
-use churten_protocol::{Order, Report, Wire, encode, read};
+use churten_protocol::{ToAgent, FromAgent, Wire, encode, read};
 
 fn decode<T: Wire>(mut frame: &[u8]) -> io::Result<Vec<u8>> {
     encode(&read::<T>(&mut frame)?)
@@ -19,6 +19,6 @@ fn check<T: Wire>(body: &[u8]) {
 }
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
-    check::<Order>(body);
-    check::<Report>(body);
+    check::<ToAgent>(body);
+    check::<FromAgent>(body);
 });

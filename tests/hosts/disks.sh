@@ -40,3 +40,14 @@ if [[ $PYTHON != none ]]; then
   shows 'run through Python'
   [[ $(cat /home/pat/note) == b ]]
 fi
+
+# The login has an agent in its home, but the become user has nowhere to run one.
+account sam
+mount -o remount,size=16m /var/tmp
+tasks='[{copy: {content: "{{ item }}", dest: /tmp/served}, loop: [a, b], become: true, become_user: www-data}, ping: ]'
+play 2 -u sam <<<"$tasks"
+shows "No agent can run as 'www-data'"
+if [[ $PYTHON != none ]]; then
+  CHURTEN_PYTHON=$PYTHON again 0 -u sam -e 'ansible_python_interpreter=/usr/bin/python3 ansible_shell_allow_world_readable_temp=true'
+  [[ $(cat /tmp/served) == b && $(stat -c %U /tmp/served) == www-data ]]
+fi

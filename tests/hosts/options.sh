@@ -1,4 +1,4 @@
-# The options of the ssh, sudo and su plugins. Every expectation here holds for Ansible too.
+# The options of the ssh, sudo and su plugins. All but the last refusal holds for Ansible too.
 account pat
 account other
 

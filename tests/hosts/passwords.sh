@@ -25,8 +25,18 @@ shows 'Incorrect su password'
 echo 'Defaults requiretty' >/etc/sudoers.d/terminal
 again 0 -u pat -b --become-password-file right
 again 0 -u other -b
+# The same, from a sudo that gives its reason in another language.
+printf '#!/bin/sh\nif (: </dev/tty) 2>/dev/null; then exec sudo "$@"; fi\necho "sudo: ほかの言語" >&2; exit 1\n' >/usr/local/bin/foreign-sudo
+chmod 755 /usr/local/bin/foreign-sudo
+again 0 -u other -b -e ansible_become_exe=foreign-sudo
 
 unset ANSIBLE_PRIVATE_KEY_FILE
 play 0 -u pat --connection-password-file right <<<'- ping:'
 again 4 -u pat --connection-password-file wrong
 shows 'Permission denied'
+
+# A server that hangs up after a password is not tried again, since that could lock the account.
+printf '#!/bin/sh\necho tried >>/srv/tries; printf Password: >/dev/tty; read -r _ </dev/tty; echo "Connection closed by 127.0.0.1" >&2; exit 255\n' >hangs-up
+chmod 755 hangs-up
+again 4 -u pat --connection-password-file wrong -e ansible_ssh_executable=./hangs-up
+[[ $(cat /srv/tries) == tried ]]

@@ -4,6 +4,7 @@
 //! `link` serves the controller, `module` is what every module is built from, `modules` has one file for each, and
 //! `facts`, `files` and `host` are what they share. `python` runs the modules that are not native.
 
+mod cache;
 mod facts;
 mod files;
 mod host;
@@ -25,11 +26,13 @@ pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let outcome = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["check", checksum] => check(checksum),
-        ["serve", nonce, ref key @ ..] => link::serve(Role::Login, nonce, key.first().copied()),
+        ["serve", nonce, ref key @ ..] => link::serve(Role::Ssh, nonce, key.first().copied()),
+        ["local", nonce, key] => link::serve(Role::Local, nonce, Some(key)),
         ["become", nonce, ..] => link::serve(Role::Become, nonce, None),
         ["job"] => link::job::run(),
         _ => Err(io::Error::other("this program is started by churten")),
     };
+    files::temporary::remove_record();
     outcome.map_or_else(
         |error| {
             writeln!(io::stderr(), "churten-agent: {error}").ok();

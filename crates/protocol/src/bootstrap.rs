@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use churten_value::shell;
 
-use crate::{Conversation, Failure};
+use crate::{Failure, WatchedProcess};
 
 /// Where to look for a cache first. Every place is tried, since any may be full, missing or mounted `noexec`.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub struct Upload<'a> {
 }
 
 /// Gives the agent for a system such as `Linux x86_64`. The flag tells whether the host has `gzip`.
-pub type Supply<'a> = dyn Fn(&str, bool) -> Result<Upload<'a>, Failure> + 'a;
+pub type UploadSource<'a> = dyn Fn(&str, bool) -> Result<Upload<'a>, Failure> + 'a;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROTOCOL: &str = env!("PROTOCOL_HASH");
@@ -65,7 +65,7 @@ pub fn script(role: &str, nonce: &str, key: &str, cache: Cache) -> String {
 }
 
 /// The script in a form that survives `sudo -i` and `sudo -s`, which let a shell expand every `$` in the command.
-pub fn shielded(script: &str) -> String {
+pub fn without_dollar_signs(script: &str) -> String {
     let spelled = script.replace('%', "%%").replace('\\', "\\134").replace('$', "\\044").replace('\'', "\\047");
     format!("eval \"`printf '{spelled}'`\"")
 }
@@ -77,16 +77,16 @@ pub fn installed(role: &str, nonce: &str, path: &str) -> String {
 
 /// Serves the script until the agent says that it is ready. Frames follow.
 pub fn complete(
-    conversation: &mut Conversation,
+    process: &mut WatchedProcess,
     nonce: &str,
-    supply: &Supply<'_>,
-    patience: Duration,
+    upload_source: &UploadSource<'_>,
+    time_limit: Duration,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<(), Failure> {
     // One upload for each place, and the last word.
     for _ in 0..5 {
-        let marker = conversation.marker(nonce, patience, cancelled)?;
-        conversation.gates.clear();
+        let marker = process.marker(nonce, time_limit, cancelled)?;
+        process.password_prompts.clear();
         match marker.split(' ').collect::<Vec<_>>()[..] {
             ["ready", VERSION, PROTOCOL] => return Ok(()),
             ["ready", version, ref protocol @ ..]
@@ -97,20 +97,20 @@ pub fn complete(
                 )));
             }
             ["send", system, machine, ref gzip @ ..] => {
-                let upload = supply(&format!("{system} {machine}"), !gzip.is_empty())?;
+                let upload = upload_source(&format!("{system} {machine}"), !gzip.is_empty())?;
                 let filter = if upload.gzipped { "gzip -dc" } else { "cat" };
                 let header = format!("{} {} {filter}\n", upload.bytes.len(), upload.checksum);
-                conversation.say(header.as_bytes(), patience, cancelled)?;
-                conversation.say(&upload.bytes, patience, cancelled)?;
+                process.say(header.as_bytes(), time_limit, cancelled)?;
+                process.say(&upload.bytes, time_limit, cancelled)?;
             }
             ["nowhere"] => break,
             _ => return Err(Failure::Ended),
         }
     }
-    let complaint = conversation.complaint(&[crate::Stream::Errors]);
+    let error_output = process.error_output(&[crate::Stream::Errors]);
     let reason = "The agent could not be stored and run in the home folder, /var/tmp, /tmp or /dev/shm. \
         Install it on the host and set churten_agent_path.";
-    Err(Failure::NoAgent(format!("{reason} {complaint}").trim_end().into()))
+    Err(Failure::NoAgent(format!("{reason} {error_output}").trim_end().into()))
 }
 
 fn is_version(word: &str) -> bool {
@@ -139,9 +139,8 @@ mod tests {
         ] {
             let mut command = std::process::Command::new("echo");
             command.arg(format!("N ready {words}"));
-            let mut conversation = Conversation::start(command, false, Vec::new()).unwrap();
-            let outcome =
-                complete(&mut conversation, "N", &|_, _| Err(Failure::Ended), Duration::from_secs(60), &|| false);
+            let mut process = WatchedProcess::start(command, false, Vec::new()).unwrap();
+            let outcome = complete(&mut process, "N", &|_, _| Err(Failure::Ended), Duration::from_secs(60), &|| false);
             assert_eq!(outcome.is_ok(), is_accepted, "{words}");
             assert_eq!(matches!(outcome, Err(Failure::NoAgent(_))), !is_accepted, "{words}");
         }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use churten_value::shell;
 
-use crate::conversation::Prompt;
-use crate::{Failure, Gate, Stream};
+use crate::process::PromptText;
+use crate::{Failure, PasswordPrompt, Stream};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Become {
@@ -79,15 +79,15 @@ impl Become {
         Ok(words)
     }
 
-    pub fn gate(&self, nonce: &str) -> Gate {
+    pub fn password_prompt(&self, nonce: &str) -> PasswordPrompt {
         let prompt = if self.program() == "sudo" && self.secret().is_some() {
-            Prompt::Containing(prompt(nonce))
+            PromptText::Containing(prompt(nonce))
         } else if self.prompts.is_empty() {
-            Prompt::Usual
+            PromptText::Usual
         } else {
-            Prompt::Words(self.prompts.clone())
+            PromptText::Words(self.prompts.clone())
         };
-        Gate {
+        PasswordPrompt {
             program: self.program().into(),
             password: self.secret().cloned(),
             prompt,
@@ -97,13 +97,13 @@ impl Become {
     }
 
     /// Why the change of user failed, in the phrases that playbooks test for.
-    pub fn explain(&self, failure: &Failure, complaint: &str, patience: Duration) -> String {
+    pub fn explain(&self, failure: &Failure, error_output: &str, time_limit: Duration) -> String {
         let program = self.program();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| error_output.contains(phrase));
         match failure {
             Failure::NoAgent(reason) => reason.clone(),
             Failure::Silent => {
-                format!("Timeout ({}s) waiting for privilege escalation prompt: {complaint}", patience.as_secs())
+                format!("Timeout ({}s) waiting for privilege escalation prompt: {error_output}", time_limit.as_secs())
             }
             Failure::WrongPassword(_) => format!("Incorrect {program} password"),
             Failure::MissingPassword(_) => format!("Missing {program} password"),
@@ -111,7 +111,7 @@ impl Become {
                 format!("Missing {program} password")
             }
             _ if says(&["Authentication fail", "incorrect password"]) => format!("Incorrect {program} password"),
-            _ => format!("Could not become '{}' with {program}: {complaint}", self.user),
+            _ => format!("Could not become '{}' with {program}: {error_output}", self.user),
         }
     }
 }

@@ -3,6 +3,7 @@
 
 use std::io::{self, Read};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::wire::{Input, fields, invalid, variants};
 use crate::{Attachment, Background, Become, Content, Reply, Request, Wire};
@@ -20,12 +21,14 @@ pub struct Run {
     /// How many replies that end the queue the controller had taken from this channel when it sent the request.
     pub epoch: u32,
     pub become_: Option<Become>,
+    /// How long the controller lets the link be silent before it gives the host up.
+    pub silence_limit: Duration,
     pub request: Request,
 }
 
 /// From the controller to an agent.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Order {
+pub enum ToAgent {
     Run(Box<Run>),
     /// Part of an offered attachment. An empty part ends it.
     Data {
@@ -39,13 +42,24 @@ pub enum Order {
     },
     /// Drops every queue and ends the running commands.
     Cancel,
-    /// Asks for a `Beat`.
+    /// Asks for a `Heartbeat`.
     Ping,
+    /// Answers the `Heartbeat` that has this `sent_at`.
+    HeartbeatSeen {
+        sent_at: u64,
+    },
+    /// Asks how many requests the agent of a lost link accepted, and keeps it from starting any other.
+    Revoke {
+        channel: u32,
+        nonce: String,
+    },
+    /// The link ends on purpose, so nobody will ask what it accepted.
+    Goodbye,
 }
 
 /// From an agent to the controller.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Report {
+pub enum FromAgent {
     Reply {
         channel: u32,
         reply: Reply,
@@ -55,8 +69,20 @@ pub enum Report {
         channel: u32,
         reason: String,
     },
-    /// In place of a reply, from a become agent to its parent: a fresh login might differ, so the request was not run.
-    Stale,
+    /// In place of a reply: no agent can run as the become user, so the request was not run.
+    NoAgent {
+        channel: u32,
+        reason: String,
+    },
+    /// In place of a reply: a fresh login might differ, so this request was not run, and no later one will be.
+    Stale {
+        channel: u32,
+    },
+    /// Answers `Revoke`, with no number if the host has no record of that link.
+    Revoked {
+        channel: u32,
+        accepted: Option<u64>,
+    },
     Output {
         channel: u32,
         stderr: bool,
@@ -78,7 +104,14 @@ pub enum Report {
         channel: u32,
     },
     /// The agent is alive.
-    Beat,
+    Heartbeat {
+        /// In microseconds since the agent started.
+        sent_at: u64,
+        /// How many requests it has read from the link.
+        accepted: u64,
+        /// Whether the host's record of that number is right.
+        is_recorded: bool,
+    },
 }
 
 fields!(Attachment: name, mode, content);
@@ -86,14 +119,16 @@ fields!(Background: limit, dir, python_interpreters);
 fields!(Become: method, user, password, executable, flags, directory, prompts, timeout);
 fields!(Request: module, args, check_mode, diff, no_log, verbosity, environment, shell_executable, timeout, stream, syslog_facility,
     attachments, background);
-fields!(Run: channel, epoch, become_, request);
+fields!(Run: channel, epoch, become_, silence_limit, request);
 variants!(Content: 0 Bytes(bytes), 1 File(path), 2 Folder, 3 Link(target), 4 Offered { size, checksum },
     5 Kept { bytes, checksum });
 variants!(Reply: 0 Done(result), 1 Declined(reason), 2 Dropped, 3 TimedOut, 4 Cancelled);
-variants!(Order: 0 Run(run), 1 Data { channel, transfer, bytes }, 2 Abandon { channel }, 3 Cancel, 4 Ping);
-variants!(Report: 16 Reply { channel, reply }, 17 Refused { channel, reason }, 18 Stale,
+variants!(ToAgent: 0 Run(run), 1 Data { channel, transfer, bytes }, 2 Abandon { channel }, 3 Cancel, 4 Ping,
+    5 HeartbeatSeen { sent_at }, 6 Revoke { channel, nonce }, 7 Goodbye);
+variants!(FromAgent: 16 Reply { channel, reply }, 17 Refused { channel, reason }, 18 Stale { channel },
     19 Output { channel, stderr, text }, 20 Want { channel, transfer, attachments }, 21 Taken { channel, transfer },
-    22 Beat, 23 Finishing { channel });
+    22 Heartbeat { sent_at, accepted, is_recorded }, 23 Finishing { channel }, 24 NoAgent { channel, reason },
+    25 Revoked { channel, accepted });
 
 fn too_large() -> io::Error {
     invalid(format!("a message is larger than the limit of {} MiB", MAX_FRAME >> 20))
@@ -144,28 +179,28 @@ mod tests {
 
     use super::*;
 
-    fn report() -> Report {
+    fn report() -> FromAgent {
         let text = Str::from("{{ é }}").with_trust(true);
         let result =
             map! { "text" => text, "all" => vec![Value::None, 1.5.into(), (-7).into(), map! { 1 => true }.into()] };
-        Report::Reply { channel: 7, reply: Reply::Done(result) }
+        FromAgent::Reply { channel: 7, reply: Reply::Done(result) }
     }
 
     #[test]
     fn messages_survive_but_trust_does_not() {
-        let read: Report = read(&mut &encode(&report()).unwrap()[..]).unwrap();
+        let read: FromAgent = read(&mut &encode(&report()).unwrap()[..]).unwrap();
         assert_eq!(read, report());
-        assert!(matches!(read, Report::Reply { reply: Reply::Done(result), .. } if result.is_plain()));
+        assert!(matches!(read, FromAgent::Reply { reply: Reply::Done(result), .. } if result.is_plain()));
     }
 
     #[test]
     fn any_cut_or_changed_byte_is_an_error() {
         let frame = encode(&report()).unwrap();
         for at in 0..frame.len() {
-            assert!(read::<Report>(&mut &frame[..at]).is_err());
+            assert!(read::<FromAgent>(&mut &frame[..at]).is_err());
             let mut changed = frame.clone();
             changed[at] ^= 0x40;
-            assert!(read::<Report>(&mut &changed[..]).is_err());
+            assert!(read::<FromAgent>(&mut &changed[..]).is_err());
         }
     }
 
@@ -175,7 +210,7 @@ mod tests {
         let deep = [&start[..], &[6, 1, 0, 0, 0].repeat(100_000)].concat();
         let wide = [&start[..], &[6, 255, 255, 255, 255]].concat();
         for (body, phrase) in [(deep, "deeper"), (wide, "limit")] {
-            assert!(Report::take(&mut Input::new(&body)).unwrap_err().to_string().contains(phrase));
+            assert!(FromAgent::take(&mut Input::new(&body)).unwrap_err().to_string().contains(phrase));
         }
     }
 }

@@ -3,15 +3,15 @@
 
 pub mod bootstrap;
 mod catalogue;
-mod conversation;
 mod escalation;
 mod frame;
+mod process;
 mod request;
 mod wire;
 
 pub use catalogue::{NATIVE_MODULES, native_module};
-pub use conversation::{Conversation, Failure, Gate, Stream, nonce, write_patiently};
 pub use escalation::Become;
-pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, MAX_FRAME, Order, Report, Run, encode, read};
+pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, FromAgent, MAX_FRAME, Run, ToAgent, encode, read};
+pub use process::{Failure, PasswordPrompt, Stream, WatchedProcess, nonce, write_or_give_up};
 pub use request::{Attachment, Background, Content, Foreign, Reply, Request};
 pub use wire::Wire;

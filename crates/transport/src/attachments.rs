@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use churten_protocol::{Attachment, CHUNK, CHUNKS_IN_FLIGHT, Content, Order};
+use churten_protocol::{Attachment, CHUNK, CHUNKS_IN_FLIGHT, Content, ToAgent};
 use sha1::{Digest, Sha1};
 
 use crate::{LinkError, lock};
@@ -96,7 +96,7 @@ impl Transfer {
     }
 
     /// The next chunk, if there is room for it. A file that cannot be read ends early, and so fails its checksum.
-    pub(crate) fn next(&mut self, channel: u32, sources: &[Option<Source>]) -> Option<Order> {
+    pub(crate) fn next(&mut self, channel: u32, sources: &[Option<Source>]) -> Option<ToAgent> {
         if self.weight >= CHUNKS_IN_FLIGHT * CHUNK {
             return None;
         }
@@ -118,6 +118,6 @@ impl Transfer {
             self.in_flight.push_back(bytes.len() + 256);
             self.weight += bytes.len() + 256;
         }
-        Some(Order::Data { channel, transfer: self.number, bytes: bytes.into() })
+        Some(ToAgent::Data { channel, transfer: self.number, bytes: bytes.into() })
     }
 }

@@ -1,133 +1,201 @@
-//! An ordered queue of requests to one host as one user.
+//! An ordered queue of requests to one host as one user. Requests that provably never started move to a new link when
+//! theirs is lost or stale. One that may have started is never sent again.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use churten_protocol::{Order, Reply, Report, Request, Run, encode};
+use churten_protocol::{FromAgent, Reply, Request, Run, ToAgent, encode};
 
-use crate::attachments::{self, Checksums, Source, Transfer};
-use crate::connect::Connector;
-use crate::link::Port;
-use crate::links::Lease;
-use crate::{Become, LinkError};
+use crate::attachments::{self, Source, Transfer};
+use crate::link::ChannelReceiver;
+use crate::links::{LinkHandle, Pool};
+use crate::{Become, LinkError, Target};
 
 /// How long an agent has to say how a cancelled request ended.
 const CANCEL_GRACE: Duration = Duration::from_secs(1);
 
-/// What carries a channel's requests. Ours leads to an agent; one that can only run, put and fetch fits here too.
-pub trait Lane: Send {
-    fn send(&mut self, request: Request) -> Result<(), LinkError>;
-    fn receive(&mut self, output: &mut dyn FnMut(bool, &str)) -> Result<Reply, LinkError>;
+/// Dropping it drops the requests that have not started.
+pub struct Channel {
+    pool: Arc<Pool>,
+    target: Target,
+    become_: Option<Become>,
+    handle: Arc<LinkHandle>,
+    /// Taken only when the channel is dropped.
+    receiver: Option<ChannelReceiver>,
+    unanswered: VecDeque<Unanswered>,
+    is_reusable: bool,
 }
 
-/// Dropping it drops the requests that have not started.
-pub struct Channel(Box<dyn Lane>);
+struct Unanswered {
+    /// Always a `ToAgent::Run`.
+    message: ToAgent,
+    /// Where its offered attachments are.
+    sources: Vec<Option<Source>>,
+    /// Its place among all the requests of the link, from 1. It has none unless all of it was written.
+    number: Option<u64>,
+}
+
+/// What became of the oldest unanswered request on the present link.
+enum Answer {
+    Given(Result<Reply, LinkError>),
+    Stale,
+    Lost,
+}
 
 impl Channel {
-    pub fn new(lane: impl Lane + 'static) -> Self {
-        Self(Box::new(lane))
+    pub(crate) fn open(pool: Arc<Pool>, target: &Target, become_: Option<&Become>) -> Result<Self, LinkError> {
+        let handle = pool.link(target)?;
+        Ok(Self {
+            receiver: Some(handle.0.open_channel()),
+            handle,
+            pool,
+            target: target.clone(),
+            become_: become_.cloned(),
+            unanswered: VecDeque::new(),
+            is_reusable: true,
+        })
     }
 
     /// Does not wait for the answer. After an error, the request is not in the queue.
-    pub fn send(&mut self, request: Request) -> Result<(), LinkError> {
-        self.0.send(request)
+    pub fn send(&mut self, mut request: Request) -> Result<(), LinkError> {
+        let link = &self.handle.0;
+        let receiver = self.receiver.as_ref().ok_or_else(|| link.loss())?;
+        let sources = attachments::prepare(&mut request.attachments, &self.pool.checksums)?;
+        let message = ToAgent::Run(Box::new(Run {
+            channel: receiver.channel,
+            epoch: receiver.epoch,
+            become_: self.become_.clone(),
+            silence_limit: link.silence_limit(),
+            request,
+        }));
+        let number = self.write(receiver.channel, &message)?;
+        self.unanswered.push_back(Unanswered { message, sources, number });
+        Ok(())
+    }
+
+    fn write(&self, channel: u32, message: &ToAgent) -> Result<Option<u64>, LinkError> {
+        let frame = encode(message)
+            .map_err(|error| LinkError::Failed(format!("The task cannot be sent to the host: {error}")))?;
+        if self.pool.connector.is_cancelled() {
+            return Ok(None);
+        }
+        self.handle.0.expect_reply(channel);
+        Ok(self.handle.0.write_request(&frame, &|_| self.pool.connector.is_cancelled()))
     }
 
     /// The reply to the oldest unanswered request. `output` gets its partial output, and whether that is standard error.
     pub fn receive(&mut self, output: &mut dyn FnMut(bool, &str)) -> Result<Reply, LinkError> {
-        self.0.receive(output)
-    }
-}
-
-pub(crate) struct AgentLane {
-    lease: Arc<Lease>,
-    port: Option<Port>,
-    become_: Option<Become>,
-    connector: Arc<Connector>,
-    checksums: Arc<Checksums>,
-    /// For each unanswered request, where its offered attachments are.
-    unanswered: VecDeque<Vec<Option<Source>>>,
-    is_reusable: bool,
-}
-
-impl AgentLane {
-    pub(crate) fn new(
-        lease: Arc<Lease>,
-        become_: Option<Become>,
-        connector: Arc<Connector>,
-        checksums: Arc<Checksums>,
-    ) -> Self {
-        let port = Some(lease.0.open_port());
-        Self { lease, port, become_, connector, checksums, unanswered: VecDeque::new(), is_reusable: true }
-    }
-}
-
-impl Lane for AgentLane {
-    fn send(&mut self, mut request: Request) -> Result<(), LinkError> {
-        let link = &self.lease.0;
-        let port = self.port.as_ref().ok_or_else(|| link.loss())?;
-        let sources = attachments::prepare(&mut request.attachments, &self.checksums)?;
-        let channel = port.channel;
-        let run = Run { channel, epoch: port.epoch, become_: self.become_.clone(), request };
-        let frame = encode(&Order::Run(Box::new(run)))
-            .map_err(|error| LinkError::Failed(format!("The task cannot be sent to the host: {error}")))?;
-        self.unanswered.push_back(sources);
-        if !self.connector.is_cancelled() {
-            link.expect_reply(channel);
-            link.write(&frame, &|_| self.connector.is_cancelled());
-        }
-        Ok(())
+        let reply = self.wait_on_any_link(output);
+        self.unanswered.pop_front();
+        reply
     }
 
-    fn receive(&mut self, output: &mut dyn FnMut(bool, &str)) -> Result<Reply, LinkError> {
-        let link = &self.lease.0;
-        let port = self.port.as_mut().ok_or_else(|| link.loss())?;
-        let sources = self.unanswered.pop_front().ok_or_else(|| LinkError::Failed("No request is waiting.".into()))?;
-        let mut transfer: Option<Transfer> = None;
+    fn wait_on_any_link(&mut self, output: &mut dyn FnMut(bool, &str)) -> Result<Reply, LinkError> {
+        let mut has_reconnected = false;
         loop {
-            while !self.connector.is_cancelled()
-                && let Some(order) = transfer.as_mut().and_then(|transfer| transfer.next(port.channel, &sources))
-            {
-                link.order(&order, &|_| self.connector.is_cancelled());
-            }
-            let is_overdue = self.connector.cancelled.get().is_some_and(|since| since.elapsed() > CANCEL_GRACE);
-            match port.next(if is_overdue { Duration::ZERO } else { Duration::from_millis(200) }) {
-                Ok(Report::Reply { reply, .. }) => {
-                    port.epoch += u32::from(reply.drops_queue());
-                    return Ok(reply);
+            let handle = match self.wait(output) {
+                Answer::Given(reply) => return reply,
+                Answer::Stale => self.pool.link(&self.target)?,
+                Answer::Lost if has_reconnected => return Err(self.handle.0.loss()),
+                Answer::Lost => {
+                    has_reconnected = true;
+                    self.reconnect_if_never_started()?
                 }
-                Ok(Report::Finishing { .. }) if self.connector.is_cancelled() => {
+            };
+            self.move_to(handle)?;
+        }
+    }
+
+    fn wait(&mut self, output: &mut dyn FnMut(bool, &str)) -> Answer {
+        let link = &self.handle.0;
+        let connector = &self.pool.connector;
+        let (Some(receiver), Some(oldest)) = (&mut self.receiver, self.unanswered.front()) else {
+            return Answer::Given(Err(LinkError::Failed("No request is waiting.".into())));
+        };
+        let mut transfer: Option<Transfer> = None;
+        Answer::Given(loop {
+            while !connector.is_cancelled()
+                && let Some(data) =
+                    transfer.as_mut().and_then(|transfer| transfer.next(receiver.channel, &oldest.sources))
+            {
+                link.send(&data, &|_| connector.is_cancelled());
+            }
+            let is_overdue = connector.cancelled.get().is_some_and(|since| since.elapsed() > CANCEL_GRACE);
+            match receiver.next(if is_overdue { Duration::ZERO } else { Duration::from_millis(200) }) {
+                Ok(FromAgent::Reply { reply, .. }) => {
+                    receiver.epoch += u32::from(reply.drops_queue());
+                    break Ok(reply);
+                }
+                Ok(FromAgent::Finishing { .. }) if connector.is_cancelled() => {
                     self.is_reusable = false;
                     let reason =
                         "The run was interrupted. A package manager is at work on the host, and is left to finish.";
-                    return Err(LinkError::Failed(reason.into()));
+                    break Err(LinkError::Failed(reason.into()));
                 }
-                Ok(Report::Refused { reason, .. }) => return Err(LinkError::Failed(reason)),
-                Ok(Report::Output { stderr, text, .. }) if !is_overdue => output(stderr, &text),
-                Ok(Report::Want { transfer: number, attachments, .. }) => {
+                Ok(FromAgent::Refused { reason, .. }) => break Err(LinkError::Failed(reason)),
+                Ok(FromAgent::NoAgent { reason, .. }) => break Err(LinkError::NoAgent(reason)),
+                Ok(FromAgent::Stale { .. }) if connector.is_cancelled() => break Ok(Reply::Cancelled),
+                Ok(FromAgent::Stale { .. }) => return Answer::Stale,
+                Ok(FromAgent::Output { stderr, text, .. }) if !is_overdue => output(stderr, &text),
+                Ok(FromAgent::Want { transfer: number, attachments, .. }) => {
                     transfer = Some(Transfer::new(number, attachments))
                 }
-                Ok(Report::Taken { transfer: number, .. }) => {
+                Ok(FromAgent::Taken { transfer: number, .. }) => {
                     transfer.iter_mut().for_each(|transfer| transfer.taken(number))
                 }
-                Err(RecvTimeoutError::Disconnected) if !self.connector.is_cancelled() => return Err(link.loss()),
+                Err(RecvTimeoutError::Disconnected) if !connector.is_cancelled() => return Answer::Lost,
                 Err(error) if is_overdue || error == RecvTimeoutError::Disconnected => {
                     self.is_reusable = false;
-                    return Ok(Reply::Cancelled);
+                    break Ok(Reply::Cancelled);
                 }
                 _ => {}
             }
+        })
+    }
+
+    /// A request that was written in full never started only if the host's own record says so.
+    fn reconnect_if_never_started(&self) -> Result<Arc<LinkHandle>, LinkError> {
+        let lost = &self.handle.0;
+        let Some(number) = self.unanswered.front().and_then(|oldest| oldest.number) else {
+            return self.pool.link(&self.target);
+        };
+        if self.target == Target::Local || !lost.may_have_missed(number) {
+            return Err(lost.loss());
         }
+        let handle = self.pool.link(&self.target).map_err(|_| lost.loss())?;
+        match lost.revoke(&handle.0, &|| self.pool.connector.is_cancelled()) {
+            Some(accepted) if accepted < number => Ok(handle),
+            _ => Err(lost.loss()),
+        }
+    }
+
+    /// Sends every unanswered request again. None has started, since a channel's requests start in order.
+    fn move_to(&mut self, handle: Arc<LinkHandle>) -> Result<(), LinkError> {
+        let receiver = handle.0.open_channel();
+        let channel = receiver.channel;
+        let epoch = receiver.epoch;
+        let earlier = self.receiver.replace(receiver).ok_or_else(|| self.handle.0.loss())?;
+        std::mem::replace(&mut self.handle, handle).0.abandon(earlier.channel);
+        for mut waiting in std::mem::take(&mut self.unanswered) {
+            if let ToAgent::Run(run) = &mut waiting.message {
+                run.channel = channel;
+                // One that the earlier agent would have dropped stays as far behind.
+                run.epoch = epoch.wrapping_sub(earlier.epoch.wrapping_sub(run.epoch));
+            }
+            waiting.number = self.write(channel, &waiting.message)?;
+            self.unanswered.push_back(waiting);
+        }
+        Ok(())
     }
 }
 
-impl Drop for AgentLane {
+impl Drop for Channel {
     fn drop(&mut self) {
-        match self.port.take() {
-            Some(port) if self.is_reusable && self.unanswered.is_empty() => self.lease.0.return_port(port),
-            Some(port) => self.lease.0.abandon(port.channel),
+        match self.receiver.take() {
+            Some(receiver) if self.is_reusable && self.unanswered.is_empty() => self.handle.0.return_channel(receiver),
+            Some(receiver) => self.handle.0.abandon(receiver.channel),
             None => {}
         }
     }

@@ -9,7 +9,7 @@ use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use churten_protocol::bootstrap::{self, Cache};
-use churten_protocol::{Conversation, Failure, Stream, nonce};
+use churten_protocol::{Failure, Stream, WatchedProcess, nonce};
 use churten_value::shell;
 
 use crate::{AgentImage, LinkError, Ssh, lock, ssh};
@@ -18,6 +18,25 @@ use crate::{AgentImage, LinkError, Ssh, lock, ssh};
 const HANDSHAKES: usize = 8;
 const EXTRA_TRIES: u32 = 4;
 pub(crate) const LOCAL_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A session whose agent has said that it is ready.
+pub(crate) struct StartedAgent {
+    pub(crate) process: WatchedProcess,
+    pub(crate) nonce: String,
+}
+
+/// How an attempt to log in failed.
+pub(crate) enum LoginFailure {
+    /// Nothing has run on the host, and no password was refused.
+    Repeatable(String),
+    Final(LinkError),
+}
+
+impl From<LinkError> for LoginFailure {
+    fn from(error: LinkError) -> Self {
+        Self::Final(error)
+    }
+}
 
 pub(crate) struct Connector {
     image: AgentImage,
@@ -58,22 +77,22 @@ impl Connector {
         command
     }
 
-    pub(crate) fn local(&self) -> Result<Conversation, LinkError> {
+    pub(crate) fn local(&self) -> Result<StartedAgent, LinkError> {
         let nonce = nonce();
         let failed = |reason: String| LinkError::Failed(format!("Could not start the local agent: {reason}"));
-        let mut command = self.local_shell(&bootstrap::script("serve", &nonce, self.image.key, Cache::Temporary));
+        let mut command = self.local_shell(&bootstrap::script("local", &nonce, self.image.key, Cache::Temporary));
         command.process_group(0);
-        let mut conversation =
-            Conversation::start(command, false, Vec::new()).map_err(|error| failed(error.to_string()))?;
-        match self.greet(&mut conversation, &nonce, 6 * LOCAL_TIMEOUT) {
-            Ok(()) => Ok(conversation),
+        let mut process =
+            WatchedProcess::start(command, false, Vec::new()).map_err(|error| failed(error.to_string()))?;
+        match self.start_agent(&mut process, &nonce, 6 * LOCAL_TIMEOUT) {
+            Ok(()) => Ok(StartedAgent { process, nonce }),
             Err((Failure::NoAgent(reason), _)) => Err(LinkError::NoAgent(reason)),
             Err((_, reason)) => Err(failed(reason)),
         }
     }
 
-    pub(crate) fn remote(&self, ssh: &Ssh) -> Result<Conversation, LinkError> {
-        let patience = 6 * ssh.timeout();
+    pub(crate) fn remote(&self, ssh: &Ssh) -> Result<StartedAgent, LinkError> {
+        let time_limit = 6 * ssh.timeout();
         self.retrying(ssh, || {
             let nonce = nonce();
             let script = match &ssh.agent_path {
@@ -82,33 +101,50 @@ impl Connector {
             };
             let remote = format!("exec /bin/sh -c {}", shell::quote(&script));
             self.paced(ssh, || {
-                let mut conversation = ssh.start(&["-T"], &remote, Vec::new())?;
-                match self.greet(&mut conversation, &nonce, patience) {
-                    Ok(()) => Ok(conversation),
-                    Err((failure, complaint)) => Err(ssh::unreachable(&failure, &complaint, patience)),
+                let mut process = ssh.start(&["-T"], &remote, Vec::new())?;
+                match self.start_agent(&mut process, &nonce, time_limit) {
+                    Ok(()) => Ok(StartedAgent { process, nonce: nonce.clone() }),
+                    Err((failure, error_output)) => match ssh::unreachable(&failure, &error_output, time_limit) {
+                        LinkError::Unreachable(reason) if !process.has_typed_password() => {
+                            Err(LoginFailure::Repeatable(reason))
+                        }
+                        error => Err(error.into()),
+                    },
                 }
             })
         })
     }
 
-    fn greet(&self, conversation: &mut Conversation, nonce: &str, patience: Duration) -> Result<(), (Failure, String)> {
-        let supply = |system: &str, gzip| self.image.upload(system, gzip);
-        bootstrap::complete(conversation, nonce, &supply, patience, &|| self.is_cancelled()).map_err(|failure| {
-            conversation.finish(if failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
-            (failure, conversation.complaint(&[Stream::Errors, Stream::Output]))
+    fn start_agent(
+        &self,
+        process: &mut WatchedProcess,
+        nonce: &str,
+        time_limit: Duration,
+    ) -> Result<(), (Failure, String)> {
+        let upload_source = |system: &str, gzip| self.image.upload(system, gzip);
+        bootstrap::complete(process, nonce, &upload_source, time_limit, &|| self.is_cancelled()).map_err(|failure| {
+            process.finish(if failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
+            (failure, process.error_output(&[Stream::Errors, Stream::Output]))
         })
     }
 
-    pub(crate) fn retrying<T>(&self, ssh: &Ssh, attempt: impl Fn() -> Result<T, LinkError>) -> Result<T, LinkError> {
+    pub(crate) fn retrying<T>(&self, ssh: &Ssh, attempt: impl Fn() -> Result<T, LoginFailure>) -> Result<T, LinkError> {
         let (mut retries, mut extra) = (0, 0);
         loop {
             let started = Instant::now();
-            let outcome = attempt();
-            let Err(LinkError::Unreachable(reason)) = &outcome else { return outcome };
-            let pause = if reason.contains("Permission denied") || reason.contains("incorrect password") {
-                // More tries could lock the account.
+            let reason = match attempt() {
+                Ok(done) => return Ok(done),
+                Err(LoginFailure::Final(error)) => return Err(error),
+                Err(LoginFailure::Repeatable(reason)) => reason,
+            };
+            let outcome = Err(LinkError::Unreachable(reason.clone()));
+            let pause = if reason.contains("Permission denied") {
+                // The server has refused the keys, and more tries could get this machine banned.
                 return outcome;
-            } else if extra < EXTRA_TRIES && ssh::was_turned_away(reason) && started.elapsed() < ssh.timeout() / 2 {
+            } else if extra < EXTRA_TRIES
+                && ssh::was_dropped_before_login(&reason)
+                && started.elapsed() < ssh.timeout() / 2
+            {
                 self.pace_all.store(true, Ordering::Relaxed);
                 extra += 1;
                 Duration::from_millis(50 << extra)

@@ -10,7 +10,7 @@ mod links;
 mod raw;
 mod ssh;
 
-pub use channel::{Channel, Lane};
+pub use channel::Channel;
 pub use churten_protocol::Become;
 pub use image::{AgentBuild, AgentImage};
 pub use links::Links;

@@ -3,11 +3,11 @@
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::time::{Duration, Instant};
 
-use churten_protocol::{Conversation, Failure, Reply, Stream, nonce};
+use churten_protocol::{Failure, Reply, Stream, WatchedProcess, nonce};
 use churten_value::{MAX_TEXT, map, shell};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::connect::{Connector, LOCAL_TIMEOUT};
+use crate::connect::{Connector, LOCAL_TIMEOUT, LoginFailure};
 use crate::{Become, LinkError, Target, ssh};
 
 pub(crate) fn run(
@@ -35,7 +35,7 @@ pub(crate) fn run(
         (None, Some(executable)) => format!("{executable} -c {}", shell::quote(command)),
         (None, None) => command.into(),
     };
-    let gates = || become_.iter().map(|become_| become_.gate(&nonce)).collect();
+    let password_prompts = || become_.iter().map(|become_| become_.password_prompt(&nonce)).collect();
     let session = Session { connector, target, become_, nonce: &nonce, timeout };
     match target {
         Target::Local => {
@@ -43,21 +43,20 @@ pub(crate) fn run(
             if become_.is_none() {
                 shell.process_group(0);
             }
-            let started = Conversation::start(shell, become_.is_some(), gates());
+            let started = WatchedProcess::start(shell, become_.is_some(), password_prompts());
             session.follow(started.map_err(|error| LinkError::Failed(format!("Could not run /bin/sh: {error}")))?)
         }
         // With a terminal, ssh would read a password that starts with `~` as an escape.
-        // The outer error is tried again, so it holds only failures that come before a login. Without a terminal, the
-        // command's own complaints cannot be told from those of ssh.
+        // Without a terminal, the command's own error output cannot be told from that of ssh.
         Target::Ssh(ssh) => connector.retrying(ssh, || {
             let terminal = if ssh.use_tty { "-tt" } else { "-T" };
-            match session.follow(ssh.start(&[terminal, "-e", "none", "--"], &line, gates())?) {
+            match session.follow(ssh.start(&[terminal, "-e", "none", "--"], &line, password_prompts())?) {
                 Err(LinkError::Unreachable(reason)) if ssh.use_tty && ssh::never_logged_in(&reason) => {
-                    Err(LinkError::Unreachable(reason))
+                    Err(LoginFailure::Repeatable(reason))
                 }
-                outcome => Ok(outcome),
+                outcome => Ok(outcome?),
             }
-        })?,
+        }),
     }
 }
 
@@ -70,30 +69,33 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn follow(&self, mut conversation: Conversation) -> Result<Reply, LinkError> {
-        let outcome = self.converse(&mut conversation);
-        if *self.target == Target::Local && !conversation.has_exited() {
-            kill_process_group(Pid::from_child(&conversation.child), Signal::KILL).ok();
+    fn follow(&self, mut process: WatchedProcess) -> Result<Reply, LinkError> {
+        let outcome = self.wait_for_result(&mut process);
+        if *self.target == Target::Local && !process.has_exited() {
+            kill_process_group(Pid::from_child(&process.child), Signal::KILL).ok();
         }
-        conversation.finish(Duration::ZERO);
+        process.finish(Duration::ZERO);
         outcome
     }
 
-    fn converse(&self, conversation: &mut Conversation) -> Result<Reply, LinkError> {
+    fn wait_for_result(&self, process: &mut WatchedProcess) -> Result<Reply, LinkError> {
         let started = Instant::now();
         if self.become_.is_some() {
-            let marker = conversation.marker(self.nonce, self.patience(), &|| self.connector.is_cancelled());
-            marker.map_err(|failure| self.explain(conversation, &failure))?;
-            conversation.gates.clear();
+            let marker = process.marker(self.nonce, self.time_limit(), &|| self.connector.is_cancelled());
+            marker.map_err(|failure| self.explain(process, &failure))?;
+            process.password_prompts.clear();
         }
         if *self.target == Target::Local {
-            conversation.input = None;
+            process.input = None;
         }
         let status = loop {
-            let is_open = conversation.is_open(Stream::Output);
-            let status = conversation.child.try_wait().ok().flatten();
-            let heard = conversation.listen(Duration::from_millis(if is_open && status.is_none() { 100 } else { 1 }));
-            conversation.answer_prompts().map_err(|failure| self.explain(conversation, &failure))?;
+            let is_open = process.is_open(Stream::Output);
+            let status = process
+                .child
+                .try_wait()
+                .map_err(|error| LinkError::Failed(format!("Could not learn how the command ended: {error}")))?;
+            let heard = process.listen(Duration::from_millis(if is_open && status.is_none() { 100 } else { 1 }));
+            process.answer_prompts().map_err(|failure| self.explain(process, &failure))?;
             match status {
                 Some(status) if !heard => break status,
                 _ if self.connector.is_cancelled() => return Ok(Reply::Cancelled),
@@ -102,7 +104,7 @@ impl Session<'_> {
             }
             if [Stream::Output, Stream::Errors, Stream::Terminal]
                 .iter()
-                .any(|stream| conversation.heard(*stream).len() > MAX_TEXT)
+                .any(|stream| process.heard(*stream).len() > MAX_TEXT)
             {
                 return Err(LinkError::Failed(format!(
                     "The command printed more than the limit of {} MiB.",
@@ -111,24 +113,23 @@ impl Session<'_> {
             }
         };
         if *self.target != Target::Local && status.code().is_none_or(|code| code == 255) {
-            return Err(self.explain(conversation, &Failure::Ended));
+            return Err(self.explain(process, &Failure::Ended));
         }
-        let [stdout, stderr] = [Stream::Output, Stream::Errors]
-            .map(|stream| String::from_utf8_lossy(conversation.heard(stream)).into_owned());
+        let [stdout, stderr] =
+            [Stream::Output, Stream::Errors].map(|stream| String::from_utf8_lossy(process.heard(stream)).into_owned());
         let rc = status.code().or(status.signal().map(|signal| -signal));
         Ok(Reply::Done(map! { "rc" => rc, "stdout" => stdout, "stderr" => stderr }))
     }
 
-    fn patience(&self) -> Duration {
+    fn time_limit(&self) -> Duration {
         match self.target {
             Target::Local => self.become_.map_or(LOCAL_TIMEOUT, |become_| become_.timeout),
             Target::Ssh(ssh) => 2 * ssh.timeout(),
         }
     }
 
-    fn explain(&self, conversation: &mut Conversation, failure: &Failure) -> LinkError {
-        let status =
-            conversation.finish(if *failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
+    fn explain(&self, process: &mut WatchedProcess, failure: &Failure) -> LinkError {
+        let status = process.finish(if *failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
         let is_ssh = match failure {
             Failure::WrongPassword(program) => program == "ssh",
             Failure::Ended => {
@@ -139,10 +140,10 @@ impl Session<'_> {
         };
         match self.become_.filter(|_| !is_ssh) {
             Some(become_) => {
-                let complaint = conversation.complaint(&[Stream::Output, Stream::Errors, Stream::Terminal]);
-                LinkError::Failed(become_.explain(failure, &complaint, self.patience()))
+                let error_output = process.error_output(&[Stream::Output, Stream::Errors, Stream::Terminal]);
+                LinkError::Failed(become_.explain(failure, &error_output, self.time_limit()))
             }
-            None => ssh::unreachable(failure, &conversation.complaint(&[Stream::Errors]), self.patience()),
+            None => ssh::unreachable(failure, &process.error_output(&[Stream::Errors]), self.time_limit()),
         }
     }
 }

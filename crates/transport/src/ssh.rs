@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-use churten_protocol::{Conversation, Failure, Gate};
+use churten_protocol::{Failure, PasswordPrompt, WatchedProcess};
 use churten_value::path;
 use sha1::{Digest, Sha1};
 
@@ -148,19 +148,24 @@ impl Ssh {
     }
 
     /// Starts `ssh` where Ctrl-C cannot reach it: the link must outlive the interrupt, to carry the order to cancel.
-    pub(crate) fn start(&self, flags: &[&str], remote: &str, mut gates: Vec<Gate>) -> Result<Conversation, LinkError> {
+    pub(crate) fn start(
+        &self,
+        flags: &[&str],
+        remote: &str,
+        mut password_prompts: Vec<PasswordPrompt>,
+    ) -> Result<WatchedProcess, LinkError> {
         let mut command = self.command(flags, Some(remote))?;
         let program = command.get_program().display().to_string();
         let started = if let Some(password) = self.secret() {
-            gates.insert(0, Gate::ssh(password, self.password_prompt.as_deref()));
+            password_prompts.insert(0, PasswordPrompt::ssh(password, self.password_prompt.as_deref()));
             command.env("SSH_ASKPASS_REQUIRE", "never");
-            Conversation::start(command, true, gates)
+            WatchedProcess::start(command, true, password_prompts)
         } else if File::open("/dev/tty").is_ok() {
             // It stays in the foreground, where it can ask about a host's key or for a key's passphrase.
-            without_interrupts(|| Conversation::start(command, false, gates))
+            without_interrupts(|| WatchedProcess::start(command, false, password_prompts))
         } else {
             command.process_group(0);
-            Conversation::start(command, false, gates)
+            WatchedProcess::start(command, false, password_prompts)
         };
         started.map_err(|error| LinkError::Unreachable(format!("Could not run {program}: {error}")))
     }
@@ -169,42 +174,45 @@ impl Ssh {
     pub(crate) fn stop_sharing(&self) {
         if self.shares_connections()
             && let Ok(command) = self.command(&["-O", "stop"], None)
-            && let Ok(mut conversation) = Conversation::start(command, false, Vec::new())
+            && let Ok(mut process) = WatchedProcess::start(command, false, Vec::new())
         {
-            conversation.finish(self.timeout());
+            process.finish(self.timeout());
         }
     }
 }
 
 /// Whether a busy server dropped the connection before it said anything, as sshd does past `MaxStartups`.
-pub(crate) fn was_turned_away(complaint: &str) -> bool {
+pub(crate) fn was_dropped_before_login(error_output: &str) -> bool {
     ["_exchange_identification", "Connection closed by", "Connection reset by"]
         .iter()
-        .any(|sign| complaint.contains(sign))
+        .any(|sign| error_output.contains(sign))
 }
 
 /// Whether ssh says that it got no further than the server's first line. Its messages are never translated.
-pub(crate) fn never_logged_in(complaint: &str) -> bool {
-    complaint.contains("ssh: connect to host")
-        || complaint.contains("_exchange_identification: Connection closed")
-        || complaint.contains("_exchange_identification: read: ")
+pub(crate) fn never_logged_in(error_output: &str) -> bool {
+    error_output.contains("ssh: connect to host")
+        || error_output.contains("_exchange_identification: Connection closed")
+        || error_output.contains("_exchange_identification: read: ")
 }
 
-pub(crate) fn unreachable(failure: &Failure, complaint: &str, patience: Duration) -> LinkError {
+pub(crate) fn unreachable(failure: &Failure, error_output: &str, time_limit: Duration) -> LinkError {
     LinkError::Unreachable(match failure {
         Failure::NoAgent(reason) => return LinkError::NoAgent(reason.clone()),
         Failure::Cancelled => return LinkError::Failed("The run was interrupted.".into()),
-        Failure::WrongPassword(_) => format!("Invalid/incorrect password: {complaint}"),
+        Failure::WrongPassword(_) => format!("Invalid/incorrect password: {error_output}"),
         Failure::UnknownHostKey => "Failed to connect to the host via ssh: Host key verification failed. \
             To log in with a password, first add the host's key to known_hosts."
             .into(),
         Failure::Silent => {
-            format!("Failed to connect to the host via ssh: no answer in {} seconds. {complaint}", patience.as_secs())
+            format!(
+                "Failed to connect to the host via ssh: no answer in {} seconds. {error_output}",
+                time_limit.as_secs()
+            )
         }
-        _ if complaint.is_empty() => {
+        _ if error_output.is_empty() => {
             "Failed to connect to the host via ssh: the session ended without a reason.".into()
         }
-        _ => format!("Failed to connect to the host via ssh: {complaint}"),
+        _ => format!("Failed to connect to the host via ssh: {error_output}"),
     })
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{folder_of, inherit, lookup, sync, temporary_names};
+use super::{folder_of, inherit, lookup, sync, temporary};
 use crate::module_utils::{Context, Outcome};
 
 /// Ansible's name holds the module's process id. One agent makes many backups, so it counts on from its own.
@@ -30,7 +30,7 @@ pub(super) fn make(path: &Path) -> Outcome<Option<PathBuf>> {
 }
 
 fn copy(path: &Path, about: &Metadata, backup: &Path) -> io::Result<()> {
-    let mut copy = temporary_names().tempfile_in(folder_of(path))?;
+    let mut copy = temporary::names_in(folder_of(path)).tempfile_in(folder_of(path))?;
     io::copy(&mut File::open(path)?, copy.as_file_mut())?;
     inherit::remove_acl(copy.as_file())?;
     if !inherit::owner(copy.as_file(), about)? {

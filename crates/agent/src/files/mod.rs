@@ -12,6 +12,7 @@ pub(crate) mod lookup;
 pub(crate) mod mode;
 pub(crate) mod replace;
 pub(crate) mod settings;
+pub(crate) mod temporary;
 pub(crate) mod times;
 pub(crate) mod tree;
 mod writing;
@@ -67,13 +68,6 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 pub(crate) fn ends_with_slash(path: &Path) -> bool {
     path.as_os_str().as_bytes().ends_with(b"/")
-}
-
-/// For what is made beside a path and then renamed over it.
-pub(crate) fn temporary_names() -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".churten-");
-    builder
 }
 
 /// Waits until a file's data is on the disk, on a file system that can tell.

@@ -13,7 +13,7 @@ use tempfile::TempPath;
 
 use super::diff::Changes;
 pub(crate) use super::writing::Writing;
-use super::{folder_of, inherit, label, lookup, mode, sync, temporary_names};
+use super::{folder_of, inherit, label, lookup, mode, sync, temporary};
 use crate::host::program::Ran;
 use crate::module_utils::{Call, Context, Outcome, Stop, fail};
 
@@ -38,7 +38,7 @@ fn stage(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
     {
         return Ok((file, None));
     }
-    let (file, name) = temporary_names().tempfile_in(folder)?.into_parts();
+    let (file, name) = temporary::names_in(folder).tempfile_in(folder)?.into_parts();
     Ok((file, Some(name)))
 }
 
@@ -207,6 +207,6 @@ impl<'a> Replacement<'a> {
     fn link(&self) -> io::Result<TempPath> {
         let own = format!("/proc/self/fd/{}", self.file.as_raw_fd());
         let link = |name: &Path| Ok(linkat(CWD, &own, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
-        Ok(temporary_names().make_in(folder_of(self.path), link)?.into_temp_path())
+        Ok(temporary::names_in(folder_of(self.path)).make_in(folder_of(self.path), link)?.into_temp_path())
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{folder_of, lookup, temporary_names};
+use super::{folder_of, lookup, temporary};
 use crate::module_utils::{Call, Context, Outcome};
 
 /// Visits everything below a folder, parents first, without following links.
@@ -40,6 +40,6 @@ pub(crate) fn make_folder(folder: &Path) -> io::Result<bool> {
 
 /// Makes a link under a temporary name, then renames it over whatever is at the path.
 pub(crate) fn swap_in(path: &Path, link: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
-    let made = temporary_names().make_in(folder_of(path), link)?;
+    let made = temporary::names_in(folder_of(path)).make_in(folder_of(path), link)?;
     std::fs::rename(made.path(), path)
 }

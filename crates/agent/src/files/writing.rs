@@ -10,7 +10,7 @@ use churten_value::shell;
 
 use super::attributes::Attributes;
 use super::diff::Changes;
-use super::{backup, temporary_names};
+use super::{backup, temporary};
 use crate::host::program::Ran;
 use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, shared, text};
 
@@ -61,7 +61,7 @@ impl Writing {
         if !self.validate.contains("%s") {
             return Err(fail(format!("validate must contain %s: {}", self.validate)));
         }
-        let folder = temporary_names()
+        let folder = temporary::names()
             .permissions(Permissions::from_mode(0o700))
             .tempdir()
             .context(|| "Could not make a folder to validate in".into())?;

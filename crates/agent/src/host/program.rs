@@ -324,8 +324,7 @@ pub(crate) fn create(name: &str) -> Outcome<(tempfile::TempDir, PathBuf, File)> 
     let name = Path::new(name).file_name().unwrap_or("script".as_ref());
     let beside_agent = std::env::current_exe().ok().and_then(|agent| Some(agent.parent()?.to_path_buf()));
     let create = |place: PathBuf| {
-        let folder = tempfile::Builder::new()
-            .prefix("churten-")
+        let folder = crate::files::temporary::names_in(&place)
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir_in(place)
             .ok()?;

@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use churten_protocol::{Order, Reply, Report, Request, Run, encode, write_patiently};
+use churten_protocol::{FromAgent, Reply, Request, Run, ToAgent, encode, write_or_give_up};
 use churten_value::map;
 
-use super::{Agent, job};
+use super::{Agent, Role, job};
 use crate::module_utils::{Outcome, Stop, fail};
 use crate::{lock, modules};
 
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_millis(500);
 pub(super) enum Listener {
     Nobody,
     Module { transfer: u32, chunks: Sender<Arc<[u8]>> },
-    Deputy(Arc<File>),
+    BecomeAgent(Arc<File>),
 }
 
 pub(super) struct Channel {
@@ -36,15 +36,15 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub(super) fn pass_on(&self, order: &Order) {
+    pub(super) fn forward(&self, order: &ToAgent) {
         match (&*lock(&self.listener), order) {
-            (Listener::Module { transfer, chunks }, Order::Data { transfer: number, bytes, .. })
+            (Listener::Module { transfer, chunks }, ToAgent::Data { transfer: number, bytes, .. })
                 if transfer == number =>
             {
                 chunks.send(bytes.clone()).ok();
             }
-            (Listener::Deputy(input), _) => {
-                encode(order).and_then(|frame| write_patiently(input, &frame, &|_| false)).ok();
+            (Listener::BecomeAgent(input), _) => {
+                encode(order).and_then(|frame| write_or_give_up(input, &frame, &|_| false)).ok();
             }
             _ => {}
         }
@@ -98,11 +98,11 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         self.channel.abandoned.store(true, Ordering::Relaxed);
-        self.channel.pass_on(&Order::Abandon { channel: self.channel.number });
+        self.channel.forward(&ToAgent::Abandon { channel: self.channel.number });
     }
 }
 
-fn module_thread() -> thread::Builder {
+pub(super) fn module_thread() -> thread::Builder {
     thread::Builder::new().stack_size(16 << 20)
 }
 
@@ -114,21 +114,21 @@ fn work<'scope>(
 ) {
     let mut epoch = 0;
     for mut run in queued.iter().take_while(|_| !channel.is_abandoned()) {
-        let reply = |reply| Report::Reply { channel: channel.number, reply };
-        let report = if agent.is_cancelled() {
-            reply(Reply::Cancelled)
-        } else if let Some(login) = &agent.login {
-            if login.is_current() { reply(perform(agent, channel, run.request, scope)) } else { Report::Stale }
-        } else if run.epoch != epoch {
+        let reply = |reply| FromAgent::Reply { channel: channel.number, reply };
+        let report = if agent.role != Role::Become && run.epoch != epoch {
             reply(Reply::Dropped)
+        } else if !agent.wait_for_controller(channel, run.silence_limit) {
+            reply(Reply::Cancelled)
+        } else if !agent.has_current_login() {
+            FromAgent::Stale { channel: channel.number }
         } else {
-            agent.deputies.make_way(&run);
+            agent.become_agents.stop_those_of_other_users(&run);
             match run.become_.take() {
-                Some(become_) => agent.deputies.relay(agent, channel, &become_, run),
+                Some(become_) => agent.become_agents.relay(agent, channel, &become_, run),
                 None => reply(perform(agent, channel, run.request, scope)),
             }
         };
-        epoch += u32::from(matches!(&report, Report::Reply { reply, .. } if reply.drops_queue()));
+        epoch += u32::from(matches!(&report, FromAgent::Reply { reply, .. } if reply.drops_queue()));
         channel.unanswered.fetch_sub(1, Ordering::Relaxed);
         agent.report(&report);
     }
@@ -190,13 +190,13 @@ impl Line<'_> {
         if let Some((agent, channel)) = self.link.as_ref().filter(|(agent, _)| agent.is_cancelled())
             && !channel.is_finishing.swap(true, Ordering::Relaxed)
         {
-            agent.report(&Report::Finishing { channel: channel.number });
+            agent.report(&FromAgent::Finishing { channel: channel.number });
         }
     }
 
     pub(crate) fn output(&self, stderr: bool, text: String) {
         if let Some((agent, channel)) = self.link.as_ref().filter(|_| self.check().is_ok()) {
-            agent.report(&Report::Output { channel: channel.number, stderr, text });
+            agent.report(&FromAgent::Output { channel: channel.number, stderr, text });
         }
     }
 
@@ -208,7 +208,7 @@ impl Line<'_> {
         let transfer = channel.transfers.fetch_add(1, Ordering::Relaxed);
         let (chunks, arriving) = mpsc::channel();
         *lock(&channel.listener) = Listener::Module { transfer, chunks };
-        agent.report(&Report::Want { channel: channel.number, transfer, attachments });
+        agent.report(&FromAgent::Want { channel: channel.number, transfer, attachments });
         Ok(Download { line: self, agent, channel, transfer, arriving })
     }
 }
@@ -229,7 +229,7 @@ impl Download<'_> {
             match self.arriving.recv_timeout(Duration::from_millis(100)) {
                 Ok(bytes) if bytes.is_empty() => return Ok(None),
                 Ok(bytes) => {
-                    self.agent.report(&Report::Taken { channel: self.channel.number, transfer: self.transfer });
+                    self.agent.report(&FromAgent::Taken { channel: self.channel.number, transfer: self.transfer });
                     return Ok(Some(bytes));
                 }
                 Err(RecvTimeoutError::Timeout) if !self.channel.is_abandoned() => {}

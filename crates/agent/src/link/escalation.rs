@@ -1,6 +1,7 @@
-//! Runs requests as another user, through a second agent: a deputy. A deputy takes one request at a time and is kept
+//! Runs requests as another user, through a second agent. Such a become agent takes one request at a time and is kept
 //! for the next.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::BufReader;
 use std::process::Command;
@@ -9,14 +10,14 @@ use std::time::Duration;
 
 use churten_protocol::bootstrap::{self, Cache, Upload};
 use churten_protocol::{
-    Become, Conversation, Failure, Order, Reply, Report, Run, Stream, encode, nonce, write_patiently,
+    Become, Failure, FromAgent, Reply, Run, Stream, ToAgent, WatchedProcess, encode, nonce, write_or_give_up,
 };
 use churten_value::map;
 use churten_value::shell;
 use sha1::Sha1;
 
-use super::Agent;
 use super::channel::{Channel, Listener};
+use super::{Agent, private_pipes};
 use crate::files::checksum;
 use crate::host::program::detach;
 use crate::{lock, own_executable};
@@ -24,109 +25,134 @@ use crate::{lock, own_executable};
 /// Modules that start no program of the user's choosing and touch no account.
 const HARMLESS: [&str; 8] = ["async_status", "blockinfile", "copy", "file", "lineinfile", "ping", "slurp", "stat"];
 
-struct Deputy {
+struct BecomeAgent {
     become_: Become,
     input: Arc<File>,
-    output: BufReader<Conversation>,
+    output: BufReader<WatchedProcess>,
 }
 
-impl Deputy {
+impl BecomeAgent {
     /// Waits for it to exit, and gives its last words.
-    fn dismiss(self) -> String {
+    fn stop(self) -> String {
         drop(self.input);
-        let mut conversation = self.output.into_inner();
-        conversation.finish(Duration::from_secs(2));
-        conversation.complaint(&[Stream::Errors, Stream::Terminal])
+        let mut process = self.output.into_inner();
+        process.finish(Duration::from_secs(2));
+        process.error_output(&[Stream::Errors, Stream::Terminal])
     }
 }
 
-pub(super) struct Deputies {
+pub(super) struct BecomeAgents {
     /// This build's name in a cache. An agent that an administrator installed has none, and anyone may run it.
     key: Option<String>,
-    idle: Mutex<Vec<Deputy>>,
+    idle: Mutex<Vec<BecomeAgent>>,
+    /// The users who can have no agent, and why. The answer stands, so that a loop's items all take the same way.
+    agentless: Mutex<HashMap<Become, String>>,
 }
 
-impl Deputies {
+enum StartFailure {
+    /// The command ended before any password was typed, as `sudo` does if it insists on a terminal.
+    EndedEarly(String),
+    Refused(String),
+    NoAgent(String),
+}
+
+impl From<String> for StartFailure {
+    fn from(reason: String) -> Self {
+        Self::Refused(reason)
+    }
+}
+
+impl BecomeAgents {
     pub(super) fn new(key: Option<&str>) -> Self {
-        Self { key: key.map(Into::into), idle: Mutex::default() }
+        Self { key: key.map(Into::into), idle: Mutex::default(), agentless: Mutex::default() }
     }
 
-    /// Ends other users' idle deputies, since `usermod` and `userdel` refuse a user who has a process.
-    pub(super) fn make_way(&self, run: &Run) {
+    /// Ends other users' idle become agents, since `usermod` and `userdel` refuse a user who has a process.
+    pub(super) fn stop_those_of_other_users(&self, run: &Run) {
         if !HARMLESS.contains(&run.request.module.as_str()) {
-            let is_in_the_way =
-                |deputy: &mut Deputy| !deputy.become_.is_root() && Some(&deputy.become_) != run.become_.as_ref();
+            let is_in_the_way = |become_agent: &mut BecomeAgent| {
+                !become_agent.become_.is_root() && Some(&become_agent.become_) != run.become_.as_ref()
+            };
             let leaving: Vec<_> = lock(&self.idle).extract_if(.., is_in_the_way).collect();
-            leaving.into_iter().for_each(|deputy| drop(deputy.dismiss()));
+            leaving.into_iter().for_each(|become_agent| drop(become_agent.stop()));
         }
     }
 
-    pub(super) fn relay(&self, agent: &Agent, channel: &Channel, become_: &Become, run: Box<Run>) -> Report {
-        let refused = |reason| Report::Refused { channel: channel.number, reason };
-        let patience = become_.timeout;
-        let frame = match encode(&Order::Run(run)) {
+    pub(super) fn relay(&self, agent: &Agent, channel: &Channel, become_: &Become, run: Box<Run>) -> FromAgent {
+        let refused = |reason| FromAgent::Refused { channel: channel.number, reason };
+        let no_agent = |reason| FromAgent::NoAgent { channel: channel.number, reason };
+        if let Some(reason) = lock(&self.agentless).get(become_) {
+            return no_agent(reason.clone());
+        }
+        let silence_limit = run.silence_limit;
+        let frame = match encode(&ToAgent::Run(run)) {
             Ok(frame) => frame,
             Err(error) => return refused(error.to_string()),
         };
         loop {
-            let kept = lock(&self.idle).extract_if(.., |deputy| deputy.become_ == *become_).next();
+            let kept = lock(&self.idle).extract_if(.., |become_agent| become_agent.become_ == *become_).next();
             let is_fresh = kept.is_none();
-            let mut deputy = match kept.map_or_else(|| self.start(agent, become_, patience), Ok) {
-                Ok(deputy) => deputy,
+            let mut become_agent = match kept.map_or_else(|| self.start(agent, become_), Ok) {
+                Ok(become_agent) => become_agent,
                 Err(_) if agent.is_cancelled() => {
-                    return Report::Reply { channel: channel.number, reply: Reply::Cancelled };
+                    return FromAgent::Reply { channel: channel.number, reply: Reply::Cancelled };
                 }
-                Err(reason) => return refused(reason),
+                Err(StartFailure::EndedEarly(reason) | StartFailure::Refused(reason)) => return refused(reason),
+                Err(StartFailure::NoAgent(reason)) => {
+                    let reason = format!("No agent can run as '{}'. {reason}", become_.user);
+                    lock(&self.agentless).insert(become_.clone(), reason.clone());
+                    return no_agent(reason);
+                }
             };
+            // The change of user may have taken many seconds.
+            if !agent.wait_for_controller(channel, silence_limit) {
+                become_agent.stop();
+                return FromAgent::Reply { channel: channel.number, reply: Reply::Cancelled };
+            }
             let is_sent = {
                 let mut listener = lock(&channel.listener);
                 if agent.is_cancelled() || channel.is_abandoned() {
-                    return Report::Reply { channel: channel.number, reply: Reply::Cancelled };
+                    return FromAgent::Reply { channel: channel.number, reply: Reply::Cancelled };
                 }
-                *listener = Listener::Deputy(deputy.input.clone());
-                write_patiently(&deputy.input, &frame, &|_| false).is_ok()
+                *listener = Listener::BecomeAgent(become_agent.input.clone());
+                write_or_give_up(&become_agent.input, &frame, &|_| false).is_ok()
             };
-            let answer = is_sent.then(|| follow(agent, channel, &mut deputy));
+            let answer = is_sent.then(|| follow(agent, channel, &mut become_agent));
             *lock(&channel.listener) = Listener::Nobody;
             match answer {
-                Some(Some(report @ Report::Reply { .. })) => {
-                    // A deputy has forgotten a channel that was abandoned, and may not have seen that order yet.
+                Some(Some(report @ FromAgent::Reply { .. })) => {
+                    // A become agent has forgotten a channel that was abandoned, and may not have seen that order yet.
                     if !channel.is_abandoned() {
-                        lock(&self.idle).push(deputy);
+                        lock(&self.idle).push(become_agent);
                     }
                     return report;
                 }
-                Some(Some(_)) => drop(deputy.dismiss()),
-                None if !is_fresh => drop(deputy.dismiss()),
+                Some(Some(_)) => drop(become_agent.stop()),
+                None if !is_fresh => drop(become_agent.stop()),
                 _ => {
                     let message = format!(
                         "The process that ran the task as '{}' ended without a result. {}",
                         become_.user,
-                        deputy.dismiss()
+                        become_agent.stop()
                     );
                     let reply = Reply::Done(map! { "failed" => true, "msg" => message.trim_end() });
-                    return Report::Reply { channel: channel.number, reply };
+                    return FromAgent::Reply { channel: channel.number, reply };
                 }
             }
         }
     }
 
-    /// `sudo` gets a terminal only if it insists, because with one it may copy all data through a process of its own.
-    fn start(&self, agent: &Agent, become_: &Become, patience: Duration) -> Result<Deputy, String> {
+    /// `sudo` gets a terminal only if it fails without one, because the end of that terminal would hang up on a running
+    /// task. It gives its reason in the host's language, so the reason is not looked at.
+    fn start(&self, agent: &Agent, become_: &Become) -> Result<BecomeAgent, StartFailure> {
         let is_sudo = become_.program() == "sudo";
-        self.start_once(agent, become_, patience, !is_sudo).or_else(|reason| {
-            let wants_terminal = is_sudo && (reason.contains("tty") || reason.contains("terminal"));
-            if wants_terminal { self.start_once(agent, become_, patience, true) } else { Err(reason) }
-        })
+        match self.start_once(agent, become_, !is_sudo) {
+            Err(StartFailure::EndedEarly(_)) if is_sudo => self.start_once(agent, become_, true),
+            outcome => outcome,
+        }
     }
 
-    fn start_once(
-        &self,
-        agent: &Agent,
-        become_: &Become,
-        patience: Duration,
-        terminal: bool,
-    ) -> Result<Deputy, String> {
+    fn start_once(&self, agent: &Agent, become_: &Become, terminal: bool) -> Result<BecomeAgent, StartFailure> {
         let nonce = nonce();
         let script = match &self.key {
             Some(key) => {
@@ -142,8 +168,8 @@ impl Deputies {
                 bootstrap::installed("become", &nonce, &path.to_string_lossy())
             }
         };
-        let words = become_.command(&nonce, &["/bin/sh", "-c", &bootstrap::shielded(&script)])?;
-        let (program, arguments) = words.split_first().ok_or("The become command is empty.")?;
+        let words = become_.command(&nonce, &["/bin/sh", "-c", &bootstrap::without_dollar_signs(&script)])?;
+        let (program, arguments) = words.split_first().ok_or_else(|| "The become command is empty.".to_owned())?;
         let mut command = Command::new(program);
         command.args(arguments);
         if let Some(directory) = &become_.directory {
@@ -154,37 +180,48 @@ impl Deputies {
         if !terminal {
             detach(&mut command);
         }
-        let mut conversation = Conversation::start(command, terminal, vec![become_.gate(&nonce)])
+        let socket = private_pipes::listen(&nonce)
+            .map_err(|failure| StartFailure::NoAgent(become_.explain(&failure, "", become_.timeout)))?;
+        let mut process = WatchedProcess::start(command, terminal, vec![become_.password_prompt(&nonce)])
             .map_err(|error| format!("Could not run {program}: {error}"))?;
-        if let Err(failure) =
-            bootstrap::complete(&mut conversation, &nonce, &|_, _| own_image(), patience, &|| agent.is_cancelled())
-        {
-            conversation.finish(if failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
-            let complaint = conversation.complaint(&[Stream::Errors, Stream::Output, Stream::Terminal]);
-            return Err(become_.explain(&failure, &complaint, patience));
+        let cancelled = || agent.is_cancelled();
+        let input = bootstrap::complete(&mut process, &nonce, &|_, _| own_image(), become_.timeout, &cancelled)
+            .and_then(|()| private_pipes::send(&socket, &mut process, &nonce, become_.timeout, &cancelled));
+        match input {
+            Ok(input) => {
+                Ok(BecomeAgent { become_: become_.clone(), input: Arc::new(input), output: BufReader::new(process) })
+            }
+            Err(failure) => {
+                process.finish(if failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
+                let error_output = process.error_output(&[Stream::Errors, Stream::Output, Stream::Terminal]);
+                let reason = become_.explain(&failure, &error_output, become_.timeout);
+                Err(match failure {
+                    Failure::NoAgent(_) => StartFailure::NoAgent(reason),
+                    Failure::Ended if !process.has_typed_password() => StartFailure::EndedEarly(reason),
+                    _ => StartFailure::Refused(reason),
+                })
+            }
         }
-        let input = Arc::new(conversation.input.take().ok_or("The become command has no input.")?);
-        Ok(Deputy { become_: become_.clone(), input, output: BufReader::new(conversation) })
     }
 }
 
-/// Passes a deputy's reports on until it ends the request. `None` if it dies first.
-fn follow(agent: &Agent, channel: &Channel, deputy: &mut Deputy) -> Option<Report> {
+/// Passes a become agent's reports on until it ends the request. `None` if it dies first.
+fn follow(agent: &Agent, channel: &Channel, become_agent: &mut BecomeAgent) -> Option<FromAgent> {
     loop {
-        match churten_protocol::read(&mut deputy.output).ok()? {
-            report @ (Report::Reply { channel: number, .. }
-            | Report::Output { channel: number, .. }
-            | Report::Want { channel: number, .. }
-            | Report::Finishing { channel: number }
-            | Report::Taken { channel: number, .. })
+        match churten_protocol::read(&mut become_agent.output).ok()? {
+            report @ (FromAgent::Reply { channel: number, .. }
+            | FromAgent::Output { channel: number, .. }
+            | FromAgent::Want { channel: number, .. }
+            | FromAgent::Finishing { channel: number }
+            | FromAgent::Taken { channel: number, .. })
                 if number == channel.number =>
             {
-                if matches!(report, Report::Reply { .. }) {
+                if matches!(report, FromAgent::Reply { .. }) {
                     return Some(report);
                 }
                 agent.report(&report);
             }
-            Report::Stale => return Some(Report::Stale),
+            stale @ FromAgent::Stale { .. } => return Some(stale),
             _ => {}
         }
     }

@@ -12,6 +12,7 @@ use churten_protocol::{Attachment, Background, Content, Reply, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::Line;
+use crate::files::temporary;
 use crate::host::program::detach;
 use crate::module_utils::{Call, Context, Outcome, decline};
 use crate::{modules, own_executable, python};
@@ -67,7 +68,7 @@ pub(crate) fn run() -> io::Result<()> {
     let mut request: Request = churten_protocol::read(&mut io::stdin().lock())?;
     let Background { limit, dir: file, .. } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
     let (sender, finished) = mpsc::channel();
-    let module = std::thread::Builder::new()
+    let module = super::channel::module_thread()
         .spawn(move || sender.send(super::channel::dispatch(&request, &Line::detached(Some(limit)))).ok())?;
     let result = match finished.recv_timeout(limit.saturating_add(Duration::from_secs(1))) {
         Ok(Reply::Done(result)) => result,
@@ -77,7 +78,11 @@ pub(crate) fn run() -> io::Result<()> {
         }
         _ => map! { "msg" => "Timeout exceeded", "failed" => true, "child_pid" => std::process::id() },
     };
-    record(Path::new(&file), &result)?;
+    // A job whose file is never written would seem to run for good.
+    record(Path::new(&file), &result).or_else(|error| {
+        let message = format!("The task ran, but its result cannot be stored: {error}");
+        record(Path::new(&file), &map! { "failed" => true, "msg" => message })
+    })?;
     // A package manager that has outrun the limit still needs its output read.
     module.join().ok();
     python::dismiss_all();
@@ -86,7 +91,7 @@ pub(crate) fn run() -> io::Result<()> {
 
 fn record(file: &Path, result: &Map) -> io::Result<()> {
     let text = json::to_string(&result.clone().into(), &json::Style::default()).map_err(io::Error::other)?;
-    let mut staged = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+    let mut staged = temporary::file_in(file.parent().unwrap_or(file))?;
     staged.write_all(text.as_bytes())?;
     staged.persist(file).map(drop).map_err(Into::into)
 }

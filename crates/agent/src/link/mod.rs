@@ -1,10 +1,13 @@
-//! The agent's end of a link. One thread always reads orders, and each channel has a thread that runs its requests in
+//! The agent's end of a link. One thread always reads messages, and each channel has a thread that runs its requests in
 //! turn. When the link ends, running requests finish, queued ones are dropped, and the agent exits.
 
+mod accepted;
 mod channel;
+mod contact;
 mod escalation;
 pub(crate) mod job;
 mod login;
+mod private_pipes;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -13,43 +16,54 @@ use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use churten_protocol::{Order, Reply, Report, bootstrap, encode};
+use churten_protocol::{FromAgent, Reply, ToAgent, bootstrap, encode};
 use churten_value::map;
 use rustix::fs::Access;
 
 use crate::lock;
+use accepted::AcceptedRequests;
 use channel::{Channel, Queue};
 pub(crate) use channel::{Download, Line};
-
-/// Well within the shortest silence that a controller allows.
-const BEAT: Duration = Duration::from_secs(2);
+use contact::{Contact, HEARTBEAT_INTERVAL};
+use login::LoginFiles;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// Started by the controller.
-    Login,
+    /// Started by the controller through `ssh`.
+    Ssh,
+    /// Started by the controller on its own machine, with no login.
+    Local,
     /// Started by another agent, which keeps the queues and sends one request at a time.
     Become,
 }
 
 pub(crate) struct Agent {
+    role: Role,
     output: Mutex<File>,
     cancelled: AtomicBool,
-    /// A become agent's record of what its login depended on.
-    login: Option<login::Stamp>,
-    deputies: escalation::Deputies,
+    contact: Contact,
+    accepted: Mutex<AcceptedRequests>,
+    login: Mutex<Login>,
+    become_agents: escalation::BecomeAgents,
+}
+
+enum Login {
+    /// The first request always runs, so that files which change all the time cannot keep it from ever running.
+    Unused(LoginFiles),
+    Used(LoginFiles),
+    Stale,
 }
 
 impl Agent {
     /// A failure to write is not acted on: the thread that reads sees the link end.
-    fn report(&self, report: &Report) {
+    fn report(&self, report: &FromAgent) {
         let frame = encode(report).or_else(|error| match *report {
-            Report::Reply { channel, .. } => {
+            FromAgent::Reply { channel, .. } => {
                 let result =
                     map! { "failed" => true, "msg" => format!("The task ran, but its result cannot be sent: {error}") };
-                encode(&Report::Reply { channel, reply: Reply::Done(result) })
+                encode(&FromAgent::Reply { channel, reply: Reply::Done(result) })
             }
             _ => Err(error),
         });
@@ -59,25 +73,86 @@ impl Agent {
     fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
+
+    fn send_heartbeat(&self) {
+        // The time is taken first, so that an answer to it shows that the controller has seen the rest.
+        let sent_at = self.contact.now();
+        let accepted = lock(&self.accepted);
+        let heartbeat = FromAgent::Heartbeat { sent_at, accepted: accepted.count, is_recorded: accepted.is_recorded() };
+        drop(accepted);
+        self.report(&heartbeat);
+    }
+
+    /// Waits until the controller is known to be there. False if the request is not wanted any more.
+    fn wait_for_controller(&self, channel: &Channel, silence_limit: Duration) -> bool {
+        let mut has_asked = false;
+        while !self.is_cancelled() && !channel.is_abandoned() {
+            if self.role == Role::Become || self.contact.is_recent(silence_limit) {
+                return true;
+            }
+            if !has_asked {
+                self.send_heartbeat();
+                has_asked = true;
+            }
+            thread::sleep(Duration::from_millis(5));
+        }
+        false
+    }
+
+    /// Once false, it stays false, so that no request overtakes one that has gone to a new agent.
+    fn has_current_login(&self) -> bool {
+        let mut login = lock(&self.login);
+        *login = match std::mem::replace(&mut *login, Login::Stale) {
+            Login::Unused(files) => Login::Used(files),
+            Login::Used(mut files) => {
+                if files.are_unchanged() {
+                    Login::Used(files)
+                } else {
+                    Login::Stale
+                }
+            }
+            Login::Stale => Login::Stale,
+        };
+        !matches!(*login, Login::Stale)
+    }
 }
 
 pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()> {
     leave_unreadable_folder();
+    let contact = Contact::new();
+    let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let login = (role == Role::Become).then(login::Stamp::take);
+    let (login_files, accepted) = match role {
+        Role::Ssh => (LoginFiles::of_ssh_session(), AcceptedRequests::recorded(nonce)),
+        Role::Local => (LoginFiles::default(), AcceptedRequests::unrecorded()),
+        Role::Become => (LoginFiles::of_become(), AcceptedRequests::unrecorded()),
+    };
     output.write_all(bootstrap::greeting(nonce).as_bytes())?;
-    let deputies = escalation::Deputies::new(key);
-    let agent = Agent { output: Mutex::new(output), cancelled: AtomicBool::new(false), login, deputies };
+    if role == Role::Become {
+        (input, output) = private_pipes::receive(nonce)?;
+    }
+    crate::cache::clear_leftovers();
+    let agent = Agent {
+        role,
+        output: Mutex::new(output),
+        cancelled: AtomicBool::new(false),
+        contact,
+        accepted: Mutex::new(accepted),
+        login: Mutex::new(Login::Unused(login_files)),
+        become_agents: escalation::BecomeAgents::new(key),
+    };
     let channels = Mutex::new(HashMap::new());
     let ended = AtomicBool::new(false);
     let outcome = thread::scope(|scope| {
-        let heart = (role == Role::Login)
-            .then(|| thread::Builder::new().spawn_scoped(scope, || beat(&agent, &channels, &ended)));
-        let heart = heart.transpose()?;
-        let outcome = obey(&agent, &channels, scope);
+        let mut heartbeats = None;
+        if role != Role::Become {
+            heartbeats =
+                Some(thread::Builder::new().spawn_scoped(scope, || send_heartbeats(&agent, &channels, &ended))?);
+        }
+        let outcome = read_messages(&agent, input, &channels, scope);
         lock(&channels).clear();
         ended.store(true, Ordering::Relaxed);
-        heart.inspect(|heart| heart.thread().unpark());
+        heartbeats.inspect(|heartbeats| heartbeats.thread().unpark());
         outcome
     });
     crate::python::dismiss_all();
@@ -93,28 +168,37 @@ fn leave_unreadable_folder() {
     }
 }
 
-fn beat(agent: &Agent, channels: &Mutex<HashMap<u32, Queue>>, ended: &AtomicBool) {
-    let mut last = Instant::now();
-    while !ended.load(Ordering::Relaxed) {
-        thread::park_timeout(BEAT);
-        let is_busy = lock(channels).values().any(Queue::is_busy);
-        if is_busy && last.elapsed() >= BEAT / 2 {
-            agent.report(&Report::Beat);
-            last = Instant::now();
+/// An idle link is silent. One that is in use has heartbeats, whose answers let its requests start without asking.
+fn send_heartbeats(agent: &Agent, channels: &Mutex<HashMap<u32, Queue>>, ended: &AtomicBool) {
+    let mut accepted_before = 0;
+    loop {
+        thread::park_timeout(HEARTBEAT_INTERVAL);
+        if ended.load(Ordering::Relaxed) {
+            return;
         }
+        let accepted = lock(&agent.accepted).count;
+        let is_busy = lock(channels).values().any(Queue::is_busy);
+        if is_busy || accepted != accepted_before {
+            agent.send_heartbeat();
+        }
+        accepted_before = accepted;
     }
 }
 
-fn obey<'scope>(
+fn read_messages<'scope>(
     agent: &'scope Agent,
+    input: File,
     channels: &Mutex<HashMap<u32, Queue>>,
     scope: &'scope Scope<'scope, '_>,
 ) -> io::Result<()> {
-    let mut input = BufReader::with_capacity(64 << 10, io::stdin().lock());
+    let mut input = BufReader::with_capacity(64 << 10, contact::Input(input, &agent.contact));
     let find = |channel| lock(channels).get(&channel).map(Queue::channel);
     loop {
         match churten_protocol::read(&mut input) {
-            Ok(Order::Run(run)) => {
+            Ok(ToAgent::Run(run)) => {
+                if lock(&agent.accepted).count_one_more().is_err() {
+                    agent.contact.require_confirmation();
+                }
                 let mut channels = lock(channels);
                 let number = run.channel;
                 let queue = match channels.entry(number) {
@@ -125,14 +209,21 @@ fn obey<'scope>(
                 };
                 queue.push(run);
             }
-            Ok(order @ Order::Data { channel, .. }) => find(channel).iter().for_each(|channel| channel.pass_on(&order)),
-            Ok(Order::Abandon { channel }) => drop(lock(channels).remove(&channel)),
-            Ok(Order::Cancel) => {
+            Ok(order @ ToAgent::Data { channel, .. }) => {
+                find(channel).iter().for_each(|channel| channel.forward(&order))
+            }
+            Ok(ToAgent::Abandon { channel }) => drop(lock(channels).remove(&channel)),
+            Ok(ToAgent::Cancel) => {
                 agent.cancelled.store(true, Ordering::Relaxed);
                 let all: Vec<Arc<Channel>> = lock(channels).values().map(Queue::channel).collect();
-                all.iter().for_each(|channel| channel.pass_on(&Order::Cancel));
+                all.iter().for_each(|channel| channel.forward(&ToAgent::Cancel));
             }
-            Ok(Order::Ping) => agent.report(&Report::Beat),
+            Ok(ToAgent::Ping) => agent.send_heartbeat(),
+            Ok(ToAgent::HeartbeatSeen { sent_at }) => agent.contact.confirm(sent_at),
+            Ok(ToAgent::Revoke { channel, nonce }) => {
+                agent.report(&FromAgent::Revoked { channel, accepted: accepted::revoke(&nonce) })
+            }
+            Ok(ToAgent::Goodbye) => lock(&agent.accepted).remove_record(),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         }

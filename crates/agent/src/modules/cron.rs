@@ -172,8 +172,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 fn temporary(content: &str) -> Outcome<tempfile::TempPath> {
-    let written = tempfile::Builder::new()
-        .prefix("crontab")
+    let written = crate::files::temporary::names()
         .tempfile()
         .and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
     Ok(written.context(|| "Could not write a copy of the crontab".into())?.into_temp_path())

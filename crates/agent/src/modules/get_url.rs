@@ -75,7 +75,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     };
     let folder =
         args.tmp_dest.clone().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or_else(std::env::temp_dir);
-    let mut download = ::tempfile::NamedTempFile::new_in(&folder).cannot("write in", &folder)?;
+    let mut download = crate::files::temporary::file_in(&folder).cannot("write in", &folder)?;
     answer.copy_to(call, &mut download, usize::MAX)?;
     let dest = answer.place(&args.dest);
     let (new, old) =

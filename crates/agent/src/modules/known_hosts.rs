@@ -130,7 +130,7 @@ fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<S
         words.iter_mut().find(|word| !word.starts_with('@')).into_iter().for_each(|word| *word = &name);
         key = words.join(" ");
     }
-    let file = tempfile::NamedTempFile::new().context(|| "Could not make a file to check the key in".into())?;
+    let file = crate::files::temporary::file().context(|| "Could not make a file to check the key in".into())?;
     std::fs::write(&file, format!("{key}\n")).cannot("write", file.path())?;
     let ran = search(call, host, file.path())?;
     if ran.stdout.is_empty() || Entry::parse(&key).is_none() {

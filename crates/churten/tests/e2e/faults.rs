@@ -117,6 +117,57 @@ fn a_link_that_died_while_idle_is_opened_again() {
     assert_eq!(sshd.logins(), 2);
 }
 
+const COUNTED_ITEMS: &str =
+    "- shell: echo {{ item }} >> {{ playbook_dir }}/log; sleep 1\n  loop: [1, 2, 3, 4, 5, 6, 7, 8, 9]";
+
+#[test]
+fn a_host_that_hears_nothing_holds_its_queue_and_goes_on_when_it_hears_again() {
+    let project = Project::with_tasks("unused", COUNTED_ITEMS);
+    let Some(sshd) = Sshd::start("silent link", &project, Duration::ZERO) else { return };
+    project.write("inventory", sshd.host("far")).write("log", "");
+    let mut run = start(&project);
+    wait_until("the queue has started", || project.read("log").contains('2'));
+    sshd.stall();
+    let before = project.read("log").lines().count();
+    sleep(Duration::from_secs(7));
+    assert!(project.read("log").lines().count() <= before + 3, "{}", project.read("log"));
+    sshd.resume();
+    assert!(run.wait().unwrap().success(), "{}", project.read("out"));
+    assert_eq!(project.read("log"), "1\n2\n3\n4\n5\n6\n7\n8\n9\n");
+}
+
+#[test]
+fn a_request_that_was_held_up_is_sent_again_and_never_starts_on_its_first_link() {
+    let waits = "- shell: touch idle; until [ -e stalled ]; do sleep 0.01; done\n  delegate_to: localhost";
+    let tasks = format!(
+        "- {{ping: , delegate_to: localhost}}\n- ping:\n{waits}\n- shell: echo ran >> {{{{ playbook_dir }}}}/log"
+    );
+    let project = Project::with_tasks("unused", &tasks);
+    let Some(sshd) = Sshd::start("held up request", &project, Duration::ZERO) else { return };
+    project.write("inventory", sshd.host("far"));
+    let mut run = start(&project);
+    wait_until("the link is idle", || project.path("idle").exists());
+    sshd.stall();
+    project.write("stalled", "");
+    // By now the request is on its way, and only then does ssh learn that its connection has gone.
+    sleep(Duration::from_secs(1));
+    for (pid, _) in processes(&project).iter().filter(|(_, line)| line.starts_with("ssh -")) {
+        kill_process(*pid, Signal::KILL).unwrap();
+    }
+    assert!(run.wait().unwrap().success(), "{}", project.read("out"));
+    sshd.resume();
+    wait_until("both agents have gone", || processes(&project).is_empty());
+    assert_eq!(project.read("log"), "ran\n");
+}
+
+#[test]
+fn a_request_that_arrived_is_not_sent_again() {
+    let project = Project::with_tasks("unused", "- shell: echo ran >> {{ playbook_dir }}/log; kill -9 $PPID");
+    let Some(sshd) = Sshd::start("request that arrived", &project, Duration::ZERO) else { return };
+    project.write("inventory", sshd.host("far")).play("").exits(4);
+    assert_eq!(project.read("log"), "ran\n");
+}
+
 #[test]
 fn killing_any_process_at_any_moment_tears_no_file_and_repeats_no_item() {
     std::thread::scope(|scope| {

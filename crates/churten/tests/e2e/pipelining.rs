@@ -144,7 +144,8 @@ fn a_lost_link_drops_the_queue_and_names_what_may_have_run() {
     crate::support::wait_until("the running item ends", || project.path("made/ended1").exists());
     std::thread::sleep(Duration::from_millis(300));
     assert!(!project.path("made/begun2").exists());
-    assert_eq!(sshd.logins(), 1);
+    // A second login only asks whether the request had arrived.
+    assert!(sshd.logins() <= 2);
 }
 
 #[test]

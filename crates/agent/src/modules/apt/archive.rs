@@ -25,7 +25,8 @@ impl Archives {
             return Err(fail("deb only supports state=present"));
         }
         if given.contains("://") {
-            let folder = tempfile::tempdir().context(|| "Could not make a folder to download to".into())?;
+            let folder =
+                crate::files::temporary::folder().context(|| "Could not make a folder to download to".into())?;
             let path = folder.path().join("package.deb");
             let mut file = std::fs::File::create(&path).cannot("write", &path)?;
             web::download(apt.call, &given, true, &mut file)?;

@@ -141,7 +141,7 @@ pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, O
     let pins: String = specs.iter().map(pin).collect();
     let own_pins = if pins.is_empty() { Vec::new() } else { lookup::list(Path::new("/etc/apt/preferences.d"))? };
     let with_pins = || {
-        let folder = tempfile::tempdir()?;
+        let folder = crate::files::temporary::folder()?;
         for own in &own_pins {
             std::os::unix::fs::symlink(own, folder.path().join(own.file_name().unwrap_or_default()))?;
         }

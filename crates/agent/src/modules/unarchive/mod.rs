@@ -119,7 +119,7 @@ fn source(call: &Call<'_>, args: &Args) -> Outcome<(PathBuf, Option<::tempfile::
         None if !named.contains("://") => return Err(fail(format!("Source '{named}' does not exist"))),
         _ => {}
     }
-    let folder = ::tempfile::tempdir().context(|| "Could not make a folder for the archive".into())?;
+    let folder = crate::files::temporary::folder().context(|| "Could not make a folder for the archive".into())?;
     let path = folder.path().join("source");
     let mut file = std::fs::File::create(&path).cannot("write", &path)?;
     match call.attachments.first() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use churten_value::{Map, map};
 
 use super::refusal;
-use crate::files::{folder_of, lookup, sync, temporary_names};
+use crate::files::{folder_of, lookup, sync, temporary};
 use crate::host::accounts::User;
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};
@@ -81,7 +81,7 @@ fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, pu
     if !folder.exists() {
         DirBuilder::new().mode(0o700).create(folder).and_then(|()| give(folder)).cannot("create", folder)?;
     }
-    let aside = temporary_names().tempdir_in(folder).cannot("write in", folder)?;
+    let aside = temporary::names_in(folder).tempdir_in(folder).cannot("write in", folder)?;
     let made = aside.path().join("key");
     let usual_comment = || format!("ansible-generated on {}", rustix::system::uname().nodename().to_string_lossy());
     let words = Words::new().word("-t").word(&key.kind).option("-b", (key.bits > 0).then_some(key.bits));

@@ -26,6 +26,8 @@ struct Shared {
     /// The longest chain of messages, each sent after the one before had arrived, that has reached each side.
     depths: [AtomicUsize; 2],
     clients: Mutex<Vec<TcpStream>>,
+    /// Nothing gets through on the connections that were made before this many.
+    stalled: AtomicUsize,
 }
 
 impl Sshd {
@@ -75,6 +77,16 @@ impl Sshd {
         self.shared.clients.lock().unwrap().len()
     }
 
+    /// The connections so far carry nothing more, not even their end, as behind a network that drops packets.
+    pub fn stall(&self) {
+        self.shared.stalled.store(self.logins(), SeqCst);
+    }
+
+    /// All that was held up arrives.
+    pub fn resume(&self) {
+        self.shared.stalled.store(0, SeqCst);
+    }
+
     pub fn cut(&self) {
         self.shared.clients.lock().unwrap().iter().for_each(|client| drop(client.shutdown(Shutdown::Both)));
     }
@@ -82,6 +94,7 @@ impl Sshd {
 
 impl Drop for Sshd {
     fn drop(&mut self) {
+        self.resume();
         self.cut();
     }
 }
@@ -116,12 +129,20 @@ fn carry<To: Write + Send + 'static>(
                 sender.send((Instant::now() + delay, reading.depths[side].load(SeqCst) + 1, buffer[..count].to_vec()));
         }
     });
+    let connection = shared.clients.lock().unwrap().len() - 1;
     thread::spawn(move || {
+        let wait_while_stalled = || {
+            while connection < writing.stalled.load(SeqCst) {
+                thread::sleep(Duration::from_millis(10));
+            }
+        };
         for (due, depth, bytes) in on_the_way {
             thread::sleep(due.saturating_duration_since(Instant::now()));
+            wait_while_stalled();
             writing.depths[1 - side].fetch_max(depth, SeqCst);
             let _ = to.write_all(&bytes);
         }
+        wait_while_stalled();
         close(&to);
     });
 }

@@ -39,23 +39,23 @@ pub enum Failure {
 }
 
 /// A program that may ask for a password.
-pub struct Gate {
+pub struct PasswordPrompt {
     pub(crate) program: String,
     pub(crate) password: Option<String>,
-    pub(crate) prompt: Prompt,
+    pub(crate) prompt: PromptText,
     pub(crate) streams: &'static [Stream],
     pub(crate) answered: Vec<String>,
 }
 
 /// How a request for a password is recognised.
-pub(crate) enum Prompt {
+pub(crate) enum PromptText {
     Usual,
     Containing(String),
     /// One of these, in any case, and then a colon.
     Words(Vec<String>),
 }
 
-impl Prompt {
+impl PromptText {
     fn matches(&self, line: &str) -> bool {
         match self {
             Self::Usual => asks_for_password(line),
@@ -69,10 +69,10 @@ impl Prompt {
     }
 }
 
-impl Gate {
+impl PasswordPrompt {
     /// `prompt` is the text that `sshpass_prompt` says to look for.
     pub fn ssh(password: &str, prompt: Option<&str>) -> Self {
-        let prompt = prompt.map_or(Prompt::Usual, |text| Prompt::Containing(text.into()));
+        let prompt = prompt.map_or(PromptText::Usual, |text| PromptText::Containing(text.into()));
         let password = Some(password.into());
         Self { program: "ssh".into(), password, prompt, streams: &[Stream::Terminal], answered: Vec::new() }
     }
@@ -83,7 +83,7 @@ impl Gate {
             return Err(Failure::UnknownHostKey);
         }
         let is_asked = self.prompt.matches(line);
-        let is_named = is_asked && matches!(self.prompt, Prompt::Containing(_));
+        let is_named = is_asked && matches!(self.prompt, PromptText::Containing(_));
         if self.program == "ssh" && line.contains("passphrase for key") && !is_named {
             return Ok(Some("\n".into()));
         }
@@ -125,21 +125,23 @@ pub fn nonce() -> String {
     format!("churten-{:016x}", RandomState::new().hash_one(Instant::now()))
 }
 
-pub struct Conversation {
+pub struct WatchedProcess {
     pub child: Child,
-    /// Does not block: write to it with [`write_patiently`].
+    /// Does not block: write to it with [`write_or_give_up`].
     pub input: Option<File>,
-    pub gates: Vec<Gate>,
+    pub password_prompts: Vec<PasswordPrompt>,
     streams: [Option<File>; 3],
     heard: [Vec<u8>; 3],
     /// Held so that the terminal stays readable when the child closes its own copy.
     _terminal: Option<OwnedFd>,
+    /// Held so that the child can still write to an output that nobody reads any more.
+    _replaced_output: Option<File>,
 }
 
-impl Conversation {
+impl WatchedProcess {
     /// Data goes through pipes. With `terminal`, the child also gets a controlling terminal of its own, if the system
     /// has one to give.
-    pub fn start(mut command: Command, terminal: bool, gates: Vec<Gate>) -> io::Result<Self> {
+    pub fn start(mut command: Command, terminal: bool, password_prompts: Vec<PasswordPrompt>) -> io::Result<Self> {
         let (master, slave) = terminal.then(open_terminal).and_then(Result::ok).unzip();
         if let Some(slave) = &slave {
             control_with(&mut command, slave.try_clone()?);
@@ -154,7 +156,15 @@ impl Conversation {
         if let Some(input) = &input {
             rustix::fs::fcntl_setfl(input, OFlags::NONBLOCK)?;
         }
-        Ok(Self { child, input, gates, streams: [output, errors, master], heard: Default::default(), _terminal: slave })
+        Ok(Self {
+            child,
+            input,
+            password_prompts,
+            streams: [output, errors, master],
+            heard: Default::default(),
+            _terminal: slave,
+            _replaced_output: None,
+        })
     }
 
     /// Waits for any stream to say something or to close, and tells whether one did.
@@ -175,6 +185,17 @@ impl Conversation {
         true
     }
 
+    /// From now on, what is read as the output comes from this pipe.
+    pub fn replace_output(&mut self, pipe: File) {
+        self._replaced_output = self.streams[Stream::Output as usize].replace(pipe);
+        self.heard(Stream::Output).clear();
+    }
+
+    /// Whether a password was typed that has not led to a login. Another try could lock the account.
+    pub fn has_typed_password(&self) -> bool {
+        self.password_prompts.iter().any(|asker| !asker.answered.is_empty())
+    }
+
     pub fn is_open(&self, stream: Stream) -> bool {
         self.streams[stream as usize].is_some()
     }
@@ -192,11 +213,11 @@ impl Conversation {
     }
 
     pub fn answer_prompts(&mut self) -> Result<(), Failure> {
-        for gate in &mut self.gates {
-            for &stream in gate.streams {
+        for asker in &mut self.password_prompts {
+            for &stream in asker.streams {
                 let heard = &mut self.heard[stream as usize];
                 let start = heard.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
-                let Some(answer) = gate.answer(&String::from_utf8_lossy(&heard[start..]))? else { continue };
+                let Some(answer) = asker.answer(&String::from_utf8_lossy(&heard[start..]))? else { continue };
                 heard.truncate(start);
                 let keyboard = if stream == Stream::Terminal { &self.streams[stream as usize] } else { &self.input };
                 keyboard.as_ref().and_then(|mut file| file.write_all(answer.as_bytes()).ok()).ok_or(Failure::Ended)?;
@@ -206,7 +227,12 @@ impl Conversation {
     }
 
     /// Discards output up to a line with the nonce, and gives the rest of that line. Prompts are answered meanwhile.
-    pub fn marker(&mut self, nonce: &str, patience: Duration, cancelled: &dyn Fn() -> bool) -> Result<String, Failure> {
+    pub fn marker(
+        &mut self,
+        nonce: &str,
+        time_limit: Duration,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<String, Failure> {
         let started = Instant::now();
         loop {
             if let Some(words) = take_marker(self.heard(Stream::Output), nonce) {
@@ -217,7 +243,7 @@ impl Conversation {
             if cancelled() {
                 return Err(Failure::Cancelled);
             }
-            if started.elapsed() > patience {
+            if started.elapsed() > time_limit {
                 return Err(Failure::Silent);
             }
             if !self.is_open(Stream::Output) || !self.listen(TICK) && self.has_exited() {
@@ -226,9 +252,9 @@ impl Conversation {
         }
     }
 
-    pub fn say(&mut self, bytes: &[u8], patience: Duration, cancelled: &dyn Fn() -> bool) -> Result<(), Failure> {
+    pub fn say(&mut self, bytes: &[u8], time_limit: Duration, cancelled: &dyn Fn() -> bool) -> Result<(), Failure> {
         let input = self.input.as_ref().ok_or(Failure::Ended)?;
-        write_patiently(input, bytes, &|stalled| stalled > patience || cancelled())
+        write_or_give_up(input, bytes, &|stalled| stalled > time_limit || cancelled())
             .map_err(|error| if error.kind() == io::ErrorKind::TimedOut { Failure::Silent } else { Failure::Ended })
     }
 
@@ -274,16 +300,17 @@ impl Conversation {
     }
 
     /// What the process complained of.
-    pub fn complaint(&mut self, streams: &[Stream]) -> String {
+    pub fn error_output(&mut self, streams: &[Stream]) -> String {
         self.forget_old(streams);
         let said: Vec<u8> = streams.iter().flat_map(|stream| &self.heard[*stream as usize]).copied().collect();
-        let passwords = self.gates.iter().filter_map(|gate| gate.password.as_deref()).filter(|text| text.len() > 3);
+        let passwords =
+            self.password_prompts.iter().filter_map(|asker| asker.password.as_deref()).filter(|text| text.len() > 3);
         let said = String::from_utf8_lossy(&said).trim().replace("\r\n", "\n");
         passwords.fold(said, |text, password| text.replace(password, "$REDACTED$"))
     }
 }
 
-impl Read for Conversation {
+impl Read for WatchedProcess {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.read_output(buffer, &mut || Ok(()))
     }
@@ -299,7 +326,7 @@ fn take_marker(heard: &mut Vec<u8>, nonce: &str) -> Option<String> {
 }
 
 /// Writes all of `bytes` to a pipe that does not block. `give_up` is told how long nothing has gone through.
-pub fn write_patiently(mut pipe: &File, mut bytes: &[u8], give_up: &dyn Fn(Duration) -> bool) -> io::Result<()> {
+pub fn write_or_give_up(mut pipe: &File, mut bytes: &[u8], give_up: &dyn Fn(Duration) -> bool) -> io::Result<()> {
     let mut progress = Instant::now();
     while !bytes.is_empty() {
         match pipe.write(bytes) {
@@ -346,9 +373,9 @@ mod tests {
         let become_ = Become { method: "su".into(), password: password.map(Into::into), ..Become::default() };
         let mut command = Command::new("/bin/sh");
         command.args(["-c", script]);
-        let mut conversation = Conversation::start(command, true, vec![become_.gate("N")]).unwrap();
-        let words = conversation.marker("N", Duration::from_secs(2), &|| false);
-        conversation.finish(Duration::ZERO);
+        let mut process = WatchedProcess::start(command, true, vec![become_.password_prompt("N")]).unwrap();
+        let words = process.marker("N", Duration::from_secs(2), &|| false);
+        process.finish(Duration::ZERO);
         words
     }
 
