@@ -22,6 +22,8 @@ fails "Could not read '/srv/t/parts/a'" -u pat <<<'- assemble: {src: /srv/t/part
 fails "Could not read '/srv/t/tree/closed'" -u pat <<<'- file: {path: /srv/t/tree, recurse: true, mode: o-rwx}'
 play 0 -u pat <<<'- file: {path: /srv/t/tree, recurse: true}'
 fails 'Permission denied' -u pat <<<'- wait_for: {path: /srv/t/tree/closed/lock, state: absent}'
+fails 'Permission denied' -u pat <<<'- file: {path: /srv/t/link, src: tree/closed/file, state: link, force: true, mode: "0600"}'
+play 0 -u pat <<<'- file: {path: /srv/t/link, src: tree/closed/file, state: link, force: true}'
 fails 'Could not compare' -u pat <<<'- unarchive: {src: /srv/t/archive.tar, dest: /srv/t/unpacked, remote_src: true, mode: "0"}'
 fails /etc/shadow -u pat <<<'- user: {name: pat, password_expire_max: 30}'
 play 0 -u pat <<<'- user: {name: pat}'

@@ -42,8 +42,8 @@ pub(crate) fn is_folder(path: &Path) -> Outcome<bool> {
     Ok(target(path)?.is_some_and(|about| about.is_dir()))
 }
 
-/// For `creates` and `removes`. Under Ansible a path that the user may not see does not count, and playbooks whose
-/// commands use `sudo` by themselves rely on that.
+/// Takes a path that the user may not see for absent, as Ansible's `creates` and `removes` do. Playbooks whose commands
+/// use `sudo` by themselves rely on that.
 pub(crate) fn is_visible(path: &Path) -> Outcome<bool> {
     match path.metadata() {
         Err(error) if matches!(error.raw_os_error(), Some(libc::EACCES | libc::ENAMETOOLONG)) => Ok(false),

@@ -234,7 +234,9 @@ impl Work<'_> {
                 }
                 let target = lookup::if_found(path.canonicalize(), path)?;
                 let Some(target) = target.filter(|target| followed.insert(target.clone())) else { return Ok(()) };
-                folders.extend(target.is_dir().then(|| target.clone()));
+                if lookup::is_folder(&target)? {
+                    folders.push(target.clone());
+                }
                 settle(&target)
             })?;
         }
@@ -277,7 +279,11 @@ impl Work<'_> {
                     .map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
             }
         }
-        if !path.exists() && (self.call.check_mode || self.args.follow) {
+        // A user may link to what they cannot see, as long as nothing has to be set on it.
+        let has_settings = !self.args.attributes.is_empty() || !self.times.are_preserved();
+        let has_target =
+            if has_settings && self.args.follow { lookup::exists(path)? } else { lookup::is_visible(path)? };
+        if !has_target && (self.call.check_mode || self.args.follow) {
             if !self.call.check_mode {
                 self.call.warn("Cannot set fs attributes on a non-existent symlink target. follow should be set to False to avoid this.");
             }
@@ -313,6 +319,6 @@ impl Work<'_> {
             tree::swap_in(&self.path, |name| std::fs::hard_link(&source, name))
                 .map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
         }
-        Ok((self.path.exists() && self.settle()?) | is_changed)
+        Ok((lookup::is_visible(&self.path)? && self.settle()?) | is_changed)
     }
 }

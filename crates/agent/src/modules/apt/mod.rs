@@ -156,14 +156,19 @@ impl Apt<'_> {
         if is_due && !call.check_mode {
             apt::refresh(call, &args.retries, self.lock_timeout())?;
         }
+        let wants_newest = args.upgrade != Upgrade::No || matches!(args.state, State::Latest | State::BuildDep);
         let after = seconds(apt::refreshed());
+        if wants_newest && lookup::list_matching(Path::new(apt::LISTS), "*_Packages*")?.is_empty() {
+            self.refresh_like_a_first_run(&*Database::read()?)?;
+        }
         Ok(
             map! { "cache_updated" => is_due && (call.check_mode || after != seconds(before)), "cache_update_time" => after },
         )
     }
 
     /// On a host without `python3-apt`, Ansible refreshes the lists in order to install that, and so a playbook may
-    /// work on a fresh image without ever asking for a refresh. Here it waits until a package has to be installed.
+    /// work on a fresh image without ever asking for a refresh. Here that waits until a package has to be
+    /// installed, or until newer versions are looked for and there are no lists at all.
     fn refresh_like_a_first_run(&self, database: &Database) -> Outcome<()> {
         let Self { call, args } = self;
         let is_implied = args.auto_install_module_deps

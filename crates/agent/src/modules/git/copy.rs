@@ -26,13 +26,15 @@ enum Named {
 }
 
 impl Copy<'_> {
-    fn program(&self, words: Words) -> Program<'_> {
-        let program = self.call.tool(&self.git).args(words).untranslated().env("GIT_SSH_COMMAND", &self.ssh);
-        program.umask(self.umask).folder(Some(&*self.folder).filter(|folder| folder.join(".git").exists()))
+    fn program(&self, words: Words) -> Outcome<Program<'_>> {
+        let program =
+            self.call.tool(&self.git).args(words).untranslated().env("GIT_SSH_COMMAND", &self.ssh).umask(self.umask);
+        let is_cloned = self.args.dest.is_some() && lookup::exists(&self.folder.join(".git"))?;
+        Ok(if is_cloned { program.folder(Some(&self.folder)) } else { program })
     }
 
     fn attempt(&self, words: &[&str]) -> Outcome<Ran> {
-        self.program(Words::new().words(words)).run()
+        self.program(Words::new().words(words))?.run()
     }
 
     /// For a command whose status is 1 for "no", and higher for a failure.
@@ -42,7 +44,7 @@ impl Copy<'_> {
     }
 
     pub(super) fn git(&self, words: &[&str]) -> Outcome<String> {
-        Ok(self.program(Words::new().words(words)).succeed()?.stdout)
+        Ok(self.program(Words::new().words(words))?.succeed()?.stdout)
     }
 
     fn or_fail(&self, words: &[&str], doing: &str) -> Outcome<String> {
@@ -124,9 +126,9 @@ impl Copy<'_> {
             words.flag("--single-branch", args.single_branch).option("--branch", is_named.then_some(&args.version));
         // A relative `repo` is taken from the folder above the destination.
         let parent = self.folder.parent().filter(|parent| parent.is_dir());
-        self.program(words.words([&self.url, &text(&self.folder)])).folder(parent).succeed()?;
+        self.program(words.words([&self.url, &text(&self.folder)]))?.folder(parent).succeed()?;
         let fetch = |refspec| {
-            self.program(Words::new().word("fetch").option("--depth", self.depth()).words([&args.remote, refspec]))
+            self.program(Words::new().word("fetch").option("--depth", self.depth()).words([&args.remote, refspec]))?
                 .succeed()
         };
         args.refspec.as_ref().map(fetch).transpose().map(drop)
