@@ -32,9 +32,7 @@ impl Scheme {
             "blowfish" | "bcrypt" => Ok(Self::Bcrypt),
             "sha256" | "sha256_crypt" => Ok(Self::Sha256),
             "sha512" | "sha512_crypt" => Ok(Self::Sha512),
-            _ => Err(Error::failed(format!(
-                "{name} is not in the list of supported algorithms: md5, blowfish, sha256, sha512"
-            ))),
+            _ => Err(Error::declined(format!("The hash scheme '{name}'"))),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use churten_jinja::{Arg, Args, Environment, Marker, Syntax, Template, access, calendar, capture, undefined};
-use churten_value::{Error, Notice, Result, Str, Value};
+use churten_value::{Error, ErrorKind, Notice, Result, Str, Value};
 
 use crate::{Kind, Plugins, Templar};
 
@@ -16,19 +16,47 @@ impl Templar {
         }
     }
 
+    /// The Python plugins, for a call that a native one has declined. Without them, the call is refused.
+    pub(crate) fn after_decline(&self, kind: Kind, name: &str, reason: &Error) -> Result<&dyn Plugins> {
+        let available = match self.runtime().plugins.as_deref() {
+            Some(plugins) => plugins.check_available().map(|()| plugins),
+            None => Err(Error::unsupported("It needs Python, which is not in use.")),
+        };
+        available.map_err(|absence| {
+            Error::unsupported(format!("The {} '{name}' cannot run. {reason} {absence}", kind.word()))
+        })
+    }
+
     fn has(&self, kind: Kind, name: &str) -> bool {
         kind.function(name).is_some() || !matches!(self.foreign(kind, name, false), Ok(None))
     }
 
-    fn apply(&self, kind: Kind, name: &str, input: Value, mut args: Args) -> Result<Value> {
+    fn apply(&self, kind: Kind, name: &str, input: Value, args: Args) -> Result<Value> {
         let native = kind.function(name);
-        let Some(plugins) = self.foreign(kind, name, native.is_some())? else {
-            let native = native.ok_or_else(|| kind.not_found(name))?;
-            if native.observes() {
-                self.scope().observe_world()?;
+        if let Some(plugins) = self.foreign(kind, name, native.is_some())? {
+            return self.apply_foreign(plugins, kind, name, input, args);
+        }
+        let native = native.ok_or_else(|| kind.not_found(name))?;
+        if native.observes() {
+            self.scope().observe_world()?;
+        }
+        let Some(full_name) = native.fallback() else { return native.run(kind, self, input, args) };
+        match native.run(kind, self, input.clone(), args.clone()) {
+            Err(reason) if reason.kind() == ErrorKind::Declined => {
+                self.apply_foreign(self.after_decline(kind, name, &reason)?, kind, &full_name, input, args)
             }
-            return native.run(kind, self, input, args);
-        };
+            result => result,
+        }
+    }
+
+    fn apply_foreign(
+        &self,
+        plugins: &dyn Plugins,
+        kind: Kind,
+        name: &str,
+        input: Value,
+        mut args: Args,
+    ) -> Result<Value> {
         self.scope().observe_world()?;
         args.positional.insert(0, input);
         let result = capture(plugins.call(kind, name, args, self))?;

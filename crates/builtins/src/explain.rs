@@ -67,8 +67,8 @@ pub(crate) fn through(name: &str, value: Value) -> Value {
     Value::object(Marker(error.clone().with_help(help)))
 }
 
-/// The variable that an error says is undefined.
-pub(crate) fn undefined_name(error: &Error) -> Option<&str> {
+/// The variable that an error says is undefined, for a hint. A plugin in Python says so only in words.
+fn undefined_name(error: &Error) -> Option<&str> {
     error.message().strip_prefix('\'')?.strip_suffix("' is undefined")
 }
 

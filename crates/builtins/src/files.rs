@@ -63,17 +63,27 @@ impl Templar {
     /// The first of `FOLDER/name` and `name` that exists under the task's search path.
     pub fn find_file(&self, folder: &str, name: &str) -> Result<PathBuf> {
         let candidates = self.candidates(folder, name);
-        candidates.iter().find(|candidate| candidate.exists()).cloned().ok_or_else(|| {
-            let places: String = candidates.iter().map(|place| format!("\n\t{}", place.display())).collect();
-            let searched = if name.starts_with(['/', '~']) { String::new() } else { format!("\nSearched in:{places}") };
-            Error::new(
-                ErrorKind::NotFound,
-                format!("Could not find or access '{name}'{searched} on the Ansible Controller."),
-            )
-            .with_help(
-                "If you are using a module and expect the file to exist on the remote, see the remote_src option.",
-            )
-        })
+        for candidate in &candidates {
+            // A closed folder must not pass the turn to another file.
+            if path::status(candidate)?.is_some() {
+                return Ok(candidate.clone());
+            }
+        }
+        let places: String = candidates.iter().map(|place| format!("\n\t{}", place.display())).collect();
+        let searched = if name.starts_with(['/', '~']) { String::new() } else { format!("\nSearched in:{places}") };
+        Err(Error::new(
+            ErrorKind::NotFound,
+            format!("Could not find or access '{name}'{searched} on the Ansible Controller."),
+        )
+        .with_help("If you are using a module and expect the file to exist on the remote, see the remote_src option."))
+    }
+
+    /// As [`Self::find_file`], for a file that need not exist.
+    pub(crate) fn find_optional_file(&self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
+        match self.find_file(folder, name) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            found => found.map(Some),
+        }
     }
 
     fn candidates(&self, folder: &str, name: &str) -> Vec<PathBuf> {
@@ -153,7 +163,7 @@ impl Templar {
         for folder in self.0.folders.as_deref().unwrap_or(&[self.scope().base_dir()]) {
             let path = folder.join(name);
             self.scope().observe_file(&path)?;
-            if path.is_file() {
+            if path::status(&path)?.is_some_and(|status| status.is_file()) {
                 let syntax = Syntax { literal_backslashes: false, ..syntax.clone() };
                 return self.runtime().template_file(&path, &self.read_template(&path)?, &syntax).map(Some);
             }

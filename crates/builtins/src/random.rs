@@ -1,7 +1,7 @@
 //! Random choices. With a seed they are the ones that Python's `random` makes, since fleets derive cron times,
 //! salts and passwords from them.
 
-use churten_value::{Error, Result, Value, check_size};
+use churten_value::{BigInt, Error, Result, Value, check_size};
 use rand_mt::Mt;
 use sha2::{Digest, Sha512};
 
@@ -19,7 +19,7 @@ impl Random {
             None | Some(Value::None) => return Ok(Self::system()),
             Some(Value::Str(text)) => stretched(text.as_bytes()),
             Some(Value::Bytes(bytes)) => stretched(bytes),
-            Some(Value::Int(number)) => number.unsigned_abs().to_be_bytes().to_vec(),
+            Some(number) if number.is_integer() => number.to_big_int().unwrap_or_default().to_bytes_be().1,
             Some(Value::Bool(flag)) => vec![u8::from(*flag)],
             Some(Value::Float(number)) if number.is_finite() => float_hash(*number).to_be_bytes().to_vec(),
             Some(other) => {
@@ -50,6 +50,20 @@ impl Random {
                 drawn |= u128::from(self.word()? >> 32u32.saturating_sub(bits - low)) << low;
             }
             if drawn < limit {
+                return Ok(drawn);
+            }
+        }
+    }
+
+    /// As [`Self::below`], for a positive limit of any size.
+    pub fn below_any(&mut self, limit: &BigInt) -> Result<BigInt> {
+        let bits = limit.bits();
+        loop {
+            let mut drawn = BigInt::ZERO;
+            for low in (0..bits).step_by(32) {
+                drawn |= BigInt::from(self.word()? >> 32u64.saturating_sub(bits - low)) << low;
+            }
+            if drawn < *limit {
                 return Ok(drawn);
             }
         }

@@ -21,6 +21,11 @@ pub trait Plugins: Send + Sync {
     /// Whether the user's own plugin takes this short name from a built-in one. Asked at every use, so it must be cheap.
     fn shadows(&self, kind: Kind, name: &str) -> bool;
 
+    /// Fails, with the reason, if no plugin can run at all.
+    fn check_available(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether there is such a plugin, for a name that is not native.
     fn has(&self, kind: Kind, name: &str) -> Result<bool>;
 
@@ -46,6 +51,14 @@ impl Function {
 
     pub fn observes(self) -> bool {
         matches!(self, Self::Ansible(plugin) if plugin.observes)
+    }
+
+    /// The name by which Python knows it, if it may decline a call.
+    pub fn fallback(self) -> Option<String> {
+        match self {
+            Self::Ansible(plugin) if plugin.may_decline => Some(plugin.full_name()),
+            _ => None,
+        }
     }
 
     pub fn run(self, kind: Kind, templar: &Templar, input: Value, args: Args) -> Result<Value> {

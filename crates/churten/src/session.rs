@@ -128,6 +128,7 @@ impl Session {
         beside
             .chain(config.text("PLAYBOOK_DIR").filter(|_| playbooks.is_empty()).map(PathBuf::from))
             .for_each(|folder| python.add_folder(&folder));
+        python.check_folders()?;
         let runtime = Runtime::new(config.clone(), loader.clone(), Some(python.clone()));
         let extra_vars = extra_vars::read(&sources.extra_vars, &config, &loader)?;
         let context = Context {

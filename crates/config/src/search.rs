@@ -6,16 +6,35 @@ use std::path::{Path, PathBuf};
 
 use churten_value::{Notice, Notices, path};
 
-/// The first readable one of: `named` (a file or its folder), the working folder's, the user's and the system's.
+/// The first of: `named` (a file or its folder), the working folder's, the user's and the system's.
+/// The first two are meant for this run, so one that cannot be read is still the answer, and reading it fails.
 pub(crate) fn find(named: Option<&str>, working: &Path, notices: &dyn Notices) -> Option<PathBuf> {
-    let readable = |file: &PathBuf| File::open(file).is_ok();
-    let named = named.map(|text| path::normalize(&working.join(path::expand(text))));
-    let named = named.map(|file| if file.is_dir() { file.join("ansible.cfg") } else { file });
-    named.filter(readable).or_else(|| {
-        let local = Some(working.join("ansible.cfg")).filter(readable).filter(|_| is_private(working, notices));
-        let others = [PathBuf::from(path::expand_user("~/.ansible.cfg")), PathBuf::from("/etc/ansible/ansible.cfg")];
-        local.or_else(|| others.into_iter().find(readable))
-    })
+    if let Some(text) = named {
+        let named = path::normalize(&working.join(path::expand(text)));
+        let file = if named.is_dir() { named.join("ansible.cfg") } else { named };
+        if !matches!(path::status(&file), Ok(None)) {
+            return Some(file);
+        }
+    }
+    let local = working.join("ansible.cfg");
+    if is_present(&local) && is_private(working, notices) {
+        return Some(local);
+    }
+    for file in [PathBuf::from(path::expand_user("~/.ansible.cfg")), PathBuf::from("/etc/ansible/ansible.cfg")] {
+        match File::open(&file) {
+            Ok(_) => return Some(file),
+            Err(error) if is_present(&file) => {
+                notices.notice(Notice::warning(format!("Skipping {}: {error}.", file.display())));
+            }
+            Err(_) => {}
+        }
+    }
+    None
+}
+
+/// A link into a closed folder counts. Nothing in a closed folder does, since `sudo -u` often starts in one.
+fn is_present(file: &Path) -> bool {
+    file.symlink_metadata().is_ok() && !matches!(path::status(file), Ok(None))
 }
 
 /// Anyone could plant settings, and so code, in a folder that all may write to.

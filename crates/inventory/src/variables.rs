@@ -1,7 +1,6 @@
 //! The variables in `group_vars/` and `host_vars/`, beside an inventory or a playbook. Each file is read once.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -53,6 +52,8 @@ struct Listing {
     path: PathBuf,
     /// The names that may have a file, so that the others cost no system call.
     names: HashSet<String>,
+    /// The folder cannot be listed, so each name has to be tried.
+    is_unlisted: bool,
     loaded: Mutex<HashMap<String, Map>>,
     /// The same with what vars plugins gave, and the generation in which they gave it.
     with_plugins: Mutex<HashMap<String, (usize, Map)>>,
@@ -101,18 +102,23 @@ impl Folder {
 
 impl Listing {
     fn open(context: &Context, path: PathBuf) -> Result<Self> {
-        let mut names = HashSet::new();
-        match fs::metadata(&path) {
-            Ok(status) if status.is_dir() => {
-                for file in entries(&path)? {
-                    let spellings = [file.file_name(), file.file_stem()].into_iter().flatten();
-                    names.extend(spellings.map(|name| name.to_string_lossy().into_owned()));
-                }
-            }
-            Ok(_) => context.warn(format!("Skipping {}, which is not a directory.", path.display()), None),
-            Err(_) => {}
+        let mut listing = Self { path: path.clone(), ..Self::default() };
+        // The folder around it may be closed, as that of the default inventory is to some users.
+        if path.symlink_metadata().is_err() {
+            return Ok(listing);
         }
-        Ok(Self { path, names, ..Self::default() })
+        match path::status(&path).map_err(unusable)? {
+            Some(status) if status.is_dir() => match entries(&path) {
+                Ok(files) => {
+                    let spellings = files.iter().flat_map(|file| [file.file_name(), file.file_stem()]).flatten();
+                    listing.names.extend(spellings.map(|name| name.to_string_lossy().into_owned()));
+                }
+                Err(_) => listing.is_unlisted = true,
+            },
+            Some(_) => context.warn(format!("Skipping {}, which is not a directory.", path.display()), None),
+            None => {}
+        }
+        Ok(listing)
     }
 
     fn load(&self, context: &Context, name: &str) -> Result<Map> {
@@ -129,7 +135,8 @@ impl Listing {
     }
 
     fn may_have(&self, name: &str) -> bool {
-        self.names.contains(name.split('/').next().unwrap_or(name))
+        // A chroot's name is a path, which would lead out of the folder.
+        self.is_unlisted && !name.starts_with('/') || self.names.contains(name.split('/').next().unwrap_or(name))
     }
 
     /// Only the first that exists of the bare name and the name with each extension counts.
@@ -139,13 +146,15 @@ impl Listing {
         }
         let extensions = context.config.list("YAML_FILENAME_EXTENSIONS");
         let dotted = extensions.iter().map(|extension| format!("{name}.{}", extension.trim_start_matches('.')));
-        let found =
-            [name.to_owned()].into_iter().chain(dotted).map(|name| self.path.join(name)).find(|file| file.exists());
         let mut files = Vec::new();
-        if let Some(found) = found {
-            gather(found, &extensions, 0, &mut files)?;
+        for spelling in [name.to_owned()].into_iter().chain(dotted) {
+            let candidate = self.path.join(spelling);
+            if path::status(&candidate).map_err(unusable)?.is_some() {
+                gather(candidate, &extensions, 0, &mut files).map_err(unusable)?;
+                break;
+            }
         }
-        let load = |file| context.loader.load(file).map_err(|error| error.with_kind(ErrorKind::Parse));
+        let load = |file| context.loader.load(file).map_err(unusable);
         files
             .iter()
             .map(|file| match load(file)? {
@@ -160,6 +169,11 @@ impl Listing {
     }
 }
 
+/// Ansible exits as for a file that it cannot parse.
+fn unusable(error: Error) -> Error {
+    error.with_kind(ErrorKind::Parse)
+}
+
 fn gather(found: PathBuf, extensions: &[String], depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     if !found.is_dir() {
         files.push(found);
@@ -170,11 +184,12 @@ fn gather(found: PathBuf, extensions: &[String], depth: usize, files: &mut Vec<P
     }
     for entry in entries(&found)? {
         let name = entry.file_name().unwrap_or_default().to_string_lossy();
-        let wanted = match name.rfind('.') {
-            Some(at) => entry.is_file() && extensions.iter().any(|extension| *extension == name[at..]),
-            None => entry.exists(),
-        };
-        if wanted && !name.starts_with('.') && !name.ends_with('~') {
+        let extension = name.rfind('.').map(|at| &name[at..]);
+        let is_other_kind = extension.is_some_and(|extension| !extensions.iter().any(|known| known == extension));
+        if is_other_kind || name.starts_with('.') || name.ends_with('~') {
+            continue;
+        }
+        if path::status(&entry)?.is_some_and(|status| extension.is_none() || status.is_file()) {
             gather(entry, extensions, depth + 1, files)?;
         }
     }

@@ -5,6 +5,7 @@ use churten_value::{Error, List, Result, Str, Value, check_items};
 use crate::eval::{Callable, Loop};
 use crate::lazy::Lazy;
 use crate::marker::Blank;
+use crate::markup::Markup;
 use crate::{Marker, calendar, capture, methods, resolve, shallow};
 
 pub fn truth(value: &Value) -> Result<bool> {
@@ -127,7 +128,7 @@ pub fn entry(value: &Value, key: &Value) -> Result<Option<Value>> {
             } else {
                 match shallow(value)? {
                     Value::Object(_) => None,
-                    opened => entry(&opened, key)?,
+                    opened => entry(&opened, key)?.map(|found| Markup::like(value, found)),
                 }
             }
         }
@@ -141,7 +142,7 @@ pub(crate) fn property(value: &Value, name: &Str) -> Option<Value> {
         return Some(Value::object(Callable::Method(value.clone(), name.clone())));
     }
     match value {
-        Value::Int(_) | Value::Float(_) if name == "real" => Some(value.clone()),
+        Value::Int(_) | Value::BigInt(_) | Value::Float(_) if name == "real" => Some(value.clone()),
         Value::Object(_) => {
             value.downcast::<Loop>().map_or_else(|| calendar::field(value, name), |state| state.field(name))
         }
@@ -189,6 +190,7 @@ fn positions(length: usize, bounds: &[Value; 3]) -> Result<impl Iterator<Item = 
     let read = |bound: &Value| match resolve(bound)? {
         Value::None => Ok(None),
         Value::Int(number) => Ok(Some(number.clamp(i64::MIN.into(), i64::MAX.into()))),
+        Value::BigInt(digits) => Ok(Some(if digits.is_negative() { i64::MIN } else { i64::MAX }.into())),
         Value::Bool(flag) => Ok(Some(flag.into())),
         _ => Err(Error::failed("slice indices must be integers or None")),
     };
@@ -215,7 +217,7 @@ pub fn slice(value: &Value, bounds: &[Value; 3]) -> Result<Value> {
         Value::Bytes(bytes) => Value::Bytes(positions(bytes.len(), bounds)?.map(|at| bytes[at]).collect()),
         Value::Str(text) => {
             let chars: Vec<char> = text.chars().collect();
-            positions(chars.len(), bounds)?.map(|at| chars[at]).collect::<String>().into()
+            Markup::like(value, positions(chars.len(), bounds)?.map(|at| chars[at]).collect::<String>().into())
         }
         other => return Err(Error::failed(format!("'{}' object is not subscriptable", other.type_name()))),
     })

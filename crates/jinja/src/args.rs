@@ -2,6 +2,7 @@
 
 use churten_value::{Error, ErrorKind, List, Map, Result, Str, Value};
 
+use crate::markup::Markup;
 use crate::{Finish, Marker, access, capture, finish, resolve, shallow};
 
 #[derive(Clone, Debug, Default)]
@@ -131,6 +132,14 @@ impl Arg {
         self.typed("an integer", |value| value.as_i64().or(value.as_bool().map(i64::from)))
     }
 
+    /// An integer of any size.
+    pub fn any_integer(&self) -> Result<Value> {
+        self.typed("an integer", |value| match value {
+            Value::Int(_) | Value::BigInt(_) => Some(value.clone()),
+            _ => value.as_bool().map(|flag| u8::from(flag).into()),
+        })
+    }
+
     pub fn int_or(&self, default: i64) -> Result<i64> {
         Ok(self.optional(Self::int)?.unwrap_or(default))
     }
@@ -183,12 +192,16 @@ pub struct Plugin<C: ?Sized> {
     pub depth: Depth,
     /// Whether it reads the world outside the template, which a task may be changing.
     pub observes: bool,
+    /// Whether it may fail with the kind `Declined`, for which its caller keeps the arguments.
+    pub may_decline: bool,
+    /// Whether the text that it makes from escaped text counts as escaped too.
+    keeps_markup: bool,
     pub function: fn(&C, Value, Args) -> Result<Value>,
 }
 
 impl<C: ?Sized> Plugin<C> {
     pub const fn new(name: &'static str, depth: Depth, function: fn(&C, Value, Args) -> Result<Value>) -> Self {
-        Self { name, depth, observes: false, function }
+        Self { name, depth, observes: false, may_decline: false, keeps_markup: false, function }
     }
 
     #[must_use]
@@ -196,7 +209,18 @@ impl<C: ?Sized> Plugin<C> {
         Self { observes: true, ..self }
     }
 
-    /// A marker among the arguments is the result, and so is a failure. `kind` is `filter` or `test`.
+    #[must_use]
+    pub const fn declining(self) -> Self {
+        Self { may_decline: true, ..self }
+    }
+
+    #[must_use]
+    pub const fn keeping_markup(self) -> Self {
+        Self { keeps_markup: true, ..self }
+    }
+
+    /// A marker among the arguments is the result, and so is a failure, unless the plugin declines.
+    /// `kind` is `filter` or `test`.
     pub fn run(&self, kind: &str, context: &C, input: Value, args: Args) -> Result<Value> {
         if self.depth != Depth::Raw {
             if Marker::of(&input).is_some() {
@@ -205,6 +229,7 @@ impl<C: ?Sized> Plugin<C> {
                 return Ok(marker.clone());
             }
         }
+        let stays_markup = self.keeps_markup && Markup::of(&input).is_some();
         let prepare = match self.depth {
             Depth::Raw | Depth::Lazy => None,
             Depth::Shallow => Some(shallow as fn(&Value) -> Result<Value>),
@@ -217,17 +242,24 @@ impl<C: ?Sized> Plugin<C> {
             Some(prepare) => prepare(&input).and_then(|input| Ok((input, args.try_map(prepare)?))),
             None => Ok((input, args)),
         };
-        capture(prepared.and_then(|(input, args)| {
-            (self.function)(context, input, args).map_err(|error| match error.kind() {
-                ErrorKind::Undefined | ErrorKind::Abort => error,
-                _ => error
+        let (input, args) = match prepared {
+            Ok(prepared) => prepared,
+            Err(error) => return capture(Err(error)),
+        };
+        match (self.function)(context, input, args) {
+            Ok(Value::Str(text)) if stays_markup => Ok(Markup::value(text)),
+            Ok(result) => Ok(result),
+            Err(error) => match error.kind() {
+                ErrorKind::Declined if self.may_decline => Err(error),
+                ErrorKind::Undefined | ErrorKind::Abort => capture(Err(error)),
+                _ => capture(Err(error
                     .context(format!("The {kind} plugin '{}' failed", self.full_name()))
-                    .with_kind(ErrorKind::Failed),
-            })
-        }))
+                    .with_kind(ErrorKind::Failed))),
+            },
+        }
     }
 
-    fn full_name(&self) -> String {
+    pub fn full_name(&self) -> String {
         if self.name.contains('.') { self.name.into() } else { format!("ansible.builtin.{}", self.name) }
     }
 }

@@ -4,11 +4,12 @@ use std::cmp::Ordering;
 
 use churten_value::date::{DateTime, TimeDelta};
 use churten_value::{Error, Result, Value};
-use jiff::fmt::strtime::{self, BrokenDownTime};
-use jiff::tz::{Offset, TimeZone};
+use jiff::fmt::strtime;
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, civil};
 
 use crate::ops::Operator;
+pub use crate::strptime::strptime;
 use crate::{Args, access};
 
 fn invalid(error: impl std::fmt::Display) -> Error {
@@ -76,36 +77,6 @@ pub fn strftime(moment: &DateTime, pattern: &str) -> Result<String> {
         rest = after;
     }
     Ok(text + rest)
-}
-
-/// Python's `strptime`. What the pattern leaves out is taken from 1900-01-01 00:00.
-pub fn strptime(text: &str, pattern: &str) -> Result<DateTime> {
-    let wrong =
-        |error: jiff::Error| invalid(error).context(format!("time data '{text}' does not match format '{pattern}'"));
-    let mut translated = pattern.replace("%c", "%a %b %e %H:%M:%S %Y").replace("%x", "%m/%d/%y").replace("%X", "%T");
-    let mut data = text.to_owned();
-    if pattern.contains("%Z") {
-        let local = jiff::ZonedDateTime::now().strftime("%Z").to_string();
-        translated = translated
-            .replace("%Z", ["UTC", "GMT", &local].into_iter().find(|zone| text.contains(zone)).unwrap_or("UTC"));
-    }
-    if pattern.contains("%z") {
-        data = text.strip_suffix('Z').map_or(data, |text| format!("{text}+0000"));
-    }
-    let fields = BrokenDownTime::parse(&translated, &data)
-        .or_else(|error| BrokenDownTime::parse(translated.replace("%z", "%:z"), &data).map_err(|_| error))
-        .map_err(wrong)?;
-    let date = fields.to_date().or_else(|_| {
-        civil::Date::new(fields.year().unwrap_or(1900), fields.month().unwrap_or(1), fields.day().unwrap_or(1))
-    });
-    let time = civil::Time::new(
-        fields.hour().unwrap_or(0),
-        fields.minute().unwrap_or(0),
-        fields.second().unwrap_or(0),
-        fields.subsec_nanosecond().unwrap_or(0) / 1000 * 1000,
-    );
-    let civil = date.and_then(|date| Ok(date.to_datetime(time?))).map_err(wrong)?;
-    Ok(DateTime { civil, has_time: true, offset: fields.offset().map(Offset::seconds) })
 }
 
 pub(crate) fn is_true(value: &Value) -> bool {

@@ -1,14 +1,14 @@
 //! Lists and mappings that a template changes in place, with Python's sharing between names.
 //! Only a template that calls a changing method pays for them, and the variables that it read stay as they were.
 
-use churten_value::{Map, Object, Result, Value};
+use churten_value::{Identity, Map, Object, Result, Value};
 use parking_lot::Mutex;
 
 use crate::lazy::Lazy;
 use crate::{depth, resolve, shallow};
 
 #[derive(Debug)]
-pub(crate) struct Cell(Mutex<Content>);
+pub(crate) struct Cell(Mutex<Content>, Option<Identity>);
 
 #[derive(Debug)]
 struct Content {
@@ -19,9 +19,10 @@ struct Content {
 
 /// A list or mapping in a cell of its own; any other value as it is.
 pub(crate) fn share(value: Value) -> Result<Value> {
+    let identity = value.identity();
     let value = if value.downcast::<Lazy>().is_some() { shallow(&value)? } else { value };
     Ok(match value {
-        Value::List(_) | Value::Map(_) => Value::object(Cell(Mutex::new(Content { value, opened: false }))),
+        Value::List(_) | Value::Map(_) => Value::object(Cell(Mutex::new(Content { value, opened: false }), identity)),
         Value::Tuple(items) => Value::Tuple(items.iter().cloned().map(share).collect::<Result<_>>()?),
         other => other,
     })
@@ -61,6 +62,10 @@ impl Object for Cell {
 
     fn keys(&self) -> Option<Vec<Value>> {
         Some(self.0.lock().value.as_map()?.keys().cloned().collect())
+    }
+
+    fn identity(&self) -> Option<Identity> {
+        self.1
     }
 
     fn is_mapping(&self) -> bool {

@@ -35,7 +35,7 @@ fn codec(name: &str) -> Result<Codec> {
             [name, &plain, &name.replace('_', "-")]
                 .into_iter()
                 .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
-                .ok_or_else(|| Error::failed(format!("unknown encoding: {name}")))?,
+                .ok_or_else(|| Error::declined(format!("The encoding '{name}'")))?,
         ),
     })
 }

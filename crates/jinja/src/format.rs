@@ -2,7 +2,8 @@
 
 use churten_value::{Error, Result, Value, check_size, float_repr};
 
-use crate::{Args, access, calendar, ops, resolve};
+use crate::markup::{Markup, escape_html};
+use crate::{Args, access, calendar, integers, ops, resolve};
 
 /// How one value is written.
 #[derive(Default)]
@@ -36,6 +37,10 @@ fn take_number(rest: &mut &str) -> Option<usize> {
 pub(crate) fn character(code: &Value) -> Result<char> {
     let c = ops::integer(code).and_then(|code| char::from_u32(code.try_into().ok()?));
     c.ok_or_else(|| Error::failed(format!("{} is not the code of a character", code.repr())))
+}
+
+fn as_integer(value: &Value) -> Option<Value> {
+    if value.is_integer() { Some(value.clone()) } else { ops::integer(value).map(Value::Int) }
 }
 
 impl Spec {
@@ -91,18 +96,19 @@ impl Spec {
         self.pad(&sign.into_iter().chain(base.chars()).collect::<String>(), &body, '>')
     }
 
-    fn integer(&self, number: i128) -> Result<String> {
-        let size = number.unsigned_abs();
-        let (base, digits) = match self.kind {
-            Some('b') => ("0b", format!("{size:b}")),
-            Some('o') => ("0o", format!("{size:o}")),
-            Some('x') => ("0x", format!("{size:x}")),
-            Some('X') => ("0X", format!("{size:X}")),
-            Some('c') => return self.pad("", &character(&number.into())?.to_string(), '>'),
-            _ => ("", size.to_string()),
+    fn integer(&self, number: &Value) -> Result<String> {
+        let big = || number.to_big_int().unwrap_or_default();
+        let (base, signed) = match self.kind {
+            Some('b') => ("0b", format!("{:b}", big())),
+            Some('o') => ("0o", format!("{:o}", big())),
+            Some('x') => ("0x", format!("{:x}", big())),
+            Some('X') => ("0X", format!("{:X}", big())),
+            Some('c') => return self.pad("", &character(number)?.to_string(), '>'),
+            _ => ("", number.to_string()),
         };
+        let digits = signed.trim_start_matches('-');
         let least = self.digits(0)?;
-        self.number(number < 0, if self.alternate { base } else { "" }, &format!("{digits:0>least$}"))
+        self.number(signed.starts_with('-'), if self.alternate { base } else { "" }, &format!("{digits:0>least$}"))
     }
 
     fn float(&self, number: f64) -> Result<String> {
@@ -158,6 +164,24 @@ fn convert(value: &Value, conversion: char) -> String {
 
 /// Python's `pattern % values`, for ordinary values.
 pub fn percent(pattern: &str, values: &Value) -> Result<String> {
+    percent_with(pattern, values, &percent_field)
+}
+
+/// The same for a pattern that is escaped text. The values are ordinary only on the outside.
+pub(crate) fn percent_escaping(pattern: &str, values: &Value) -> Result<String> {
+    percent_with(pattern, values, &|spec, kind, value| {
+        let ordinary = resolve(value)?;
+        if "sra".contains(kind) && Markup::of(value).is_none() {
+            percent_field(spec, 's', &escape_html(&convert(&ordinary, kind)).into())
+        } else {
+            percent_field(spec, kind, &ordinary)
+        }
+    })
+}
+
+type Field<'a> = &'a dyn Fn(Spec, char, &Value) -> Result<String>;
+
+fn percent_with(pattern: &str, values: &Value, field: Field<'_>) -> Result<String> {
     let mut pending = if let Value::Tuple(items) = values { items.iter() } else { std::slice::from_ref(values).iter() };
     let mut next = || pending.next().ok_or_else(|| Error::failed("not enough arguments for format string"));
     let (mut text, rest) = (String::new(), &mut &*pattern);
@@ -193,7 +217,7 @@ pub fn percent(pattern: &str, values: &Value) -> Result<String> {
             None if rest.is_empty() => return Err(Error::failed("incomplete format")),
             None => return Err(Error::failed(format!("unsupported format character at '{rest}'"))),
             Some('%') => text.push('%'),
-            Some(kind) => text += &percent_field(spec, kind, keyed.map_or_else(&mut next, Ok)?)?,
+            Some(kind) => text += &field(spec, kind, keyed.map_or_else(&mut next, Ok)?)?,
         }
         check_size(text.len())?;
     }
@@ -210,10 +234,10 @@ fn percent_field(mut spec: Spec, kind: char, value: &Value) -> Result<String> {
     match (kind, value) {
         ('s' | 'r' | 'a', _) => spec.text(&convert(value, kind), '>'),
         ('c', Value::Str(text)) if text.chars().count() == 1 => spec.text(text, '>'),
-        ('d' | 'i' | 'u', Value::Float(number)) => spec.integer(ops::truncate(*number)?),
-        ('d' | 'i' | 'u', _) => spec.integer(ops::integer(value).ok_or_else(|| wrong("a real number"))?),
-        ('c' | 'o' | 'x' | 'X', _) => spec.integer(ops::integer(value).ok_or_else(|| wrong("an integer"))?),
-        _ => spec.float(value.as_f64().ok_or_else(|| wrong("a real number"))?),
+        ('d' | 'i' | 'u', Value::Float(number)) => spec.integer(&ops::truncate(*number)?),
+        ('d' | 'i' | 'u', _) => spec.integer(&as_integer(value).ok_or_else(|| wrong("a real number"))?),
+        ('c' | 'o' | 'x' | 'X', _) => spec.integer(&as_integer(value).ok_or_else(|| wrong("an integer"))?),
+        _ => spec.float(integers::to_float(value)?.ok_or_else(|| wrong("a real number"))?),
     }
 }
 
@@ -226,13 +250,13 @@ pub fn one(value: &Value, spec: &str) -> Result<String> {
     }
     let parsed = Spec::parse(spec)?;
     let is = |kinds: &str| parsed.kind.is_none_or(|kind| kinds.contains(kind));
-    match (value, ops::integer(value), value.as_f64()) {
+    match (value, as_integer(value), value.as_f64()) {
         (Value::Str(text), ..) if is("s") && parsed.sign.is_none() && parsed.align != Some('=') => {
             parsed.text(text, '<')
         }
-        (_, Some(number), _) if is("bcdnoxX") && parsed.precision.is_none() => parsed.integer(number),
+        (_, Some(number), _) if is("bcdnoxX") && parsed.precision.is_none() => parsed.integer(&number),
         (_, whole, Some(number)) if is("eEfFgGn%") && (whole.is_none() || parsed.kind.is_some()) => {
-            parsed.float(number)
+            parsed.float(integers::to_float(value)?.unwrap_or(number))
         }
         _ => {
             Err(Error::failed(format!("Invalid format specifier '{spec}' for object of type '{}'", value.type_name())))
@@ -242,10 +266,15 @@ pub fn one(value: &Value, spec: &str) -> Result<String> {
 
 /// Python's `pattern.format(...)`, for ordinary values.
 pub fn braces(pattern: &str, args: &Args) -> Result<String> {
-    fill(pattern, args, &mut 0, 0)
+    fill(pattern, args, &mut 0, 0, false)
 }
 
-fn fill(mut rest: &str, args: &Args, automatic: &mut usize, level: usize) -> Result<String> {
+/// The same for a pattern that is escaped text. The values need not be ordinary.
+pub(crate) fn braces_escaping(pattern: &str, args: &Args) -> Result<String> {
+    fill(pattern, args, &mut 0, 0, true)
+}
+
+fn fill(mut rest: &str, args: &Args, automatic: &mut usize, level: usize, escapes: bool) -> Result<String> {
     let mut text = String::new();
     while let Some(at) = rest.find(['{', '}']) {
         let (brace, after) = rest[at..].split_at(1);
@@ -265,11 +294,13 @@ fn fill(mut rest: &str, args: &Args, automatic: &mut usize, level: usize) -> Res
         let (field, spec) = after[..end].split_once(':').unwrap_or((&after[..end], ""));
         let value = match field.split_once('!') {
             Some((field, conversion @ ("r" | "s" | "a"))) => {
-                convert(&field_value(field, args, automatic)?, conversion.chars().next().unwrap_or('s')).into()
+                convert(&resolve(&field_value(field, args, automatic)?)?, conversion.chars().next().unwrap_or('s'))
+                    .into()
             }
             _ => field_value(field, args, automatic)?,
         };
-        text += &one(&value, &fill(spec, args, automatic, level + 1)?)?;
+        let written = one(&resolve(&value)?, &fill(spec, args, automatic, level + 1, false)?)?;
+        text += &if escapes && Markup::of(&value).is_none() { escape_html(&written) } else { written };
         check_size(text.len())?;
         rest = &after[end + 1..];
     }
@@ -286,8 +317,8 @@ fn field_value(field: &str, args: &Args, automatic: &mut usize) -> Result<Value>
     };
     let first =
         first.cloned().ok_or_else(|| Error::failed(format!("There is no argument for the field '{{{field}}}'.")))?;
-    resolve(&steps.try_fold(first, |value, step| match step.strip_suffix(']') {
+    steps.try_fold(first, |value, step| match step.strip_suffix(']') {
         Some(key) => access::item(&value, &key.parse::<i64>().map_or_else(|_| key.into(), Value::from)),
         None => access::attribute(&value, &step.into()),
-    })?)
+    })
 }

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use churten_value::date::{DateTime, TimeDelta};
-use churten_value::{Error, Map, Object, Result, Str, Value, check_depth};
+use churten_value::{Error, Identity, Map, Object, Result, Str, Value, check_depth};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::cell::Cell;
-use crate::{Marker, capture, depth, is_omit};
+use crate::{Marker, capture, depth, identities, is_omit};
 
 /// Variables that each hold the next one twice would otherwise be rendered for ever.
 const MAX_OPENED: usize = 2_000_000;
@@ -28,7 +28,7 @@ fn defer_to(raw: &Value, renderer: Arc<dyn Renderer>) -> Result<Value> {
     match raw {
         Value::Str(text) => capture(renderer.render_text(text)),
         Value::Object(_) => Ok(raw.clone()),
-        _ => Ok(Value::object(Lazy { raw: raw.clone(), renderer, rendered: Mutex::default() })),
+        _ => Ok(Value::object(Lazy { raw: raw.clone(), renderer, rendered: Mutex::default(), identity: None })),
     }
 }
 
@@ -36,17 +36,34 @@ pub(crate) struct Lazy {
     pub raw: Value,
     renderer: Arc<dyn Renderer>,
     rendered: Mutex<HashMap<usize, Value>>,
+    /// If it has one, so has each list and mapping that is read from it.
+    identity: Option<Identity>,
 }
 
 impl Lazy {
+    /// The same content, as a new object.
+    pub fn identified(&self) -> Value {
+        let known = self.rendered.lock().clone();
+        let rendered = known.iter().map(|(index, value)| (*index, identities::identify(value, None))).collect();
+        Value::object(Self {
+            raw: self.raw.clone(),
+            renderer: self.renderer.clone(),
+            rendered: Mutex::new(rendered),
+            identity: Some(Identity::fresh()),
+        })
+    }
+
     pub fn entry(&self, index: usize, raw: &Value) -> Result<Value> {
-        if raw.is_plain() {
+        if raw.is_plain() && self.identity.is_none() {
             return Ok(raw.clone());
         }
         if let Some(known) = self.rendered.lock().get(&index) {
             return Ok(known.clone());
         }
-        let value = defer_to(raw, self.renderer.clone())?;
+        let mut value = if raw.is_plain() { raw.clone() } else { defer_to(raw, self.renderer.clone())? };
+        if self.identity.is_some() {
+            value = identities::identify(&value, None);
+        }
         self.rendered.lock().insert(index, value.clone());
         Ok(value)
     }
@@ -81,6 +98,10 @@ impl Object for Lazy {
 
     fn keys(&self) -> Option<Vec<Value>> {
         Some(self.raw.as_map()?.keys().cloned().collect())
+    }
+
+    fn identity(&self) -> Option<Identity> {
+        self.identity
     }
 
     fn is_mapping(&self) -> bool {
@@ -151,7 +172,7 @@ impl Finisher<'_> {
         if self.opened.get() > MAX_OPENED {
             return Err(Error::failed(format!("A value has more parts to render than the limit of {MAX_OPENED}.")));
         }
-        depth::with_stack(|| match value {
+        let finished = depth::with_stack(|| match value {
             Value::List(items) | Value::Tuple(items) => {
                 let items = items.iter().filter_map(|item| self.value(item, level + 1).transpose());
                 let items = items.collect::<Result<_>>()?;
@@ -168,7 +189,11 @@ impl Finisher<'_> {
             }
             Value::Object(object) => self.object(value, object, level),
             other => Ok(Some(other.clone())),
-        })
+        })?;
+        Ok(finished.map(|finished| match value.identity() {
+            None => finished,
+            identity => finished.with_identity(identity),
+        }))
     }
 
     fn object(&self, value: &Value, object: &Arc<dyn Object>, level: usize) -> Result<Option<Value>> {

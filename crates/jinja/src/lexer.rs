@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use churten_value::{Str, Value, literal};
+use churten_value::{MAX_DIGITS, Str, Value, literal};
 
 use crate::Syntax;
 
@@ -307,13 +307,10 @@ impl<'a> Lexer<'a> {
             }
         }
         let text = &rest[..end];
-        let value = if end > whole {
-            literal::float(text).map(Value::Float)
-        } else {
-            literal::integer(text, 0).map(Value::Int)
-        };
+        let value = if end > whole { literal::float(text).map(Value::Float) } else { literal::any_integer(text, 0) };
         let Some(value) = value else {
-            return self.fail(format!("'{text}' is not a number: it has a leading zero, or more than 38 digits"));
+            return self
+                .fail(format!("'{text}' is not a number: it has a leading zero, or more than {MAX_DIGITS} digits"));
         };
         self.push(Token::Number(value));
         self.advance(end);

@@ -12,14 +12,18 @@ mod environment;
 mod eval;
 pub mod filters;
 pub mod format;
+mod identities;
+mod integers;
 mod lazy;
 mod lexer;
 mod marker;
+mod markup;
 pub mod methods;
 pub mod ops;
 pub mod outline;
 mod parser;
 pub mod predicates;
+mod strptime;
 mod syntax;
 mod template;
 

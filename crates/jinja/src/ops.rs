@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use churten_value::{Error, Result, Value, check_items, check_size};
 
-use crate::filters::{Markup, escaped};
-use crate::{access, calendar, format, resolve, shallow};
+use crate::markup::{self, Markup};
+use crate::{access, calendar, format, integers, resolve, shallow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -32,17 +32,17 @@ impl Operator {
     }
 
     pub fn apply(self, left: Value, right: &Value) -> Result<Value> {
-        let is_markup = |value: &Value| value.downcast::<Markup>().is_some();
-        if self == Self::Add && (is_markup(&left) || is_markup(right)) {
-            self.apply(shallow(&left)?, &shallow(right)?)?;
-            return Ok(Markup::value([escaped(&left)?.as_str(), &escaped(right)?].concat()));
+        if Markup::of(&left).is_some() || Markup::of(right).is_some() {
+            return markup::operate(self, &left, right);
         }
         let left = if matches!(left, Value::Object(_)) { shallow(&left)? } else { left };
         let right = &shallow(right)?;
-        if let (Some(a), Some(b)) = (integer(&left), integer(right)) {
-            return self.integers(a, b);
-        } else if let (Some(a), Some(b)) = (left.as_f64(), right.as_f64()) {
-            return self.floats(a, b).map(Value::Float);
+        if let (Some(a), Some(b)) = (integer(&left), integer(right))
+            && let Some(result) = self.small_integers(a, b)
+        {
+            return Ok(result);
+        } else if left.as_f64().is_some() && right.as_f64().is_some() {
+            return self.numbers(&left, right);
         }
         match (self, left, right) {
             (Self::Add, Value::Str(a), Value::Str(b)) => {
@@ -74,14 +74,14 @@ impl Operator {
         })
     }
 
-    fn integers(self, a: i128, b: i128) -> Result<Value> {
+    /// `None` for all that is not quick and exact.
+    fn small_integers(self, a: i128, b: i128) -> Option<Value> {
         let inexact = |remainder: i128| remainder != 0 && (remainder < 0) != (b < 0);
         let result = match self {
-            Self::Divide => return self.floats(a as f64, b as f64).map(Value::Float),
-            Self::Power if b < 0 => return self.floats(a as f64, b as f64).map(Value::Float),
-            Self::FloorDivide | Self::Modulo if b == 0 => {
-                return Err(Error::failed("integer division or modulo by zero"));
+            Self::Divide if b != 0 && a.unsigned_abs().max(b.unsigned_abs()) < 1 << f64::MANTISSA_DIGITS => {
+                return Some(Value::Float(a as f64 / b as f64));
             }
+            Self::Divide => None,
             Self::Add => a.checked_add(b),
             Self::Subtract => a.checked_sub(b),
             Self::Multiply => a.checked_mul(b),
@@ -91,7 +91,20 @@ impl Operator {
             }
             Self::Power => u32::try_from(b).ok().and_then(|exponent| a.checked_pow(exponent)),
         };
-        result.map(Value::Int).ok_or_else(too_large)
+        result.map(Value::Int)
+    }
+
+    fn numbers(self, left: &Value, right: &Value) -> Result<Value> {
+        if matches!(self, Self::Divide | Self::FloorDivide | Self::Modulo) && !right.is_truthy() {
+            return Err(Error::failed("division by zero"));
+        }
+        let is_reciprocal = self == Self::Power && right.as_f64().is_some_and(|exponent| exponent < 0.0);
+        if let (Some(a), Some(b), false) = (left.to_big_int(), right.to_big_int(), is_reciprocal) {
+            return integers::apply(self, &a, &b);
+        }
+        let a = integers::to_float(left)?.unwrap_or(f64::NAN);
+        let b = integers::to_float(right)?.unwrap_or(f64::NAN);
+        self.floats(a, b).map(Value::Float)
     }
 
     fn floats(self, a: f64, b: f64) -> Result<f64> {
@@ -100,9 +113,6 @@ impl Operator {
             if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest.copysign(b) }
         };
         Ok(match self {
-            Self::Divide | Self::FloorDivide | Self::Modulo if b == 0.0 => {
-                return Err(Error::failed("division by zero"));
-            }
             Self::Add => a + b,
             Self::Subtract => a - b,
             Self::Multiply => a * b,
@@ -117,11 +127,7 @@ impl Operator {
     }
 }
 
-pub fn too_large() -> Error {
-    Error::failed("An integer would be larger than the limit of 128 bits.")
-}
-
-/// An integer, or a boolean as one.
+/// An integer that fits in 128 bits, or a boolean as one.
 pub fn integer(value: &Value) -> Option<i128> {
     match value {
         Value::Int(number) => Some(*number),
@@ -130,12 +136,14 @@ pub fn integer(value: &Value) -> Option<i128> {
 }
 
 /// Python's `int()` of a float.
-pub fn truncate(number: f64) -> Result<i128> {
-    if number.abs() < 1.7e38 {
-        Ok(number as i128)
-    } else {
-        Err(Error::failed(format!("cannot convert float {number:e} to integer")))
-    }
+pub fn truncate(number: f64) -> Result<Value> {
+    Value::from_whole_part(number).ok_or_else(|| Error::failed(format!("cannot convert float {number} to integer")))
+}
+
+/// Python's `abs()` of an integer.
+pub fn magnitude(integer: &Value) -> Result<Value> {
+    let is_negative = integer.as_f64().is_some_and(|number| number < 0.0);
+    signed(if is_negative { Operator::Subtract } else { Operator::Add }, integer)
 }
 
 fn repeat(sequence: &Value, times: &Value) -> Option<Result<Value>> {
@@ -155,7 +163,7 @@ fn repeat(sequence: &Value, times: &Value) -> Option<Result<Value>> {
 pub(crate) fn signed(sign: Operator, value: &Value) -> Result<Value> {
     match shallow(value)? {
         Value::Float(number) => Ok(Value::Float(if sign == Operator::Subtract { -number } else { number })),
-        value if integer(&value).is_some() => sign.apply(Value::Int(0), &value),
+        value if value.as_f64().is_some() => sign.apply(Value::Int(0), &value),
         other => Err(Error::failed(format!("bad operand type for unary {}: '{}'", sign.symbol(), other.type_name()))),
     }
 }
@@ -267,7 +275,7 @@ pub fn order(left: &Value, right: &Value, symbol: &str) -> Result<Option<Orderin
             }
         }
         _ => match left.as_f64().zip(right.as_f64()) {
-            Some((a, b)) => Ok(a.partial_cmp(&b)),
+            Some(_) => Ok(left.number_order(right)),
             None => calendar::order(left, right).map(Some).ok_or_else(|| {
                 let (a, b) = (left.type_name(), right.type_name());
                 Error::failed(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))

@@ -18,7 +18,7 @@ pub static TESTS: &[Test] = &[
     Test::new("boolean", Lazy, |_, value, args| is(args, value.as_bool().is_some())),
     Test::new("true", Lazy, |_, value, args| is(args, value.as_bool() == Some(true))),
     Test::new("false", Lazy, |_, value, args| is(args, value.as_bool() == Some(false))),
-    Test::new("integer", Lazy, |_, value, args| is(args, matches!(value, Value::Int(_)))),
+    Test::new("integer", Lazy, |_, value, args| is(args, value.is_integer())),
     Test::new("float", Lazy, |_, value, args| is(args, matches!(value, Value::Float(_)))),
     Test::new("number", Lazy, |_, value, args| is(args, value.as_f64().is_some())),
     Test::new("string", Lazy, |_, value, args| is(args, !is_collection(&value) && shallow(&value)?.as_str().is_some())),

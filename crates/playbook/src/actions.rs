@@ -97,6 +97,7 @@ impl Project {
 
     /// `within` is the task's `collections` keyword.
     pub fn action(&self, name: &Str, within: &[Str]) -> Result<Arc<Resolved>> {
+        self.plugins.check_folders()?;
         let key = (name.clone(), within.to_vec());
         if let Some(known) = self.actions.lock().get(&key) {
             return Ok(known.clone());

@@ -23,6 +23,11 @@ pub trait PluginHost: Send + Sync {
     /// Hears of a playbook's or a role's folder.
     fn add_folder(&self, _folder: &Path) {}
 
+    /// Fails if a plugin in one of those folders cannot be read.
+    fn check_folders(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Where else collections may be installed.
     fn collection_roots(&self) -> Vec<PathBuf> {
         Vec::new()

@@ -162,6 +162,7 @@ fn put_value(value: &Value, depth: usize, out: &mut Vec<u8>) -> io::Result<()> {
         Value::None => 0_u8.put(out),
         Value::Bool(flag) => tagged(1, flag, out),
         Value::Int(number) => tagged(2, number, out),
+        Value::BigInt(digits) => tagged(8, &digits.as_str().to_owned(), out),
         Value::Float(number) => tagged(3, number, out),
         Value::Str(text) => tagged(4, text, out),
         Value::Bytes(bytes) => tagged(5, bytes, out),
@@ -191,6 +192,7 @@ fn take_value(input: &mut Input<'_>, depth: usize) -> io::Result<Value> {
         5 => Value::Bytes(Wire::take(input)?),
         6 => (0..input.count()?).map(|_| take_value(input, deeper(depth)?)).collect::<io::Result<_>>()?,
         7 => Value::Map(take_entries(input, depth)?),
+        8 => Value::from_digits(input.text()?, 10).ok_or_else(|| invalid("an integer is malformed"))?,
         _ => return Err(invalid("a value is of no known kind")),
     })
 }

@@ -1,12 +1,13 @@
 //! The user's folders of plugins, and the names that their filters, tests and lookups could have.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fs, io};
 
 use churten_builtins::Kind;
 use churten_config::Config;
+use churten_value::{Error, Result};
 use parking_lot::RwLock;
 
 const KINDS: [Kind; 3] = [Kind::Filter, Kind::Test, Kind::Lookup];
@@ -16,6 +17,8 @@ pub(crate) struct Folders {
     all: RwLock<Vec<PathBuf>>,
     names: RwLock<[HashSet<String>; 3]>,
     has_names: AtomicBool,
+    /// The files and folders of plugins that are there but cannot be read, each with the reason.
+    unreadable: RwLock<Vec<String>>,
     /// The connection and become plugins that have a native one's name.
     replaced: RwLock<Vec<&'static str>>,
 }
@@ -33,8 +36,30 @@ impl Folders {
     }
 
     fn read_replacements(&self, folder: &Path) {
-        let names = ["ssh", "local", "sudo", "su", "doas"].into_iter().filter(|_| folder.is_dir());
-        self.replaced.write().extend(names.filter(|name| folder.join(format!("{name}.py")).is_file()));
+        let files = self.entries(folder);
+        let names = ["ssh", "local", "sudo", "su", "doas"].into_iter();
+        self.replaced.write().extend(names.filter(|name| files.contains(&folder.join(format!("{name}.py")))));
+    }
+
+    /// A plugin that cannot be read could have any name, and replace a native one.
+    pub fn check_readable(&self) -> Result<()> {
+        match self.unreadable.read().first() {
+            Some(reason) => Err(Error::failed(format!("Could not read the plugins in {reason}."))),
+            None => Ok(()),
+        }
+    }
+
+    fn note_unreadable(&self, path: &Path, error: &io::Error) {
+        self.unreadable.write().push(format!("{}: {error}", path.display()));
+    }
+
+    /// Nothing, if there is no such folder. One inside a closed folder, such as another user's home, is none of ours.
+    fn entries(&self, folder: &Path) -> Vec<PathBuf> {
+        if !folder.is_dir() {
+            return Vec::new();
+        }
+        let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        listing.inspect_err(|error| self.note_unreadable(folder, error)).unwrap_or_default()
     }
 
     pub fn replaces(&self, name: &str) -> bool {
@@ -45,6 +70,7 @@ impl Folders {
         let mut all = self.all.write();
         if !all.iter().any(|known| known == folder) {
             all.push(folder.to_owned());
+            self.entries(&folder.join("vars_plugins"));
             ["connection_plugins", "become_plugins"]
                 .into_iter()
                 .for_each(|kind| self.read_replacements(&folder.join(kind)));
@@ -62,7 +88,7 @@ impl Folders {
 
     /// The user's plugins of a kind such as `vars`, in the configured folders and those of playbooks and roles.
     pub fn files(&self, config: &Config, kind: &str) -> Vec<PathBuf> {
-        let entries = |folder: &PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let entries = |folder: &PathBuf| self.entries(folder);
         let mut folders = config.paths(&format!("DEFAULT_{}_PLUGIN_PATH", kind.to_uppercase()));
         folders.extend(folders.iter().flat_map(entries).filter(|entry| entry.is_dir()).collect::<Vec<_>>());
         folders.extend(self.all().iter().map(|folder| folder.join(format!("{kind}_plugins"))));
@@ -80,13 +106,22 @@ impl Folders {
     }
 
     fn read(&self, kind: Kind, folder: &Path, depth: usize) {
-        for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        for path in self.entries(folder) {
             if path.extension().is_some_and(|extension| extension == "py") {
                 let names = match kind {
                     Kind::Lookup => {
                         path.file_stem().map(|stem| stem.to_string_lossy().into_owned()).into_iter().collect()
                     }
-                    _ => declared_names(&String::from_utf8_lossy(&fs::read(&path).unwrap_or_default())),
+                    _ => match fs::read(&path) {
+                        Ok(source) => declared_names(&String::from_utf8_lossy(&source)),
+                        Err(error) => {
+                            // An editor's lock file is a link to nothing.
+                            if error.kind() == io::ErrorKind::PermissionDenied {
+                                self.note_unreadable(&path, &error);
+                            }
+                            Vec::new()
+                        }
+                    },
                 };
                 self.names.write()[kind as usize].extend(names);
                 self.has_names.store(true, Ordering::Relaxed);

@@ -54,6 +54,10 @@ impl churten_playbook::PluginHost for Python {
         self.folders.add(folder);
     }
 
+    fn check_folders(&self) -> Result<()> {
+        self.folders.check_readable()
+    }
+
     fn collection_roots(&self) -> Vec<PathBuf> {
         let first = self.candidates().first().filter(|_| self.config.flag("COLLECTIONS_SCAN_SYS_PATH"));
         first.map(|candidate| candidate.package_folders.clone()).unwrap_or_default()

@@ -1,7 +1,7 @@
 //! Lends templates the filters, tests and lookups that are written in Python.
 
 use churten_builtins::{Args, Kind, Marker, Plugins, Templar, resolve};
-use churten_value::{Map, Result, Value, map};
+use churten_value::{ErrorKind, Map, Result, Value, map};
 
 use crate::{Call, Python, values};
 
@@ -15,10 +15,20 @@ impl Plugins for Python {
         self.folders.may_define(kind, name) && (kind == Kind::Lookup || is_confirmed())
     }
 
+    fn check_available(&self) -> Result<()> {
+        self.parent().map(drop)
+    }
+
     fn has(&self, kind: Kind, name: &str) -> Result<bool> {
         match self.remembered("templates.has", map! { "kind" => kind.word(), "name" => name }) {
             Ok(has) => Ok(has.is_truthy()),
-            Err(_) if !name.contains('.') && !self.folders.may_define(kind, name) => Ok(false),
+            Err(error)
+                if error.kind() == ErrorKind::Unsupported
+                    && !name.contains('.')
+                    && !self.folders.may_define(kind, name) =>
+            {
+                Ok(false)
+            }
             Err(error) => Err(error.context(format!("The {} '{name}' is not native.", kind.word()))),
         }
     }
@@ -36,7 +46,7 @@ impl Plugins for Python {
         let result =
             Python::call(self, Call { function: "templates.call", arguments, base: Some(&base), ..Call::default() });
         result.map_err(|error| match (kind, error.kind()) {
-            (Kind::Lookup, _) | (_, churten_value::ErrorKind::Undefined) => error,
+            (Kind::Lookup, _) | (_, ErrorKind::Undefined) => error,
             _ => error.context(format!("The {} plugin '{name}' failed.", kind.word())),
         })
     }

@@ -55,6 +55,9 @@ impl Handles {
         };
         let (kind, content) = match value {
             Value::Str(text) if text.is_trusted() => ("trusted", value.clone()),
+            Value::Str(text) if text.ciphertext().is_some() => {
+                ("decrypted", vec![Some(text.as_str()), text.ciphertext()].into())
+            }
             Value::Bytes(bytes) => ("bytes", BASE64_STANDARD.encode(bytes).into()),
             Value::List(items) => return all(&mut items.iter().filter(|item| !is_omit(item))),
             Value::Tuple(items) => ("tuple", all(&mut items.iter())?),

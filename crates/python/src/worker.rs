@@ -64,7 +64,7 @@ impl Worker {
                 _ => return Err(self.death()),
             }
         }
-        json::parse_answer(&String::from_utf8_lossy(&line))
+        json::parse(&String::from_utf8_lossy(&line))
     }
 
     /// What it has printed since this was last asked.

@@ -39,7 +39,8 @@ impl DateTime {
     pub fn offset_text(&self, colon: &str) -> String {
         let Some(offset) = self.offset else { return String::new() };
         let minutes = offset.abs() / 60;
-        format!("{}{:02}{colon}{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
+        let seconds = if offset % 60 == 0 { String::new() } else { format!("{colon}{:02}", offset.abs() % 60) };
+        format!("{}{:02}{colon}{:02}{seconds}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
     }
 
     /// The time since 1970, a naive time taken as UTC. It orders values of one kind.

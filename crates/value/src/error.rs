@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Undefined,
     /// Valid for Ansible, but nothing that we can run.
     Unsupported,
+    /// A native filter, test or lookup does not cover what it was asked, and has changed nothing. Python takes the call.
+    Declined,
     /// A host could not be reached.
     Unreachable,
     /// Rendering must stop at once. Nothing inside a template may catch this.
@@ -92,6 +94,11 @@ impl Error {
         let mut error = Self::new(ErrorKind::Undefined, message);
         error.0.undefined_name = Some(name.into());
         error
+    }
+
+    /// `what` names the part of the call that is not covered, such as `The hash type 'sm3'`.
+    pub fn declined(what: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Declined, format!("{what} is not native."))
     }
 
     /// Gives the error a position, unless it has one.

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use crate::date::DateTime;
-use crate::{Error, MAX_DEPTH, Map, Result, Value, float_repr};
+use crate::{Error, MAX_DEPTH, MAX_DIGITS, Map, Result, Value, float_repr};
 
 pub fn parse(text: &str) -> Result<Value> {
     parse_with(text, true)
@@ -15,15 +15,9 @@ pub fn parse_with(text: &str, strict: bool) -> Result<Value> {
     Reader::new(text, strict).whole()
 }
 
-/// What a module, a plugin or a server answers. An integer beyond 128 bits, such as a key's modulus, is kept as the
-/// text of its digits: the work is done by then, and the rest of the answer must not be lost for it.
-pub fn parse_answer(text: &str) -> Result<Value> {
-    Reader { is_answer: true, ..Reader::new(text, true) }.whole()
-}
-
-/// The answer that the text starts with, and the number of bytes that it takes up.
+/// The value that the text starts with, and the number of bytes that it takes up.
 pub fn parse_prefix(text: &str) -> Result<(Value, usize)> {
-    let mut reader = Reader { is_answer: true, ..Reader::new(text, true) };
+    let mut reader = Reader::new(text, true);
     let value = reader.value(0)?;
     Ok((value, reader.at))
 }
@@ -32,12 +26,11 @@ struct Reader<'a> {
     text: &'a str,
     at: usize,
     strict: bool,
-    is_answer: bool,
 }
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str, strict: bool) -> Self {
-        Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, strict, is_answer: false }
+        Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, strict }
     }
 
     fn whole(mut self) -> Result<Value> {
@@ -142,10 +135,9 @@ impl<'a> Reader<'a> {
             }
         }
         let number = &rest[..end];
+        let value = if end == whole { Value::from_digits(number, 10) } else { number.parse().ok().map(Value::Float) };
         let value =
-            if end == whole { number.parse().ok().map(Value::Int) } else { number.parse().ok().map(Value::Float) };
-        let value = value.or_else(|| self.is_answer.then(|| number.into()));
-        let value = value.ok_or_else(|| self.error("Integer is beyond the limit of 128 bits"))?;
+            value.ok_or_else(|| self.error(&format!("Integer is longer than the limit of {MAX_DIGITS} digits")))?;
         self.at += end;
         Ok(value)
     }
@@ -259,6 +251,7 @@ impl Writer<'_> {
             Value::None => self.out.push_str("null"),
             Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
             Value::Int(number) => self.out.push_str(&number.to_string()),
+            Value::BigInt(digits) => self.out.push_str(digits.as_str()),
             Value::Float(number) => self.float(*number)?,
             Value::Str(text) => self.string(text),
             Value::Bytes(bytes) => self.string(&String::from_utf8_lossy(bytes)),
@@ -385,14 +378,6 @@ mod tests {
             let written = parse(text).and_then(|value| to_string(&value, &Style::default()));
             assert_eq!(written.unwrap_or_else(|error| error.to_string()), expected);
         }
-    }
-
-    #[test]
-    fn only_an_answer_keeps_a_huge_integer_as_text() {
-        let digits = "9".repeat(60);
-        assert!(parse(&digits).unwrap_err().to_string().contains("128 bits"));
-        assert_eq!(parse_answer(&digits).unwrap().as_str(), Some(digits.as_str()));
-        assert_eq!(parse_prefix(&format!("{digits} more")).unwrap().0.as_str(), Some(digits.as_str()));
     }
 
     #[test]

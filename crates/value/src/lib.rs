@@ -4,6 +4,8 @@
 pub mod date;
 mod error;
 pub mod glob;
+mod identity;
+mod integer;
 pub mod json;
 mod limits;
 mod list;
@@ -21,9 +23,13 @@ mod value;
 pub mod yaml;
 
 pub use error::{Error, ErrorKind, Level, Notice, Notices, Origin, Result, nearest};
-pub use limits::{MAX_DEPTH, MAX_ITEMS, MAX_TEXT, check_depth, check_extent, check_items, check_size};
+pub use identity::Identity;
+pub use integer::Digits;
+pub use limits::{MAX_DEPTH, MAX_DIGITS, MAX_ITEMS, MAX_TEXT, check_depth, check_extent, check_items, check_size};
 pub use list::List;
 pub use map::Map;
+#[cfg(feature = "arithmetic")]
+pub use num_bigint::BigInt;
 pub use repr::float_repr;
 pub use text::Str;
 pub use value::{Object, Value};

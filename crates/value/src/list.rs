@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use crate::summary::Summary;
-use crate::{Origin, Str, Value};
+use crate::{Identity, Origin, Str, Value};
 
 #[derive(Clone, Default)]
 pub struct List(Arc<Content>);
@@ -15,6 +15,7 @@ pub struct List(Arc<Content>);
 struct Content {
     items: Vec<Value>,
     origin: Option<Arc<Origin>>,
+    identity: Option<Identity>,
     summary: OnceLock<Summary>,
     /// Set by the first search, and filled by the second.
     index: OnceLock<Box<OnceLock<HashSet<Str>>>>,
@@ -33,6 +34,20 @@ impl List {
     pub fn with_origin(mut self, origin: Origin) -> Self {
         Arc::make_mut(&mut self.0).origin = Some(Arc::new(origin));
         self
+    }
+
+    pub(crate) fn identity(&self) -> Option<Identity> {
+        self.0.identity
+    }
+
+    pub(crate) fn with_identity(mut self, identity: Option<Identity>) -> Self {
+        Arc::make_mut(&mut self.0).identity = identity;
+        self
+    }
+
+    /// Where it is in memory, which its clones share.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// See [`Value::is_plain`].
@@ -62,6 +77,7 @@ impl List {
 
     pub fn to_mut(&mut self) -> &mut Vec<Value> {
         let content = Arc::make_mut(&mut self.0);
+        content.identity = None;
         content.summary.take();
         content.index.take();
         &mut content.items

@@ -9,8 +9,13 @@ pub fn parse(text: &str) -> Option<Value> {
     if comma { Some(Value::Tuple(items.into())) } else { items.pop() }
 }
 
-/// Python's `int(text, base)`. Base 0 takes the base from the prefix.
+/// As [`any_integer`], for one that fits in 128 bits.
 pub fn integer(text: &str, base: u32) -> Option<i128> {
+    if let Value::Int(number) = any_integer(text, base)? { Some(number) } else { None }
+}
+
+/// Python's `int(text, base)`. Base 0 takes the base from the prefix.
+pub fn any_integer(text: &str, base: u32) -> Option<Value> {
     let text = text.trim().to_ascii_lowercase();
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| {
@@ -21,9 +26,10 @@ pub fn integer(text: &str, base: u32) -> Option<i128> {
     if !(2..=36).contains(&radix) || !digits.split('_').all(|run| run.starts_with(|c: char| c.is_digit(radix))) {
         return None;
     }
-    let number = i128::from_str_radix(&digits.replace('_', ""), radix).ok()?;
-    let leading_zero = base == 0 && prefixed.is_none() && number != 0 && digits.starts_with('0');
-    (!leading_zero).then_some(if text.starts_with('-') { -number } else { number })
+    let sign = if text.starts_with('-') { "-" } else { "" };
+    let number = Value::from_digits(&format!("{sign}{}", digits.replace('_', "")), radix)?;
+    let leading_zero = base == 0 && prefixed.is_none() && number.is_truthy() && digits.starts_with('0');
+    if leading_zero { None } else { Some(number) }
 }
 
 /// Python's `float(text)`.
@@ -170,15 +176,17 @@ impl Reader<'_> {
     }
 
     fn word(&mut self) -> Option<Value> {
-        let end = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c));
-        let (word, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        let sign = if self.rest.starts_with(['+', '-']) { &self.rest[..1] } else { "" };
+        let unsigned = self.rest[sign.len()..].trim_start();
+        let end = unsigned.find(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c));
+        let (word, rest) = unsigned.split_at(end.unwrap_or(unsigned.len()));
         self.rest = rest;
+        let word = &*format!("{sign}{word}");
         match word {
             "True" => Some(true.into()),
             "False" => Some(false.into()),
             "None" => Some(Value::None),
-            _ => integer(word, 0)
-                .map(Value::Int)
+            _ => any_integer(word, 0)
                 .or_else(|| float(word).filter(|_| word.contains(['.', 'e', 'E'])).map(Value::Float)),
         }
     }
@@ -194,6 +202,9 @@ mod tests {
             ("1,2", "(1, 2)"),
             (r"'\x41\d'", r"'A\\d'"),
             ("1_000", "1000"),
+            ("[- 1, + 2.5]", "[-1, 2.5]"),
+            ("- True", ""),
+            ("- -1", ""),
             ("0755", ""),
             ("true", ""),
             ("inf", ""),

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::{Equivalent, IndexMap};
 
 use crate::summary::Summary;
-use crate::{Origin, Value};
+use crate::{Identity, Origin, Value};
 
 type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
 
@@ -20,6 +20,7 @@ pub struct Map(Arc<Content>);
 struct Content {
     entries: Entries,
     origin: Option<Arc<Origin>>,
+    identity: Option<Identity>,
     summary: OnceLock<Summary>,
 }
 
@@ -48,6 +49,20 @@ impl Map {
         self
     }
 
+    pub(crate) fn identity(&self) -> Option<Identity> {
+        self.0.identity
+    }
+
+    pub(crate) fn with_identity(mut self, identity: Option<Identity>) -> Self {
+        Arc::make_mut(&mut self.0).identity = identity;
+        self
+    }
+
+    /// Where it is in memory, which its clones share.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// See [`Value::is_plain`].
     pub fn is_plain(&self) -> bool {
         !self.summary().has_template_or_object
@@ -63,6 +78,7 @@ impl Map {
 
     pub fn to_mut(&mut self) -> &mut Entries {
         let content = Arc::make_mut(&mut self.0);
+        content.identity = None;
         content.summary.take();
         &mut content.entries
     }

@@ -1,6 +1,19 @@
-//! Paths as Python's `os.path` treats them: by their text, without asking whether they exist.
+//! Paths as Python's `os.path` treats them: mostly by their text, without asking whether they exist.
 
+use std::fs::Metadata;
+use std::io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
 use std::path::{Component, Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// What is at the path, through links, or `None` if nothing is. Unlike `Path::exists`, it fails if it cannot tell.
+pub fn status(path: &Path) -> Result<Option<Metadata>> {
+    match path.metadata() {
+        Ok(status) => Ok(Some(status)),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput) => Ok(None),
+        Err(error) => Err(Error::failed(format!("Could not access '{}': {error}.", path.display()))),
+    }
+}
 
 /// Expands `$NAME` and `${NAME}`, then a leading `~`.
 pub fn expand(path: &str) -> String {

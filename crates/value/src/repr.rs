@@ -35,6 +35,7 @@ impl fmt::Display for Repr<'_> {
             Value::None => f.write_str("None"),
             Value::Bool(flag) => f.write_str(if *flag { "True" } else { "False" }),
             Value::Int(number) => write!(f, "{number}"),
+            Value::BigInt(digits) => f.write_str(digits.as_str()),
             Value::Float(number) => f.write_str(&float_repr(*number)),
             Value::Str(text) => quote(f, text, is_printable),
             Value::Bytes(bytes) => {

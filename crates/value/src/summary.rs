@@ -24,6 +24,7 @@ impl Summary {
             Value::Tuple(items) => Self { has_tuple: true, ..around(items.summary()) },
             Value::Map(entries) => around(entries.summary()),
             Value::Str(text) => Self { has_template_or_object: text.is_template(), ..scalar(text.len()) },
+            Value::BigInt(digits) => scalar(digits.as_str().len()),
             Value::Bytes(bytes) => scalar(bytes.len()),
             other => Self { has_template_or_object: matches!(other, Value::Object(_)), ..scalar(0) },
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::Equivalent;
 
 use crate::summary::Summary;
-use crate::{List, Map, Origin, Result, Str};
+use crate::{Digits, Identity, List, Map, Origin, Result, Str};
 
 /// Cheap to clone. `Display` is Python's `str()`.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub enum Value {
     None,
     Bool(bool),
     Int(i128),
+    /// Only an integer that does not fit `Int`.
+    BigInt(Digits),
     Float(f64),
     Str(Str),
     Bytes(Arc<[u8]>),
@@ -63,6 +65,11 @@ pub trait Object: Any + Send + Sync + fmt::Debug {
         None
     }
 
+    /// That of the list or mapping which this stands for.
+    fn identity(&self) -> Option<Identity> {
+        None
+    }
+
     fn equals(&self, _other: &dyn Object) -> bool {
         false
     }
@@ -78,7 +85,7 @@ impl Value {
         match self {
             Self::None => "NoneType",
             Self::Bool(_) => "bool",
-            Self::Int(_) => "int",
+            Self::Int(_) | Self::BigInt(_) => "int",
             Self::Float(_) => "float",
             Self::Str(_) => "str",
             Self::Bytes(_) => "bytes",
@@ -103,7 +110,7 @@ impl Value {
             Self::Bytes(bytes) => !bytes.is_empty(),
             Self::List(items) | Self::Tuple(items) => !items.is_empty(),
             Self::Map(entries) => !entries.is_empty(),
-            Self::Object(_) => true,
+            Self::BigInt(_) | Self::Object(_) => true,
         }
     }
 
@@ -160,6 +167,7 @@ impl Value {
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Self::Float(number) => Some(*number),
+            Self::BigInt(digits) => Some(digits.to_f64()),
             other => other.whole().map(|number| number as f64),
         }
     }
@@ -193,7 +201,7 @@ impl Value {
     /// A total order for sorting a mapping's keys: numbers by value, then all else by its text.
     pub fn key_order(&self, other: &Self) -> std::cmp::Ordering {
         match (self.as_f64(), other.as_f64()) {
-            (Some(a), Some(b)) => a.total_cmp(&b),
+            (Some(a), Some(b)) => self.number_order(other).unwrap_or_else(|| a.total_cmp(&b)),
             (None, None) => self.to_text().cmp(&other.to_text()),
             (a, b) => b.is_some().cmp(&a.is_some()),
         }
@@ -204,7 +212,9 @@ impl Value {
         match self {
             Self::Bool(flag) => Some(i128::from(*flag)),
             Self::Int(number) => Some(*number),
-            Self::Float(number) if number.fract() == 0.0 && number.abs() < 1e38 => Some(*number as i128),
+            Self::Float(number) if number.fract() == 0.0 && (i128::MIN as f64..i128::MAX as f64).contains(number) => {
+                Some(*number as i128)
+            }
             _ => None,
         }
     }
@@ -216,6 +226,8 @@ impl PartialEq for Value {
             (Self::Str(a), Self::Str(b)) => a == b,
             (Self::None, Self::None) => true,
             (Self::Float(a), Self::Float(b)) => a == b,
+            (Self::BigInt(a), Self::BigInt(b)) => a == b,
+            (Self::BigInt(_), _) | (_, Self::BigInt(_)) => self.number_order(other).is_some_and(|order| order.is_eq()),
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
             (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) => a == b,
             (Self::Map(a), Self::Map(b)) => a == b,
@@ -240,6 +252,7 @@ impl Hash for Value {
                 entries.iter().fold(0_u64, |sum, entry| sum.wrapping_add(hasher.hash_one(entry))).hash(state);
             }
             Self::Float(number) if self.whole().is_none() => number.to_bits().hash(state),
+            Self::BigInt(digits) => digits.to_f64().to_bits().hash(state),
             other => other.whole().hash(state),
         }
     }

@@ -66,7 +66,7 @@ pub fn register(text: &str) {
 /// Registers every string and number in a value, but not its keys.
 pub fn register_value(value: &Value) {
     match value {
-        Value::Str(_) | Value::Int(_) | Value::Float(_) => register(&value.to_text()),
+        Value::Str(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_) => register(&value.to_text()),
         Value::List(items) | Value::Tuple(items) => items.iter().for_each(register_value),
         Value::Map(entries) => entries.values().for_each(register_value),
         _ => {}
@@ -118,7 +118,7 @@ pub fn mask_value(value: &Value) -> Value {
         return value.clone();
     }
     match value {
-        Value::Str(_) | Value::Int(_) | Value::Float(_) => match mask(&value.to_text()) {
+        Value::Str(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_) => match mask(&value.to_text()) {
             Cow::Borrowed(_) => value.clone(),
             Cow::Owned(masked) => masked.into(),
         },

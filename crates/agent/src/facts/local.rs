@@ -18,7 +18,7 @@ pub(crate) fn gather(call: &Call<'_>, folder: &Path) -> Outcome {
         let path = folder.join(&name);
         let fact = content(call, &path)?.and_then(|content| {
             let content = content.trim_start_matches('\u{feff}');
-            json::parse_answer(content)
+            json::parse(content)
                 .or_else(|_| ini(content, path.display()).map(Value::from))
                 .inspect_err(|message| call.warn(message))
         });

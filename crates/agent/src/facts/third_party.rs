@@ -18,7 +18,7 @@ pub(super) fn ohai(machine: &Machine) -> Outcome {
 }
 
 fn parse(machine: &Machine, program: &str, printed: Option<String>) -> Map {
-    match printed.map(|printed| json::parse_answer(&printed)) {
+    match printed.map(|printed| json::parse(&printed)) {
         Some(Ok(Value::Map(facts))) => return facts,
         Some(_) => machine.warn(format!("The facts of {program} were left out: it did not print a JSON object.")),
         None => {}

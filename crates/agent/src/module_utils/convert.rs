@@ -94,7 +94,7 @@ impl<T: Argument> Argument for Vec<T> {
         match value {
             Value::List(items) | Value::Tuple(items) => items.iter().map(|item| T::convert(item, name, call)).collect(),
             Value::Str(text) => text.split(',').map(|item| T::convert(&item.into(), name, call)).collect(),
-            Value::Int(_) | Value::Float(_) | Value::Bool(_) => {
+            Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Bool(_) => {
                 Ok(vec![T::convert(&value.to_string().into(), name, call)?])
             }
             _ => Err(mismatch(

@@ -31,8 +31,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     if mode == Mode::Cleanup {
         std::fs::remove_file(&file).cannot("remove", &file)?;
-    } else if let Ok(Value::Map(recorded)) = json::parse_answer(&std::fs::read_to_string(&file).cannot("read", &file)?)
-    {
+    } else if let Ok(Value::Map(recorded)) = json::parse(&std::fs::read_to_string(&file).cannot("read", &file)?) {
         result.update(&recorded);
         result.insert("started", true);
         result.insert(

@@ -205,7 +205,7 @@ fn take_body(call: &Call<'_>, args: &Args, answer: &mut Answer) -> Outcome {
             String::from_utf8_lossy(&bytes).into()
         }
     };
-    json::parse_answer(&content).ok().filter(|_| is_json).map(|parsed| result.insert("json", parsed));
+    json::parse(&content).ok().filter(|_| is_json).map(|parsed| result.insert("json", parsed));
     args.return_content.then(|| result.insert("content", content));
     Ok(result)
 }

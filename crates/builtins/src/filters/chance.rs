@@ -1,14 +1,14 @@
 //! Filters that choose at random, or repeatably from a seed.
 
 use churten_jinja::Depth::Shallow;
-use churten_jinja::{Arg, Args, access, ops};
-use churten_value::{Error, Result, Value};
+use churten_jinja::{Arg, Args, access};
+use churten_value::{BigInt, Error, Result, Value};
 
 use super::Filter;
 use crate::random::Random;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("random", Shallow, |_, input, args| random(&input, args)),
+    Filter::new("random", Shallow, |_, input, args| random(&input, args)).keeping_markup(),
     Filter::new("shuffle", Shallow, |_, input, args| shuffle(input, args)),
     Filter::new("community.general.random_mac", Shallow, |_, input, args| random_mac(input, args)),
 ];
@@ -16,7 +16,7 @@ pub(super) const FILTERS: &[Filter] = &[
 fn random(input: &Value, args: Args) -> Result<Value> {
     let [start, step, seed] = args.bind(["start", "step", "seed"])?;
     let mut random = Random::new(seed.given())?;
-    let Some(end) = ops::integer(input) else {
+    let Some(end) = input.to_big_int() else {
         if start.flag_or(false)? || step.flag_or(false)? {
             return Err(Error::failed("start and step can only be used with integer values"));
         }
@@ -25,13 +25,19 @@ fn random(input: &Value, args: Args) -> Result<Value> {
             .choose(&items.ok_or_else(|| Error::failed("random can only be used on sequences and integers"))?)
             .cloned();
     };
-    let start = i128::from(if start.flag_or(false)? { start.int()? } else { 0 });
-    let step = i128::from(if step.flag_or(false)? { step.int()? } else { 1 });
-    let span = end.checked_sub(start).ok_or_else(ops::too_large)?;
-    if span.signum() != step.signum() {
+    let start = integer_or(&start, 0)?;
+    let step = integer_or(&step, 1)?;
+    let span = &end - &start;
+    if span.sign() != step.sign() {
         return Err(Error::failed(format!("There is no number from {start} to {end} in steps of {step}.")));
     }
-    Ok(Value::Int(start + step * random.below(span.unsigned_abs().div_ceil(step.unsigned_abs()))? as i128))
+    let count = BigInt::from((span.magnitude() - 1_u8) / step.magnitude() + 1_u8);
+    Ok((start + step * random.below_any(&count)?).into())
+}
+
+/// The default also stands in for zero.
+fn integer_or(arg: &Arg, default: u8) -> Result<BigInt> {
+    if arg.flag_or(false)? { Ok(arg.any_integer()?.to_big_int().unwrap_or_default()) } else { Ok(default.into()) }
 }
 
 fn shuffle(input: Value, args: Args) -> Result<Value> {

@@ -12,15 +12,16 @@ use super::Filter;
 use crate::crypt::{Recipe, Scheme};
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("b64encode", Deep, |_, input, args| to_base64(&input, args)),
-    Filter::new("b64decode", Deep, |_, input, args| from_base64(&input, args)),
+    Filter::new("b64encode", Deep, |_, input, args| to_base64(&input, args)).declining(),
+    Filter::new("b64decode", Deep, |_, input, args| from_base64(&input, args)).declining(),
     Filter::new("hash", Deep, |_, input, args| {
         args.bind(["hashtype"]).and_then(|[name]| digest(&name.text_or("sha1")?, &input))
-    }),
+    })
+    .declining(),
     Filter::new("checksum", Deep, |_, input, args| args.none().and_then(|()| digest("sha1", &input))),
     Filter::new("sha1", Deep, |_, input, args| args.none().and_then(|()| digest("sha1", &input))),
     Filter::new("md5", Deep, |_, input, args| args.none().and_then(|()| digest("md5", &input))),
-    Filter::new("password_hash", Deep, |_, input, args| password_hash(&input, args)),
+    Filter::new("password_hash", Deep, |_, input, args| password_hash(&input, args)).declining(),
     Filter::new("to_uuid", Deep, |_, input, args| uuid(&input, args)),
 ];
 
@@ -84,7 +85,7 @@ fn digest(name: &str, input: &Value) -> Result<Value> {
         "sha3_512" => hex::encode(sha3::Sha3_512::digest(data)),
         "blake2b" => hex::encode(blake2::Blake2b512::digest(data)),
         "blake2s" => hex::encode(blake2::Blake2s256::digest(data)),
-        _ => return Err(Error::failed(format!("unsupported hash type {name}"))),
+        _ => return Err(Error::declined(format!("The hash type '{name}'"))),
     }
     .into())
 }

@@ -8,11 +8,11 @@ use super::Filter;
 use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("to_json", Deep, |_, input, args| to_json(&input, args, false)),
-    Filter::new("to_nice_json", Deep, |_, input, args| to_json(&input, args, true)),
-    Filter::new("from_json", Deep, |_, input, args| from_json(&input, args)),
-    Filter::new("to_yaml", Vaulted, |_, input, args| to_yaml(&input, args, false)),
-    Filter::new("to_nice_yaml", Vaulted, |_, input, args| to_yaml(&input, args, true)),
+    Filter::new("to_json", Deep, |_, input, args| to_json(&input, args, false)).declining(),
+    Filter::new("to_nice_json", Deep, |_, input, args| to_json(&input, args, true)).declining(),
+    Filter::new("from_json", Deep, |_, input, args| from_json(&input, args)).declining(),
+    Filter::new("to_yaml", Vaulted, |_, input, args| to_yaml(&input, args, false)).declining(),
+    Filter::new("to_nice_yaml", Vaulted, |_, input, args| to_yaml(&input, args, true)).declining(),
     Filter::new("from_yaml", Shallow, |templar, input, args| {
         args.none().and_then(|()| from_yaml(templar, input, false))
     }),
@@ -24,7 +24,7 @@ pub(super) const FILTERS: &[Filter] = &[
 fn check_profile(profile: &Arg) -> Result<()> {
     match &*profile.text_or("")? {
         "" | "tagless" => Ok(()),
-        other => Err(Error::unsupported(format!("The JSON profile '{other}' is not supported."))),
+        other => Err(Error::declined(format!("The JSON profile '{other}'"))),
     }
 }
 
@@ -41,7 +41,7 @@ fn check_complete(value: &Value) -> Result<()> {
 
 /// The value with each vaulted text in it replaced.
 fn replace_vaulted(value: &Value, replacement: &Result<Value>) -> Result<Value> {
-    match value {
+    let replaced = match value {
         Value::List(items) | Value::Tuple(items) => {
             items.iter().map(|item| replace_vaulted(item, replacement)).collect()
         }
@@ -52,7 +52,8 @@ fn replace_vaulted(value: &Value, replacement: &Result<Value>) -> Result<Value> 
             .map(Value::Map),
         _ if value.ciphertext().is_some() => replacement.clone(),
         _ => Ok(value.clone()),
-    }
+    };
+    Ok(replaced?.with_identity(value.identity()))
 }
 
 fn to_json(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
@@ -108,9 +109,15 @@ fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
         explicit_start: args.take("explicit_start").flag_or(false)?,
         explicit_end: args.take("explicit_end").flag_or(false)?,
         keep_vaulted: vaulted == "keep_encrypted",
+        anchors: true,
         ..yaml::Style::default()
     };
     let line_break = args.take("line_break").text_or("\n")?;
+    for name in ["encoding", "version", "tags"] {
+        if args.take(name).given().is_some() {
+            return Err(Error::declined(format!("The argument '{name}'")));
+        }
+    }
     args.rest()?;
     check_complete(input)?;
     let input = match &*vaulted {

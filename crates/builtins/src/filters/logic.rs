@@ -5,7 +5,7 @@ use churten_jinja::{Args, Marker, access};
 use churten_value::{Error, Result, Value};
 
 use super::Filter;
-use crate::{Templar, explain};
+use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("bool", Shallow, boolean),
@@ -46,8 +46,7 @@ fn ternary(input: &Value, args: Args) -> Result<Value> {
 fn mandatory(input: Value, args: Args) -> Result<Value> {
     let [message] = args.bind(["msg"])?;
     let Some(error) = Marker::of(&input).filter(|_| Marker::is_undefined(&input)) else { return Ok(input) };
-    let attribute = error.message().split_once(" has no attribute ").map(|(_, name)| name.trim_matches('\''));
-    Err(Error::failed(match (message.given(), explain::undefined_name(error).or(attribute)) {
+    Err(Error::failed(match (message.given(), error.undefined_name()) {
         (Some(message), _) => access::text(message)?.to_string(),
         (None, Some(name)) => format!("Mandatory variable '{name}' not defined."),
         (None, None) => "Mandatory variable not defined.".into(),

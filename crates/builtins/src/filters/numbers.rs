@@ -79,5 +79,5 @@ fn to_bytes(input: &Value, args: Args) -> Result<Value> {
     let power = (0..PREFIXES.len())
         .find(names)
         .ok_or_else(|| unreadable().with_help(format!("Write a unit such as K, M{letter} or giga{word}.")))?;
-    ops::truncate((number * scale(power)).round_ties_even()).map(Value::Int)
+    ops::truncate((number * scale(power)).round_ties_even())
 }

@@ -9,8 +9,8 @@ use churten_value::{Error, Result, Str, Value, glob, path};
 use super::Filter;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("basename", Deep, |_, input, args| Ok(split(&only(input, args)?).1.into())),
-    Filter::new("dirname", Deep, |_, input, args| Ok(split(&only(input, args)?).0.into())),
+    Filter::new("basename", Deep, |_, input, args| Ok(split(&only(input, args)?).1.into())).keeping_markup(),
+    Filter::new("dirname", Deep, |_, input, args| Ok(split(&only(input, args)?).0.into())).keeping_markup(),
     Filter::new("splitext", Deep, |_, input, args| Ok(extension(&only(input, args)?))),
     Filter::new("normpath", Deep, |_, input, args| Ok(normal(&only(input, args)?).into())),
     Filter::new("path_join", Deep, |_, input, args| args.none().and_then(|()| join_all(input))),

@@ -12,7 +12,8 @@ pub(super) const FILTERS: &[Filter] = &[
     Filter::new("to_datetime", Shallow, |_, input, args| {
         let [pattern] = args.bind(["format"])?;
         calendar::strptime(&Arg::input(input).text()?, &pattern.text_or("%Y-%m-%d %H:%M:%S")?).map(Value::object)
-    }),
+    })
+    .declining(),
 ];
 
 fn format(pattern: &str, args: Args) -> Result<Value> {

@@ -11,7 +11,7 @@ use super::search::search;
 fn kind(value: &Value) -> &'static str {
     match value {
         Value::Bool(_) => "boolean",
-        Value::Int(_) | Value::Float(_) => "number",
+        Value::Int(_) | Value::BigInt(_) | Value::Float(_) => "number",
         Value::Str(_) => "string",
         Value::List(_) => "array",
         Value::Map(_) => "object",
@@ -66,14 +66,14 @@ fn arrange(name: &str, items: &List, keys: &[Value]) -> Result<Option<Value>> {
 
 /// `None` if no function of this name takes such arguments.
 fn apply(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
-    use Value::{Float, Int};
+    use Value::{BigInt, Float, Int};
     let sum = |items: &List| items.iter().try_fold(Int(0), |sum, item| Operator::Add.apply(sum, item));
     Ok(Some(match (name, arguments) {
-        ("abs", [Int(number)]) => Int(number.checked_abs().ok_or_else(ops::too_large)?),
+        ("abs", [number @ (Int(_) | BigInt(_))]) => ops::magnitude(number)?,
         ("abs", [Float(number)]) => number.abs().into(),
-        ("ceil" | "floor", [Int(number)]) => Int(*number),
-        ("ceil", [Float(number)]) => Int(ops::truncate(number.ceil())?),
-        ("floor", [Float(number)]) => Int(ops::truncate(number.floor())?),
+        ("ceil" | "floor", [number @ (Int(_) | BigInt(_))]) => number.clone(),
+        ("ceil", [Float(number)]) => ops::truncate(number.ceil())?,
+        ("floor", [Float(number)]) => ops::truncate(number.floor())?,
         ("sum", [Value::List(items)]) if all_are("number", items) => sum(items)?,
         ("avg", [Value::List(items)]) if items.is_empty() => Value::None,
         ("avg", [Value::List(items)]) if all_are("number", items) => {
@@ -95,9 +95,9 @@ fn apply(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
         ("not_null", [_, ..]) => arguments.iter().find(|value| !value.is_none()).into(),
         ("reverse", [Value::Str(text)]) => text.chars().rev().collect::<String>().into(),
         ("reverse", [Value::List(items)]) => items.iter().rev().collect(),
-        ("to_array", [Value::List(_)]) | ("to_string", [Value::Str(_)]) | ("to_number", [Int(_) | Float(_)]) => {
-            arguments[0].clone()
-        }
+        ("to_array", [Value::List(_)])
+        | ("to_string", [Value::Str(_)])
+        | ("to_number", [Int(_) | BigInt(_) | Float(_)]) => arguments[0].clone(),
         ("to_array", [value]) => vec![value].into(),
         ("to_string", [value]) => json::to_string(
             &resolve(value)?,
@@ -105,7 +105,7 @@ fn apply(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
         )?
         .into(),
         ("to_number", [Value::Str(text)]) => {
-            literal::integer(text, 10).map(Int).or_else(|| literal::float(text).map(Float)).into()
+            literal::any_integer(text, 10).or_else(|| literal::float(text).map(Float)).into()
         }
         ("to_number", [_]) => Value::None,
         ("type", [value]) => kind(value).into(),

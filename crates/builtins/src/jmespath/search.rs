@@ -9,7 +9,7 @@ use super::functions;
 use super::parser::Node;
 
 fn is_true(value: &Value) -> Result<bool> {
-    Ok(matches!(value, Value::Int(_) | Value::Float(_)) || access::truth(value)?)
+    Ok(matches!(value, Value::Int(_) | Value::BigInt(_) | Value::Float(_)) || access::truth(value)?)
 }
 
 /// Null for a value that is no list.
@@ -73,7 +73,8 @@ fn flatten(items: List) -> Result<Value> {
 
 /// Unlike in Python, a boolean equals no number. Strings can be ordered, as in Python's library.
 fn compare(operator: &str, left: &Value, right: &Value) -> Result<Value> {
-    let is_ordered = |value: &Value| matches!(value, Value::Int(_) | Value::Float(_) | Value::Str(_));
+    let is_ordered =
+        |value: &Value| matches!(value, Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Str(_));
     let comparison = match operator {
         "==" | "!=" => {
             let equal = left.as_bool().is_some() == right.as_bool().is_some() && ops::equal(left, right)?;

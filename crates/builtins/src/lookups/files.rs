@@ -1,10 +1,10 @@
 //! Lookups that read, list or render the files on a task's search path.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use churten_jinja::encoding;
 use churten_jinja::methods::text::is_space;
-use churten_value::{Error, Result, Value};
+use churten_value::{Error, Result, Value, path};
 
 use super::Query;
 use crate::FileOptions;
@@ -44,15 +44,31 @@ pub(super) fn fileglob(query: Query<'_>) -> Result<Vec<Value>> {
             ("", _) => {
                 query.templar.scope().search_path().into_iter().flat_map(|base| [base.join("files"), base]).collect()
             }
-            (folder, _) => Vec::from_iter(query.find("files", folder).ok().or_else(|| {
-                query.templar.warn(format!("Unable to find '{folder}' in expected paths (use -vvvvv to see paths)"));
-                None
-            })),
+            (folder, _) => Vec::from_iter(query.templar.find_optional_file("files", folder)?),
         };
-        let mut matches = folders.iter().map(|folder| files_matching(&folder.join(split(&term).1).to_string_lossy()));
-        found.extend(matches.find(|files| !files.is_empty()).unwrap_or_default());
+        if folders.is_empty() {
+            let folder = split(&term).0;
+            query.templar.warn(format!("Unable to find '{folder}' in expected paths (use -vvvvv to see paths)"));
+        }
+        for folder in folders {
+            check_listable(&folder, split(&term).1)?;
+            let files = files_matching(&folder.join(split(&term).1).to_string_lossy());
+            if !files.is_empty() {
+                found.extend(files);
+                break;
+            }
+        }
     }
     Ok(found)
+}
+
+/// A folder that is closed must not pass for one in which nothing matches.
+fn check_listable(folder: &Path, pattern: &str) -> Result<()> {
+    path::status(&folder.join(pattern))?;
+    if pattern.contains(['*', '?', '[']) && folder.is_dir() {
+        folder.read_dir().map_err(|error| Error::failed(format!("Could not list {}: {error}.", folder.display())))?;
+    }
+    Ok(())
 }
 
 pub(super) const TEMPLATE_OPTIONS: &[&str] = &[

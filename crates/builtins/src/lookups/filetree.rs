@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Map, Result, Value, check_items, map, path};
+use churten_value::{Error, Map, Result, Value, check_items, map, path};
 use foldhash::HashSet;
 use nix::unistd::{Group, User};
 
@@ -13,6 +13,9 @@ use super::Query;
 use crate::filters::paths::split;
 
 pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+    if Path::new("/sys/fs/selinux/enforce").exists() {
+        return Err(Error::declined("Reading SELinux contexts"));
+    }
     let exclude = query.options.text("exclude")?.filter(|pattern| !pattern.is_empty());
     let exclude = exclude.map(|pattern| Regex::new(&pattern, Flags::default())).transpose()?;
     let (mut seen, mut items) = (HashSet::default(), Vec::new());
@@ -22,7 +25,7 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
         let mut pending = vec![PathBuf::new()];
         while let Some(folder) = pending.pop() {
             let mut entries = Vec::new();
-            for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
+            for entry in entries_of(&root.join(&folder))? {
                 let name = entry.file_name();
                 if exclude.as_ref().map_or(Ok(false), |pattern| {
                     pattern.match_start(&name.to_string_lossy()).map(|found| found.is_some())
@@ -52,6 +55,15 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
     Ok(items)
 }
 
+/// A folder that is missing is empty, but one that is closed is an error.
+fn entries_of(folder: &Path) -> Result<Vec<fs::DirEntry>> {
+    if !path::status(folder)?.is_some_and(|status| status.is_dir()) {
+        return Ok(Vec::new());
+    }
+    let listing = fs::read_dir(folder).and_then(Iterator::collect);
+    listing.map_err(|error| Error::failed(format!("Could not list {}: {error}.", folder.display())))
+}
+
 /// The folder under the role or else the playbook, in `files/` if it is there.
 fn locate(query: &Query<'_>, name: &str) -> Result<PathBuf> {
     let playbook = query.templar.scope().base_dir();
@@ -60,8 +72,13 @@ fn locate(query: &Query<'_>, name: &str) -> Result<PathBuf> {
     let mut bases = vec![own.join("files")];
     bases.extend(role.as_ref().map(|role| role.join("tasks")));
     bases.extend([own.clone(), playbook.join("files"), playbook.clone()]);
-    let mut places = bases.iter().map(|base| path::absolute(&base.join(path::expand(name))));
-    Ok(places.find(|place| place.exists()).unwrap_or_else(|| playbook.join(name)))
+    for base in bases {
+        let place = path::absolute(&base.join(path::expand(name)));
+        if path::status(&place)?.is_some() {
+            return Ok(place);
+        }
+    }
+    Ok(playbook.join(name))
 }
 
 fn describe(root: &Path, path: &Path, file: &Metadata) -> Map {

@@ -26,15 +26,17 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
     search.add(&terms)?;
     let action = query.templar.scope().action().unwrap_or_default();
     let folder = format!("{}s", ["template", "var"].into_iter().find(|word| action.contains(word)).unwrap_or("file"));
-    match search.candidates.iter().find_map(|name| query.templar.find_file(&folder, &name.to_string_lossy()).ok()) {
-        Some(found) => Ok(vec![path::absolute(&found).as_path().into()]),
-        None if search.options.flag_or("skip", false)? => Ok(Vec::new()),
-        None => {
-            let names: Vec<_> = search.candidates.iter().map(|name| name.to_string_lossy()).collect();
-            Err(Error::failed("No file was found when using first_found.")
-                .with_help(format!("It looked for: {}.", names.join(", "))))
+    let names: Vec<_> = search.candidates.iter().map(|name| name.to_string_lossy()).collect();
+    for name in &names {
+        if let Some(found) = query.templar.find_optional_file(&folder, name)? {
+            return Ok(vec![path::absolute(&found).as_path().into()]);
         }
     }
+    if search.options.flag_or("skip", false)? {
+        return Ok(Vec::new());
+    }
+    Err(Error::failed("No file was found when using first_found.")
+        .with_help(format!("It looked for: {}.", names.join(", "))))
 }
 
 impl Search<'_> {

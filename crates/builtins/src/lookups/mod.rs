@@ -18,7 +18,7 @@ use churten_jinja::{Args, Marker, access, resolve, shallow};
 use churten_value::{Error, ErrorKind, List, Result, Str, Value};
 
 use self::options::Options;
-use crate::{Kind, Templar, registry};
+use crate::{Kind, Plugins, Templar, registry};
 
 /// One use of a lookup. Terms and options may be lazy.
 pub(crate) struct Query<'a> {
@@ -37,6 +37,7 @@ pub(crate) struct Lookup {
     run: Run,
 }
 
+/// An error of the kind `Declined` hands the whole call to Python, so it must come before anything is changed.
 type Run = fn(Query<'_>) -> Result<Vec<Value>>;
 
 const fn pure(name: &'static str, run: Run, options: &'static [&'static str]) -> Lookup {
@@ -131,12 +132,18 @@ impl Templar {
     /// A failure of the lookup itself, which `errors=` can excuse, has the kind `NotFound`.
     fn run_lookup(&self, name: &str, args: Args, is_loop: bool) -> Result<Vec<Value>> {
         let native = registry::lookup(name);
+        let through_python = |plugins: &dyn Plugins, name: &str, args: Args| {
+            self.scope().observe_world()?;
+            Ok(access::iterate(&plugins.call(Kind::Lookup, name, args, self)?)?.into_vec())
+        };
         let items = match (self.foreign(Kind::Lookup, name, native.is_some())?, native) {
-            (Some(plugins), _) => {
-                self.scope().observe_world()?;
-                plugins.call(Kind::Lookup, name, args, self).and_then(|items| Ok(access::iterate(&items)?.into_vec()))
-            }
-            (None, Some(lookup)) => lookup.call(self, args, is_loop)?,
+            (Some(plugins), _) => through_python(plugins, name, args),
+            (None, Some(lookup)) => match lookup.call(self, args.clone(), is_loop)? {
+                Err(reason) if reason.kind() == ErrorKind::Declined => {
+                    through_python(self.after_decline(Kind::Lookup, name, &reason)?, &lookup.full_name(), args)
+                }
+                items => items,
+            },
             (None, None) => return Err(Kind::Lookup.not_found(name)),
         };
         items.map_err(|error: Error| match error.kind() {
@@ -147,6 +154,10 @@ impl Templar {
 }
 
 impl Lookup {
+    fn full_name(&self) -> String {
+        if self.name.contains('.') { self.name.into() } else { format!("ansible.builtin.{}", self.name) }
+    }
+
     /// The outer error is about an argument, and the inner one is the lookup's own.
     fn call(&self, templar: &Templar, args: Args, is_loop: bool) -> Result<Result<Vec<Value>>> {
         // `first_found` passes over undefined terms itself, and `env` may never need its default.

@@ -64,6 +64,11 @@ pub(super) fn config(query: Query<'_>) -> Result<Vec<Value>> {
     if !["error", "warn", "skip"].contains(&&*on_missing) {
         return Err(Error::failed(format!("on_missing must be error, warn or skip, not '{on_missing}'.")));
     }
+    // Ansible and its plugins have settings that mean nothing here.
+    let is_unknown = |term: &&Str| !config.has(&format!("{prefix}{term}")) && !term.starts_with("CHURTEN_");
+    if let Some(term) = query.texts()?.iter().find(is_unknown) {
+        return Err(Error::declined(format!("The setting '{prefix}{term}'")));
+    }
     let mut values = Vec::new();
     for term in query.texts()? {
         let name = format!("{prefix}{term}");

@@ -56,6 +56,10 @@ impl Options {
     }
 
     pub fn int(&self, name: &str) -> Result<Option<i64>> {
+        let written = self.raw(name).map(churten_jinja::access::text).transpose()?.unwrap_or_default();
+        if literal::any_integer(&written, 10).is_some_and(|number| number.as_i64().is_none()) {
+            return Err(Error::declined(format!("An integer beyond 64 bits in the option '{name}'")));
+        }
         self.typed(name, "an integer", |value| {
             let exact = value.as_i64().or_else(|| {
                 literal::integer(value.as_str()?, 10).or_else(|| literal::integer(value.as_str()?, 0))?.try_into().ok()

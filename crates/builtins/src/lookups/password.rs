@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use churten_value::{Error, Result, Str, Value, pairs, path, regex};
 
@@ -23,10 +23,18 @@ struct Stored {
 }
 
 pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
-    query.texts()?.iter().map(|term| one(&query, term)).collect()
+    // Every term is read first, so that one which only Python covers leaves no file behind.
+    let requests = query.texts()?.iter().map(|term| request(&query, term)).collect::<Result<Vec<_>>>()?;
+    requests.iter().map(answer).collect()
 }
 
-fn one(query: &Query<'_>, term: &Str) -> Result<Value> {
+struct Request {
+    file: PathBuf,
+    options: Options,
+    scheme: Option<Scheme>,
+}
+
+fn request(query: &Query<'_>, term: &Str) -> Result<Request> {
     let (first, words) = term.split_once(' ').unwrap_or((term, ""));
     let mut inline = Options { known: OPTIONS, ..Options::default() };
     let name =
@@ -39,8 +47,12 @@ fn one(query: &Query<'_>, term: &Str) -> Result<Value> {
     let scheme =
         options.text("encrypt")?.filter(|name| !name.is_empty()).map(|name| Scheme::named(&name)).transpose()?;
     let file = path::absolute(&query.templar.scope().base_dir().join(path::expand(pairs::unquote(&name))));
+    Ok(Request { file, options: options.clone(), scheme })
+}
+
+fn answer(Request { file, options, scheme }: &Request) -> Result<Value> {
     let stored =
-        if file == Path::new("/dev/null") { complete(None, options, scheme)? } else { keep(&file, options, scheme)? };
+        if file == Path::new("/dev/null") { complete(None, options, *scheme)? } else { keep(file, options, *scheme)? };
     churten_vault::secrets::register(&stored.password);
     match scheme {
         Some(scheme) => scheme

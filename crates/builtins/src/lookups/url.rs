@@ -37,12 +37,8 @@ const FIRST_SETTING: usize = 6;
 
 pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
     let options = with_settings(&query)?;
-    let mut unsupported =
-        ["unix_socket", "ciphers"].into_iter().filter(|name| options.raw(name).is_some_and(Value::is_truthy));
-    if let Some(name) = unsupported.next().or(options.flag_or("use_gssapi", false)?.then_some("use_gssapi")) {
-        return Err(Error::unsupported(format!("The option '{name}' is not supported.")));
-    }
     options.text("password")?.inspect(|password| churten_vault::secrets::register(password));
+    decline_uncovered(&options, &query.texts()?)?;
     let (agent, mut items) = (agent(&options)?, Vec::new());
     for term in query.texts()? {
         let url = Url::split(&term)?;
@@ -56,6 +52,24 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
         if options.flag_or("split_lines", true)? { items.extend(split_lines(&text)) } else { items.push(text.into()) }
     }
     Ok(items)
+}
+
+fn decline_uncovered(options: &Options, terms: &[Str]) -> Result<()> {
+    for name in ["unix_socket", "ciphers", "unredirected_headers"] {
+        if options.raw(name).is_some_and(Value::is_truthy) {
+            return Err(Error::declined(format!("The option '{name}'")));
+        }
+    }
+    if options.flag_or("use_gssapi", false)? {
+        return Err(Error::declined("The option 'use_gssapi'"));
+    }
+    for term in terms {
+        let scheme = Url::split(term)?.scheme;
+        if matches!(&*scheme, "ftp" | "data") {
+            return Err(Error::declined(format!("The scheme '{scheme}'")));
+        }
+    }
+    Ok(())
 }
 
 fn with_settings(query: &Query<'_>) -> Result<Options> {
@@ -97,8 +111,7 @@ fn agent(options: &Options) -> Result<ureq::Agent> {
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .ok_or_else(|| failed("The timeout must be a number of seconds."))?,
     );
-    let follows = !matches!(&*options.text_or("follow_redirects", "all")?.to_lowercase(), "no" | "none" | "false")
-        && !options.raw("unredirected_headers").is_some_and(Value::is_truthy);
+    let follows = !matches!(&*options.text_or("follow_redirects", "all")?.to_lowercase(), "no" | "none" | "false");
     let config = ureq::Agent::config_builder()
         .tls_config(tls.build())
         .proxy(if options.flag_or("use_proxy", true)? { ureq::Proxy::try_from_env() } else { None })
@@ -141,6 +154,10 @@ fn fetch(agent: &ureq::Agent, url: &Url, address: &str, options: &Options) -> Re
     };
     // After a redirect the challenge may be another server's, but the answer goes only to the one that was named.
     if response.status() == 401 && login.is_some() {
+        let mut challenges = response.headers().get_all("WWW-Authenticate").iter();
+        if challenges.any(|challenge| challenge.as_bytes().to_ascii_lowercase().starts_with(b"digest")) {
+            return Err(Error::declined("Digest authentication"));
+        }
         response = get(login.as_ref())?;
     }
     if !response.status().is_success() {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use churten_value::Value;
+use churten_value::{BigInt, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Family {
@@ -66,8 +66,9 @@ impl Block {
 
     /// As [`Self::parse`], and a number stands for the address that it counts to.
     pub fn read(value: &Value, preferred: Option<Family>) -> Option<Self> {
-        let text =
-            Some(value).filter(|value| value.is_truthy() && matches!(value, Value::Str(_) | Value::Int(_)))?.to_text();
+        let text = Some(value)
+            .filter(|value| value.is_truthy() && matches!(value, Value::Str(_) | Value::Int(_) | Value::BigInt(_)))?
+            .to_text();
         Self::parse(&text).or_else(|| {
             let (number, prefix) =
                 text.split_once('/').map_or((&*text, None), |(number, prefix)| (number, Some(prefix)));
@@ -89,8 +90,8 @@ impl Block {
         (address <= self.family.highest()).then_some(Self { address, ..self })
     }
 
-    pub fn moved(self, offset: i128) -> Option<Self> {
-        self.at(self.address.checked_add_signed(offset)?)
+    pub fn moved(self, offset: impl Into<BigInt>) -> Option<Self> {
+        self.at((offset.into() + self.address).try_into().ok()?)
     }
 
     pub fn host_bits(self) -> u32 {
@@ -129,9 +130,9 @@ impl Block {
     }
 
     /// The address at an index, a negative one counted from the end.
-    pub fn nth(self, index: i128) -> Option<Self> {
-        let address =
-            if index < 0 { self.last().checked_add_signed(index + 1) } else { self.first().checked_add_signed(index) };
+    pub fn nth(self, index: &BigInt) -> Option<Self> {
+        let address = if *index < BigInt::ZERO { index + self.last() + 1_u8 } else { index + self.first() };
+        let address = u128::try_from(address).ok();
         self.at(address.filter(|address| (self.first()..=self.last()).contains(address))?)
     }
 

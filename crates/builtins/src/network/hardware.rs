@@ -53,8 +53,7 @@ pub(super) fn filter(input: &Value, args: Args) -> Result<Value> {
 pub(super) fn slaac(input: &Value, args: Args) -> Result<Value> {
     let [hardware] = args.bind(["query"])?;
     let both = Block::read(input, None).filter(|block| block.family == Family::V6).zip(parse(&word(&hardware)));
-    let address = both.and_then(|(block, mac)| {
-        block.network().moved(((mac >> 24 << 40 | 0xfffe << 24 | mac & 0xff_ffff) ^ 1 << 57).into())
-    });
+    let address = both
+        .and_then(|(block, mac)| block.network().moved((mac >> 24 << 40 | 0xfffe << 24 | mac & 0xff_ffff) ^ 1 << 57));
     Ok(address.map_or(false.into(), |address| address.ip().into()))
 }

@@ -9,7 +9,7 @@ mod subnets;
 
 use churten_jinja::Arg;
 use churten_jinja::Depth::Deep;
-use churten_value::{Error, Result, Value};
+use churten_value::{BigInt, Error, Result, Value, literal};
 
 use self::block::Family;
 pub(crate) use self::predicates::TESTS;
@@ -44,10 +44,9 @@ fn word(arg: &Arg) -> String {
     arg.given().map(Value::to_string).unwrap_or_default()
 }
 
-fn integer(arg: &Arg) -> Result<i128> {
+fn integer(arg: &Arg) -> Result<BigInt> {
     let text = arg.required()?.to_string();
-    text.trim()
-        .trim_end_matches(".0")
-        .parse()
-        .map_err(|_| Error::failed(format!("The argument '{}' must be an integer, not '{text}'.", arg.name)))
+    literal::any_integer(text.trim().trim_end_matches(".0"), 10)
+        .and_then(|number| number.to_big_int())
+        .ok_or_else(|| Error::failed(format!("The argument '{}' must be an integer, not '{text}'.", arg.name)))
 }

@@ -1,7 +1,7 @@
 //! The questions that `ipaddr` answers about an address or a block.
 
-use churten_jinja::{Args, ops};
-use churten_value::{Error, Result, Value, literal};
+use churten_jinja::Args;
+use churten_value::{BigInt, Error, Result, Value, literal};
 
 use super::block::{Block, Family, LOOPBACK, MULTICAST};
 use super::{integer, word};
@@ -11,7 +11,7 @@ const NO: Value = Value::Bool(false);
 fn check_type(input: &Value, allows_numbers: bool) -> Result<()> {
     match input {
         Value::Str(_) | Value::List(_) | Value::Bool(_) => Ok(()),
-        Value::Int(_) if allows_numbers => Ok(()),
+        Value::Int(_) | Value::BigInt(_) if allows_numbers => Ok(()),
         _ => Err(Error::failed(format!("The input must be a string or a list, not {}.", input.type_name()))),
     }
 }
@@ -19,10 +19,10 @@ fn check_type(input: &Value, allows_numbers: bool) -> Result<()> {
 pub(super) fn filter(input: &Value, args: Args, family: Option<Family>) -> Result<Value> {
     let [question, version, _] = args.bind(["query", "version", "alias"])?;
     check_type(input, true)?;
-    let asked = match version.optional(integer)? {
-        None | Some(0) => None,
-        Some(4) => Some(Family::V4),
-        Some(6) => Some(Family::V6),
+    let asked = match version.optional(integer)?.map(Value::from) {
+        None | Some(Value::Int(0)) => None,
+        Some(Value::Int(4)) => Some(Family::V4),
+        Some(Value::Int(6)) => Some(Family::V6),
         Some(other) => return Err(Error::failed(format!("There is no IP version {other}."))),
     };
     ask(input, &word(&question), family.or(asked))
@@ -68,10 +68,6 @@ struct Subject {
     /// What a question that only selects gives back.
     written: Value,
     has_prefix: bool,
-}
-
-fn number(value: Option<u128>) -> Result<Value> {
-    value.and_then(|value| i128::try_from(value).ok()).map(Value::Int).ok_or_else(ops::too_large)
 }
 
 impl Subject {
@@ -182,9 +178,9 @@ impl Subject {
             "version" => if block.family == Family::V4 { 4 } else { 6 }.into(),
             "prefix" => block.prefix.into(),
             "int" if self.has_prefix => format!("{}/{}", block.address, block.prefix).into(),
-            "int" => number(Some(block.address))?,
-            "size" => number(block.hostmask().checked_add(1))?,
-            "size_usable" => number(Some(block.usable().map_or(0, |range| range.end() - range.start() + 1)))?,
+            "int" => block.address.into(),
+            "size" => (BigInt::from(block.hostmask()) + 1_u8).into(),
+            "size_usable" => block.usable().map_or(0, |range| range.end() - range.start() + 1).into(),
             "first_usable" => usable()?.map(|range| show(*range.start())).into(),
             "last_usable" => usable()?.map(|range| show(*range.end())).into(),
             "range_usable" => usable()?.map(|range| format!("{}-{}", show(*range.start()), show(*range.end()))).into(),
@@ -200,8 +196,8 @@ impl Subject {
                 return Err(Error::failed(format!("unknown filter type: {question}")));
             }
             _ if block.host_bits() == 0 => self.as_written().into(),
-            index => literal::integer(index, 10)
-                .and_then(|index| block.nth(index))
+            index => literal::any_integer(index, 10)
+                .and_then(|index| block.nth(&index.to_big_int()?))
                 .map_or(NO, |found| found.to_string().into()),
         })
     }

@@ -1,7 +1,7 @@
 //! Arithmetic on addresses and blocks: offsets, subnets, containment and merging.
 
 use churten_jinja::{Args, access};
-use churten_value::{Error, Result, Value};
+use churten_value::{BigInt, Error, Result, Value};
 
 use super::block::{Block, Family};
 use super::{integer, word};
@@ -34,15 +34,15 @@ pub(super) fn hexadecimal(input: &Value, args: Args) -> Result<Value> {
 pub(super) fn nth_host(input: &Value, args: Args) -> Result<Value> {
     let [index] = args.bind(["query"])?;
     let Some((block, index)) = Block::read(input, None).zip(integer(&index).ok()) else { return Ok(NO) };
-    match block.nth(index) {
-        None if index < 0 => Err(Error::failed(format!("The index {index} is out of range for {block}."))),
+    match block.nth(&index) {
+        None if index < BigInt::ZERO => Err(Error::failed(format!("The index {index} is out of range for {block}."))),
         found => Ok(found.map_or(NO, |host| host.ip().into())),
     }
 }
 
 pub(super) fn nth_usable(input: &Value, args: Args, direction: i128) -> Result<Value> {
     let [offset] = args.bind(["offset"])?;
-    let offset = integer(&offset)?.saturating_mul(direction);
+    let offset = integer(&offset)? * direction;
     let Some(block) = Block::read(input, None) else { return Ok(NO) };
     Ok(block
         .usable()
@@ -75,8 +75,9 @@ pub(super) fn subnet(input: &Value, args: Args) -> Result<Value> {
 }
 
 /// One of the blocks around a single address, from the given size down to two addresses.
-fn around(sized: Block, index: Option<i128>) -> Result<Option<String>> {
-    let (count, index) = (i128::from(sized.host_bits()), index.unwrap_or(0));
+fn around(sized: Block, index: Option<BigInt>) -> Result<Option<String>> {
+    let count = i128::from(sized.host_bits());
+    let Ok(index) = i128::try_from(index.unwrap_or_default()) else { return Ok(None) };
     if index < -count || index > (i128::from(sized.family.bits()) + 1) / 2 {
         return Ok(None);
     } else if index >= count {
@@ -86,16 +87,16 @@ fn around(sized: Block, index: Option<i128>) -> Result<Option<String>> {
 }
 
 /// One of the subnets of a size, or without an index their number.
-fn within(block: Block, sized: Block, index: Option<i128>) -> Result<Option<String>> {
-    let count = sized.prefix.checked_sub(block.prefix).and_then(|bits| 1u128.checked_shl(bits));
+fn within(block: Block, sized: Block, index: Option<BigInt>) -> Result<Option<String>> {
+    let count = sized.prefix.checked_sub(block.prefix).map(|bits| BigInt::from(1) << bits);
     let Some(index) = index else {
         return count
             .map(|count| Some(count.to_string()))
             .ok_or_else(|| Error::failed(format!("Requested subnet size of {} is invalid", sized.prefix)));
     };
-    let index = count
-        .or(Some(1))
-        .and_then(|count| (if index < 0 { count } else { 0 }).checked_add_signed(index).filter(|index| *index < count));
+    let count = count.unwrap_or_else(|| BigInt::from(1));
+    let index = if index < BigInt::ZERO { index + &count } else { index };
+    let index = if index < count { u128::try_from(index).ok() } else { None };
     Ok(index
         .and_then(|index| sized.at(block.first() + index.unbounded_shl(sized.host_bits())))
         .map(|found| found.to_string()))

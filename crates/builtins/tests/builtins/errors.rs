@@ -22,7 +22,7 @@ fn say_what_is_wrong_and_what_was_meant() {
         ("n | flatten(level=1)", "Did you mean 'levels'?"),
         ("lookup('first_found', 'a', 'b')", "It looked for: a, b."),
         ("lookup('ini', 'port', file='my.ini', section='mysqld')", "'my.ini': line 2"),
-        ("lookup('url', 'file:///', unix_socket='s')", "'unix_socket' is not supported"),
+        ("lookup('url', 'file:///', unix_socket='s')", "'unix_socket' is not native. It needs Python"),
         ("d | json_query('a b')", "column 3"),
     ] {
         let failure = bench.failure(probe);

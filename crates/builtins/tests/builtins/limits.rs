@@ -103,7 +103,12 @@ fn sizes() {
         "s | comment(prefix_count=10 ** 12)",
         "n | to_json(indent=10 ** 12)",
         "lookup('pipe', 'yes')",
-        "9 ** 9 ** 9",
+        "9 ** (9 ** 9)",
+        "2 ** (2 ** 200)",
+        "(1).__lshift__(10 ** 9)",
+        "range(2 ** 200) | list",
+        "('1' * 200000) | from_json",
+        "~ {% set ns = namespace(v=3) %}{% for _ in range(80) %}{% set ns.v = ns.v * ns.v %}{% endfor %}",
         "'\t'.expandtabs(10 ** 12)",
     ] {
         refused(probe, "limit");

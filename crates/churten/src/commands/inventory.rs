@@ -1,11 +1,13 @@
 //! `churten inventory`: the groups, hosts and variables as JSON, YAML, TOML or a tree. No variable is rendered.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
 use churten_inventory::{Entity, FactCache, GroupView, overlay};
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value, check_depth, check_items, json, map, yaml};
+use churten_value::{Error, ErrorKind, Identity, Map, Result, Str, Value, check_depth, check_items, json, map, yaml};
 use churten_vault::secrets;
 
 use crate::cli;
@@ -73,7 +75,10 @@ pub fn show(session: &Session, arguments: &cli::Inventory) -> Result<u8> {
             .try_for_each(|host| facts.remove(host))?;
     }
     // What is shown is masked; a file is an export, and has the values themselves.
-    let shown = |content: Map| if arguments.output.is_none() { hide_secrets(&content.into()) } else { content.into() };
+    let shown = |content: Map| {
+        let content = identify_shared(&content.into(), &Default::default());
+        if arguments.output.is_none() { hide_secrets(&content) } else { content }
+    };
     let text = if let Some(pattern) = &arguments.host {
         let [host] = &session.inventory.select(pattern)?[..] else {
             return Err(wrong("You must pass a single valid host to --host parameter"));
@@ -117,10 +122,20 @@ impl Listing<'_> {
 
     fn host_variables(&self, host: &str) -> Result<Map> {
         let Session { inventory, config, extra_vars, .. } = self.session;
+        let mut own_layers = inventory.own_layers(Entity::Host(host), self.playbook_dir.as_deref())?;
+        // Ansible gives each host its own copy of what the sources set on it, so that never gets an anchor.
+        let from_sources = own_layers.first().cloned().unwrap_or_default();
+        let unshare = |layers: &mut Vec<Map>| {
+            for layer in layers.iter_mut().filter(|layer| layer.ptr_eq(&from_sources)) {
+                *layer = layer.iter().map(|(name, value)| (name, deep_copy(value))).collect();
+            }
+        };
         if self.export {
-            return Ok(self.merge(inventory.own_layers(Entity::Host(host), self.playbook_dir.as_deref())?));
+            unshare(&mut own_layers);
+            return Ok(self.merge(own_layers));
         }
         let mut layers = inventory.layers(host, Some(self.playbook_dir.as_deref().unwrap_or(".".as_ref())))?;
+        unshare(&mut layers);
         if let Some(facts) = self.facts.as_ref().filter(|_| config.flag("INJECT_FACTS_AS_VARS")) {
             layers.extend(facts.get(host)?);
         }
@@ -229,13 +244,31 @@ fn map_values(value: &Value, change: &dyn Fn(&Value, &Value) -> Value) -> Option
     }
 }
 
+fn deep_copy(value: &Value) -> Value {
+    map_values(value, &|_, item| deep_copy(item)).unwrap_or_else(|| value.clone())
+}
+
+/// Gives a list or mapping that several hosts share one identity, so that YAML has it once, with an anchor.
+fn identify_shared(value: &Value, known: &RefCell<HashMap<usize, Identity>>) -> Value {
+    let address = match value {
+        Value::List(items) => items.address(),
+        Value::Map(entries) => entries.address(),
+        _ => return value.clone(),
+    };
+    let identity = *known.borrow_mut().entry(address).or_insert_with(Identity::fresh);
+    map_values(value, &|_, item| identify_shared(item, known)).unwrap_or_default().with_identity(Some(identity))
+}
+
 /// A `!vault` value stays, since it is written encrypted.
 fn hide_secrets(value: &Value) -> Value {
-    map_values(value, &|_, item| hide_secrets(item)).unwrap_or_else(|| match (value, secrets::mask_value(value)) {
-        (Value::Object(_), _) => value.clone(),
-        (Value::Str(text), Value::Str(masked)) => text.derive(masked.as_str()).into(),
-        (_, Value::Str(masked)) => masked.with_trust(true).into(),
-        (_, masked) => masked,
+    let collection = map_values(value, &|_, item| hide_secrets(item));
+    collection.map(|hidden| hidden.with_identity(value.identity())).unwrap_or_else(|| {
+        match (value, secrets::mask_value(value)) {
+            (Value::Object(_), _) => value.clone(),
+            (Value::Str(text), Value::Str(masked)) => text.derive(masked.as_str()).into(),
+            (_, Value::Str(masked)) => masked.with_trust(true).into(),
+            (_, masked) => masked,
+        }
     })
 }
 
@@ -269,6 +302,7 @@ fn write(content: &Value, format: Format, is_host: bool) -> Result<String> {
                 flow: Some(false),
                 sort_keys: true,
                 allow_unicode: true,
+                anchors: true,
                 keep_vaulted: true,
                 ..Default::default()
             };

@@ -134,3 +134,19 @@ fn an_old_ansible_core_is_refused_by_name() {
     project.write("old/ansible/__init__.py", "").write("old/ansible/release.py", "__version__ = '2.15.3'\n");
     with_each_python("old", &project, "PYTHONPATH=old", |ran| drop(ran.exits(2).prints("it has ansible-core 2.15.3")));
 }
+
+#[test]
+fn without_python_a_declined_call_is_refused_before_it_changes_anything() {
+    let tasks = r#"
+- debug: {msg: "{{ 'a' | password_hash('des_crypt') | default('passed over') }}"}
+  ignore_errors: true
+- debug: {msg: "{{ lookup('password', 'first', 'second encrypt=des_crypt', errors='ignore') }}"}
+"#;
+    let project = Project::with_tasks("one", tasks);
+    project
+        .play("")
+        .exits(2)
+        .prints("The filter 'password_hash' cannot run. The hash scheme 'des_crypt' is not native. It needs Python")
+        .prints("The lookup 'password' cannot run.");
+    assert!(!project.path("first").exists());
+}

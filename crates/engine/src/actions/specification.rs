@@ -194,7 +194,9 @@ fn convert(value: &Value, kind: &str) -> Option<Value> {
         ("int", _) => number().filter(|number: &f64| number.fract() == 0.0).map(|number| (number as i64).into()),
         ("float", _) => number().map(Value::from),
         ("list", Value::Str(text)) => Some(text.split(',').collect()),
-        ("list", Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Some([value.to_text()].into_iter().collect()),
+        ("list", Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Bool(_)) => {
+            Some([value.to_text()].into_iter().collect())
+        }
         ("dict", Value::Str(text)) if text.starts_with('{') => json::parse(text).ok().or_else(|| literal::parse(text)),
         ("dict", Value::Str(text)) => text
             .split([',', ' '])

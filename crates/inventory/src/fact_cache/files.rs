@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use churten_config::Config;
-use churten_value::{Error, ErrorKind, Map, Result, Value, json, map};
+use churten_value::{Error, ErrorKind, Map, Result, Value, json, map, path};
 use sha2::{Digest, Sha256};
 
 use crate::source::entries;
@@ -39,11 +39,17 @@ impl Files {
         Ok(Self { wrapped: is_newer && config.flag("jsonfile.persist_metadata"), folder, prefix, lifetime })
     }
 
+    /// Facts that cannot be brought up to date must not be used.
+    pub fn check_writable(&self) -> Result<()> {
+        tempfile::tempfile_in(&self.folder).map(drop).map_err(|error| failure("write to", &self.folder, &error))
+    }
+
     /// The host's facts, unless they have expired. They are never trusted.
     pub fn get(&self, host: &str) -> Result<Option<Map>> {
         for wrapped in [self.wrapped, !self.wrapped] {
             let file = self.file(host, wrapped);
-            let Ok(modified) = fs::metadata(&file).and_then(|status| status.modified()) else { continue };
+            let Some(status) = path::status(&file)? else { continue };
+            let modified = status.modified().map_err(|error| failure("read", &file, &error))?;
             if self.lifetime.is_some_and(|lifetime| modified.elapsed().unwrap_or_default() > lifetime) {
                 return Ok(None);
             }
@@ -65,6 +71,7 @@ impl Files {
             let mut draft =
                 tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(&self.folder)?;
             draft.write_all(text.as_bytes())?;
+            draft.as_file().sync_all()?;
             draft.persist(&file).map(drop).map_err(io::Error::from)
         };
         write().map_err(|error| failure("write", &file, &error))
@@ -92,9 +99,9 @@ fn failure(verb: &str, file: &Path, error: &io::Error) -> Error {
 }
 
 fn decode(text: &str) -> Option<Map> {
-    let mut content = json::parse_answer(text).ok()?;
+    let mut content = json::parse(text).ok()?;
     if let Some(payload) = content.as_map()?.get_str(PAYLOAD) {
-        content = json::parse_answer(payload).ok()?;
+        content = json::parse(payload).ok()?;
     }
     untagged(&content).as_map().cloned()
 }

@@ -21,7 +21,10 @@ impl FactCache {
         let name = context.config.text("CACHE_PLUGIN").unwrap_or_default();
         let opened = match (builtin_name(name), &context.plugins) {
             ("memory" | "", _) => return Ok(None),
-            ("jsonfile", _) => return Ok(Some(Self(Store::Files(files::Files::open(&context.config)?)))),
+            ("jsonfile", _) => {
+                let files = files::Files::open(&context.config)?;
+                files.check_writable().map(|()| Store::Files(files))
+            }
             (_, Some(plugins)) => plugins.open_cache().map(|()| Store::Plugin(plugins.clone())),
             (_, None) => Err(Error::unsupported("It needs Python, which is not in use.")),
         };

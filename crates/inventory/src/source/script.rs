@@ -35,8 +35,7 @@ fn run(context: &Context, file: &Path, arguments: &[&str]) -> Result<Map> {
     if text.trim().is_empty() && arguments != ["--list"] {
         return Ok(Map::new());
     }
-    let value =
-        json::parse_answer(&text).map_err(|error| fail(format!("Inventory script result is not JSON: {error}")))?;
+    let value = json::parse(&text).map_err(|error| fail(format!("Inventory script result is not JSON: {error}")))?;
     let Value::Map(result) = context.loader.adopt(&value, true, &origin) else {
         return Err(fail(format!("Inventory script result is a {}, not a mapping.", value.type_name())));
     };

@@ -2,10 +2,10 @@
 
 use churten_value::{Error, List, Map, Result, Value, check_extent, check_size};
 
-use super::State;
+use super::{Callable, State};
 use crate::ast::{Applied, Arguments, Expr, Passing};
 use crate::marker::Blank;
-use crate::{Args, access, depth, ops, shallow};
+use crate::{Args, access, depth, identities, ops, shallow};
 
 impl State<'_> {
     pub fn eval(&mut self, expression: &Expr) -> Result<Value> {
@@ -41,7 +41,12 @@ impl State<'_> {
             }
             Expr::Call(callee, arguments) => {
                 let (callee, args) = (self.eval(callee)?, self.arguments(arguments)?);
-                self.call(&callee, args)
+                let result = self.call(&callee, args)?;
+                let is_function = matches!(callee.downcast(), Some(Callable::Function(_)));
+                if is_function && self.identities_since.is_some() {
+                    return Ok(identities::identify(&result, self.identities_since));
+                }
+                Ok(result)
             }
             Expr::Filter(input, filter) => {
                 let input = self.eval(input)?;
@@ -91,7 +96,19 @@ impl State<'_> {
 
     pub(super) fn filter(&mut self, filter: &Applied, input: Value) -> Result<Value> {
         let args = self.arguments(&filter.arguments)?;
-        self.environment.filter(&filter.name, input, args)
+        if self.identities_since.is_none() {
+            return self.environment.filter(&filter.name, input, args);
+        }
+        let identify = |value: &Value| identities::identify(value, self.identities_since);
+        let input = identify(&input);
+        let args = args.try_map(|value| Ok(identify(value)))?;
+        let operands: Vec<_> = args.values().chain([&input]).map(Value::identity).collect();
+        let passes_operand = identities::passes_operand(&filter.name, &args);
+        let mut result = self.environment.filter(&filter.name, input, args)?;
+        if operands.contains(&result.identity()) && !passes_operand {
+            result = result.with_identity(None);
+        }
+        Ok(identify(&result))
     }
 
     pub(super) fn arguments(&mut self, arguments: &Arguments) -> Result<Args> {

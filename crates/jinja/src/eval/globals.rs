@@ -7,7 +7,8 @@ use churten_value::{Error, Object, Result, Str, Value, check_items};
 
 use super::{Callable, State};
 use crate::cell::Namespace;
-use crate::{Args, methods, omit};
+use crate::ops::Operator;
+use crate::{Arg, Args, methods, omit};
 
 const FUNCTIONS: [&str; 6] = ["range", "dict", "namespace", "cycler", "joiner", "lipsum"];
 
@@ -26,7 +27,7 @@ impl State<'_> {
     pub(super) fn call_global(&self, name: &str, args: Args) -> Result<Value> {
         Ok(match name {
             "range" => Value::object(Range::new(args)?),
-            "dict" => methods::mapping_from(args)?.into(),
+            "dict" => Value::Map(methods::mapping_from(args)?).with_identity(None),
             "namespace" => {
                 let mut fields = methods::mapping_from(args)?;
                 for value in fields.to_mut().values_mut() {
@@ -49,18 +50,21 @@ impl State<'_> {
 
 #[derive(Debug)]
 struct Range {
-    start: i128,
-    stop: i128,
-    step: i128,
+    start: Value,
+    stop: Value,
+    step: Value,
 }
 
 impl Range {
     fn new(args: Args) -> Result<Self> {
         let [start, stop, step] = args.bind(["start", "stop", "step"])?;
-        let (start, stop) = if stop.value.is_some() { (start.int()?, stop.int()?) } else { (0, start.int()?) };
-        match step.int_or(1)? {
-            0 => Err(Error::failed("range() arg 3 must not be zero")),
-            step => Ok(Self { start: start.into(), stop: stop.into(), step: step.into() }),
+        let step = step.optional(Arg::any_integer)?.unwrap_or(Value::Int(1));
+        if !step.is_truthy() {
+            Err(Error::failed("range() arg 3 must not be zero"))
+        } else if stop.value.is_some() {
+            Ok(Self { start: start.any_integer()?, stop: stop.any_integer()?, step })
+        } else {
+            Ok(Self { start: Value::Int(0), stop: start.any_integer()?, step })
         }
     }
 }
@@ -71,14 +75,25 @@ impl Object for Range {
     }
 
     fn resolve(&self) -> Result<Option<Value>> {
-        let length = ((self.stop - self.start + self.step - self.step.signum()) / self.step).max(0);
-        check_items(usize::try_from(length).unwrap_or(usize::MAX))?;
-        Ok(Some((0..length).map(|at| self.start + at * self.step).collect()))
+        let backwards = Operator::Subtract.apply(self.start.clone(), &self.stop)?;
+        let steps_backwards = Operator::FloorDivide.apply(backwards, &self.step)?;
+        let length = -steps_backwards.as_f64().unwrap_or(0.0) as usize;
+        check_items(length)?;
+        let mut items = Vec::with_capacity(length);
+        let mut number = self.start.clone();
+        for _ in 0..length {
+            items.push(number.clone());
+            number = match (&number, &self.step) {
+                (Value::Int(small), Value::Int(step)) if small.checked_add(*step).is_some() => Value::Int(small + step),
+                _ => Operator::Add.apply(number, &self.step)?,
+            };
+        }
+        Ok(Some(Value::List(items.into())))
     }
 
     fn display(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.step {
-            1 => write!(f, "range({}, {})", self.start, self.stop),
+        match &self.step {
+            Value::Int(1) => write!(f, "range({}, {})", self.start, self.stop),
             step => write!(f, "range({}, {}, {step})", self.start, self.stop),
         }
     }

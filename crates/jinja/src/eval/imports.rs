@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use churten_value::{Error, Map, Result, Str, Value};
+use churten_value::{Error, Identity, Map, Result, Str, Value};
 
 use super::{Callable, Inheritance, Output, State};
 use crate::ast::{Expr, Imported};
 use crate::cell::Namespace;
-use crate::{Template, access, depth, resolve, undefined};
+use crate::{Template, access, depth, identities, resolve, undefined};
 
 impl State<'_> {
     /// Runs a template in the current frame, and then the templates that it extends.
@@ -22,6 +22,9 @@ impl State<'_> {
     fn run_lineage(&mut self, template: &Arc<Template>, output: &mut Output) -> Result<()> {
         for block in &template.blocks {
             self.inheritance.blocks.entry(block.name.clone()).or_default().push((block.clone(), template.clone()));
+        }
+        if self.identities_since.is_none() && identities::writes_yaml(template.mentions()) {
+            self.identities_since = Some(Identity::fresh());
         }
         self.template = Some(template.clone());
         self.run(&template.body, output)?;

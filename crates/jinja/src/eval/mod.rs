@@ -10,7 +10,7 @@ mod statement;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use churten_value::{Error, Result, Str, Value, check_size};
+use churten_value::{Error, Identity, Result, Str, Value, check_size};
 use foldhash::HashMap;
 
 pub(crate) use calls::Callable;
@@ -18,7 +18,7 @@ pub(crate) use loops::Loop;
 
 use crate::ast::{Block, Mentions, Target};
 use crate::cell::{self, Namespace};
-use crate::{Environment, Finish, Marker, Template, access, capture, finish, undefined};
+use crate::{Environment, Finish, Marker, Template, access, capture, finish, identities, undefined};
 
 pub(crate) struct State<'a> {
     environment: &'a dyn Environment,
@@ -32,6 +32,8 @@ pub(crate) struct State<'a> {
     variables: HashMap<Str, Value>,
     /// Whether lists and mappings are put in cells when they get a name.
     sharing: bool,
+    /// In a rendering that writes YAML, the identity from which on they are its own.
+    identities_since: Option<Identity>,
     template: Option<Arc<Template>>,
     inheritance: Inheritance,
 }
@@ -87,6 +89,7 @@ impl<'a> State<'a> {
             kept: 0,
             variables: HashMap::default(),
             sharing: mentions.mutates || mentions.loads,
+            identities_since: identities::writes_yaml(mentions).then(Identity::fresh),
             template: None,
             inheritance: Inheritance::default(),
         }
@@ -164,7 +167,10 @@ impl<'a> State<'a> {
             if let Some(value) = self.variables.get(name) {
                 return Ok(value.clone());
             }
-            if let Some(value) = self.environment.variable(name)? {
+            if let Some(mut value) = self.environment.variable(name)? {
+                if self.identities_since.is_some() {
+                    value = identities::identify(&value, None);
+                }
                 let value = self.share(value)?;
                 self.variables.insert(name.clone(), value.clone());
                 return Ok(value);

@@ -1,11 +1,12 @@
 //! Filters for HTML, XML and URLs.
 
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, Object, Result, Str, Value, json};
+use churten_value::{Error, Result, Value, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Filter;
 use crate::Depth::{Deep, Lazy};
+use crate::markup::{Markup, escape_html, escaped, strip_tags};
 use crate::{Arg, Args, access, methods};
 
 pub(super) static FILTERS: &[Filter] = &[
@@ -18,43 +19,12 @@ pub(super) static FILTERS: &[Filter] = &[
     Filter::new("striptags", Deep, |_, input, args| args.none().and_then(|()| strip_tags(&input.to_text()))),
     Filter::new("tojson", Deep, |_, input, args| to_json(&input, args)),
     Filter::new("urlencode", Deep, |_, input, args| args.none().and_then(|()| url_encode(&input))),
-    Filter::new("urlize", Deep, |_, input, args| link_urls(&input.to_text(), args)),
-    Filter::new("xmlattr", Deep, |_, input, args| xml_attributes(input, args)),
+    Filter::new("urlize", Lazy, |_, input, args| match Markup::of(&input) {
+        Some(text) => link_urls(&html_escape::decode_html_entities(text.as_str()), args),
+        None => link_urls(&access::text(&input)?, args),
+    }),
+    Filter::new("xmlattr", Lazy, |_, input, args| xml_attributes(input, args)),
 ];
-
-/// Text that is fit for HTML already, and is not escaped again. To all else it is a string.
-#[derive(Debug)]
-pub(crate) struct Markup(Str);
-
-impl Markup {
-    pub fn value(text: impl Into<Str>) -> Value {
-        Value::object(Self(text.into()))
-    }
-}
-
-impl Object for Markup {
-    fn type_name(&self) -> &'static str {
-        "Markup"
-    }
-
-    fn resolve(&self) -> Result<Option<Value>> {
-        Ok(Some((&self.0).into()))
-    }
-}
-
-fn escape_html(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&#34;").replace('\'', "&#39;")
-}
-
-pub(crate) fn escaped(value: &Value) -> Result<Str> {
-    let text = access::text(value)?;
-    Ok(if value.downcast::<Markup>().is_some() { text } else { escape_html(&text).into() })
-}
-
-fn strip_tags(text: &str) -> Result<Value> {
-    let (text, _) = Regex::new("(?s)<!--.*?-->|<.*?>", Flags::default())?.replace(text, "", 0)?;
-    Ok(html_escape::decode_html_entities(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into())
-}
 
 fn to_json(input: &Value, args: Args) -> Result<Value> {
     let [indent] = args.bind(["indent"])?;
@@ -89,7 +59,7 @@ fn xml_attributes(input: Value, args: Args) -> Result<Value> {
         if key.to_text().contains(|c: char| c.is_ascii_whitespace() || "/>=".contains(c)) {
             return Err(Error::failed(format!("Invalid character in attribute name: {}", key.repr())));
         }
-        text += &format!(" {}=\"{}\"", escape_html(&key.to_text()), escape_html(&value.to_text()));
+        text += &format!(" {}=\"{}\"", escape_html(&key.to_text()), escaped(value)?);
     }
     Ok(if leading_space.flag_or(true)? { &text } else { text.trim_start() }.into())
 }

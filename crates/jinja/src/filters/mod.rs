@@ -6,7 +6,6 @@ mod prose;
 mod selection;
 mod sequences;
 
-pub(crate) use markup::{Markup, escaped};
 pub use sequences::unique;
 
 use crate::{Environment, Plugin};

@@ -4,12 +4,12 @@ use churten_value::{Error, Result, Value, literal};
 
 use super::Filter;
 use crate::Depth::Shallow;
-use crate::ops;
-use crate::{Arg, Args};
+use crate::{Arg, Args, integers, ops};
 
 pub(super) static FILTERS: &[Filter] = &[
     Filter::new("int", Shallow, |_, input, args| int(&input, args)),
     Filter::new("float", Shallow, |_, input, args| {
+        integers::to_float(&input)?;
         args.bind(["default"]).map(|[default]| float(&input).map_or(default.or(0.0), Value::Float))
     }),
     Filter::new("abs", Shallow, |_, input, args| args.none().and_then(|()| absolute(input))),
@@ -24,24 +24,30 @@ fn float(value: &Value) -> Option<f64> {
 fn int(input: &Value, args: Args) -> Result<Value> {
     let [default, base] = args.bind(["default", "base"])?;
     let base = u32::try_from(base.int_or(10)?).ok().filter(|base| matches!(base, 0 | 2..=36));
-    let exact = input.as_str().map_or(ops::integer(input), |text| literal::integer(text, base?));
+    let exact = match input {
+        Value::Str(text) => base.and_then(|base| literal::any_integer(text, base)),
+        Value::BigInt(_) => Some(input.clone()),
+        _ => ops::integer(input).map(Value::Int),
+    };
     match (exact, float(input).filter(|number| number.is_finite())) {
-        (Some(number), _) => Ok(number.into()),
-        (None, Some(number)) => ops::truncate(number).map(Value::Int),
+        (Some(number), _) => Ok(number),
+        (None, Some(number)) => ops::truncate(number),
         (None, None) => Ok(default.or(0)),
     }
 }
 
 fn absolute(input: Value) -> Result<Value> {
-    match ops::integer(&input) {
-        Some(number) => number.checked_abs().map(Value::Int).ok_or_else(ops::too_large),
-        None => Ok(Arg::input(input).number()?.abs().into()),
+    if input.is_integer() || input.as_bool().is_some() {
+        ops::magnitude(&input)
+    } else {
+        Ok(Arg::input(input).number()?.abs().into())
     }
 }
 
 fn round(input: Value, args: Args) -> Result<Value> {
     let [precision, method] = args.bind(["precision", "method"])?;
-    let (precision, whole) = (precision.int_or(0)?.clamp(-308, 308) as i32, ops::integer(&input));
+    let precision = precision.int_or(0)?.clamp(-308, 308) as i32;
+    let whole = input.to_big_int();
     let (number, scale) = (Arg::input(input).number()?, 10_f64.powi(precision.abs()));
     let scaled = |round: fn(f64) -> f64| {
         if precision < 0 { round(number / scale) * scale } else { round(number * scale) / scale }
@@ -50,7 +56,7 @@ fn round(input: Value, args: Args) -> Result<Value> {
         ("ceil", _) => (scaled(f64::ceil) + 0.0).into(),
         ("floor", _) => (scaled(f64::floor) + 0.0).into(),
         ("common", Some(whole)) if precision >= 0 => whole.into(),
-        ("common", Some(_)) => ops::truncate(scaled(f64::round_ties_even))?.into(),
+        ("common", Some(whole)) => integers::round(&whole, precision.unsigned_abs()),
         ("common", None) if precision < 0 => scaled(f64::round_ties_even).into(),
         // Decimal formatting rounds the exact value, as Python does; scaling first would round twice.
         ("common", None) => format!("{number:.0$}", precision as usize).parse().unwrap_or(number).into(),

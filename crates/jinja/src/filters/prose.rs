@@ -4,21 +4,24 @@ use churten_value::{Error, Map, Result, Value, check_size};
 
 use super::Filter;
 use crate::Depth::{Deep, Lazy};
+use crate::markup::Markup;
 use crate::methods::text;
-use crate::{Arg, Args, access, format};
+use crate::ops::Operator;
+use crate::{Arg, Args, access, format, resolve};
 
 pub(super) static FILTERS: &[Filter] = &[
-    Filter::new("string", Lazy, |_, input, args| args.none().and_then(|()| access::text(&input)).map(Value::Str)),
-    Filter::new("lower", Deep, |_, input, args| text::call(&input.to_text(), "lower", args)),
-    Filter::new("upper", Deep, |_, input, args| text::call(&input.to_text(), "upper", args)),
-    Filter::new("capitalize", Deep, |_, input, args| text::call(&input.to_text(), "capitalize", args)),
-    Filter::new("trim", Deep, |_, input, args| text::call(&input.to_text(), "strip", args)),
+    Filter::new("string", Lazy, |_, input, args| args.none().and_then(|()| access::text(&input)).map(Value::Str))
+        .keeping_markup(),
+    Filter::new("lower", Deep, |_, input, args| text::call(&input.to_text(), "lower", args)).keeping_markup(),
+    Filter::new("upper", Deep, |_, input, args| text::call(&input.to_text(), "upper", args)).keeping_markup(),
+    Filter::new("capitalize", Deep, |_, input, args| text::call(&input.to_text(), "capitalize", args)).keeping_markup(),
+    Filter::new("trim", Deep, |_, input, args| text::call(&input.to_text(), "strip", args)).keeping_markup(),
     Filter::new("title", Deep, |_, input, args| args.none().map(|()| title(&input.to_text()).into())),
-    Filter::new("center", Deep, |_, input, args| center(&input, args)),
+    Filter::new("center", Deep, |_, input, args| center(&input, args)).keeping_markup(),
     Filter::new("replace", Deep, |_, input, args| replace(&input, args)),
-    Filter::new("format", Deep, |_, input, args| format_with(&input, args)),
-    Filter::new("indent", Deep, |_, input, args| indent(&Arg::input(input).text()?, args)),
-    Filter::new("truncate", Deep, |_, input, args| truncate(input, args)),
+    Filter::new("format", Lazy, |_, input, args| format_with(&input, args)),
+    Filter::new("indent", Deep, |_, input, args| indent(&Arg::input(input).text()?, args)).keeping_markup(),
+    Filter::new("truncate", Lazy, |_, input, args| truncate(input, args)),
     Filter::new("wordwrap", Deep, |_, input, args| wrap(&Arg::input(input).text()?, args)),
     Filter::new("wordcount", Deep, |_, input, args| args.none().map(|()| word_count(&input.to_text()).into())),
     Filter::new("pprint", Deep, |_, input, args| args.none().map(|()| pretty(&input).into())),
@@ -50,7 +53,10 @@ fn format_with(input: &Value, args: Args) -> Result<Value> {
         (true, false) => args.named.into_iter().collect::<Map>().into(),
         _ => return Err(Error::failed("can't handle positional and keyword arguments at the same time")),
     };
-    Ok(format::percent(&input.to_text(), &values)?.into())
+    match Markup::of(input) {
+        Some(pattern) => format::percent_escaping(pattern, &values).map(Markup::value),
+        None => Ok(format::percent(&access::text(input)?, &resolve(&values)?)?.into()),
+    }
 }
 
 fn indent(input: &str, args: Args) -> Result<Value> {
@@ -71,16 +77,19 @@ fn indent(input: &str, args: Args) -> Result<Value> {
 
 fn truncate(input: Value, args: Args) -> Result<Value> {
     let [length, cut_words, end, leeway] = args.bind(["length", "killwords", "end", "leeway"])?;
-    let (length, end) = (length.size_or(255)?, end.text_or("...")?);
+    let length = length.size_or(255)?;
+    let ending = end.given().cloned().unwrap_or_else(|| "...".into());
+    let end = end.text_or("...")?;
     let room = length.checked_sub(end.chars().count());
     let room =
         room.ok_or_else(|| Error::failed(format!("expected length >= {}, got {length}", end.chars().count())))?;
     if access::length(&input)? <= length + leeway.size_or(5)? {
         return Ok(input);
     }
-    let kept: String = Arg::input(input).text()?.chars().take(room).collect();
+    let kept: String = Arg::input(input.clone()).text()?.chars().take(room).collect();
     let whole_words = !cut_words.flag_or(false)?;
-    Ok(format!("{}{end}", kept.rsplit_once(' ').filter(|_| whole_words).map_or(&*kept, |(before, _)| before)).into())
+    let kept = kept.rsplit_once(' ').filter(|_| whole_words).map_or(&*kept, |(before, _)| before);
+    Operator::Add.apply(Markup::like(&input, kept.into()), &ending)
 }
 
 fn wrap(input: &str, args: Args) -> Result<Value> {

@@ -19,10 +19,10 @@ pub(super) static FILTERS: &[Filter] = &[
         args.none().and_then(|()| access::defined_items(&input)).map(Value::List)
     }),
     Filter::new("first", Lazy, |_, input, args| args.none().and_then(|()| end(&input, "first"))),
-    Filter::new("last", Lazy, |_, input, args| args.none().and_then(|()| end(&input, "last"))),
+    Filter::new("last", Lazy, |_, input, args| args.none().and_then(|()| end(&input, "last"))).keeping_markup(),
     Filter::new("items", Lazy, |_, input, args| methods::call(&Arg::input(input).map()?.into(), "items", args)),
     Filter::new("join", Lazy, |_, input, args| join(&input, args)),
-    Filter::new("reverse", Lazy, |_, input, args| args.none().and_then(|()| reverse(&input))),
+    Filter::new("reverse", Lazy, |_, input, args| args.none().and_then(|()| reverse(&input))).keeping_markup(),
     Filter::new("sort", Lazy, |_, input, args| sort(&input, args)),
     Filter::new("dictsort", Lazy, |_, input, args| sort_entries(access::whole(&input)?, args)),
     Filter::new("unique", Lazy, |_, input, args| unique(&input, args).map(Value::List)),

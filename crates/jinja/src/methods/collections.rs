@@ -35,7 +35,7 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
             .ok_or_else(|| Error::failed(format!("{} is not in list", resolve(wanted).unwrap_or_default().repr())))
     };
     match name {
-        "copy" => return args.none().and_then(|()| items()).map(Value::List),
+        "copy" => return args.none().and_then(|()| items()).map(|items| Value::List(items).with_identity(None)),
         "count" => {
             let wanted = args.one("value")?;
             return items()?
@@ -100,7 +100,7 @@ pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value>
         "keys" => args.none().and_then(|()| access::iterate(owner)).map(Value::List),
         "values" => Ok(defined(entries(args)?)?.values().collect()),
         "items" => Ok(defined(entries(args)?)?.iter().map(|(key, value)| access::tuple([key, value])).collect()),
-        "copy" => entries(args).map(Value::Map),
+        "copy" => entries(args).map(|entries| Value::Map(entries).with_identity(None)),
         "clear" => args.none().and_then(|()| change_map(owner, |entries| *entries = Map::new())).map(|()| Value::None),
         "update" => {
             let (given, failure) = entries_from(args)?;

@@ -5,9 +5,10 @@ pub mod text;
 
 pub use collections::mapping_from;
 
-use churten_value::{Error, Result, Value};
+use churten_value::{Result, Value};
 
-use crate::{Args, access, calendar, ops, resolve, shallow};
+use crate::markup::{self, Markup};
+use crate::{Args, access, calendar, integers, resolve, shallow};
 
 const CHANGING: [&str; 11] =
     ["append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "setdefault", "popitem"];
@@ -48,7 +49,8 @@ pub(crate) fn exists(owner: &Value, name: &str) -> bool {
                 | "count"
         ),
         "tuple" | "range" | "GroupTuple" => matches!(name, "index" | "count"),
-        "str" | "Markup" => text::NAMES.contains(&name),
+        "str" => text::NAMES.contains(&name),
+        "Markup" => text::NAMES.contains(&name) || matches!(name, "escape" | "unescape" | "striptags"),
         "bytes" => matches!(name, "decode" | "hex"),
         "int" | "bool" => matches!(
             name,
@@ -66,6 +68,8 @@ pub(crate) fn exists(owner: &Value, name: &str) -> bool {
 pub fn call(owner: &Value, name: &str, args: Args) -> Result<Value> {
     if access::is_mapping(owner) {
         return collections::on_mapping(owner, name, args);
+    } else if let Some(text) = Markup::of(owner) {
+        return markup::call(text, name, args);
     }
     match shallow(owner)? {
         Value::List(_) | Value::Tuple(_) => collections::on_list(owner, name, args),
@@ -78,27 +82,9 @@ pub fn call(owner: &Value, name: &str, args: Args) -> Result<Value> {
             Ok(crate::encoding::decode(&bytes, &encoding.text_or("utf-8")?)?.into())
         }
         Value::Float(number) => args.none().map(|()| (number.fract() == 0.0).into()),
-        other => match ops::integer(&other) {
-            Some(number) => on_integer(number, name, args),
+        other => match other.to_big_int() {
+            Some(number) => integers::call(&number, name, args),
             None => calendar::call(&other, name, args.try_map(resolve)?),
         },
     }
-}
-
-fn on_integer(number: i128, name: &str, args: Args) -> Result<Value> {
-    match name {
-        "bit_length" => return args.none().map(|()| (128 - number.unsigned_abs().leading_zeros()).into()),
-        "bit_count" => return args.none().map(|()| number.unsigned_abs().count_ones().into()),
-        "is_integer" => return args.none().map(|()| true.into()),
-        _ => {}
-    }
-    let other = ops::integer(&args.one("value")?).ok_or_else(|| Error::failed("The argument must be an integer."))?;
-    let shift = || u32::try_from(other).map_err(|_| Error::failed("The shift count is negative or too large."));
-    Ok(Value::Int(match name {
-        "__and__" => number & other,
-        "__or__" => number | other,
-        "__xor__" => number ^ other,
-        "__rshift__" => number >> shift()?.min(127),
-        _ => 2_i128.checked_pow(shift()?).and_then(|factor| number.checked_mul(factor)).ok_or_else(ops::too_large)?,
-    }))
 }

@@ -145,6 +145,11 @@ def vaulted(ciphertext: str) -> Any:
     return value
 
 
+def decrypted(text: str, ciphertext: str) -> Any:
+    """Text that a plugin reads as it is, and that some formats write encrypted."""
+    return vault.VaultedValue(ciphertext=ciphertext).tag(text) if HAS_TAGS else untrusted(text)
+
+
 def is_vaulted(value: Any) -> bool:
     return isinstance(value, vault.EncryptedString if HAS_TAGS else AnsibleVaultEncryptedUnicode)
 

@@ -122,6 +122,7 @@ UNLISTED = {"ansible_delegated_vars", "ansible_failed_hosts", "ansible_host", "a
 DECODERS: dict[str, Any] = {
     "trusted": core.trusted,
     "vaulted": core.vaulted,
+    "decrypted": lambda both: core.decrypted(*both),
     "bytes": base64.b64decode,
     "tuple": lambda items: tuple(decode(items)),
     "date": lambda text: (datetime.datetime if len(text) > 10 else datetime.date).fromisoformat(text),

@@ -1,12 +1,15 @@
 //! Writes a value as PyYAML's safe dumper does on top of libyaml.
 
+use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
+
 use base64::Engine;
 
 use super::events::{Emitter, Event, Layout, Properties, ScalarStyle};
 use super::load::STANDARD;
 use super::scalar::implied_tag;
 use crate::date::DateTime;
-use crate::{Error, MAX_TEXT, Map, Result, Value, float_repr};
+use crate::{Error, Identity, MAX_TEXT, Result, Value, float_repr};
 
 /// The arguments of PyYAML's `dump`. The default is block style with sorted keys and Unicode left as it is.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub struct Style {
     pub explicit_end: bool,
     /// Write vaulted text as a `!vault` block and leave it encrypted.
     pub keep_vaulted: bool,
+    /// Write a value whose identity appears again with an anchor, and then as an alias.
+    pub anchors: bool,
 }
 
 impl Default for Style {
@@ -43,13 +48,18 @@ impl Default for Style {
             explicit_start: false,
             explicit_end: false,
             keep_vaulted: false,
+            anchors: false,
         }
     }
 }
 
 pub fn dump(value: &Value, style: &Style) -> Result<String> {
     let mut out = Vec::new();
-    let mut writer = Writer { emitter: Emitter::new(&mut out, style), style };
+    let mut writer =
+        Writer { emitter: Emitter::new(&mut out, style), style, anchors: HashMap::new(), written: HashSet::new() };
+    if style.anchors {
+        writer.find_repeats(value, &mut HashSet::new(), 0)?;
+    }
     writer.emit(&Event::DocumentStart { explicit: style.explicit_start })?;
     writer.value(&writer.resolve(value)?, 0)?;
     writer.emit(&Event::DocumentEnd { explicit: style.explicit_end })?;
@@ -61,9 +71,40 @@ pub fn dump(value: &Value, style: &Style) -> Result<String> {
 struct Writer<'a> {
     emitter: Emitter<'a>,
     style: &'a Style,
+    anchors: HashMap<Identity, String>,
+    /// The anchors that are in the text so far.
+    written: HashSet<String>,
 }
 
 impl Writer<'_> {
+    /// Anchors are numbered in the order in which their values appear for the second time.
+    fn find_repeats(&mut self, value: &Value, seen: &mut HashSet<Identity>, depth: usize) -> Result<()> {
+        crate::check_depth(depth)?;
+        if let Some(identity) = value.identity()
+            && !seen.insert(identity)
+        {
+            let number = self.anchors.len() + 1;
+            if let Entry::Vacant(entry) = self.anchors.entry(identity) {
+                entry.insert(format!("id{number:03}"));
+            }
+            return Ok(());
+        }
+        self.children(value).into_iter().try_for_each(|child| self.find_repeats(child, seen, depth + 1))
+    }
+
+    /// A list's items, or a mapping's keys and values in turn.
+    fn children<'v>(&self, value: &'v Value) -> Vec<&'v Value> {
+        let Value::Map(entries) = value else { return value.as_list().into_iter().flatten().collect() };
+        let mut pairs: Vec<_> = entries.iter().collect();
+        // Keys that Python cannot compare stay in their order.
+        let comparable =
+            entries.keys().all(|key| key.as_str().is_some()) || entries.keys().all(|key| key.as_f64().is_some());
+        if self.style.sort_keys && comparable {
+            pairs.sort_by(|a, b| a.0.key_order(b.0));
+        }
+        pairs.into_iter().flat_map(|(key, value)| [key, value]).collect()
+    }
+
     fn emit(&mut self, event: &Event) -> Result<()> {
         let too_long = || Error::failed(format!("The YAML would be longer than the limit of {MAX_TEXT} bytes."));
         self.emitter.emit(event).then_some(()).ok_or_else(too_long)
@@ -83,10 +124,16 @@ impl Writer<'_> {
         if let Some(ciphertext) = value.ciphertext().filter(|_| self.style.keep_vaulted) {
             return self.scalar("!vault", ciphertext.into(), Some('|'));
         }
+        let anchor = value.identity().and_then(|identity| self.anchors.get(&identity)).cloned();
+        if let Some(name) = &anchor
+            && !self.written.insert(name.clone())
+        {
+            return self.emit(&Event::Alias(name.clone()));
+        }
         match value {
             Value::None => self.scalar("null", "null".into(), None),
             Value::Bool(flag) => self.scalar("bool", flag.to_string(), None),
-            Value::Int(number) => self.scalar("int", number.to_string(), None),
+            Value::Int(_) | Value::BigInt(_) => self.scalar("int", value.to_string(), None),
             Value::Float(number) => self.scalar("float", float(*number), None),
             Value::Str(text) => {
                 let block = self.style.literal_blocks && text.contains('\n');
@@ -96,8 +143,8 @@ impl Writer<'_> {
                 let lines = bytes.chunks(57).map(|line| base64::prelude::BASE64_STANDARD.encode(line) + "\n");
                 self.scalar("binary", lines.collect(), Some('|'))
             }
-            Value::List(items) | Value::Tuple(items) => self.collection("seq", items.iter(), depth),
-            Value::Map(entries) => self.mapping(entries, depth),
+            Value::List(_) | Value::Tuple(_) => self.collection("seq", value, anchor, depth),
+            Value::Map(_) => self.collection("map", value, anchor, depth),
             Value::Object(object) => match value.downcast::<DateTime>() {
                 Some(date) => self.scalar("timestamp", date.iso(' '), None),
                 None => Err(Error::failed(format!("cannot represent an object of type '{}'", object.type_name()))),
@@ -105,19 +152,8 @@ impl Writer<'_> {
         }
     }
 
-    fn mapping(&mut self, entries: &Map, depth: usize) -> Result<()> {
-        let mut pairs: Vec<_> = entries.iter().collect();
-        // Keys that Python cannot compare stay in their order.
-        let comparable =
-            entries.keys().all(|key| key.as_str().is_some()) || entries.keys().all(|key| key.as_f64().is_some());
-        if self.style.sort_keys && comparable {
-            pairs.sort_by(|a, b| a.0.key_order(b.0));
-        }
-        self.collection("map", pairs.into_iter().flat_map(|(key, value)| [key, value]), depth)
-    }
-
-    fn collection<'v>(&mut self, tag: &str, children: impl Iterator<Item = &'v Value>, depth: usize) -> Result<()> {
-        let children = children.map(|child| self.resolve(child)).collect::<Result<Vec<_>>>()?;
+    fn collection(&mut self, tag: &str, value: &Value, anchor: Option<String>, depth: usize) -> Result<()> {
+        let children = self.children(value).into_iter().map(|child| self.resolve(child)).collect::<Result<Vec<_>>>()?;
         let is_simple = |child: &Value| match child {
             Value::List(_) | Value::Tuple(_) | Value::Map(_) | Value::Bytes(_) => false,
             _ if self.style.keep_vaulted && child.ciphertext().is_some() => false,
@@ -125,7 +161,7 @@ impl Writer<'_> {
         };
         let flow = self.style.flow.unwrap_or_else(|| children.iter().all(is_simple));
         let layout = if flow { Layout::Flow } else { Layout::Block };
-        let properties = Properties { anchor: None, tag: Some(format!("{STANDARD}{tag}")), implicit: (true, true) };
+        let properties = Properties { anchor, tag: Some(format!("{STANDARD}{tag}")), implicit: (true, true) };
         let (start, end) = match tag {
             "map" => (Event::MappingStart(properties, layout), Event::MappingEnd),
             _ => (Event::SequenceStart(properties, layout), Event::SequenceEnd),

@@ -2,8 +2,8 @@
 
 use jiff::civil;
 
-use crate::Value;
 use crate::date::DateTime;
+use crate::{BigInt, MAX_DIGITS, Value};
 
 /// The name of the standard tag that an unquoted scalar has.
 pub(super) fn implied_tag(text: &str) -> &'static str {
@@ -75,12 +75,14 @@ pub(super) fn construct(tag: &str, text: &str) -> Option<Value> {
         ("bool", "no" | "false" | "off") => Value::Bool(false),
         ("int", "0") => Value::Int(0),
         ("int", _) => {
-            let add_place = |sum: i128, place: &str| sum.checked_mul(60)?.checked_add(place.parse().ok()?);
             let number = match split_radix(digits) {
-                Some((digits, radix)) => i128::from_str_radix(digits, radix).ok()?,
-                None => digits.split(':').try_fold(0, add_place)?,
+                Some((digits, radix)) => Value::from_digits(digits, radix)?.to_big_int()?,
+                None if digits.len() > MAX_DIGITS => return None,
+                None => digits.split(':').try_fold(BigInt::ZERO, |sum, place| {
+                    Some(sum * 60 + Value::from_digits(place, 10)?.to_big_int()?)
+                })?,
             };
-            Value::Int(number.checked_mul(sign.into())?)
+            (number * sign).into()
         }
         ("float", ".inf") => Value::Float(f64::INFINITY * f64::from(sign)),
         ("float", ".nan") => Value::Float(f64::NAN),

@@ -36,3 +36,8 @@ cluster:
   zones: {z2: {id: 2}, z1: {id: 1}, z0: 0}
   odd key: 1
 hidden_again: "{{ hidden }}"
+anchored: {base: &base {k: [1]}, again: *base}
+anchored_templates: {base: &templated {k: "{{ i }}"}, again: *templated}
+anchored_merge: {base: &merged {k: [1]}, again: {<<: *merged, more: 2}}
+referring: {one: "{{ n }}", two: "{{ n }}"}
+whole_reference: "{{ anchored }}"

@@ -32,16 +32,17 @@ pub fn write(file: &Path, data: &[u8], mode: Mode) -> Result<()> {
     if file == STREAM {
         return write_out(data);
     }
+    let before = path::status(file)?;
     let replace = || {
-        let before = fs::metadata(file).ok();
         if before.as_ref().is_some_and(|status| !status.is_file()) {
             return fs::write(file, data);
         }
         let mut new = beside(file)?;
         new.write_all(data)?;
         if let Some(status) = before.filter(|_| mode == Mode::Kept) {
-            // Only root may give a file away; for anyone else it stays theirs.
-            let _ = fchown(&new, Some(status.uid()), Some(status.gid()));
+            // Only root may give a file away; for anyone else it stays theirs, in the old group if they are in it.
+            let _ = fchown(&new, Some(status.uid()), Some(status.gid()))
+                .or_else(|_| fchown(&new, None, Some(status.gid())));
             new.as_file().set_permissions(status.permissions())?;
         }
         new.as_file().sync_all()?;

@@ -180,7 +180,7 @@ impl Vault<'_> {
         if !without_terminal && !io::stdout().is_terminal() {
             return Err(wrong("not a tty, editor cannot be opened"));
         }
-        if file.exists() {
+        if churten_value::path::status(file)?.is_some() {
             return Err(Error::failed(format!("{} exists, please use 'edit' instead", file.display())));
         }
         let key = self.key_to_encrypt()?;
