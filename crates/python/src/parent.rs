@@ -1,18 +1,20 @@
 //! The process that has loaded ansible-core, and from which workers are forked.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IoSlice, Read, Seek, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use base64::prelude::*;
 use churten_events::Event;
 use churten_value::{Error, Map, Result, Value, json, map};
+use parking_lot::Mutex;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
 use crate::Python;
@@ -37,8 +39,12 @@ const FLAGS: [(&str, &str); 8] = [
     ("diff", "DIFF_ALWAYS"),
 ];
 
-/// The process ends when this socket closes.
-pub(crate) struct Parent(UnixStream);
+pub(crate) struct Parent {
+    /// The process ends when this closes.
+    socket: Mutex<UnixStream>,
+    /// The collections that it has been asked to load.
+    prepared: Mutex<HashSet<String>>,
+}
 
 impl Parent {
     /// Has a worker forked that talks on `socket` and prints to `output`.
@@ -47,7 +53,19 @@ impl Parent {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
         let mut passed = SendAncillaryBuffer::new(&mut space);
         passed.push(SendAncillaryMessage::ScmRights(&descriptors));
-        Ok(sendmsg(&self.0, &[IoSlice::new(b"w")], &mut passed, SendFlags::empty()).map(drop)?)
+        Ok(sendmsg(&*self.socket.lock(), &[IoSlice::new(b"w")], &mut passed, SendFlags::empty()).map(drop)?)
+    }
+
+    /// Has it load Ansible's templating and a collection's index, which each task's worker would otherwise load again.
+    /// It loads no plugin of the user's.
+    pub fn prepare(&self, collection: &str, folders: &[PathBuf]) -> io::Result<()> {
+        if !self.prepared.lock().insert(collection.to_owned()) {
+            return Ok(());
+        }
+        let folders: Value = folders.iter().map(PathBuf::as_path).collect();
+        let request = map! { "collection" => collection, "folders" => folders };
+        let request = json::to_string(&request.into(), &json::Style::default()).map_err(io::Error::other)?;
+        self.socket.lock().write_all(format!("p{request}\n").as_bytes())
     }
 }
 
@@ -91,7 +109,7 @@ impl Python {
         if let Some(version) = answer.get_str("version") {
             let text = format!("Python plugins run in {}, with ansible-core {version}.", interpreter.display());
             self.sink.emit(&Event::Message { verbosity: 1, host: None, text: &text });
-            return Ok(Parent(ours));
+            return Ok(Parent { socket: Mutex::new(ours), prepared: Mutex::default() });
         }
         drop(ours);
         child.wait()?;

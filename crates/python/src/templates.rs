@@ -42,6 +42,10 @@ impl Plugins for Python {
             "kind" => kind.word(), "name" => name, "positional" => args.positional,
             "named" => args.named.into_iter().collect::<Map>(), "variables" => values::variables(templar),
         };
+        let collection: Vec<&str> = name.split('.').take(2).collect();
+        let collection = if name.contains('.') { collection.join(".") } else { "ansible.builtin".to_owned() };
+        // This only saves time, and a parent that has died is replaced when the next worker is forked.
+        let _ = self.parent()?.prepare(&collection, &self.folders.all());
         let base = templar.scope().base_dir();
         let result =
             Python::call(self, Call { function: "templates.call", arguments, base: Some(&base), ..Call::default() });

@@ -90,6 +90,7 @@ fn serve() -> (String, Receiver<String>) {
                 "/private" if !head.contains("Basic YWw6c2VzYW1l") => {
                     "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"r\""
                 }
+                "/digest" => "401 Unauthorized\r\nWWW-Authenticate: Digest realm=\"r\", nonce=\"n\"",
                 "/gone" => "404 Not Found",
                 _ => "200 OK",
             };
@@ -110,6 +111,9 @@ fn url_fetches_follows_and_logs_in() {
     assert!(requests.recv().unwrap().to_lowercase().contains("x-name: hello"));
     assert_eq!(bench.text(&probe("private", "username='al', password='sesame'")), "a,b");
     assert_eq!(requests.try_iter().map(|head| head.contains("Basic")).collect::<Vec<_>>(), [false, true]);
+    let declined = bench.failure(&probe("digest", "username='al', password='sesame'"));
+    assert!(declined.contains("Digest authentication is not native"), "{declined}");
+    assert_eq!(requests.try_iter().map(|head| head.contains("Basic")).collect::<Vec<_>>(), [false]);
     assert_eq!(bench.text(&probe("moved", "")), "a,b");
     assert!(bench.failure(&probe("moved", "follow_redirects='none'")).contains("302"));
     assert!(bench.failure(&probe("gone", "")).contains("404"));

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import importlib
 import json
 import os
 import signal
@@ -32,12 +34,30 @@ def serve(line: socket.socket, start: dict[str, Any]) -> None:
 
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while descriptors := socket.recv_fds(line, 1, 2)[1]:
+    while True:
+        request, descriptors, *_ = socket.recv_fds(line, 1, 2)
+        if request == b"p":
+            # Reading ahead would lose the descriptors of the next request.
+            prepare(**json.loads(line.makefile("rb", buffering=0).readline()))
+            continue
+        if not descriptors:
+            break
         if os.fork() == 0:
             worker.main(*descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
     sys.exit()
+
+
+def prepare(collection: str, folders: list[str]) -> None:
+    """Loads what every call of a collection's filters needs. What fails here fails again in the worker, which reports it."""
+    from churten_helper import core, templates
+
+    with contextlib.suppress(Exception):
+        core.look_in(folders, ".")
+        templates.call("filter", "ansible.builtin.bool", [True], {}, {})
+        importlib.import_module(f"ansible_collections.{collection}")
+    gc.freeze()
 
 
 def answer(line: socket.socket, **fields: object) -> None:
