@@ -28,7 +28,8 @@ pub fn main() -> ExitCode {
         ["check", checksum] => check(checksum),
         ["serve", nonce, ref key @ ..] => link::serve(Role::Ssh, nonce, key.first().copied()),
         ["local", nonce, key] => link::serve(Role::Local, nonce, Some(key)),
-        ["become", nonce, ..] => link::serve(Role::Become, nonce, None),
+        ["become", nonce, ..] => link::serve(Role::Become { through_shell: false }, nonce, None),
+        ["become-through-shell", nonce, ..] => link::serve(Role::Become { through_shell: true }, nonce, None),
         ["job"] => link::job::run(),
         _ => Err(io::Error::other("this program is started by churten")),
     };

@@ -44,6 +44,14 @@ impl Become {
         matches!(self.user.as_str(), "" | "root" | "#0")
     }
 
+    /// Whether the user's own shell may run first, as it does with `su`, `sudo -i` or a `become_exe` of the user's making.
+    pub fn may_start_shell(&self) -> bool {
+        let is_plain_flag = |flag: &str| matches!(flag, "-E" | "-H" | "-S" | "-n");
+        self.program() == "su"
+            || self.executable.as_ref().is_some_and(|executable| executable != self.program())
+            || self.flags.as_ref().is_some_and(|flags| !flags.split_whitespace().all(is_plain_flag))
+    }
+
     /// The words of a command that runs `program` as the user.
     pub fn command(&self, nonce: &str, program: &[&str]) -> Result<Vec<String>, String> {
         let method = self.program();

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use churten_protocol::{FromAgent, Reply, Request, Run, ToAgent, encode, write_or_give_up};
 use churten_value::map;
 
-use super::{Agent, Role, job};
+use super::{Agent, job};
 use crate::module_utils::{Outcome, Stop, fail};
 use crate::{lock, modules};
 
@@ -115,7 +115,7 @@ fn work<'scope>(
     let mut epoch = 0;
     for mut run in queued.iter().take_while(|_| !channel.is_abandoned()) {
         let reply = |reply| FromAgent::Reply { channel: channel.number, reply };
-        let report = if agent.role != Role::Become && run.epoch != epoch {
+        let report = if !agent.role.is_become() && run.epoch != epoch {
             reply(Reply::Dropped)
         } else if !agent.wait_for_controller(channel, run.silence_limit) {
             reply(Reply::Cancelled)

@@ -154,18 +154,19 @@ impl BecomeAgents {
 
     fn start_once(&self, agent: &Agent, become_: &Become, terminal: bool) -> Result<BecomeAgent, StartFailure> {
         let nonce = nonce();
+        let role = if become_.may_start_shell() { "become-through-shell" } else { "become" };
         let script = match &self.key {
             Some(key) => {
                 // Root needs no copy of its own, unless a network file system keeps it out.
                 let own = std::env::current_exe().ok().filter(|_| become_.is_root()).map(crate::module_utils::text);
                 let shortcut = own.map(|own| {
-                    format!("[ -x {} ] && {}; ", shell::quote(&own), bootstrap::installed("become", &nonce, &own))
+                    format!("[ -x {} ] && {}; ", shell::quote(&own), bootstrap::installed(role, &nonce, &own))
                 });
-                shortcut.unwrap_or_default() + &bootstrap::script("become", &nonce, key, Cache::Temporary)
+                shortcut.unwrap_or_default() + &bootstrap::script(role, &nonce, key, Cache::Temporary)
             }
             None => {
                 let path = std::env::current_exe().map_err(|error| format!("The agent cannot find itself: {error}"))?;
-                bootstrap::installed("become", &nonce, &path.to_string_lossy())
+                bootstrap::installed(role, &nonce, &path.to_string_lossy())
             }
         };
         let words = become_.command(&nonce, &["/bin/sh", "-c", &bootstrap::without_dollar_signs(&script)])?;

@@ -67,10 +67,10 @@ impl LoginFiles {
         files
     }
 
-    /// `sudo -i` and `su -` start a login shell, and a `become_exe` may do so too.
-    pub(super) fn of_become() -> Self {
+    pub(super) fn of_become(through_shell: bool) -> Self {
         let mut files = Self::default();
-        let scripts = shell_files(&std::env::var("SHELL").unwrap_or_default()).concat();
+        let shell = std::env::var("SHELL").unwrap_or_default();
+        let scripts = if through_shell { shell_files(&shell).concat() } else { Vec::new() };
         files.watch(&[SESSION_FILES, BECOME_FILES, &ACCOUNT_FILES].concat(), &scripts);
         files
     }

@@ -36,7 +36,13 @@ pub(crate) enum Role {
     /// Started by the controller on its own machine, with no login.
     Local,
     /// Started by another agent, which keeps the queues and sends one request at a time.
-    Become,
+    Become { through_shell: bool },
+}
+
+impl Role {
+    fn is_become(self) -> bool {
+        matches!(self, Self::Become { .. })
+    }
 }
 
 pub(crate) struct Agent {
@@ -87,7 +93,7 @@ impl Agent {
     fn wait_for_controller(&self, channel: &Channel, silence_limit: Duration) -> bool {
         let mut has_asked = false;
         while !self.is_cancelled() && !channel.is_abandoned() {
-            if self.role == Role::Become || self.contact.is_recent(silence_limit) {
+            if self.role.is_become() || self.contact.is_recent(silence_limit) {
                 return true;
             }
             if !has_asked {
@@ -125,10 +131,10 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
     let (login_files, accepted) = match role {
         Role::Ssh => (LoginFiles::of_ssh_session(), AcceptedRequests::recorded(nonce)),
         Role::Local => (LoginFiles::default(), AcceptedRequests::unrecorded()),
-        Role::Become => (LoginFiles::of_become(), AcceptedRequests::unrecorded()),
+        Role::Become { through_shell } => (LoginFiles::of_become(through_shell), AcceptedRequests::unrecorded()),
     };
     output.write_all(bootstrap::greeting(nonce).as_bytes())?;
-    if role == Role::Become {
+    if role.is_become() {
         (input, output) = private_pipes::receive(nonce)?;
     }
     crate::cache::clear_leftovers();
@@ -145,7 +151,7 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
     let ended = AtomicBool::new(false);
     let outcome = thread::scope(|scope| {
         let mut heartbeats = None;
-        if role != Role::Become {
+        if !role.is_become() {
             heartbeats =
                 Some(thread::Builder::new().spawn_scoped(scope, || send_heartbeats(&agent, &channels, &ended))?);
         }
