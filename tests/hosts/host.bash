@@ -6,7 +6,9 @@ mkdir -p /srv/project /run/sshd
 cd /srv/project
 export HOME=/srv/project PATH=/usr/local/bin:$PATH LC_ALL=C.UTF-8 CHURTEN_PYTHON=none
 export ANSIBLE_HOST_KEY_CHECKING=false ANSIBLE_PRIVATE_KEY_FILE=$PWD/client ANSIBLE_SSH_ARGS='-o LogLevel=ERROR'
-rm -rf /root/.bashrc /root/.churten /var/tmp/.churten-* /tmp/.churten-*
+rm -rf /root/.bashrc /root/.churten /tmp/.churten-*
+# Other tests' agents keep changing the machine's own /var/tmp, which shows through.
+mount -t tmpfs tmpfs /var/tmp
 touch out
 echo "127.0.1.1 $(hostname)" >>/etc/hosts
 for key in host client; do ssh-keygen -q -t ed25519 -N '' -f $key; done

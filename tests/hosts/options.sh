@@ -1,4 +1,4 @@
-# The options of the ssh, sudo and su plugins. All but the last refusal holds for Ansible too.
+# The options of the ssh, sudo and su plugins. All but the refusal of `private_key` holds for Ansible too.
 account pat
 account other
 
@@ -38,3 +38,12 @@ END
 
 play 2 -u pat -e ansible_private_key=text <<<'- ping:'
 shows private_key
+
+# `reboot` connects with its own `connect_timeout`.
+printf '#!/bin/sh\necho "$*" >>/srv/commands\nexec ssh "$@"\n' >logging-ssh
+chmod 755 logging-ssh
+echo 1 >/srv/boot
+play 0 -e ansible_ssh_executable=./logging-ssh <<'END'
+- reboot: {reboot_command: /bin/sh -c "echo 2 >/srv/boot", boot_time_command: cat /srv/boot, connect_timeout: 47}
+END
+grep -q 'ConnectTimeout=47.*/srv/boot' /srv/commands

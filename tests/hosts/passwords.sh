@@ -40,3 +40,9 @@ printf '#!/bin/sh\necho tried >>/srv/tries; printf Password: >/dev/tty; read -r 
 chmod 755 hangs-up
 again 4 -u pat --connection-password-file wrong -e ansible_ssh_executable=./hangs-up
 [[ $(cat /srv/tries) == tried ]]
+
+# With no terminal left to type the password on, the message says so.
+mount -o remount,max=1 /dev/pts
+exec 9<>/dev/ptmx
+again 4 -u pat --connection-password-file right
+shows 'no terminal to type the password on'

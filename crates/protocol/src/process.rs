@@ -38,7 +38,7 @@ pub enum Failure {
     NoAgent(String),
 }
 
-/// A program that may ask for a password.
+/// How a program asks for a password, and what it is given.
 pub struct PasswordPrompt {
     pub(crate) program: String,
     pub(crate) password: Option<String>,
@@ -142,7 +142,17 @@ impl WatchedProcess {
     /// Data goes through pipes. With `terminal`, the child also gets a controlling terminal of its own, if the system
     /// has one to give.
     pub fn start(mut command: Command, terminal: bool, password_prompts: Vec<PasswordPrompt>) -> io::Result<Self> {
-        let (master, slave) = terminal.then(open_terminal).and_then(Result::ok).unzip();
+        let needs_terminal = password_prompts.iter().any(|prompt| prompt.streams == [Stream::Terminal]);
+        let (master, slave) = match terminal.then(open_terminal) {
+            Some(Ok((master, slave))) => (Some(master), Some(slave)),
+            Some(Err(error)) if needs_terminal => {
+                return Err(io::Error::new(
+                    error.kind(),
+                    format!("there is no terminal to type the password on: {error}"),
+                ));
+            }
+            _ => (None, None),
+        };
         if let Some(slave) = &slave {
             control_with(&mut command, slave.try_clone()?);
         }
@@ -193,7 +203,7 @@ impl WatchedProcess {
 
     /// Whether a password was typed that has not led to a login. Another try could lock the account.
     pub fn has_typed_password(&self) -> bool {
-        self.password_prompts.iter().any(|asker| !asker.answered.is_empty())
+        self.password_prompts.iter().any(|password_prompt| !password_prompt.answered.is_empty())
     }
 
     pub fn is_open(&self, stream: Stream) -> bool {
@@ -213,14 +223,14 @@ impl WatchedProcess {
     }
 
     pub fn answer_prompts(&mut self) -> Result<(), Failure> {
-        for asker in &mut self.password_prompts {
-            for &stream in asker.streams {
+        for password_prompt in &mut self.password_prompts {
+            for &stream in password_prompt.streams {
                 let heard = &mut self.heard[stream as usize];
                 let start = heard.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
-                let Some(answer) = asker.answer(&String::from_utf8_lossy(&heard[start..]))? else { continue };
+                let Some(answer) = password_prompt.answer(&String::from_utf8_lossy(&heard[start..]))? else { continue };
                 heard.truncate(start);
-                let keyboard = if stream == Stream::Terminal { &self.streams[stream as usize] } else { &self.input };
-                keyboard.as_ref().and_then(|mut file| file.write_all(answer.as_bytes()).ok()).ok_or(Failure::Ended)?;
+                let input = if stream == Stream::Terminal { &self.streams[stream as usize] } else { &self.input };
+                input.as_ref().and_then(|mut file| file.write_all(answer.as_bytes()).ok()).ok_or(Failure::Ended)?;
             }
         }
         Ok(())
@@ -299,12 +309,15 @@ impl WatchedProcess {
         status
     }
 
-    /// What the process complained of.
+    /// What the process said on these streams, without any password.
     pub fn error_output(&mut self, streams: &[Stream]) -> String {
         self.forget_old(streams);
         let said: Vec<u8> = streams.iter().flat_map(|stream| &self.heard[*stream as usize]).copied().collect();
-        let passwords =
-            self.password_prompts.iter().filter_map(|asker| asker.password.as_deref()).filter(|text| text.len() > 3);
+        let passwords = self
+            .password_prompts
+            .iter()
+            .filter_map(|password_prompt| password_prompt.password.as_deref())
+            .filter(|text| text.len() > 3);
         let said = String::from_utf8_lossy(&said).trim().replace("\r\n", "\n");
         passwords.fold(said, |text, password| text.replace(password, "$REDACTED$"))
     }
@@ -369,7 +382,7 @@ mod tests {
     use super::*;
     use crate::Become;
 
-    fn converse(script: &str, password: Option<&str>) -> Result<String, Failure> {
+    fn marker_of(script: &str, password: Option<&str>) -> Result<String, Failure> {
         let become_ = Become { method: "su".into(), password: password.map(Into::into), ..Become::default() };
         let mut command = Command::new("/bin/sh");
         command.args(["-c", script]);
@@ -391,7 +404,7 @@ mod tests {
             ("read p; echo N $p".into(), Some("pw"), Err(Failure::Silent)),
             ("exit 1".into(), None, Err(Failure::Ended)),
         ] {
-            assert_eq!(converse(&script, password), expected, "{script}");
+            assert_eq!(marker_of(&script, password), expected, "{script}");
         }
     }
 }

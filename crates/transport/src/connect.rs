@@ -1,5 +1,5 @@
-//! Opens a session and starts the agent in it, with retries and pacing. No request has been sent yet, so trying again
-//! is always safe here.
+//! Opens a session and starts the agent in it, with retries and a limit on unfinished handshakes. No request has been
+//! sent yet, so trying again is always safe here.
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -46,8 +46,8 @@ pub(crate) struct Connector {
     own_limit: Option<u64>,
     handshakes: Mutex<usize>,
     handshake_ended: Condvar,
-    /// Set once a server has turned us away, since a jump host may be named only in ssh's own configuration.
-    pace_all: AtomicBool,
+    /// Set once a server has dropped a handshake, since a jump host may be named only in ssh's own configuration.
+    limits_all_handshakes: AtomicBool,
 }
 
 impl Connector {
@@ -59,7 +59,7 @@ impl Connector {
             own_limit,
             handshakes: Mutex::default(),
             handshake_ended: Condvar::new(),
-            pace_all: AtomicBool::new(false),
+            limits_all_handshakes: AtomicBool::new(false),
         }
     }
 
@@ -100,7 +100,7 @@ impl Connector {
                 None => bootstrap::script("serve", &nonce, self.image.key, Cache::Home),
             };
             let remote = format!("exec /bin/sh -c {}", shell::quote(&script));
-            self.paced(ssh, || {
+            self.limiting_handshakes(ssh, || {
                 let mut process = ssh.start(&["-T"], &remote, Vec::new())?;
                 match self.start_agent(&mut process, &nonce, time_limit) {
                     Ok(()) => Ok(StartedAgent { process, nonce: nonce.clone() }),
@@ -145,7 +145,7 @@ impl Connector {
                 && ssh::was_dropped_before_login(&reason)
                 && started.elapsed() < ssh.timeout() / 2
             {
-                self.pace_all.store(true, Ordering::Relaxed);
+                self.limits_all_handshakes.store(true, Ordering::Relaxed);
                 extra += 1;
                 Duration::from_millis(50 << extra)
             } else if retries < ssh.retries {
@@ -164,9 +164,10 @@ impl Connector {
         }
     }
 
-    fn paced<T>(&self, ssh: &Ssh, handshake: impl FnOnce() -> T) -> T {
-        let paced = ssh.names_a_jump_host() || self.pace_all.load(Ordering::Relaxed);
-        let waited = self.handshake_ended.wait_while(lock(&self.handshakes), |count| paced && *count >= HANDSHAKES);
+    fn limiting_handshakes<T>(&self, ssh: &Ssh, handshake: impl FnOnce() -> T) -> T {
+        let is_limited = ssh.names_a_jump_host() || self.limits_all_handshakes.load(Ordering::Relaxed);
+        let waited =
+            self.handshake_ended.wait_while(lock(&self.handshakes), |count| is_limited && *count >= HANDSHAKES);
         *waited.unwrap_or_else(PoisonError::into_inner) += 1;
         let outcome = handshake();
         *lock(&self.handshakes) -= 1;

@@ -1,4 +1,4 @@
-//! One live session with an agent. A thread reads it all the time and sorts reports by channel, so a writer never waits
+//! One live session with an agent. A thread reads it all the time and sorts messages by channel, so a writer never waits
 //! on a reader, and a link that dies while idle is known to be dead.
 
 use std::collections::HashMap;
@@ -16,7 +16,7 @@ use crate::{LinkError, lock};
 
 /// After this long unused, a link is tested before a request goes out, since a request cannot be sent twice.
 const PING_AFTER: Duration = Duration::from_secs(2);
-/// How many bytes of reports other than replies may wait on one channel.
+/// How many bytes of messages other than replies may wait on one channel.
 const BACKLOG: usize = 16 << 20;
 
 pub(crate) struct Link {
@@ -38,7 +38,7 @@ pub(crate) struct Link {
 struct State {
     channels: HashMap<u32, ChannelState>,
     /// Channels are used again, so that a task costs one frame each way and no thread on the host.
-    spare: Vec<ChannelReceiver>,
+    unused: Vec<ChannelReceiver>,
     next_channel: u32,
     last_heard: Instant,
     /// As the latest heartbeat has them.
@@ -47,7 +47,7 @@ struct State {
 }
 
 struct ChannelState {
-    reports: Sender<FromAgent>,
+    messages: Sender<FromAgent>,
     unanswered: usize,
     backlog: Arc<AtomicUsize>,
 }
@@ -56,12 +56,12 @@ struct ChannelState {
 pub(crate) struct ChannelReceiver {
     pub(crate) channel: u32,
     pub(crate) epoch: u32,
-    reports: Receiver<FromAgent>,
+    messages: Receiver<FromAgent>,
     backlog: Arc<AtomicUsize>,
 }
 
-fn weight(report: &FromAgent) -> usize {
-    match report {
+fn approximate_size(message: &FromAgent) -> usize {
+    match message {
         FromAgent::Output { text, .. } => 64 + text.len(),
         FromAgent::Want { attachments, .. } => 64 + 4 * attachments.len(),
         FromAgent::Taken { .. } | FromAgent::Finishing { .. } => 64,
@@ -71,7 +71,9 @@ fn weight(report: &FromAgent) -> usize {
 
 impl ChannelReceiver {
     pub(crate) fn next(&self, wait: Duration) -> Result<FromAgent, mpsc::RecvTimeoutError> {
-        self.reports.recv_timeout(wait).inspect(|report| _ = self.backlog.fetch_sub(weight(report), Ordering::Relaxed))
+        self.messages
+            .recv_timeout(wait)
+            .inspect(|message| _ = self.backlog.fetch_sub(approximate_size(message), Ordering::Relaxed))
     }
 }
 
@@ -80,7 +82,7 @@ impl Link {
         let StartedAgent { mut process, nonce } = agent;
         let state = State {
             channels: HashMap::new(),
-            spare: Vec::new(),
+            unused: Vec::new(),
             next_channel: 0,
             last_heard: Instant::now(),
             accepted: 0,
@@ -106,21 +108,21 @@ impl Link {
 
     pub(crate) fn open_channel(&self) -> ChannelReceiver {
         let mut state = lock(&self.state);
-        state.spare.pop().unwrap_or_else(|| {
-            let (sender, reports) = mpsc::channel();
+        state.unused.pop().unwrap_or_else(|| {
+            let (sender, messages) = mpsc::channel();
             let (channel, backlog) = (state.next_channel, Arc::<AtomicUsize>::default());
             state.next_channel = channel.wrapping_add(1);
             if self.lost.get().is_none() {
                 state
                     .channels
-                    .insert(channel, ChannelState { reports: sender, unanswered: 0, backlog: backlog.clone() });
+                    .insert(channel, ChannelState { messages: sender, unanswered: 0, backlog: backlog.clone() });
             }
-            ChannelReceiver { channel, epoch: 0, reports, backlog }
+            ChannelReceiver { channel, epoch: 0, messages, backlog }
         })
     }
 
-    pub(crate) fn return_channel(&self, port: ChannelReceiver) {
-        lock(&self.state).spare.push(port);
+    pub(crate) fn return_channel(&self, receiver: ChannelReceiver) {
+        lock(&self.state).unused.push(receiver);
     }
 
     pub(crate) fn abandon(&self, channel: u32) {
@@ -234,10 +236,10 @@ impl Link {
         lock(&self.state).channels.values().any(|channel_state| channel_state.unanswered > 0)
     }
 
-    fn deliver(&self, report: FromAgent) -> io::Result<()> {
+    fn deliver(&self, message: FromAgent) -> io::Result<()> {
         let mut state = lock(&self.state);
         state.last_heard = Instant::now();
-        let channel = match report {
+        let channel = match message {
             FromAgent::Heartbeat { sent_at, accepted, is_recorded } => {
                 state.accepted = accepted;
                 state.is_recorded &= is_recorded;
@@ -261,13 +263,13 @@ impl Link {
             | FromAgent::Taken { channel, .. } => channel,
         };
         let Some(channel_state) = state.channels.get_mut(&channel) else { return Ok(()) };
-        let (weight, backlog) = (weight(&report), channel_state.backlog.load(Ordering::Relaxed));
-        match report {
+        let (size, backlog) = (approximate_size(&message), channel_state.backlog.load(Ordering::Relaxed));
+        match message {
             // The result holds all of the output anyway.
-            FromAgent::Output { .. } if channel_state.unanswered == 0 || backlog + weight > BACKLOG / 2 => {
+            FromAgent::Output { .. } if channel_state.unanswered == 0 || backlog + size > BACKLOG / 2 => {
                 return Ok(());
             }
-            _ if channel_state.unanswered == 0 || backlog + weight > BACKLOG => {
+            _ if channel_state.unanswered == 0 || backlog + size > BACKLOG => {
                 return Err(io::Error::other("it sent something that was not asked for"));
             }
             FromAgent::Reply { .. }
@@ -277,8 +279,8 @@ impl Link {
             | FromAgent::Revoked { .. } => channel_state.unanswered -= 1,
             _ => {}
         }
-        channel_state.backlog.fetch_add(weight, Ordering::Relaxed);
-        channel_state.reports.send(report).ok();
+        channel_state.backlog.fetch_add(size, Ordering::Relaxed);
+        channel_state.messages.send(message).ok();
         Ok(())
     }
 }
@@ -319,7 +321,7 @@ impl Reader {
         let link = self.link.clone();
         let mut stream = BufReader::new(self);
         let error = loop {
-            if let Err(error) = churten_protocol::read(&mut stream).and_then(|report| link.deliver(report)) {
+            if let Err(error) = churten_protocol::read(&mut stream).and_then(|message| link.deliver(message)) {
                 break error;
             }
         };

@@ -127,7 +127,7 @@ impl Pool {
                 _ => return Ok(held.insert(handle).clone()),
             }
         }
-        self.make_room();
+        self.close_idle_links_if_too_many();
         let link = match target {
             Target::Local => Link::new(self.connector.local()?, LOCAL_TIMEOUT)?,
             Target::Ssh(ssh) => Link::new(self.connector.remote(ssh)?, ssh.timeout())?,
@@ -138,7 +138,7 @@ impl Pool {
     }
 
     /// Hosts take turns in a fixed order, so the newest idle link is the one that will be needed last.
-    fn make_room(&self) {
+    fn close_idle_links_if_too_many(&self) {
         let mut open = lock(&self.open);
         if open.len() >= self.capacity {
             open.retain(|(_, handle)| handle.strong_count() > 0);

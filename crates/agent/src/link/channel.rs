@@ -1,4 +1,4 @@
-//! One ordered queue of requests, and the line through which its running module reaches the controller.
+//! One ordered queue of requests, and the way in which its running module reaches the controller.
 
 use std::fs::File;
 use std::io;
@@ -19,8 +19,8 @@ use crate::{lock, modules};
 /// How long past its time limit a module has to stop by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// Where orders about the running request go.
-pub(super) enum Listener {
+/// Where messages about the running request go.
+pub(super) enum Recipient {
     Nobody,
     Module { transfer: u32, chunks: Sender<Arc<[u8]>> },
     BecomeAgent(Arc<File>),
@@ -28,7 +28,7 @@ pub(super) enum Listener {
 
 pub(super) struct Channel {
     pub(super) number: u32,
-    pub(super) listener: Mutex<Listener>,
+    pub(super) recipient: Mutex<Recipient>,
     unanswered: AtomicUsize,
     abandoned: AtomicBool,
     is_finishing: AtomicBool,
@@ -36,15 +36,15 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub(super) fn forward(&self, order: &ToAgent) {
-        match (&*lock(&self.listener), order) {
-            (Listener::Module { transfer, chunks }, ToAgent::Data { transfer: number, bytes, .. })
+    pub(super) fn forward(&self, message: &ToAgent) {
+        match (&*lock(&self.recipient), message) {
+            (Recipient::Module { transfer, chunks }, ToAgent::Data { transfer: number, bytes, .. })
                 if transfer == number =>
             {
                 chunks.send(bytes.clone()).ok();
             }
-            (Listener::BecomeAgent(input), _) => {
-                encode(order).and_then(|frame| write_or_give_up(input, &frame, &|_| false)).ok();
+            (Recipient::BecomeAgent(input), _) => {
+                encode(message).and_then(|frame| write_or_give_up(input, &frame, &|_| false)).ok();
             }
             _ => {}
         }
@@ -69,7 +69,7 @@ impl Queue {
     ) -> io::Result<Self> {
         let channel = Arc::new(Channel {
             number,
-            listener: Mutex::new(Listener::Nobody),
+            recipient: Mutex::new(Recipient::Nobody),
             unanswered: AtomicUsize::new(0),
             abandoned: AtomicBool::new(false),
             is_finishing: AtomicBool::new(false),
@@ -115,7 +115,7 @@ fn work<'scope>(
     let mut epoch = 0;
     for mut run in queued.iter().take_while(|_| !channel.is_abandoned()) {
         let reply = |reply| FromAgent::Reply { channel: channel.number, reply };
-        let report = if !agent.role.is_become() && run.epoch != epoch {
+        let message = if !agent.role.is_become() && run.epoch != epoch {
             reply(Reply::Dropped)
         } else if !agent.wait_for_controller(channel, run.silence_limit) {
             reply(Reply::Cancelled)
@@ -128,9 +128,9 @@ fn work<'scope>(
                 None => reply(perform(agent, channel, run.request, scope)),
             }
         };
-        epoch += u32::from(matches!(&report, FromAgent::Reply { reply, .. } if reply.drops_queue()));
+        epoch += u32::from(matches!(&message, FromAgent::Reply { reply, .. } if reply.drops_queue()));
         channel.unanswered.fetch_sub(1, Ordering::Relaxed);
-        agent.report(&report);
+        agent.send(&message);
     }
 }
 
@@ -143,7 +143,7 @@ fn perform<'scope>(
 ) -> Reply {
     let limit = request.timeout.filter(|limit| !limit.is_zero());
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-    let line = Line { link: Some((agent, channel.clone())), deadline };
+    let line = RequestLink { link: Some((agent, channel.clone())), deadline };
     let Some(limit) = limit else { return dispatch(&request, &line) };
     let (sender, finished) = mpsc::channel();
     match module_thread().spawn_scoped(scope, move || sender.send(dispatch(&request, &line)).ok()) {
@@ -152,7 +152,7 @@ fn perform<'scope>(
     }
 }
 
-pub(super) fn dispatch(request: &Request, line: &Line<'_>) -> Reply {
+pub(super) fn dispatch(request: &Request, line: &RequestLink<'_>) -> Reply {
     let run = || match &request.background {
         Some(background) => job::start(request, background, line).map_or_else(Reply::from, Reply::Done),
         None => modules::run(request, line),
@@ -163,12 +163,12 @@ pub(super) fn dispatch(request: &Request, line: &Line<'_>) -> Reply {
 }
 
 /// What a running module has of the link: partial output, attachments on demand, and the order to stop.
-pub(crate) struct Line<'a> {
+pub(crate) struct RequestLink<'a> {
     link: Option<(&'a Agent, Arc<Channel>)>,
     deadline: Option<Instant>,
 }
 
-impl Line<'_> {
+impl RequestLink<'_> {
     /// For a module that runs with no controller listening.
     pub(crate) fn detached(limit: Option<Duration>) -> Self {
         Self { link: None, deadline: limit.and_then(|limit| Instant::now().checked_add(limit)) }
@@ -190,13 +190,13 @@ impl Line<'_> {
         if let Some((agent, channel)) = self.link.as_ref().filter(|(agent, _)| agent.is_cancelled())
             && !channel.is_finishing.swap(true, Ordering::Relaxed)
         {
-            agent.report(&FromAgent::Finishing { channel: channel.number });
+            agent.send(&FromAgent::Finishing { channel: channel.number });
         }
     }
 
     pub(crate) fn output(&self, stderr: bool, text: String) {
         if let Some((agent, channel)) = self.link.as_ref().filter(|_| self.check().is_ok()) {
-            agent.report(&FromAgent::Output { channel: channel.number, stderr, text });
+            agent.send(&FromAgent::Output { channel: channel.number, stderr, text });
         }
     }
 
@@ -207,14 +207,14 @@ impl Line<'_> {
             self.link.as_ref().ok_or_else(|| fail("A large file cannot be sent to an async task."))?;
         let transfer = channel.transfers.fetch_add(1, Ordering::Relaxed);
         let (chunks, arriving) = mpsc::channel();
-        *lock(&channel.listener) = Listener::Module { transfer, chunks };
-        agent.report(&FromAgent::Want { channel: channel.number, transfer, attachments });
+        *lock(&channel.recipient) = Recipient::Module { transfer, chunks };
+        agent.send(&FromAgent::Want { channel: channel.number, transfer, attachments });
         Ok(Download { line: self, agent, channel, transfer, arriving })
     }
 }
 
 pub(crate) struct Download<'a> {
-    line: &'a Line<'a>,
+    line: &'a RequestLink<'a>,
     agent: &'a Agent,
     channel: &'a Channel,
     transfer: u32,
@@ -229,7 +229,7 @@ impl Download<'_> {
             match self.arriving.recv_timeout(Duration::from_millis(100)) {
                 Ok(bytes) if bytes.is_empty() => return Ok(None),
                 Ok(bytes) => {
-                    self.agent.report(&FromAgent::Taken { channel: self.channel.number, transfer: self.transfer });
+                    self.agent.send(&FromAgent::Taken { channel: self.channel.number, transfer: self.transfer });
                     return Ok(Some(bytes));
                 }
                 Err(RecvTimeoutError::Timeout) if !self.channel.is_abandoned() => {}

@@ -16,14 +16,15 @@ use churten_value::map;
 use churten_value::shell;
 use sha1::Sha1;
 
-use super::channel::{Channel, Listener};
+use super::channel::{Channel, Recipient};
 use super::{Agent, private_pipes};
 use crate::files::checksum;
 use crate::host::program::detach;
 use crate::{lock, own_executable};
 
 /// Modules that start no program of the user's choosing and touch no account.
-const HARMLESS: [&str; 8] = ["async_status", "blockinfile", "copy", "file", "lineinfile", "ping", "slurp", "stat"];
+const CHANGE_NO_ACCOUNT: [&str; 8] =
+    ["async_status", "blockinfile", "copy", "file", "lineinfile", "ping", "slurp", "stat"];
 
 struct BecomeAgent {
     become_: Become,
@@ -32,7 +33,7 @@ struct BecomeAgent {
 }
 
 impl BecomeAgent {
-    /// Waits for it to exit, and gives its last words.
+    /// Waits for it to exit, and gives its error output.
     fn stop(self) -> String {
         drop(self.input);
         let mut process = self.output.into_inner();
@@ -69,7 +70,7 @@ impl BecomeAgents {
 
     /// Ends other users' idle become agents, since `usermod` and `userdel` refuse a user who has a process.
     pub(super) fn stop_those_of_other_users(&self, run: &Run) {
-        if !HARMLESS.contains(&run.request.module.as_str()) {
+        if !CHANGE_NO_ACCOUNT.contains(&run.request.module.as_str()) {
             let is_in_the_way = |become_agent: &mut BecomeAgent| {
                 !become_agent.become_.is_root() && Some(&become_agent.become_) != run.become_.as_ref()
             };
@@ -110,22 +111,22 @@ impl BecomeAgents {
                 return FromAgent::Reply { channel: channel.number, reply: Reply::Cancelled };
             }
             let is_sent = {
-                let mut listener = lock(&channel.listener);
+                let mut recipient = lock(&channel.recipient);
                 if agent.is_cancelled() || channel.is_abandoned() {
                     return FromAgent::Reply { channel: channel.number, reply: Reply::Cancelled };
                 }
-                *listener = Listener::BecomeAgent(become_agent.input.clone());
+                *recipient = Recipient::BecomeAgent(become_agent.input.clone());
                 write_or_give_up(&become_agent.input, &frame, &|_| false).is_ok()
             };
-            let answer = is_sent.then(|| follow(agent, channel, &mut become_agent));
-            *lock(&channel.listener) = Listener::Nobody;
+            let answer = is_sent.then(|| relay_until_answered(agent, channel, &mut become_agent));
+            *lock(&channel.recipient) = Recipient::Nobody;
             match answer {
-                Some(Some(report @ FromAgent::Reply { .. })) => {
+                Some(Some(message @ FromAgent::Reply { .. })) => {
                     // A become agent has forgotten a channel that was abandoned, and may not have seen that order yet.
                     if !channel.is_abandoned() {
                         lock(&self.idle).push(become_agent);
                     }
-                    return report;
+                    return message;
                 }
                 Some(Some(_)) => drop(become_agent.stop()),
                 None if !is_fresh => drop(become_agent.stop()),
@@ -206,21 +207,21 @@ impl BecomeAgents {
     }
 }
 
-/// Passes a become agent's reports on until it ends the request. `None` if it dies first.
-fn follow(agent: &Agent, channel: &Channel, become_agent: &mut BecomeAgent) -> Option<FromAgent> {
+/// Passes a become agent's messages on until it ends the request. `None` if it dies first.
+fn relay_until_answered(agent: &Agent, channel: &Channel, become_agent: &mut BecomeAgent) -> Option<FromAgent> {
     loop {
         match churten_protocol::read(&mut become_agent.output).ok()? {
-            report @ (FromAgent::Reply { channel: number, .. }
+            message @ (FromAgent::Reply { channel: number, .. }
             | FromAgent::Output { channel: number, .. }
             | FromAgent::Want { channel: number, .. }
             | FromAgent::Finishing { channel: number }
             | FromAgent::Taken { channel: number, .. })
                 if number == channel.number =>
             {
-                if matches!(report, FromAgent::Reply { .. }) {
-                    return Some(report);
+                if matches!(message, FromAgent::Reply { .. }) {
+                    return Some(message);
                 }
-                agent.report(&report);
+                agent.send(&message);
             }
             stale @ FromAgent::Stale { .. } => return Some(stale),
             _ => {}

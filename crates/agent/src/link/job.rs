@@ -11,19 +11,19 @@ use std::time::Duration;
 use churten_protocol::{Attachment, Background, Content, Reply, Request, encode};
 use churten_value::{Map, json, map};
 
-use super::Line;
+use super::RequestLink;
 use crate::files::temporary;
 use crate::host::program::detach;
 use crate::module_utils::{Call, Context, Outcome, decline};
 use crate::{modules, own_executable, python};
 
-pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>) -> Outcome {
+pub(super) fn start(request: &Request, background: &Background, line: &RequestLink<'_>) -> Outcome {
     modules::find(&request.module)?;
     let call = Call::new(request, line);
     if background.python_interpreters.iter().any(|interpreter| python::is_installed(&call, interpreter)) {
         return Err(decline("Running it with async"));
     }
-    let attachments = in_hand(&call)?;
+    let attachments = fetch_attachments(&call)?;
     let folder = PathBuf::from(call.expand(&background.dir));
     std::fs::create_dir_all(&folder).context(|| format!("could not create directory: {}", folder.display()))?;
     let mut command = Command::new(own_executable().context(|| "The agent cannot find itself".into())?);
@@ -50,7 +50,7 @@ pub(super) fn start(request: &Request, background: &Background, line: &Line<'_>)
 }
 
 /// A job has no link, so all that it needs goes with it.
-fn in_hand(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
+fn fetch_attachments(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
     let mut fetch = call.fetch(&(0..call.attachments.len()).collect::<Vec<_>>())?;
     let whole = |attachment: &Attachment| {
         let (mut bytes, mut attachment) = (Vec::new(), attachment.clone());
@@ -69,7 +69,7 @@ pub(crate) fn run() -> io::Result<()> {
     let Background { limit, dir: file, .. } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
     let (sender, finished) = mpsc::channel();
     let module = super::channel::module_thread()
-        .spawn(move || sender.send(super::channel::dispatch(&request, &Line::detached(Some(limit)))).ok())?;
+        .spawn(move || sender.send(super::channel::dispatch(&request, &RequestLink::detached(Some(limit)))).ok())?;
     let result = match finished.recv_timeout(limit.saturating_add(Duration::from_secs(1))) {
         Ok(Reply::Done(result)) => result,
         Ok(Reply::Declined(reason)) => {
@@ -85,7 +85,7 @@ pub(crate) fn run() -> io::Result<()> {
     })?;
     // A package manager that has outrun the limit still needs its output read.
     module.join().ok();
-    python::dismiss_all();
+    python::stop_idle_interpreters();
     Ok(())
 }
 

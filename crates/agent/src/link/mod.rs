@@ -25,7 +25,7 @@ use rustix::fs::Access;
 use crate::lock;
 use accepted::AcceptedRequests;
 use channel::{Channel, Queue};
-pub(crate) use channel::{Download, Line};
+pub(crate) use channel::{Download, RequestLink};
 use contact::{Contact, HEARTBEAT_INTERVAL};
 use login::LoginFiles;
 
@@ -64,8 +64,8 @@ enum Login {
 
 impl Agent {
     /// A failure to write is not acted on: the thread that reads sees the link end.
-    fn report(&self, report: &FromAgent) {
-        let frame = encode(report).or_else(|error| match *report {
+    fn send(&self, message: &FromAgent) {
+        let frame = encode(message).or_else(|error| match *message {
             FromAgent::Reply { channel, .. } => {
                 let result =
                     map! { "failed" => true, "msg" => format!("The task ran, but its result cannot be sent: {error}") };
@@ -86,7 +86,7 @@ impl Agent {
         let accepted = lock(&self.accepted);
         let heartbeat = FromAgent::Heartbeat { sent_at, accepted: accepted.count, is_recorded: accepted.is_recorded() };
         drop(accepted);
-        self.report(&heartbeat);
+        self.send(&heartbeat);
     }
 
     /// Waits until the controller is known to be there. False if the request is not wanted any more.
@@ -161,7 +161,7 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
         heartbeats.inspect(|heartbeats| heartbeats.thread().unpark());
         outcome
     });
-    crate::python::dismiss_all();
+    crate::python::stop_idle_interpreters();
     outcome
 }
 
@@ -215,8 +215,8 @@ fn read_messages<'scope>(
                 };
                 queue.push(run);
             }
-            Ok(order @ ToAgent::Data { channel, .. }) => {
-                find(channel).iter().for_each(|channel| channel.forward(&order))
+            Ok(message @ ToAgent::Data { channel, .. }) => {
+                find(channel).iter().for_each(|channel| channel.forward(&message))
             }
             Ok(ToAgent::Abandon { channel }) => drop(lock(channels).remove(&channel)),
             Ok(ToAgent::Cancel) => {
@@ -227,7 +227,7 @@ fn read_messages<'scope>(
             Ok(ToAgent::Ping) => agent.send_heartbeat(),
             Ok(ToAgent::HeartbeatSeen { sent_at }) => agent.contact.confirm(sent_at),
             Ok(ToAgent::Revoke { channel, nonce }) => {
-                agent.report(&FromAgent::Revoked { channel, accepted: accepted::revoke(&nonce) })
+                agent.send(&FromAgent::Revoked { channel, accepted: accepted::revoke(&nonce) })
             }
             Ok(ToAgent::Goodbye) => lock(&agent.accepted).remove_record(),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),

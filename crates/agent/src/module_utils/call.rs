@@ -12,11 +12,11 @@ use sha1::{Digest, Sha1};
 
 use super::arguments::{Arguments, Reader};
 use super::{Context, Outcome, fail, syslog};
-use crate::link::Line;
+use crate::link::RequestLink;
 
 pub(crate) struct Call<'a> {
     request: &'a Request,
-    pub(crate) line: &'a Line<'a>,
+    pub(crate) line: &'a RequestLink<'a>,
     warnings: RefCell<Vec<String>>,
     pub(crate) secrets: RefCell<Vec<String>>,
 }
@@ -30,7 +30,7 @@ impl Deref for Call<'_> {
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(request: &'a Request, line: &'a Line<'a>) -> Self {
+    pub(crate) fn new(request: &'a Request, line: &'a RequestLink<'a>) -> Self {
         Self { request, line, warnings: RefCell::default(), secrets: RefCell::default() }
     }
 

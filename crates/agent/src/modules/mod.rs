@@ -54,7 +54,7 @@ mod wait_for;
 use churten_protocol::{Reply, Request, with_native_modules};
 
 use crate::files;
-use crate::link::Line;
+use crate::link::RequestLink;
 use crate::module_utils::{Call, Outcome, Stop, decline};
 
 type Module = fn(&Call<'_>) -> Outcome;
@@ -75,7 +75,7 @@ pub(crate) fn find(name: &str) -> Outcome<Module> {
         .ok_or_else(|| decline(format!("The module '{name}'")))
 }
 
-pub(crate) fn run(request: &Request, line: &Line<'_>) -> Reply {
+pub(crate) fn run(request: &Request, line: &RequestLink<'_>) -> Reply {
     let call = Call::new(request, line);
     let mut result = match find(&request.module).and_then(|run| run(&call)) {
         Ok(result) | Err(Stop::Failed(result)) => result,

@@ -18,7 +18,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use crate::lock;
 use crate::module_utils::{Call, Context, Outcome, fail};
 
-pub(crate) use server::dismiss_all;
+pub(crate) use server::stop_idle_interpreters;
 
 /// Each module's content by its checksum. They are kept in memory, so that nothing is left when the agent has gone.
 static KEPT: Mutex<BTreeMap<String, Arc<File>>> = Mutex::new(BTreeMap::new());

@@ -40,7 +40,7 @@ impl Drop for Server {
 }
 
 /// Waits for them, since an account cannot be removed while it has a process.
-pub(crate) fn dismiss_all() {
+pub(crate) fn stop_idle_interpreters() {
     lock(&IDLE).clear();
 }
 
@@ -51,22 +51,22 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
     let own = call.environment.iter().filter(|variable| is_read_at_start(variable) || is_searched(variable));
     let key: Key = (interpreter.into(), own.cloned().collect());
     let environment: Map = call.environment.iter().map(|(name, value)| (name, value)).collect();
-    let order = super::to_json(
+    let call_text = super::to_json(
         &map! { "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment },
     )?;
     loop {
         let kept = lock(&IDLE).extract_if(.., |server| server.key == key).next();
         let is_fresh = kept.is_none();
         let mut server = kept.map_or_else(|| Server::start(key.clone()), Ok)?;
-        writeln!(server.socket.get_mut(), "{order}").ok();
+        writeln!(server.socket.get_mut(), "{call_text}").ok();
         // One whose packages have changed exits before it says that it starts.
         match server.message(call, None)? {
             None if !is_fresh => continue,
-            None => return Ok(server.remains()),
+            None => return Ok(server.status_and_output()),
             Some(_) => {}
         }
         let module = server.message(call, Some(0))?.and_then(|pid| u32::try_from(pid.as_i64()?).ok());
-        let Some(Value::Map(ended)) = server.message(call, module)? else { return Ok(server.remains()) };
+        let Some(Value::Map(ended)) = server.message(call, module)? else { return Ok(server.status_and_output()) };
         lock(&IDLE).push(server);
         let text = |name| ended.get_str(name).unwrap_or_default().to_owned();
         return Ok(Ran {
@@ -126,7 +126,7 @@ impl Server {
         }
     }
 
-    fn remains(mut self) -> Ran {
+    fn status_and_output(mut self) -> Ran {
         let rc = self.child.wait().ok().and_then(|status| status.code()).unwrap_or(1);
         Ran { rc, stdout: String::new(), stderr: std::mem::take(&mut self.noise) }
     }

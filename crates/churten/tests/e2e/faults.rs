@@ -83,7 +83,7 @@ fn a_link_that_breaks_at_any_byte_loses_one_host_and_repeats_nothing() {
     let project = Project::with_tasks("unused", "- shell: echo ran >> {{ playbook_dir }}/ran/{{ inventory_hostname }}");
     project.write("link", FAULTY_LINK).write("ran/none", "");
     let run = |hosts: &[String]| {
-        let variables = "[all:vars]\nansible_ssh_executable=./link\nansible_ssh_args=\nansible_timeout=2";
+        let variables = "[all:vars]\nansible_ssh_executable=./link\nansible_ssh_args=\nansible_ssh_timeout=3";
         project.write("inventory", format!("{}\nsound\n{variables}\n", hosts.join("\n")));
         project.play("-f 40")
     };
