@@ -20,7 +20,7 @@ fn invalid(error: impl std::fmt::Display) -> Error {
 pub fn at(instant: Timestamp, utc: bool) -> DateTime {
     let civil = if utc { TimeZone::UTC } else { TimeZone::system() }.to_datetime(instant);
     let civil = civil.with().nanosecond(0).build().unwrap_or(civil);
-    DateTime { civil, has_time: true, offset: None }
+    DateTime { civil, has_time: true, offset: None, is_from_yaml: false }
 }
 
 pub fn now(utc: bool) -> DateTime {
@@ -185,7 +185,7 @@ fn read(moment: &DateTime, name: &str) -> Result<Value> {
         "toordinal" => (date.duration_since(civil::date(1, 1, 1)).as_hours() / 24 + 1).into(),
         "ctime" => strftime(moment, "%c")?.into(),
         "timestamp" => (instant(moment)?.as_microsecond() as f64 / 1e6).into(),
-        "date" => Value::object(DateTime { civil: date.into(), has_time: false, offset: None }),
+        "date" => Value::object(DateTime { civil: date.into(), has_time: false, offset: None, is_from_yaml: false }),
         "utcoffset" => {
             moment.offset.map(|offset| Value::object(TimeDelta(SignedDuration::from_secs(offset.into())))).into()
         }

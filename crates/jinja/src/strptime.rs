@@ -143,7 +143,12 @@ impl Fields<'_> {
         let fraction = self.last("f").map_or("", |(_, digits)| digits);
         let nanoseconds = format!("{fraction:0<9}").parse().map_err(invalid)?;
         let time = Time::new(self.small("HI", 0), self.small("M", 0), self.small("S", 0), nanoseconds);
-        Ok(DateTime { civil: date.to_datetime(time.map_err(invalid)?), has_time: true, offset: self.offset()? })
+        Ok(DateTime {
+            civil: date.to_datetime(time.map_err(invalid)?),
+            has_time: true,
+            offset: self.offset()?,
+            is_from_yaml: false,
+        })
     }
 
     fn date(&self) -> Result<Date> {

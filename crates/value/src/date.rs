@@ -14,6 +14,8 @@ pub struct DateTime {
     pub has_time: bool,
     /// Seconds east of UTC, or `None` for a naive time.
     pub offset: Option<i32>,
+    /// Whether it was read from YAML. Ansible gives only other dates an anchor when it writes them twice.
+    pub is_from_yaml: bool,
 }
 
 impl DateTime {

@@ -216,8 +216,14 @@ def describe(error: BaseException) -> tuple[str, str]:
     return "unreachable" if isinstance(error, errors.AnsibleConnectionFailure) else "failed", text
 
 
+def _older_environment() -> Any:
+    """Late releases of the older series warn when the public name is read."""
+    older = templar({})
+    return getattr(older, "_environment", None) or older.environment
+
+
 def has_jinja_plugin(kind: str, name: str) -> bool:
-    environment = templar({})._engine.environment if HAS_TAGS else templar({}).environment
+    environment = templar({})._engine.environment if HAS_TAGS else _older_environment()
     try:
         return bool(getattr(environment, f"{kind}s")[name])
     except Exception as error:

@@ -15,14 +15,16 @@ from churten_helper import core
 
 PLUGIN_MODULE = re.compile(r"\.plugins\.(filter|test|lookup)\.")
 _modules_seen: set[str] = set()
+_user_plugin_files: set[str] = set()
 
 
 def has_loaded_user_plugins() -> bool:
-    """Whether a filter, test or lookup from outside ansible-core has been imported since this was last asked."""
+    """Whether a filter, test or lookup from outside ansible-core has been imported."""
     new_names = sys.modules.keys() - _modules_seen
     _modules_seen.update(new_names)
     files = [getattr(sys.modules[name], "__file__", None) for name in new_names if PLUGIN_MODULE.search(name)]
-    return any(file and not file.startswith(os.path.dirname(ansible.__file__) + os.sep) for file in files)
+    _user_plugin_files.update(file for file in files if file and not file.startswith(os.path.dirname(ansible.__file__) + os.sep))
+    return bool(_user_plugin_files)
 
 
 def has(kind: str, name: str) -> bool:

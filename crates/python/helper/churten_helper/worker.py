@@ -43,7 +43,7 @@ def end_with_controller(connection: int) -> None:
 
 
 def answer(function: str, folders: list[str], base: str, arguments: Any) -> list[Any]:
-    """`function` is `file.name` within this package. Whatever it does to the process's surroundings is undone."""
+    """`function` is `file.name` within this package. A process that is shared gets its environment and folder back."""
     environment, folder = dict(os.environ), os.getcwd()
     try:
         core.look_in(folders, base)
@@ -60,7 +60,8 @@ def answer(function: str, folders: list[str], base: str, arguments: Any) -> list
             line.tell("secret", text=secret)
         if templates.has_loaded_user_plugins():
             line.tell("has_template_plugins")
-        os.chdir(folder)
-        if os.environ != environment:
-            os.environ.clear()
-            os.environ.update(environment)
+        else:
+            os.chdir(folder)
+            if os.environ != environment:
+                os.environ.clear()
+                os.environ.update(environment)

@@ -68,23 +68,39 @@ pub fn dump(value: &Value, style: &Style) -> Result<String> {
     Ok(String::from_utf8_lossy(&out).into_owned())
 }
 
+/// What two places have in common if they hold one Python object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Instance {
+    Collection(Identity),
+    Date { address: usize },
+}
+
+impl Instance {
+    fn of(value: &Value) -> Option<Self> {
+        match value.downcast::<DateTime>() {
+            Some(date) if !date.is_from_yaml => Some(Self::Date { address: std::ptr::from_ref(date).addr() }),
+            _ => value.identity().map(Self::Collection),
+        }
+    }
+}
+
 struct Writer<'a> {
     emitter: Emitter<'a>,
     style: &'a Style,
-    anchors: HashMap<Identity, String>,
+    anchors: HashMap<Instance, String>,
     /// The anchors that are in the text so far.
     written: HashSet<String>,
 }
 
 impl Writer<'_> {
     /// Anchors are numbered in the order in which their values appear for the second time.
-    fn find_repeats(&mut self, value: &Value, seen: &mut HashSet<Identity>, depth: usize) -> Result<()> {
+    fn find_repeats(&mut self, value: &Value, seen: &mut HashSet<Instance>, depth: usize) -> Result<()> {
         crate::check_depth(depth)?;
-        if let Some(identity) = value.identity()
-            && !seen.insert(identity)
+        if let Some(instance) = Instance::of(value)
+            && !seen.insert(instance)
         {
             let number = self.anchors.len() + 1;
-            if let Entry::Vacant(entry) = self.anchors.entry(identity) {
+            if let Entry::Vacant(entry) = self.anchors.entry(instance) {
                 entry.insert(format!("id{number:03}"));
             }
             return Ok(());
@@ -124,7 +140,7 @@ impl Writer<'_> {
         if let Some(ciphertext) = value.ciphertext().filter(|_| self.style.keep_vaulted) {
             return self.scalar("!vault", ciphertext.into(), Some('|'));
         }
-        let anchor = value.identity().and_then(|identity| self.anchors.get(&identity)).cloned();
+        let anchor = Instance::of(value).and_then(|instance| self.anchors.get(&instance)).cloned();
         if let Some(name) = &anchor
             && !self.written.insert(name.clone())
         {
@@ -146,7 +162,7 @@ impl Writer<'_> {
             Value::List(_) | Value::Tuple(_) => self.collection("seq", value, anchor, depth),
             Value::Map(_) => self.collection("map", value, anchor, depth),
             Value::Object(object) => match value.downcast::<DateTime>() {
-                Some(date) => self.scalar("timestamp", date.iso(' '), None),
+                Some(date) => self.anchored_scalar(anchor, "timestamp", date.iso(' '), None),
                 None => Err(Error::failed(format!("cannot represent an object of type '{}'", object.type_name()))),
             },
         }
@@ -172,6 +188,10 @@ impl Writer<'_> {
     }
 
     fn scalar(&mut self, tag: &str, text: String, style: Option<char>) -> Result<()> {
+        self.anchored_scalar(None, tag, text, style)
+    }
+
+    fn anchored_scalar(&mut self, anchor: Option<String>, tag: &str, text: String, style: Option<char>) -> Result<()> {
         let style = match style.or(self.style.scalar_style) {
             Some('\'') => ScalarStyle::Single,
             Some('"') => ScalarStyle::Double,
@@ -181,7 +201,7 @@ impl Writer<'_> {
         };
         let implicit = (implied_tag(&text) == tag, tag == "str");
         let tag = if tag.starts_with('!') { tag.into() } else { format!("{STANDARD}{tag}") };
-        self.emit(&Event::Scalar(Properties { anchor: None, tag: Some(tag), implicit }, text, style))
+        self.emit(&Event::Scalar(Properties { anchor, tag: Some(tag), implicit }, text, style))
     }
 }
 

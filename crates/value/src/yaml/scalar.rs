@@ -142,6 +142,11 @@ impl Timestamp {
         let [hour, minute, second, micros] = self.time.unwrap_or_default();
         let date = civil::Date::new(year as i16, month as i8, day as i8).ok().filter(|_| year > 0)?;
         let time = civil::Time::new(hour as i8, minute as i8, second as i8, micros * 1000).ok()?;
-        Some(DateTime { civil: date.to_datetime(time), has_time: self.time.is_some(), offset: self.offset })
+        Some(DateTime {
+            civil: date.to_datetime(time),
+            has_time: self.time.is_some(),
+            offset: self.offset,
+            is_from_yaml: true,
+        })
     }
 }
