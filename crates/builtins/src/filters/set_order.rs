@@ -6,27 +6,46 @@ use churten_value::Value;
 use super::sets::Operation;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Slot {
+struct Number<'a> {
+    hash: i64,
+    value: &'a Value,
+}
+
+impl<'a> Number<'a> {
+    /// Python hashes an integer to its remainder by the prime 2^61 - 1, and never to -1.
+    fn of(value: &'a Value) -> Option<Self> {
+        const PRIME: i128 = (1 << 61) - 1;
+        let remainder = match value {
+            Value::Int(number) => (number % PRIME) as i64,
+            Value::BigInt(_) => (value.to_big_int()? % PRIME).try_into().ok()?,
+            _ => return None,
+        };
+        Some(Self { hash: if remainder == -1 { -2 } else { remainder }, value })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Slot<'a> {
     Empty,
     Vacated,
-    Full(i64),
+    Full(Number<'a>),
 }
 
 /// An open-addressed table whose size is a power of two.
 #[derive(Clone)]
-struct Table {
-    slots: Vec<Slot>,
+struct Table<'a> {
+    slots: Vec<Slot<'a>>,
     length: usize,
     /// The slots that are not empty.
     touched: usize,
 }
 
-impl Table {
+impl<'a> Table<'a> {
     fn larger_than(size: usize) -> Self {
         Self { slots: vec![Slot::Empty; (size + 1).next_power_of_two().max(8)], length: 0, touched: 0 }
     }
 
-    fn of(numbers: impl IntoIterator<Item = i64>) -> Self {
+    fn of(numbers: impl IntoIterator<Item = Number<'a>>) -> Self {
         let mut table = Self::larger_than(0);
         numbers.into_iter().for_each(|number| table.insert(number));
         table
@@ -36,16 +55,13 @@ impl Table {
         self.slots.len() - 1
     }
 
-    fn numbers(&self) -> impl Iterator<Item = i64> {
+    fn numbers(&self) -> impl Iterator<Item = Number<'a>> {
         self.slots.iter().filter_map(|slot| if let Slot::Full(number) = slot { Some(*number) } else { None })
     }
 
     /// The number's slot, or else the one that it would take.
-    fn place(&self, number: i64) -> usize {
-        let hash = match number % ((1 << 61) - 1) {
-            -1 => -2,
-            hash => hash,
-        };
+    fn place(&self, number: Number<'a>) -> usize {
+        let hash = number.hash;
         let (mut noise, mut start, mut vacated) = (hash as usize, hash as usize & self.mask(), None);
         loop {
             for at in start..=if start + 9 <= self.mask() { start + 9 } else { start } {
@@ -61,12 +77,12 @@ impl Table {
         }
     }
 
-    fn has(&self, number: i64) -> bool {
+    fn has(&self, number: Number<'a>) -> bool {
         self.slots[self.place(number)] == Slot::Full(number)
     }
 
     /// Returns whether an empty slot was taken.
-    fn put(&mut self, number: i64) -> bool {
+    fn put(&mut self, number: Number<'a>) -> bool {
         let at = self.place(number);
         let old = std::mem::replace(&mut self.slots[at], Slot::Full(number));
         self.length += usize::from(old != Slot::Full(number));
@@ -74,14 +90,14 @@ impl Table {
         old == Slot::Empty
     }
 
-    fn insert(&mut self, number: i64) {
+    fn insert(&mut self, number: Number<'a>) {
         if self.put(number) && self.touched * 5 >= self.mask() * 3 {
             self.grow();
         }
     }
 
     /// Returns whether the number was there.
-    fn remove(&mut self, number: i64) -> bool {
+    fn remove(&mut self, number: Number<'a>) -> bool {
         let (at, found) = (self.place(number), self.has(number));
         if found {
             self.slots[at] = Slot::Vacated;
@@ -116,9 +132,9 @@ impl Table {
 }
 
 /// `None` unless every item is an integer.
-pub(super) fn of_integers(operation: Operation, left: &[Value], right: &[Value]) -> Option<Vec<i64>> {
-    let table = |items: &[Value]| items.iter().map(Value::as_i64).collect::<Option<Vec<_>>>().map(Table::of);
-    let (left, right) = (table(left)?, table(right)?);
+pub(super) fn of_integers(operation: Operation, left: &[Value], right: &[Value]) -> Option<Vec<Value>> {
+    let left = Table::of(left.iter().map(Number::of).collect::<Option<Vec<_>>>()?);
+    let right = Table::of(right.iter().map(Number::of).collect::<Option<Vec<_>>>()?);
     let result = match operation {
         Operation::Union => left.copied().merged(&right),
         Operation::Intersection => {
@@ -144,5 +160,5 @@ pub(super) fn of_integers(operation: Operation, left: &[Value], right: &[Value])
             either
         }
     };
-    Some(result.numbers().collect())
+    Some(result.numbers().map(|number| number.value.clone()).collect())
 }
