@@ -22,9 +22,15 @@ const OTHER_COMPILER: &str = "CHURTEN_AGENT_RUSTC";
 fn main() -> Outcome<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for source in
-        ["crates/agent/src", "crates/agent/Cargo.toml", "crates/protocol/src", "crates/value/src", "Cargo.lock"]
-    {
+    for source in [
+        "crates/agent/src",
+        "crates/agent/Cargo.toml",
+        "crates/http/src",
+        "crates/http/Cargo.toml",
+        "crates/protocol/src",
+        "crates/value/src",
+        "Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     println!("cargo::rerun-if-env-changed={MORE_TARGETS}");

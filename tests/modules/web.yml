@@ -26,7 +26,7 @@
               self.wfile.write(b"" if self.command == "HEAD" else body)
           do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
       HTTPServer(("127.0.0.1", 8000), Handler).serve_forever()
-- shell: mkdir /etc/got; systemd-run python3 /srv/server.py  # prepare
+- shell: mkdir /etc/got; echo 127.0.0.1 named.test >>/etc/hosts; install -d -o pw /srv/own; install -o pw -m 444 /dev/null /srv/own/kept; systemd-run python3 /srv/server.py  # prepare
 - wait_for: {port: 8000}  # once
 - get_url: {url: "http://127.0.0.1:8000/file", dest: /etc/got/a, mode: "0600"}
 - get_url: {url: "http://127.0.0.1:8000/file", dest: /etc/got/a, checksum: "sha1:http://127.0.0.1:8000/sums", owner: pw}
@@ -41,11 +41,15 @@
 - uri: {url: "http://127.0.0.1:8000/echo", method: POST, body: {a: [1, b c], d: "&"}, body_format: form-urlencoded}  # once
 - uri: {url: "http://127.0.0.1:8000/echo", method: DELETE, body: text, user: u, password: open sesame, force_basic_auth: true}  # once
 - uri: {url: "http://127.0.0.1:8000/a/moved"}  # once
-- uri: {url: "http://127.0.0.1:8000/a/moved", method: POST, status_code: 302}  # once, ignore: url redirected
+- uri: {url: "http://127.0.0.1:8000/a/moved", method: POST, status_code: 302}  # once
 - uri: {url: "http://127.0.0.1:8000/none", status_code: [404], return_content: true}  # once
 - uri: {url: "http://127.0.0.1:8000/none"}  # once, says: Status code was 404 and not [200]: HTTP Error 404: Not Found
 - uri: {url: "http://127.0.0.1:9/"}  # once, says: Status code was -1
 - uri: {url: "http://127.0.0.1:8000/file", dest: /etc/got/e, status_code: [200, 304]}
+- uri: {url: "http://named.test:8000/file", return_content: true}  # once
+- get_url: {url: "http://127.0.0.1:8000/file", dest: /srv/own/kept, force: true}  # once, says: is not writable
+  become: true
+  become_user: pw
 - uri: {url: "http://127.0.0.1:9/", creates: /etc}  # once
 - wait_for: {path: /etc/got/a, search_regex: "^(?P<first>o)(n)"}
 - wait_for: {port: 9, state: stopped}  # once

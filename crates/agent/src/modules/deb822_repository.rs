@@ -93,7 +93,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     {
         let key = web::document(call, url.trim_end(), true)?;
         if key.is_empty() {
-            return Err(fail(format!("The key at {} is empty.", web::shown(url))));
+            return Err(fail(format!("The key at {} is empty.", churten_http::mask_url(url))));
         }
         let path = keyring(if String::from_utf8_lossy(&key).contains("-----BEGIN PGP PUBLIC KEY BLOCK-----") {
             "asc"

@@ -1,19 +1,22 @@
 //! `get_url`: downloads a file, unless a checksum or the server shows that the host has it.
 //!
-//! Declined: FTP, Digest and GSSAPI logins, `.netrc`, `ciphers`, and checksums other than MD5, SHA-1 and SHA-2.
+//! Declined: FTP, logins other than Basic, `ciphers`, a TLS handshake that needs OpenSSL, and checksums other than MD5,
+//! SHA-1 and SHA-2.
 
 use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use churten_http::{HttpRequest, mask_url};
 use churten_value::{Value, map};
+use rustix::fs::{Access, access};
 
 use super::stat::{Algorithm, digest};
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
-use crate::files::folder_of;
 use crate::files::replace::{Replacement, Writing};
-use crate::host::web::{self, Options, Question};
+use crate::files::{folder_of, lookup};
+use crate::host::web::{self, Options};
 use crate::module_utils::arguments::Choice;
 use crate::module_utils::{
     Call, Context, Outcome, arguments, decline, default, fail, optional, required, shared, text,
@@ -36,20 +39,25 @@ arguments! {
 }
 
 impl Args {
-    fn question(&self, url: &str) -> Question {
-        let login = (!self.url_username.is_empty()).then(|| (self.url_username.clone(), self.url_password.clone()));
-        Question { login, seconds: self.timeout, is_forced: self.force, ..Question::get(url) }
+    fn request(&self, url: &str, newer_than: Option<&Path>) -> Outcome<HttpRequest> {
+        Ok(HttpRequest {
+            login: web::login(&self.url_username, &self.url_password),
+            force: self.force,
+            ..self.options.request(url, self.timeout, newer_than)?
+        })
     }
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let (started, wanted) = (Instant::now(), checksum(call, &args)?);
+    let started = Instant::now();
+    let wanted = checksum(call, &args)?;
     let mut result =
-        map! { "changed" => false, "url" => web::shown(&args.url), "dest" => text(&args.dest), "elapsed" => 0 };
+        map! { "changed" => false, "url" => mask_url(&args.url), "dest" => text(&args.dest), "elapsed" => 0 };
     let sum = |path: &Path, algorithm| digest(path, algorithm).cannot("read", path);
     let apply = |path: &Path| args.attributes.apply(call, path, &mut Changes::default());
-    let is_there = args.dest.exists() && !args.dest.is_dir();
+    let is_folder = lookup::is_folder(&args.dest)?;
+    let is_there = !is_folder && lookup::exists(&args.dest)?;
     if let Some((algorithm, wanted)) = wanted.as_ref().filter(|_| is_there && !args.force)
         && sum(&args.dest, *algorithm)? == *wanted
     {
@@ -58,31 +66,37 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         result.update(&map! { "changed" => is_changed, "msg" => message, "checksum_src" => Value::None, "checksum_dest" => Value::None });
         return Ok(result);
     }
-    let question = Question {
+    let request = HttpRequest {
         method: if call.check_mode { "HEAD" } else { "GET" }.into(),
-        newer_than: is_there.then(|| args.dest.clone()),
-        is_forced: args.force || is_there && wanted.is_some(),
-        ..args.question(&args.url)
+        force: args.force || is_there && wanted.is_some(),
+        ..args.request(&args.url, if is_there { Some(&args.dest) } else { None })?
     };
     let refused = |status: i64, why: String| {
         fail(format!("Request failed with msg {why}")).with("status_code", status).with("response", why).over(&result)
     };
-    let mut answer = question.ask(call, &args.options)?.map_err(|why| refused(-1, why))?;
-    match answer.status {
-        200 => result.insert("msg", answer.message()),
-        304 => return Ok(result.iter().chain(&map! { "msg" => answer.message(), "status_code" => 304 }).collect()),
-        status => return Err(refused(status.into(), answer.message())),
+    let mut response = web::send(call, &request)?.map_err(|why| refused(-1, why))?;
+    match response.status {
+        200 => result.insert("msg", response.message()),
+        304 => return Ok(result.iter().chain(&map! { "msg" => response.message(), "status_code" => 304 }).collect()),
+        status => return Err(refused(status.into(), response.message())),
     };
     let folder =
         args.tmp_dest.clone().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or_else(std::env::temp_dir);
     let mut download = crate::files::temporary::file_in(&folder).cannot("write in", &folder)?;
-    answer.copy_to(call, &mut download, usize::MAX)?;
-    let dest = answer.place(&args.dest);
-    let (new, old) =
-        (sum(download.path(), Algorithm::Sha1)?, dest.exists().then(|| sum(&dest, Algorithm::Sha1)).transpose()?);
+    web::save_body(call, &mut response, &mut download)?;
+    let dest = if is_folder {
+        args.dest.join(web::suggested_name(&response).unwrap_or_else(|| web::file_name(&response.url).into()))
+    } else {
+        args.dest.clone()
+    };
+    let new = sum(download.path(), Algorithm::Sha1)?;
+    let old = if lookup::exists(&dest)? { Some(sum(&dest, Algorithm::Sha1)?) } else { None };
+    if old.is_some() && access(&dest, Access::WRITE_OK).is_err() {
+        return Err(fail(format!("Destination {} is not writable", dest.display())).over(&result));
+    }
     let is_new = old.as_ref() != Some(&new);
     result.update(&map! { "dest" => text(&dest), "src" => text(&download), "checksum_src" => new, "checksum_dest" => old, "elapsed" => started.elapsed().as_secs() });
-    if !folder_of(&dest).exists() {
+    if !lookup::exists(folder_of(&dest))? {
         return Err(fail(format!("Destination {} does not exist", folder_of(&dest).display())).over(&result));
     }
     if call.check_mode {
@@ -93,11 +107,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         && let found = sum(download.path(), *algorithm)?
         && found != *wanted
     {
-        return Err(fail(format!(
-            "The checksum for {} did not match {wanted}; it was {found}.",
-            web::shown(&args.url)
-        ))
-        .over(&result));
+        return Err(fail(format!("The checksum for {} did not match {wanted}; it was {found}.", mask_url(&args.url)))
+            .over(&result));
     }
     if is_new {
         let writing = Writing::plain(args.attributes.clone()).with_backup(args.backup);
@@ -126,19 +137,19 @@ fn checksum(call: &Call<'_>, args: &Args) -> Outcome<Option<(Algorithm, String)>
         .find(|(_, known)| *known == name)
         .ok_or_else(|| decline(format!("The checksum '{name}'")))?;
     let mut digits = given.to_owned();
-    if given.contains("://") {
+    if given.contains(":/") {
         let lost = |why: String| {
             fail(format!(
                 "Unable to find a checksum for file '{}' in '{}'{why}",
                 web::file_name(&args.url),
-                web::shown(given)
+                mask_url(given)
             ))
         };
-        let mut answer = args.question(given).ask(call, &args.options)?.map_err(|why| lost(format!(": {why}")))?;
-        let list = if answer.status == 200 {
-            answer.bytes(call)?
+        let mut response = web::send(call, &args.request(given, None)?)?.map_err(|why| lost(format!(": {why}")))?;
+        let list = if response.status == 200 {
+            web::read_body(call, &mut response)?
         } else {
-            return Err(lost(format!(": {}", answer.message())));
+            return Err(lost(format!(": {}", response.message())));
         };
         digits = listed(&String::from_utf8_lossy(&list), web::file_name(&args.url))
             .ok_or_else(|| lost(String::new()))?

@@ -1,17 +1,21 @@
 //! `uri`: makes one HTTP request, and returns the answer or saves it.
 //!
-//! Declined: `src` on the controller, multipart bodies, `unix_socket`, URLs other than HTTP's, Digest and GSSAPI
-//! logins, `.netrc`, `ciphers`, and text in other charsets than UTF-8 and Latin-1.
+//! Declined: `src` on the controller, multipart bodies, `unix_socket`, URLs other than HTTP's, logins other than
+//! Basic, `ciphers`, a TLS handshake that needs OpenSSL, and text in other charsets than UTF-8 and Latin-1.
 
-use std::path::PathBuf;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use churten_http::{FollowRedirects, HttpRequest, HttpResponse, decode_url, join_url, mask_url, url_path};
 use churten_value::{Map, Value, json, map};
 
+use super::stat::{Algorithm, digest};
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::replace::{Replacement, Writing};
-use crate::host::web::{self, Answer, Options, Question, Redirects};
+use crate::files::{lookup, temporary};
+use crate::host::web::{self, Options};
 use crate::module_utils::{
     Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
 };
@@ -22,6 +26,15 @@ choices!(
         Json = "json",
         Raw = "raw",
         Multipart = "form-multipart",
+    }
+);
+
+choices!(
+    enum Redirects {
+        Safe = "safe",
+        All = "all",
+        None = "none",
+        Urllib2 = "urllib2",
     }
 );
 
@@ -62,17 +75,18 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         Ok(map! { "changed" => false, "stdout" => format!("skipped, since '{}' {how}", path.display()) })
     };
     match (&args.creates, &args.removes) {
-        (Some(path), _) if path.exists() => return skipped(path, "exists"),
-        (_, Some(path)) if !path.exists() => return skipped(path, "does not exist"),
+        (Some(path), _) if lookup::is_visible(path)? => return skipped(path, "exists"),
+        (_, Some(path)) if !lookup::is_visible(path)? => return skipped(path, "does not exist"),
         _ => {}
     }
-    let (started, url) = (Instant::now(), web::shown(&args.url));
+    let started = Instant::now();
+    let url = mask_url(&args.url);
     let mut result = map! { "changed" => false, "redirected" => false, "url" => &url, "status" => -1 };
-    match question(&args)?.ask(call, &args.options)? {
-        Ok(mut answer) => {
-            result.update(&describe(&answer));
-            result.insert("redirected", answer.url != url);
-            result.update(&take_body(call, &args, &mut answer)?);
+    let request = request(&args)?;
+    match web::send(call, &request)? {
+        Ok(mut response) => {
+            result.update(&describe(&response, &url));
+            result.update(&take_body(call, &args, &request, &mut response)?);
         }
         Err(why) => result.update(
             &[("msg", why)].into_iter().chain(args.return_content.then(|| ("content", String::new()))).collect(),
@@ -89,7 +103,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
 }
 
-fn question(args: &Args) -> Outcome<Question> {
+fn request(args: &Args) -> Outcome<HttpRequest> {
     let uncovered = [
         (args.unix_socket.is_some(), "'unix_socket'"),
         (args.src.is_some() && !args.remote_src, "'src' on the controller"),
@@ -117,18 +131,31 @@ fn question(args: &Args) -> Outcome<Question> {
             return Err(fail(format!("A body of type {} needs a body_format other than raw.", value.type_name())));
         }
     };
-    Ok(Question {
-        url: args.url.clone(),
+    let newer_than = match &args.dest {
+        Some(dest) if lookup::is_file(dest)? => Some(dest.as_path()),
+        _ => None,
+    };
+    let mut request = HttpRequest {
         method: args.method.to_uppercase(),
         body,
-        content_type: (args.body_format == Format::Json).then_some("application/json"),
-        login: (!args.url_username.is_empty()).then(|| (args.url_username.clone(), args.url_password.clone())),
-        redirects: args.follow_redirects,
-        newer_than: args.dest.clone().filter(|path| path.is_file()),
-        is_forced: args.force,
-        authority: args.ca_path.clone(),
-        seconds: args.timeout,
-    })
+        login: web::login(&args.url_username, &args.url_password),
+        follow_redirects: match args.follow_redirects {
+            Redirects::Safe => FollowRedirects::Safe,
+            Redirects::All => FollowRedirects::All,
+            Redirects::None => FollowRedirects::None,
+            Redirects::Urllib2 => FollowRedirects::Urllib2,
+        },
+        force: args.force,
+        ..args.options.request(&args.url, args.timeout, newer_than)?
+    };
+    request.tls.ca_path = args.ca_path.clone().filter(|path| !path.as_os_str().is_empty());
+    let content_type = match args.body_format {
+        Format::Json => "application/json",
+        Format::Form => "application/x-www-form-urlencoded",
+        Format::Raw | Format::Multipart => return Ok(request),
+    };
+    request.headers.insert(0, ("Content-Type".into(), content_type.into()));
+    Ok(request)
 }
 
 fn form(body: &Value) -> Option<String> {
@@ -142,70 +169,136 @@ fn form(body: &Value) -> Option<String> {
     };
     let mut encoded = form_urlencoded::Serializer::new(String::new());
     for (name, values) in pairs {
-        let values = values.as_list().map_or(std::slice::from_ref(values), |values| values);
-        encoded.extend_pairs(
-            values.iter().filter(|value| !value.is_none()).map(|value| (name.to_string(), value.to_string())),
-        );
+        let values: Vec<_> = match values {
+            Value::Map(fields) => fields.iter().map(|(key, _)| key).collect(),
+            _ => values.as_list().map_or(vec![values], |values| values.iter().collect()),
+        };
+        for value in values.into_iter().filter(|value| !value.is_none()) {
+            encoded.append_pair(&name.to_string(), &value.to_string());
+        }
     }
-    Some(encoded.finish())
+    // Python escapes these two the other way round.
+    Some(encoded.finish().replace('*', "%2A").replace("%7E", "~"))
 }
 
 /// Each header becomes a key. None may pass for one by which the controller judges a result.
-fn describe(answer: &Answer) -> Map {
-    let is_reserved = |key: &String| {
-        key.starts_with('_')
+fn describe(response: &HttpResponse<'_>, task_url: &str) -> Map {
+    let mut result = Map::new();
+    for (name, value) in response.headers() {
+        let key = name.to_lowercase().replace('-', "_");
+        let is_reserved = key.starts_with('_')
             || key.starts_with("ansible_")
-            || ["changed", "failed", "skipped", "unreachable", "rc"].contains(&key.as_str())
-    };
-    let headers = answer.headers.keys().map(|name| (name.as_str().replace('-', "_"), answer.header(name.as_str())));
-    let mut result: Map = headers.filter(|(key, _)| !is_reserved(key)).collect();
-    result.update(&map! { "status" => answer.status, "url" => &answer.url, "msg" => answer.message() });
-    if answer.is_success() {
-        result.update(&map! { "cookies" => answer.cookies.clone(), "cookies_string" => answer.cookie_line() });
+            || ["changed", "failed", "skipped", "unreachable", "rc"].contains(&key.as_str());
+        if is_reserved {
+            continue;
+        }
+        // Of an error's repeated header, Ansible keeps only the last.
+        let value = match result.get_str(&key) {
+            Some(earlier) if response.is_success() => format!("{earlier}, {value}"),
+            _ => value.clone(),
+        };
+        result.insert(key, value);
     }
-    answer.location().map(|location| result.insert("location", location));
+    if let Some(location) = result.get_str("location") {
+        result.insert("location", join_url(task_url, location));
+    }
+    // An error has the task's own URL, even at the end of redirects.
+    let url = if response.is_success() { &response.url } else { task_url };
+    result.update(&map! { "status" => response.status, "msg" => response.message(), "url" => url, "redirected" => url != task_url });
+    if response.is_success() {
+        let pairs: Vec<_> = response.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        result.insert("cookies", response.cookies.iter().cloned().collect::<Map>());
+        result.insert("cookies_string", pairs.join("; "));
+    }
     result
 }
 
-fn take_body(call: &Call<'_>, args: &Args, answer: &mut Answer) -> Outcome {
-    let kind = answer.header("content-type").unwrap_or_default().to_lowercase();
-    let is_json = kind
-        .split(';')
-        .next()
-        .and_then(|kind| kind.trim().rsplit(['/', '+']).next())
-        .is_some_and(|kind| matches!(kind, "json" | "javascript"));
-    let bytes = (is_json || args.return_content).then(|| answer.bytes(call)).transpose()?;
+fn take_body(call: &Call<'_>, args: &Args, request: &HttpRequest, response: &mut HttpResponse<'_>) -> Outcome {
+    let content_type = response.header("content-type").unwrap_or_default().to_lowercase();
+    let media_type = content_type.split([';', ',']).next().unwrap_or_default().trim();
+    let is_json = matches!(media_type.rsplit(['/', '+']).next(), Some("json" | "javascript"));
+    let is_expected = args.status_code.contains(&response.status.into());
     let mut result = Map::new();
-    if let Some(dest) = args.dest.as_deref().map(|dest| answer.place(dest)) {
-        if args.status_code.contains(&answer.status.into()) && answer.status != 304 {
-            let writing = Writing::plain(args.attributes.clone());
-            let mut replacement = Replacement::begin(call, &writing, &dest)?;
-            match &bytes {
-                Some(bytes) => std::io::Write::write_all(&mut replacement.file, bytes).cannot("write", &dest)?,
-                None => answer.copy_to(call, &mut replacement.file, usize::MAX)?,
-            }
-            replacement.finish(&mut Changes::default())?;
+    let mut bytes = None;
+    if is_json || args.return_content {
+        let bytes = bytes.insert(web::read_body(call, response)?);
+        let content = decode(call, request, response, bytes)?;
+        // As under Ansible, a body that is not the JSON that it claims to be only lacks this key.
+        if is_json && let Ok(parsed) = json::parse(&content) {
+            result.insert("json", parsed);
+        }
+        if args.return_content {
+            result.insert("content", content);
+        }
+    } else if is_expected && !response.is_success() {
+        result.insert("body", String::from_utf8_lossy(bytes.insert(web::read_body(call, response)?)));
+    }
+    if let Some(dest) = &args.dest {
+        let dest = if lookup::is_folder(dest)? { dest.join(file_name(response)) } else { dest.clone() };
+        if is_expected && response.status != 304 {
+            save(call, args, response, bytes.as_deref(), &dest)?;
+            // Ansible reports a change even where it leaves the file alone.
             result.insert("changed", true);
         }
         result.insert("path", text(dest));
     }
-    // An error that the task expects has its text in `body`, unless the task asked for it as `content`.
-    if bytes.is_none() && !answer.is_success() && args.status_code.contains(&answer.status.into()) {
-        result.insert("body", String::from_utf8_lossy(&answer.bytes(call)?));
-    }
-    let Some(bytes) = bytes else { return Ok(result) };
-    let content: String = match kind.split_once("charset=").map(|(_, name)| name.trim_matches(['"', ' ', ';'])) {
-        Some("iso-8859-1" | "latin1" | "latin-1") => bytes.iter().copied().map(char::from).collect(),
-        None | Some("utf-8" | "utf8") => String::from_utf8_lossy(&bytes).into(),
-        Some(other) if !bytes.is_ascii() && result.is_empty() && args.method == "GET" => {
-            return Err(decline(format!("The charset '{other}'")));
-        }
-        Some(other) => {
-            (!bytes.is_ascii()).then(|| call.warn(format!("The answer is in {other}, and was read as UTF-8.")));
-            String::from_utf8_lossy(&bytes).into()
-        }
-    };
-    json::parse(&content).ok().filter(|_| is_json).map(|parsed| result.insert("json", parsed));
-    args.return_content.then(|| result.insert("content", content));
     Ok(result)
+}
+
+/// Unlike `get_url`, this decodes the URL's last part, and looks past a final slash.
+fn file_name(response: &HttpResponse<'_>) -> String {
+    if let Some(name) = web::suggested_name(response) {
+        return name;
+    }
+    let path = url_path(&response.url);
+    let (folder, last) = path.rsplit_once('/').unwrap_or_default();
+    let without_parameters = last.split_once(';').map_or(last, |(name, _)| name);
+    let decoded = decode_url(&format!("{folder}/{without_parameters}"));
+    Path::new(&decoded).file_name().map_or("index.html".into(), text)
+}
+
+/// `bytes` is the body, if it has been read already.
+fn save(
+    call: &Call<'_>,
+    args: &Args,
+    response: &mut HttpResponse<'_>,
+    bytes: Option<&[u8]>,
+    dest: &Path,
+) -> Outcome<()> {
+    let mut download = temporary::file().context(|| "Failed to create temporary content file".into())?;
+    match bytes {
+        Some(bytes) => download.write_all(bytes).cannot("write", download.path())?,
+        None => web::save_body(call, response, &mut download)?,
+    }
+    let sum = |path: &Path| digest(path, Algorithm::Sha1).cannot("read", path);
+    if lookup::exists(dest)? && sum(dest)? == sum(download.path())? {
+        return args.attributes.apply(call, dest, &mut Changes::default()).map(drop);
+    }
+    let writing = Writing::plain(args.attributes.clone());
+    let mut replacement = Replacement::begin(call, &writing, dest)?;
+    download
+        .rewind()
+        .and_then(|()| std::io::copy(download.as_file_mut(), &mut replacement.file))
+        .cannot("write", dest)?;
+    replacement.finish(&mut Changes::default()).map(drop)
+}
+
+fn decode(call: &Call<'_>, request: &HttpRequest, response: &HttpResponse<'_>, bytes: &[u8]) -> Outcome<String> {
+    let charset = response.header_parameter("content-type", "charset").unwrap_or_default().to_lowercase();
+    let is_plain_ascii = bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    match charset.split(',').next().unwrap_or_default() {
+        "" | "utf-8" | "utf8" => Ok(String::from_utf8_lossy(bytes).into()),
+        "iso-8859-1" | "latin1" | "latin-1" => Ok(bytes.iter().copied().map(char::from).collect()),
+        _ if is_plain_ascii => Ok(String::from_utf8_lossy(bytes).into()),
+        other if request.is_read_only() => Err(decline(format!("The charset '{other}'"))),
+        // Python would send the request a second time.
+        other => {
+            let iconv = call.tool(call.require("iconv")?).args(["-f", other, "-t", "UTF-8"]);
+            let ran = iconv.input(bytes.into()).run()?;
+            if !ran.succeeded() {
+                return Err(ran.failure(format!("The request was sent, but its response is not in '{other}'.")));
+            }
+            Ok(ran.stdout)
+        }
+    }
 }

@@ -1,16 +1,15 @@
 //! The content at a URL, fetched by the controller.
 
-use std::sync::Arc;
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use base64::Engine;
-use churten_value::{Error, MAX_TEXT, Result, Str, Value, literal, path, regex};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use churten_http::{Caller, FollowRedirects, HttpError, HttpRequest, Login, TlsOptions, mask_url};
+use churten_value::{Error, MAX_TEXT, Result, Value, literal, path, regex};
 
 use super::Query;
 use super::commands::split_lines;
 use super::options::Options;
-use crate::url::Url;
 
 pub(super) const OPTIONS: &[&str] = &[
     "validate_certs",
@@ -35,39 +34,42 @@ pub(super) const OPTIONS: &[&str] = &[
 /// The options from here on can also be set by a variable, the environment or `ansible.cfg`.
 const FIRST_SETTING: usize = 6;
 
+struct Controller;
+
+impl Caller for Controller {
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
+    fn resolve(&self, host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
+        Ok((host, port).to_socket_addrs()?.collect())
+    }
+}
+
 pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
     let options = with_settings(&query)?;
     options.text("password")?.inspect(|password| churten_vault::secrets::register(password));
-    decline_uncovered(&options, &query.texts()?)?;
-    let (agent, mut items) = (agent(&options)?, Vec::new());
+    decline_uncovered(&options)?;
+    let mut items = Vec::new();
     for term in query.texts()? {
-        let url = Url::split(&term)?;
-        let bare = url
-            .authority
-            .rsplit_once('@')
-            .map_or(term.to_string(), |(login, _)| term.replacen(&format!("{login}@"), "", 1));
-        let data = fetch(&agent, &url, &bare, &options)
-            .map_err(|error| error.context(format!("Failed lookup url for {bare}")))?;
-        let text = regex::decode(&data);
+        let text = regex::decode(&fetch(&request(&term, &options)?)?);
         if options.flag_or("split_lines", true)? { items.extend(split_lines(&text)) } else { items.push(text.into()) }
     }
     Ok(items)
 }
 
-fn decline_uncovered(options: &Options, terms: &[Str]) -> Result<()> {
-    for name in ["unix_socket", "ciphers", "unredirected_headers"] {
+fn decline_uncovered(options: &Options) -> Result<()> {
+    for name in ["unix_socket", "ciphers"] {
         if options.raw(name).is_some_and(Value::is_truthy) {
             return Err(Error::declined(format!("The option '{name}'")));
         }
     }
     if options.flag_or("use_gssapi", false)? {
         return Err(Error::declined("The option 'use_gssapi'"));
-    }
-    for term in terms {
-        let scheme = Url::split(term)?.scheme;
-        if matches!(&*scheme, "ftp" | "data") {
-            return Err(Error::declined(format!("The scheme '{scheme}'")));
-        }
     }
     Ok(())
 }
@@ -90,102 +92,60 @@ fn with_settings(query: &Query<'_>) -> Result<Options> {
     Ok(options)
 }
 
-fn failed(error: impl std::fmt::Display) -> Error {
-    Error::failed(error.to_string())
+fn request(url: &str, options: &Options) -> Result<HttpRequest> {
+    let mut request = HttpRequest::get(url);
+    for (name, value) in &options.map("headers")? {
+        let text = churten_jinja::access::text(value)?;
+        if value.is_none() {
+            return Err(Error::failed(format!("The header '{name}' has no value.")));
+        }
+        request.headers.push((name.to_string(), text.to_string()));
+    }
+    let username = options.text_or("username", "")?;
+    if !username.is_empty() {
+        let password = options.text_or("password", "")?;
+        request.login = Some(Login { username: username.to_string(), password: password.to_string() });
+    }
+    let seconds = literal::float(&options.text_or("timeout", "10")?);
+    let Some(Ok(timeout)) = seconds.map(Duration::try_from_secs_f64) else {
+        return Err(Error::failed("The timeout must be a number of seconds."));
+    };
+    let unredirected_headers = options.texts("unredirected_headers")?.unwrap_or_default();
+    let ca_path = options.text_or("ca_path", "")?;
+    Ok(HttpRequest {
+        unredirected_headers: unredirected_headers.iter().map(ToString::to_string).collect(),
+        http_agent: options.text_or("http_agent", "ansible-httpget")?.to_string(),
+        force_basic_auth: options.flag_or("force_basic_auth", false)?,
+        use_netrc: options.flag_or("use_netrc", true)?,
+        use_proxy: options.flag_or("use_proxy", true)?,
+        follow_redirects: match &*options.text_or("follow_redirects", "urllib2")? {
+            "urllib2" => FollowRedirects::Urllib2,
+            "all" => FollowRedirects::All,
+            "safe" => FollowRedirects::Safe,
+            "none" => FollowRedirects::None,
+            other => return Err(Error::declined(format!("'{other}' for the option 'follow_redirects'"))),
+        },
+        force: options.flag_or("force", false)?,
+        timeout,
+        tls: TlsOptions {
+            validate_certs: options.flag_or("validate_certs", true)?,
+            ca_path: if ca_path.is_empty() { None } else { Some(path::expand(&ca_path).into()) },
+            client_cert: None,
+            client_key: None,
+        },
+        ..request
+    })
 }
 
-#[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and is far lighter to build")]
-fn agent(options: &Options) -> Result<ureq::Agent> {
-    let roots = match options.text("ca_path")?.map(|name| std::path::PathBuf::from(path::expand(&name))) {
-        Some(folder) if folder.is_dir() => rustls_native_certs::load_certs_from_paths(None, Some(&folder)),
-        Some(file) => rustls_native_certs::load_certs_from_paths(Some(&file), None),
-        None => rustls_native_certs::load_native_certs(),
+fn fetch(request: &HttpRequest) -> Result<Vec<u8>> {
+    let url = mask_url(&request.url);
+    let mut response = match churten_http::send(&Controller, request) {
+        Ok(response) => response,
+        Err(HttpError::Declined(what)) => return Err(Error::declined(what)),
+        Err(error) => return Err(Error::failed(format!("Failed lookup url for {url}: {error}"))),
     };
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .root_certs(RootCerts::from(roots.certs.iter().map(|der| Certificate::from_der(der).to_owned())))
-        .disable_verification(!options.flag_or("validate_certs", true)?);
-    let seconds = literal::float(&options.text_or("timeout", "10")?).filter(|seconds| *seconds < 1e9);
-    let wait = Some(
-        seconds
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-            .ok_or_else(|| failed("The timeout must be a number of seconds."))?,
-    );
-    let follows = !matches!(&*options.text_or("follow_redirects", "all")?.to_lowercase(), "no" | "none" | "false");
-    let config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .proxy(if options.flag_or("use_proxy", true)? { ureq::Proxy::try_from_env() } else { None })
-        .user_agent(options.text_or("http_agent", "ansible-httpget")?.to_string())
-        .max_redirects(if follows { 10 } else { 0 })
-        .redirect_auth_headers(ureq::config::RedirectAuthHeaders::SameHost)
-        .http_status_as_error(false)
-        .timeout_connect(wait)
-        .timeout_per_read(wait);
-    Ok(config.build().new_agent())
-}
-
-/// A password goes out only when the server asks for it, unless it is forced or comes from `.netrc`.
-fn fetch(agent: &ureq::Agent, url: &Url, address: &str, options: &Options) -> Result<Vec<u8>> {
-    if url.scheme == "file" {
-        return std::fs::read(&*percent_encoding::percent_decode_str(&url.path).decode_utf8_lossy()).map_err(failed);
+    if !response.is_success() {
+        return Err(Error::failed(format!("Received HTTP error for {url}: {}", response.message())));
     }
-    let get = |login: Option<&String>| {
-        let mut request = agent.get(address);
-        if options.flag_or("force", false)? {
-            request = request.header("Cache-Control", "no-cache");
-        }
-        for (name, value) in &options.map("headers")? {
-            request = request.header(name.to_string(), churten_jinja::access::text(value)?.as_str());
-        }
-        if let Some(login) = login {
-            request =
-                request.header("Authorization", format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(login)));
-        }
-        request.call().map_err(failed)
-    };
-    let login = match (options.text("username")?, url.login()) {
-        (Some(name), _) => Some(format!("{name}:{}", options.text_or("password", "")?)),
-        (None, (name, password)) => name.map(|name| format!("{name}:{}", password.unwrap_or_default())),
-    };
-    let mut response = match &login {
-        None if options.flag_or("use_netrc", true)? => get(netrc_login(url).as_ref())?,
-        _ if options.flag_or("force_basic_auth", false)? => get(login.as_ref())?,
-        _ => get(None)?,
-    };
-    // After a redirect the challenge may be another server's, but the answer goes only to the one that was named.
-    if response.status() == 401 && login.is_some() {
-        let mut challenges = response.headers().get_all("WWW-Authenticate").iter();
-        if challenges.any(|challenge| challenge.as_bytes().to_ascii_lowercase().starts_with(b"digest")) {
-            return Err(Error::declined("Digest authentication"));
-        }
-        response = get(login.as_ref())?;
-    }
-    if !response.status().is_success() {
-        return Err(failed(format!("Received HTTP error {}", response.status())));
-    }
-    response.body_mut().with_config().limit(MAX_TEXT as u64).read_to_vec().map_err(failed)
-}
-
-fn netrc_login(url: &Url) -> Option<String> {
-    let text =
-        std::fs::read_to_string(std::env::var("NETRC").unwrap_or_else(|_| path::expand_user("~/.netrc"))).ok()?;
-    let words: Vec<Str> = text
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .flat_map(str::split_whitespace)
-        .map(Str::from)
-        .collect();
-    let host = url.host()?;
-    let entries = || words.chunk_by(|_, next| !matches!(&**next, "machine" | "default"));
-    let named = entries().find_map(|entry| entry.get(2..).filter(|_| entry[0] == "machine" && entry[1] == *host));
-    let fields = named.or_else(|| entries().find_map(|entry| entry.get(1..).filter(|_| entry[0] == "default")))?;
-    let field = |name: &str| {
-        fields
-            .as_chunks::<2>()
-            .0
-            .iter()
-            .find(|[key, _]| key == name)
-            .map(|[_, value]| churten_value::pairs::unquote(value))
-    };
-    Some(format!("{}:{}", field("login")?, field("password")?))
+    response.bytes(MAX_TEXT).map_err(|error| Error::failed(format!("Failed lookup url for {url}: {error}")))
 }

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use crate::support::{Project, Ran, check_each, difference, reference};
+use crate::support::{Project, Ran, check_each, difference, reference, repository};
 
 #[test]
 fn every_transcript_replays() {
@@ -21,7 +21,7 @@ fn every_transcript_replays() {
         for line in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
             let search = recorder.as_ref().map(|bin| format!("PATH='{}':$PATH; ", bin.display())).unwrap_or_default();
             let mut command = project.command(&(search + line));
-            command.env("CHURTEN_PYTHON", &python);
+            command.env("CHURTEN_PYTHON", &python).env("TESTS", repository("tests"));
             let Ran { status, stdout, stderr } = Ran::of(command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3"));
             actual += &format!("$ {line}\n{}", stdout.replace(project.folder().to_str().unwrap(), "PROJECT"));
             actual += if stdout.is_empty() || stdout.ends_with('\n') { "" } else { " (no line end)\n" };

@@ -87,9 +87,13 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             map! { "cmd" => command.0, "rc" => ran.rc, "out" => &ran.stdout, "err" => &ran.stderr },
         );
         if !ran.succeeded() {
-            return Err(fail(format!("failed to unpack {} to {}", web::shown(&text(&args.src)), dest.display()))
-                .because(ran.stderr)
-                .over(&result));
+            return Err(fail(format!(
+                "failed to unpack {} to {}",
+                churten_http::mask_url(&text(&args.src)),
+                dest.display()
+            ))
+            .because(ran.stderr)
+            .over(&result));
         }
     }
     // An archive need not list its top folders, and none of its names may lead out of the destination.
@@ -136,7 +140,7 @@ impl Archive<'_> {
     }
 
     fn unreadable(&self, why: &str) -> crate::module_utils::Stop {
-        let name = web::shown(&text(&self.args.src));
+        let name = churten_http::mask_url(&text(&self.args.src));
         fail(format!(
             "Failed to find handler for \"{name}\". Make sure the required command to extract the file is installed.\n{why}"
         ))
