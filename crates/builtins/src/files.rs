@@ -4,6 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use churten_config::settings;
 use churten_jinja::{Syntax, Template, calendar, capture, format};
 use churten_value::date::DateTime;
 use churten_value::{Error, ErrorKind, Map, Origin, Result, Str, Value, path, regex};
@@ -203,7 +204,7 @@ impl About {
 
     /// The `ansible_managed` setting, which may hold `{file}`, `{host}`, `{uid}`, a time format and templates.
     fn managed(&self) -> Result<Value> {
-        let setting = self.runtime.config.text("DEFAULT_MANAGED_STR").unwrap_or_default();
+        let setting = self.runtime.config.text(settings::DEFAULT_MANAGED_STR).unwrap_or_default();
         let fields = [("host", "{{ template_host }}"), ("uid", "{{ template_uid }}"), ("file", "{{ template_path }}")];
         let args =
             crate::Args { positional: Vec::new(), named: fields.map(|(name, text)| (name.into(), text.into())).into() };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_config::Config;
+use churten_config::{Config, PluginName, settings};
 use churten_jinja::{Expression, Mentions, Syntax, Template};
 use churten_value::{Result, Str};
 use churten_vault::Loader;
@@ -44,8 +44,8 @@ fn cached<T>(cache: &Cache<Str, T>, text: &Str, parse: impl FnOnce() -> Result<A
 impl Runtime {
     pub fn new(config: Arc<Config>, loader: Arc<Loader>, plugins: Option<Arc<dyn Plugins>>) -> Arc<Self> {
         Arc::new(Self {
-            allow_broken_conditionals: config.flag("ALLOW_BROKEN_CONDITIONALS"),
-            allow_embedded_templates: config.flag("ALLOW_EMBEDDED_TEMPLATES"),
+            allow_broken_conditionals: config.flag(settings::ALLOW_BROKEN_CONDITIONALS),
+            allow_embedded_templates: config.flag(settings::ALLOW_EMBEDDED_TEMPLATES),
             config,
             loader,
             plugins,
@@ -90,8 +90,8 @@ impl Runtime {
 
     /// The Python plugins, if the user's own has taken this name from a native one.
     pub(crate) fn shadowing(&self, kind: Kind, name: &str) -> Option<&dyn Plugins> {
-        let short = name.strip_prefix("ansible.legacy.").unwrap_or(name);
-        self.plugins.as_deref().filter(|plugins| !short.contains('.') && plugins.shadows(kind, short))
+        let name = PluginName::parse(name);
+        self.plugins.as_deref().filter(|plugins| name.is_replaceable() && plugins.shadows(kind, name.short))
     }
 
     /// The text may be a bare expression or a template. Text that is neither fails before it reads anything.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Event, Sink};
 use churten_python::{Callbacks, Manner, Printed, Python};
 use churten_report::{Report, is_native_callback};
@@ -55,14 +55,14 @@ impl Audience {
         let is_foreign =
             |name: &str| !name.is_empty() && (!is_native_callback(name) || files.iter().any(|file| stem(file) == name));
         let mut taken = Vec::new();
-        if let Some(name) = config.text("DEFAULT_STDOUT_CALLBACK").filter(|name| is_foreign(name)) {
+        if let Some(name) = config.text(settings::DEFAULT_STDOUT_CALLBACK).filter(|name| is_foreign(name)) {
             match self.load(name, Manner::Stdout) {
                 Ok(()) => taken.push(name.to_owned()),
                 Err(error) if error.kind() == ErrorKind::Unsupported => {}
                 Err(error) => return Err(error.context(format!("Could not load '{name}' callback plugin."))),
             }
         }
-        for name in config.list("CALLBACKS_ENABLED").into_iter().filter(|name| is_foreign(name)) {
+        for name in config.list(settings::CALLBACKS_ENABLED).into_iter().filter(|name| is_foreign(name)) {
             match self.load(&name, Manner::Enabled) {
                 Err(error) if error.kind() == ErrorKind::Unsupported && is_native_callback(&name) => continue,
                 Err(error) => self.skip(&name, &error),

@@ -4,7 +4,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_report::Report;
 use churten_value::{Error, Notice, Notices, Result, Value, path, yaml};
 use churten_vault::{Key, Keyring, password, secrets};
@@ -45,22 +45,23 @@ impl Source {
 }
 
 fn usual_id(config: &Config) -> &str {
-    config.text("DEFAULT_VAULT_IDENTITY").unwrap_or("default")
+    config.text(settings::DEFAULT_VAULT_IDENTITY).unwrap_or("default")
 }
 
 /// In the order in which their passwords are tried.
 pub fn sources(config: &Config, flags: &cli::Keys) -> Vec<Source> {
-    let listed = config.list("DEFAULT_VAULT_IDENTITY_LIST");
+    let listed = config.list(settings::DEFAULT_VAULT_IDENTITY_LIST);
     let named = listed.iter().chain(&flags.vault_ids).filter(|text| !text.is_empty()).map(|text| Source::named(text));
-    let files = flags.vault_password_files.iter().map(String::as_str).chain(config.text("DEFAULT_VAULT_PASSWORD_FILE"));
+    let files =
+        flags.vault_password_files.iter().map(String::as_str).chain(config.text(settings::DEFAULT_VAULT_PASSWORD_FILE));
     let files = files.filter(|path| !path.is_empty()).map(|path| Source::file(config, path));
-    named.chain(files).chain(config.flag("DEFAULT_ASK_VAULT_PASS").then_some(Source::Asked)).collect()
+    named.chain(files).chain(config.flag(settings::DEFAULT_ASK_VAULT_PASS).then_some(Source::Asked)).collect()
 }
 
 /// A file that gives no password is a warning as long as another source gives one.
 pub fn keyring(config: &Config, sources: Vec<Source>, purpose: Purpose, report: &Report) -> Result<Keyring> {
     let usual = usual_id(config);
-    let matching_id = config.flag("DEFAULT_VAULT_ID_MATCH").then(|| usual.to_owned());
+    let matching_id = config.flag(settings::DEFAULT_VAULT_ID_MATCH).then(|| usual.to_owned());
     let mut keyring = Keyring { keys: Vec::new(), matching_id };
     let mut failure = None;
     for source in sources {
@@ -108,7 +109,7 @@ fn type_vault_password(id: Option<&str>, purpose: Purpose, report: &Report) -> R
 
 /// The login's password and become's.
 pub fn for_hosts(config: &Config, report: &Report) -> Result<(Option<String>, Option<String>)> {
-    let obtain = |asked: &str, prompt: &str, file: &str| -> Result<Option<String>> {
+    let obtain = |asked, prompt: &str, file| -> Result<Option<String>> {
         if !config.flag(asked) {
             return config.text(file).filter(|file| !file.is_empty()).map(read_password).transpose();
         }
@@ -116,12 +117,13 @@ pub fn for_hosts(config: &Config, report: &Report) -> Result<(Option<String>, Op
         let typed = terminal::ask(prompt, true, None)?.filter(|typed| !typed.is_empty());
         Ok(typed.inspect(|typed| secrets::register(typed)))
     };
-    let login = obtain("DEFAULT_ASK_PASS", "SSH password: ", "CONNECTION_PASSWORD_FILE")?;
-    let method = config.text("DEFAULT_BECOME_METHOD").filter(|_| !config.flag("AGNOSTIC_BECOME_PROMPT"));
-    let falls_back = config.flag("DEFAULT_ASK_PASS") && config.flag("DEFAULT_BECOME_ASK_PASS");
+    let login = obtain(settings::DEFAULT_ASK_PASS, "SSH password: ", settings::CONNECTION_PASSWORD_FILE)?;
+    let method =
+        config.text(settings::DEFAULT_BECOME_METHOD).filter(|_| !config.flag(settings::AGNOSTIC_BECOME_PROMPT));
+    let falls_back = config.flag(settings::DEFAULT_ASK_PASS) && config.flag(settings::DEFAULT_BECOME_ASK_PASS);
     let hint = if falls_back { "[defaults to SSH password]" } else { "" };
     let prompt = format!("{} password{hint}: ", method.unwrap_or("become").to_uppercase());
-    let escalation = obtain("DEFAULT_BECOME_ASK_PASS", &prompt, "BECOME_PASSWORD_FILE")?;
+    let escalation = obtain(settings::DEFAULT_BECOME_ASK_PASS, &prompt, settings::BECOME_PASSWORD_FILE)?;
     Ok((login.clone(), escalation.or(login.filter(|_| falls_back))))
 }
 
@@ -140,7 +142,7 @@ fn read_password(file: &str) -> Result<String> {
 
 /// Masks what a wrapper lists as secret, in the files or from the scripts that `_ANSIBLE_SECRETS_INPUT_FILES` names.
 pub fn register_listed(config: &Config) -> Result<()> {
-    for file in config.paths("_SECRETS_INPUT_FILES") {
+    for file in config.paths(settings::SECRETS_INPUT_FILES) {
         // What is wrong is never quoted, since it may be the secret.
         let wrong = |what: &str| Error::failed(format!("Secrets input file '{}' {what}.", file.display()));
         let text = String::from_utf8(password::content(&file)?).map_err(|_| wrong("is not UTF-8 text"))?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use churten_config::{PluginName, settings};
 use churten_engine::{Console, Listing, Options, Playbook, Run, Setup};
 use churten_events::{Event, Sink};
 use churten_report::Report;
@@ -125,22 +126,22 @@ pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
         return Ok(0);
     }
     let (module, words) = (
-        config.text("DEFAULT_MODULE_NAME").unwrap_or("command"),
-        config.text("DEFAULT_MODULE_ARGS").unwrap_or_default(),
+        config.text(settings::DEFAULT_MODULE_NAME).unwrap_or("command"),
+        config.text(settings::DEFAULT_MODULE_ARGS).unwrap_or_default(),
     );
     let mut task = adhoc_task(module, words, &arguments.pattern)?;
     if arguments.background > 0 {
-        task.update(&map! { "async" => arguments.background, "poll" => config.get("DEFAULT_POLL_INTERVAL") });
+        task.update(&map! { "async" => arguments.background, "poll" => config.get(settings::DEFAULT_POLL_INTERVAL) });
     }
     let play = map! { "name" => "Ansible Ad-Hoc", "hosts" => arguments.pattern.as_str(), "gather_facts" => false, "tasks" => vec![task] };
-    let base = config.text("PLAYBOOK_DIR").map_or_else(|| PathBuf::from("."), PathBuf::from);
+    let base = config.text(settings::PLAYBOOK_DIR).map_or_else(|| PathBuf::from("."), PathBuf::from);
     let audience = session.audience.clone().inspect(|audience| audience.load_found());
     let run = start(session, options(&arguments.running))?;
     conduct(&run, audience.as_deref(), || Playbook::of_play(&run, &play.into(), &base)?.run())
 }
 
 fn adhoc_task(module: &str, words: &str, pattern: &str) -> Result<Map> {
-    let short = module.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.");
+    let short = PluginName::shortest(module);
     if words.is_empty() && ["command", "shell", "raw", "script"].contains(&short) {
         let hint = if pattern.ends_with(".yml") { " (did you mean to run a playbook?)" } else { "" };
         return Err(Error::new(ErrorKind::Options, format!("No argument passed to {module} module{hint}")));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use churten_builtins::{Runtime, Templar};
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Event, Sink};
 use churten_inventory::{Context, Evaluator, Inventory};
 use churten_playbook::PluginHost;
@@ -51,7 +51,7 @@ pub fn configure(alias: Option<&str>, report: &Report, flags: impl FnOnce(&mut C
 }
 
 fn verbosity(config: &Config) -> u8 {
-    config.int("DEFAULT_VERBOSITY").unwrap_or(0).clamp(0, u8::MAX.into()) as u8
+    config.int(settings::DEFAULT_VERBOSITY).unwrap_or(0).clamp(0, u8::MAX.into()) as u8
 }
 
 impl Session {
@@ -86,7 +86,7 @@ impl Session {
         }
         let (connection_password, become_password) = passwords::for_hosts(&config, report)?;
         let session = Self::open(config, &flags.sources, playbooks, report)?;
-        let takes_added = !playbooks.is_empty() || session.config.flag("DEFAULT_LOAD_CALLBACK_PLUGINS");
+        let takes_added = !playbooks.is_empty() || session.config.flag(settings::DEFAULT_LOAD_CALLBACK_PLUGINS);
         let audience = Audience::new(
             report,
             &session.python,
@@ -114,7 +114,7 @@ impl Session {
     pub fn open(config: Config, sources: &cli::Sources, playbooks: &[PathBuf], report: &Arc<Report>) -> Result<Self> {
         let keyring =
             passwords::keyring(&config, passwords::sources(&config, &sources.keys), Purpose::Reading, report)?;
-        let duplicates = match config.text("DUPLICATE_YAML_DICT_KEY") {
+        let duplicates = match config.text(settings::DUPLICATE_YAML_DICT_KEY) {
             Some("error") => DuplicateKeys::Error,
             Some("ignore") => DuplicateKeys::Ignore,
             _ => DuplicateKeys::Warn,
@@ -126,7 +126,7 @@ impl Session {
             .filter(|file| file.is_file())
             .filter_map(|file| Some(path::absolute(file).parent()?.to_owned()));
         beside
-            .chain(config.text("PLAYBOOK_DIR").filter(|_| playbooks.is_empty()).map(PathBuf::from))
+            .chain(config.text(settings::PLAYBOOK_DIR).filter(|_| playbooks.is_empty()).map(PathBuf::from))
             .for_each(|folder| python.add_folder(&folder));
         python.check_folders()?;
         let runtime = Runtime::new(config.clone(), loader.clone(), Some(python.clone()));
@@ -138,7 +138,7 @@ impl Session {
             cached: !sources.flush_cache,
             ..Context::new(config.clone(), loader.clone(), report.clone())
         };
-        let mut inventory = Inventory::load(&config.list("DEFAULT_HOST_LIST"), context)?;
+        let mut inventory = Inventory::load(&config.list(settings::DEFAULT_HOST_LIST), context)?;
         if let Some(limit) = &sources.limit {
             inventory.set_limit(limit)?;
         }
@@ -161,7 +161,10 @@ impl Session {
     /// The hosts that the pattern and the limit leave. That there are none is an error, unless the inventory is empty.
     pub fn targets(&self, pattern: &str) -> Result<Vec<Str>> {
         let is_empty = self.inventory.hosts().is_empty();
-        if is_empty && self.config.flag("LOCALHOST_WARNING") && !matches!(pattern, "localhost" | "127.0.0.1" | "::1") {
+        if is_empty
+            && self.config.flag(settings::LOCALHOST_WARNING)
+            && !matches!(pattern, "localhost" | "127.0.0.1" | "::1")
+        {
             self.sink.notice(Notice::warning(
                 "provided hosts list is empty, only localhost is available. \
                  Note that the implicit localhost does not match 'all'",

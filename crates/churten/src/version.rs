@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Value, json};
 
 /// The release of ansible-core whose behaviour Churten has.
@@ -26,9 +26,9 @@ pub fn describe(alias: Option<&str>, config: &Config) -> String {
     let called = env::args_os().next().map(PathBuf::from).filter(|path| path.components().count() > 1);
     let lines = [
         ("config file", config.file().map(|file| file.display().to_string())),
-        ("configured module search path", Some(config.get("DEFAULT_MODULE_PATH").to_string())),
+        ("configured module search path", Some(config.get(settings::DEFAULT_MODULE_PATH).to_string())),
         ("ansible python module location", field(1)),
-        ("ansible collection location", Some(config.list("COLLECTIONS_PATHS").join(":"))),
+        ("ansible collection location", Some(config.list(settings::COLLECTIONS_PATHS).join(":"))),
         ("executable location", called.or_else(|| env::current_exe().ok()).map(|path| path.display().to_string())),
         ("python version", field(2)),
         ("jinja version", field(3)),
@@ -40,7 +40,7 @@ pub fn describe(alias: Option<&str>, config: &Config) -> String {
 
 /// The one that is set; otherwise that of the environment which Churten is installed in, then the path's.
 fn interpreters(config: &Config) -> Vec<PathBuf> {
-    match config.text("CHURTEN_PYTHON").filter(|path| !path.is_empty()) {
+    match config.text(settings::CHURTEN_PYTHON).filter(|path| !path.is_empty()) {
         Some("none") => Vec::new(),
         Some(path) => vec![path.into()],
         None => {

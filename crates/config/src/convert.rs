@@ -5,7 +5,7 @@ use std::path::Path;
 use churten_value::pairs::unquote;
 use churten_value::{Str, Value, literal, path};
 
-use crate::Kind;
+use crate::definition::Kind;
 
 /// `None` if the text is no value of that kind. A relative path starts at `base`, or else at the working folder.
 pub(crate) fn convert(kind: Kind, text: &str, base: Option<&Path>) -> Option<Value> {

@@ -2,7 +2,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
 
-use super::*;
+use churten_value::{Notice, Result};
+
+use crate::{Config, settings};
 
 struct Loaded {
     config: Result<Config>,
@@ -28,9 +30,10 @@ fn load(text: &str, environment: &[(&str, &str)]) -> Loaded {
 #[test]
 fn names_are_unique_and_defaults_have_their_type() {
     let config = Config::default();
-    for (index, setting) in settings().enumerate() {
-        assert_eq!(table::find(setting.name).unwrap().0, index, "{}", setting.name);
-        assert_eq!(config.get(setting.name).is_none(), setting.default.is_none(), "{}", setting.name);
+    for (index, setting) in settings::all().enumerate() {
+        let key = settings::named(setting.name).unwrap();
+        assert_eq!(key.index, index, "{}", setting.name);
+        assert_eq!(config.get(key).is_none(), setting.default.is_none(), "{}", setting.name);
     }
 }
 
@@ -42,7 +45,7 @@ fn a_file_means_the_same_however_it_was_saved() {
         "\n# café\n[defaults]  \n\tFORKS:\t7 ; enough",
         "[DEFAULT]\nforks=7.0\n[defaults]\n",
     ] {
-        assert_eq!(load(text, &[]).config.unwrap().int("DEFAULT_FORKS"), Some(7), "{text:?}");
+        assert_eq!(load(text, &[]).config.unwrap().int(settings::DEFAULT_FORKS), Some(7), "{text:?}");
     }
 }
 
@@ -51,7 +54,8 @@ fn the_environment_beats_the_file_and_later_names_beat_earlier_ones() {
     let text = "[defaults]\nforks=7\ntimeout=3\npoll_interval=2\n[ssh_connection]\ntimeout=4\n";
     let config = load(text, &[("ANSIBLE_FORKS", "9"), ("ANSIBLE_POLL_INTERVAL", "")]).config.unwrap();
     let numbers =
-        ["DEFAULT_FORKS", "DEFAULT_TIMEOUT", "ssh.timeout", "DEFAULT_POLL_INTERVAL"].map(|name| config.int(name));
+        [settings::DEFAULT_FORKS, settings::DEFAULT_TIMEOUT, settings::SSH_TIMEOUT, settings::DEFAULT_POLL_INTERVAL]
+            .map(|name| config.int(name));
     assert_eq!(numbers, [9, 3, 4, 15].map(Some));
 }
 
@@ -59,10 +63,10 @@ fn the_environment_beats_the_file_and_later_names_beat_earlier_ones() {
 fn paths_start_at_the_files_folder_and_defaults_follow_the_home() {
     let loaded = load("[defaults]\nroles_path = a:/b\ninventory = x,\n  y\nhome = /h\nremote_user = 'me'", &[]);
     let (config, folder) = (loaded.config.unwrap(), loaded.folder.path());
-    assert_eq!(config.paths("DEFAULT_ROLES_PATH"), [folder.join("a"), "/b".into()]);
-    assert_eq!(config.paths("DEFAULT_HOST_LIST"), [folder.join("x"), folder.join("y")]);
-    assert_eq!(config.text("DEFAULT_LOCAL_TMP"), Some("/h/tmp"));
-    assert_eq!(config.text("ssh.remote_user"), Some("me"));
+    assert_eq!(config.paths(settings::DEFAULT_ROLES_PATH), [folder.join("a"), "/b".into()]);
+    assert_eq!(config.paths(settings::DEFAULT_HOST_LIST), [folder.join("x"), folder.join("y")]);
+    assert_eq!(config.text(settings::DEFAULT_LOCAL_TMP), Some("/h/tmp"));
+    assert_eq!(config.text(settings::SSH_REMOTE_USER), Some("me"));
 }
 
 #[test]
@@ -84,7 +88,7 @@ fn mistakes_are_refused_with_their_line() {
 #[test]
 fn doubtful_and_ineffective_settings_are_named() {
     let loaded = load("[defaults]\nforce_handlers = yes # why\nenable_task_debugger = on\nkeep_remote_files = no", &[]);
-    assert!(!loaded.config.unwrap().flag("DEFAULT_FORCE_HANDLERS"));
+    assert!(!loaded.config.unwrap().flag(settings::DEFAULT_FORCE_HANDLERS));
     let expected = [
         "'yes # why' is no boolean, so the setting force_handlers is false.",
         "The setting enable_task_debugger has no effect: there is no task debugger.",
@@ -95,8 +99,8 @@ fn doubtful_and_ineffective_settings_are_named() {
 #[test]
 fn a_world_writable_folder_counts_only_when_named() {
     let ignored = load_in(0o777, "[defaults]\nforks=77", &[]);
-    assert_ne!(ignored.config.unwrap().int("DEFAULT_FORKS"), Some(77));
+    assert_ne!(ignored.config.unwrap().int(settings::DEFAULT_FORKS), Some(77));
     assert!(ignored.warnings[0].contains("world writable"));
     let named = load_in(0o777, "[defaults]\nforks=77", &[("ANSIBLE_CONFIG", ".")]);
-    assert_eq!((named.config.unwrap().int("DEFAULT_FORKS"), named.warnings.len()), (Some(77), 0));
+    assert_eq!((named.config.unwrap().int(settings::DEFAULT_FORKS), named.warnings.len()), (Some(77), 0));
 }

@@ -1,24 +1,26 @@
-//! Runs playbooks. It binds the parsed model to a play, takes hosts through it, and turns each task into requests.
+//! Runs playbooks. It loads the parsed model into a plan, takes hosts through it, and turns each task into requests.
 //! All that it has to say leaves as events; it knows nothing of terminals.
+//!
+//! Each part imports only the parts that stand before it in the list in `tests/direction.rs`.
 
 mod actions;
-mod facts;
+mod check;
+mod connection;
+mod context;
+mod executor;
 mod host;
-mod inspect;
-mod listing;
+mod inherit;
+mod keywords;
+mod load;
 mod plan;
-mod play;
 mod playbook;
-mod pool;
-mod prompts;
-mod run;
-mod schedule;
-mod scope;
-mod stage;
-mod task;
+mod render;
+mod result;
+mod strategy;
+#[cfg(test)]
+mod tests;
+mod vars;
 
-pub use actions::native_actions;
-pub use inspect::{Concern, Definition, Explanation, Finding, Later, Setting, Survey, Usage, explain, survey};
-pub use listing::Listing;
-pub use playbook::Playbook;
-pub use run::{Console, Options, Run, Setup};
+pub use check::{CheckReport, Concern, Definition, Explanation, Finding, Later, Setting, Usage, check, explain};
+pub use context::{Console, Options};
+pub use playbook::{Listing, Playbook, Run, Setup};

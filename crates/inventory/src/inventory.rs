@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use churten_config::settings;
 use churten_value::{Error, List, Map, Result, Str, Value, map, path};
 use indexmap::IndexSet;
 
@@ -52,7 +53,7 @@ impl Inventory {
         };
         let sources: Vec<Str> = sources.iter().filter(|source| !source.is_empty()).map(located).collect();
         Ok(Self {
-            precedence: context.config.list("VARIABLE_PRECEDENCE"),
+            precedence: context.config.list(settings::VARIABLE_PRECEDENCE),
             graph: source::read_all(&sources, context)?,
             source_folders: sources.iter().filter_map(|source| source::folder_of(source)).collect(),
             sources,

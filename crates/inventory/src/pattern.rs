@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use churten_config::settings;
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, glob};
 use indexmap::IndexSet;
@@ -110,7 +111,7 @@ fn named(graph: &Graph, name: &str) -> Result<Vec<HostId>> {
     }
     if found.is_empty() && groups.is_empty() {
         let message = format!("Could not match supplied host pattern, ignoring: {name}");
-        match graph.context.config.text("HOST_PATTERN_MISMATCH") {
+        match graph.context.config.text(settings::HOST_PATTERN_MISMATCH) {
             Some("error") => return Err(Error::failed(message)),
             Some("ignore") => {}
             _ => graph.context.warn(message, None),

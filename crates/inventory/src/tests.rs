@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Map, Notice, Str, Value, map};
 use churten_vault::Loader;
 use parking_lot::Mutex;
@@ -219,8 +219,8 @@ fn the_fact_cache_keeps_the_format_that_it_finds() {
         let folder = tempfile::tempdir().unwrap();
         existing.inspect(|name| fs::write(folder.path().join(name), r#"{"a": "{{ b }}"}"#).unwrap());
         let mut config = Config::default();
-        config.set("CACHE_PLUGIN", "jsonfile".into());
-        config.set("jsonfile._uri", folder.path().into());
+        config.set(settings::CACHE_PLUGIN, "jsonfile".into());
+        config.set(settings::JSONFILE_URI, folder.path().into());
         let cache = FactCache::open(&Context::new(Arc::new(config.clone()), Arc::default(), Arc::new(|_| {})))
             .unwrap()
             .unwrap();

@@ -4,19 +4,19 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_config::Config;
+use churten_config::{Config, PluginName, settings};
 use churten_value::{Error, ErrorKind, MAX_DEPTH, Map, Origin, Result, Value, path};
 use parking_lot::Mutex;
 
 use crate::graph::Graph;
-use crate::source::{builtin_name, entries};
+use crate::source::entries;
 use crate::{Context, Entity, vars_plugins};
 
 /// One set of variables over another, as `hash_behaviour` says.
 pub fn overlay(config: &Config, low: &Map, high: &Map) -> Map {
     let mut result = low.clone();
     result.update(high);
-    if !low.is_empty() && config.text("DEFAULT_HASH_BEHAVIOUR") == Some("merge") {
+    if !low.is_empty() && config.text(settings::DEFAULT_HASH_BEHAVIOUR) == Some("merge") {
         for (name, value) in high {
             if let (Some(Value::Map(low)), Value::Map(high)) = (low.get(name), value) {
                 result.insert(name, overlay(config, low, high));
@@ -62,8 +62,8 @@ struct Listing {
 impl Folder {
     fn open(context: &Context, folder: &Path) -> Result<Self> {
         let path = path::real(&path::absolute(folder));
-        let enabled = context.config.list("VARIABLE_PLUGINS_ENABLED");
-        let is_native = |name: &String| builtin_name(name) == "host_group_vars";
+        let enabled = context.config.list(settings::VARIABLE_PLUGINS_ENABLED);
+        let is_native = |name: &String| PluginName::shortest(name) == "host_group_vars";
         let list = |name: &str| match enabled.iter().any(is_native) {
             true => Listing::open(context, path.join(name)),
             false => Ok(Listing::default()),
@@ -144,7 +144,7 @@ impl Listing {
         if !self.may_have(name) {
             return Ok(Vec::new());
         }
-        let extensions = context.config.list("YAML_FILENAME_EXTENSIONS");
+        let extensions = context.config.list(settings::YAML_FILENAME_EXTENSIONS);
         let dotted = extensions.iter().map(|extension| format!("{name}.{}", extension.trim_start_matches('.')));
         let mut files = Vec::new();
         for spelling in [name.to_owned()].into_iter().chain(dotted) {

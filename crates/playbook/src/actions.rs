@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use churten_config::{PluginName, settings};
 use churten_value::{Error, Notice, Result, Str, Value};
 
 use crate::collections::split_name;
@@ -57,13 +58,8 @@ pub fn builtin_actions() -> impl Iterator<Item = &'static str> {
     BUILTIN.lines()
 }
 
-/// A name without the prefix that Ansible's own actions may have.
-pub(crate) fn builtin_name(name: &str) -> &str {
-    name.strip_prefix("ansible.builtin.").or_else(|| name.strip_prefix("ansible.legacy.")).unwrap_or(name)
-}
-
 pub(crate) fn is_builtin(name: &str) -> bool {
-    builtin_actions().any(|builtin| builtin == builtin_name(name))
+    builtin_actions().any(|builtin| builtin == PluginName::shortest(name))
 }
 
 fn moved(name: &str) -> Option<String> {
@@ -111,22 +107,22 @@ impl Project {
     /// Whether a lookup that is not native could be the user's own or a collection's.
     pub fn may_have_lookup(&self, name: &str) -> bool {
         let beside = self.plugin_roots().into_iter().map(|root| root.join("lookup_plugins"));
-        let mut folders = beside.chain(self.config.paths("DEFAULT_LOOKUP_PLUGIN_PATH"));
+        let mut folders = beside.chain(self.config.paths(settings::DEFAULT_LOOKUP_PLUGIN_PATH));
         split_name(name).is_some_and(|(collection, _)| !collection.starts_with("ansible.builtin"))
             || MOVED_LOOKUPS.lines().any(|moved| moved == name)
-            || folders.any(|folder| self.plugin_file(&folder, builtin_name(name), 2).is_some())
+            || folders.any(|folder| self.plugin_file(&folder, PluginName::shortest(name), 2).is_some())
     }
 
     fn search(&self, name: &str, within: &[Str], redirects: usize) -> Result<Option<Resolved>> {
         if redirects > 16 {
             return Err(Error::parse(format!("The redirects for '{name}' go round in a circle.")));
         }
-        let short = builtin_name(name);
+        let short = PluginName::shortest(name);
         let structural = ["meta", "include_tasks", "include_role", "import_tasks", "import_role"].contains(&short);
         match split_name(name) {
             _ if structural => self.in_ansible(short, redirects),
-            Some(("ansible.builtin", _)) => self.in_ansible(short, redirects),
-            Some(("ansible.legacy", _)) => {
+            Some((PluginName::BUILTIN, _)) => self.in_ansible(short, redirects),
+            Some((PluginName::LEGACY, _)) => {
                 self.own(short).map_or_else(|| self.in_ansible(short, redirects), |own| Ok(Some(own)))
             }
             Some((collection, short)) => match self.collection(collection) {
@@ -136,10 +132,10 @@ impl Project {
             None => {
                 // A collection that we cannot see may still hold the name, but only if nothing else does.
                 let mut unseen = None;
-                for collection in within.iter().map(Str::as_str).chain(["ansible.legacy"]) {
+                for collection in within.iter().map(Str::as_str).chain([PluginName::LEGACY]) {
                     let found = self.search(&format!("{collection}.{name}"), &[], redirects)?;
                     if !collection.starts_with("ansible.builtin")
-                        && collection != "ansible.legacy"
+                        && collection != PluginName::LEGACY
                         && self.collection(collection).is_none()
                     {
                         unseen = unseen.or(found);
@@ -168,13 +164,13 @@ impl Project {
     }
 
     fn own(&self, name: &str) -> Option<Resolved> {
-        let find = |kind: &str, setting: &str| {
+        let find = |kind: &str, setting| {
             let beside = self.plugin_roots().into_iter().map(|root| (root.join(kind), 0));
             let configured = self.config.paths(setting).into_iter().map(|folder| (folder, 2));
             beside.chain(configured).find_map(|(folder, depth)| self.plugin_file(&folder, name, depth))
         };
-        let module = || find("library", "DEFAULT_MODULE_PATH").filter(|_| !WITHOUT_MODULE.contains(&name));
-        let plugin = find("action_plugins", "DEFAULT_ACTION_PLUGIN_PATH");
+        let module = || find("library", settings::DEFAULT_MODULE_PATH).filter(|_| !WITHOUT_MODULE.contains(&name));
+        let plugin = find("action_plugins", settings::DEFAULT_ACTION_PLUGIN_PATH);
         Some(Resolved { name: name.into(), has_plugin: plugin.is_some(), file: Some(plugin.or_else(module)?) })
     }
 

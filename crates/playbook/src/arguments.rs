@@ -1,8 +1,9 @@
 //! Finds a task's action and arguments among the many ways to write them.
 
+use churten_config::PluginName;
 use churten_value::{Error, Level, Map, Notice, Result, Str, Value, nearest, pairs};
 
-use crate::actions::{builtin_name, is_builtin};
+use crate::actions::is_builtin;
 use crate::fields::Fields;
 use crate::task::Rules;
 
@@ -109,7 +110,7 @@ fn from_line(value: &Value, rules: &Rules<'_>) -> Result<(Str, Map)> {
 
 fn split(action: &str, text: &Str) -> Result<Map> {
     let free_form = matches!(
-        builtin_name(action).trim_start_matches("ansible.windows."),
+        PluginName::shortest(action).trim_start_matches("ansible.windows."),
         "command" | "shell" | "raw" | "script" | "win_command" | "win_shell"
     );
     pairs::parse(text, free_form).map_err(|error| error.at(text.origin()).with_kind(churten_value::ErrorKind::Parse))

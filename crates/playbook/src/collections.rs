@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use churten_config::{PluginName, settings};
 use churten_value::{Map, Result, Str, Value};
 
 use crate::fields::as_items;
@@ -9,16 +10,15 @@ use crate::project::Project;
 
 /// Splits `namespace.collection.name` after the collection.
 pub(crate) fn split_name(name: &str) -> Option<(&str, &str)> {
-    let (second_dot, _) = name.match_indices('.').nth(1)?;
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
-    name[..second_dot].split('.').all(is_word).then(|| (&name[..second_dot], &name[second_dot + 1..]))
+    let name = PluginName::parse(name);
+    Some((name.collection?, name.short))
 }
 
 impl Project {
     /// The folders that may hold `ansible_collections`, in the order of search.
     pub fn collection_roots(&self) -> Vec<PathBuf> {
         let beside_playbooks: Vec<_> = self.playbook_folders.lock().iter().map(|dir| dir.join("collections")).collect();
-        let configured = self.config.paths("COLLECTIONS_PATHS").into_iter().map(|root| match root.parent() {
+        let configured = self.config.paths(settings::COLLECTIONS_PATHS).into_iter().map(|root| match root.parent() {
             Some(parent) if root.ends_with("ansible_collections") => parent.to_owned(),
             _ => root,
         });

@@ -1,8 +1,8 @@
 //! A playbook's entries: plays, and imports of other playbooks.
 
+use churten_config::PluginName;
 use churten_value::{Error, Origin, Result, Value};
 
-use crate::actions::builtin_name;
 use crate::block::{Steps, read_steps};
 use crate::fields::{Fields, as_items};
 use crate::keywords::{Holder, Inherited, Keyword};
@@ -65,7 +65,8 @@ pub struct Prompt {
 impl Entry {
     pub(crate) fn parse(value: &Value, rules: &Rules<'_>) -> Result<Self> {
         let mut fields = Fields::new(value, "Play")?;
-        let import = fields.rest().keys().find(|key| builtin_name(&key.to_text()) == "import_playbook").cloned();
+        let import =
+            fields.rest().keys().find(|key| PluginName::shortest(&key.to_text()) == "import_playbook").cloned();
         let Some(key) = import else {
             return Ok(Self::Play(Box::new(Play::read(&mut fields, rules)?)));
         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Error, Map, Notices, Origin, Result, Str, Value};
 use churten_vault::Loader;
 use parking_lot::Mutex;
@@ -139,6 +139,6 @@ impl Project {
     }
 
     fn rules(&self, handler: bool) -> Rules<'_> {
-        Rules { handler, strict: self.config.flag("INVALID_TASK_ATTRIBUTE_FAILED"), notices: &*self.notices }
+        Rules { handler, strict: self.config.flag(settings::INVALID_TASK_ATTRIBUTE_FAILED), notices: &*self.notices }
     }
 }

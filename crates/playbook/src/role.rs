@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use churten_config::settings;
 use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
 
 use crate::block::Steps;
@@ -104,7 +105,7 @@ impl Project {
             return Ok(RoleLocation { name: short, collection: Some(collection), path });
         }
         let mut folders = vec![base.join("roles")];
-        folders.extend(self.config.paths("DEFAULT_ROLES_PATH"));
+        folders.extend(self.config.paths(settings::DEFAULT_ROLES_PATH));
         folders.extend(beside.map(Path::to_owned));
         folders.push(base.to_owned());
         let expanded = path::expand(name);

@@ -1,8 +1,8 @@
 //! One task or handler, as written.
 
+use churten_config::PluginName;
 use churten_value::{Error, Map, Notice, Notices, Origin, Result, Str, Value};
 
-use crate::actions::builtin_name;
 use crate::arguments;
 use crate::fields::{Fields, check_variable_name};
 use crate::keywords::{Holder, Inherited, Keyword};
@@ -89,7 +89,7 @@ impl Task {
     pub(crate) fn parse(value: &Value, rules: &Rules<'_>) -> Result<Self> {
         let mut fields = Fields::new(value, "Task")?;
         let task = Self::read(&mut fields, rules)?;
-        if matches!(builtin_name(&task.action), "include_tasks" | "include_role") {
+        if matches!(PluginName::shortest(&task.action), "include_tasks" | "include_role") {
             let misplaced = value.as_map().into_iter().flat_map(|written| written.keys()).find(|key| {
                 key.as_str().is_some_and(|key| fields.asked().contains(&key) && !INCLUDE_KEYWORDS.contains(&key))
             });

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use churten_config::settings;
 use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Status, Task};
 use churten_value::{Error, Map, Origin, Result, Value, map};
 use churten_vault::secrets::{mask, mask_map, mask_value};
@@ -38,7 +39,7 @@ pub enum Manner {
 impl Python {
     /// The files in the user's folders of callbacks.
     pub fn callback_files(&self) -> Vec<PathBuf> {
-        self.folders.files(&self.config, "callback")
+        self.folders.files(&self.config, "callback", settings::DEFAULT_CALLBACK_PLUGIN_PATH)
     }
 }
 

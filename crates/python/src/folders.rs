@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
 use churten_builtins::Kind;
-use churten_config::Config;
+use churten_config::{Config, Key, settings, types};
 use churten_value::{Error, Result};
 use parking_lot::RwLock;
 
@@ -27,10 +27,15 @@ impl Folders {
     pub fn new(config: &Config) -> Self {
         let folders = Self::default();
         for kind in KINDS {
-            let configured = config.paths(&format!("DEFAULT_{}_PLUGIN_PATH", kind.word().to_uppercase()));
+            let configured = config.paths(match kind {
+                Kind::Filter => settings::DEFAULT_FILTER_PLUGIN_PATH,
+                Kind::Test => settings::DEFAULT_TEST_PLUGIN_PATH,
+                Kind::Lookup => settings::DEFAULT_LOOKUP_PLUGIN_PATH,
+            });
             configured.iter().for_each(|folder| folders.read(kind, folder, 2));
         }
-        let configured = ["DEFAULT_CONNECTION_PLUGIN_PATH", "BECOME_PLUGIN_PATH"].map(|setting| config.paths(setting));
+        let configured = [settings::DEFAULT_CONNECTION_PLUGIN_PATH, settings::BECOME_PLUGIN_PATH]
+            .map(|setting| config.paths(setting));
         configured.iter().flatten().for_each(|folder| folders.read_replacements(folder));
         folders
     }
@@ -87,9 +92,9 @@ impl Folders {
     }
 
     /// The user's plugins of a kind such as `vars`, in the configured folders and those of playbooks and roles.
-    pub fn files(&self, config: &Config, kind: &str) -> Vec<PathBuf> {
+    pub fn files(&self, config: &Config, kind: &str, search_path: Key<types::List>) -> Vec<PathBuf> {
         let entries = |folder: &PathBuf| self.entries(folder);
-        let mut folders = config.paths(&format!("DEFAULT_{}_PLUGIN_PATH", kind.to_uppercase()));
+        let mut folders = config.paths(search_path);
         folders.extend(folders.iter().flat_map(entries).filter(|entry| entry.is_dir()).collect::<Vec<_>>());
         folders.extend(self.all().iter().map(|folder| folder.join(format!("{kind}_plugins"))));
         let is_plugin = |file: &PathBuf| {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 
 pub(crate) struct Interpreter {
     pub path: PathBuf,
@@ -15,7 +15,7 @@ pub(crate) struct Interpreter {
 
 /// In the order in which they are tried.
 pub(crate) fn candidates(config: &Config) -> Vec<Interpreter> {
-    match config.text("CHURTEN_PYTHON").filter(|named| !named.is_empty()) {
+    match config.text(settings::CHURTEN_PYTHON).filter(|named| !named.is_empty()) {
         Some("none") => return Vec::new(),
         Some(named) => {
             let path = if named.contains('/') { None } else { on_path(named).next() };

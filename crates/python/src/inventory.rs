@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
+use churten_config::{PluginName, settings};
 use churten_inventory::{Context, Plugins, Stage};
 use churten_value::{Error, Map, Result, Value, map};
 
@@ -30,14 +31,17 @@ impl Python {
 
     /// The first that is enabled by name or lies in one of the user's folders.
     fn first_vars_plugin(&self) -> Option<String> {
-        let is_native = |name: &str| {
-            matches!(
-                name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy."),
-                "" | "host_group_vars"
+        let is_native = |name: &str| matches!(PluginName::shortest(name), "" | "host_group_vars");
+        let enabled = self.config.list(settings::VARIABLE_PLUGINS_ENABLED).into_iter().find(|name| !is_native(name));
+        enabled.or_else(|| {
+            Some(
+                self.folders
+                    .files(&self.config, "vars", settings::DEFAULT_VARS_PLUGIN_PATH)
+                    .first()?
+                    .display()
+                    .to_string(),
             )
-        };
-        let enabled = self.config.list("VARIABLE_PLUGINS_ENABLED").into_iter().find(|name| !is_native(name));
-        enabled.or_else(|| Some(self.folders.files(&self.config, "vars").first()?.display().to_string()))
+        })
     }
 }
 

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::Sink;
 use churten_value::Result;
 use churten_vault::Loader;
@@ -59,7 +59,7 @@ impl churten_playbook::PluginHost for Python {
     }
 
     fn collection_roots(&self) -> Vec<PathBuf> {
-        let first = self.candidates().first().filter(|_| self.config.flag("COLLECTIONS_SCAN_SYS_PATH"));
+        let first = self.candidates().first().filter(|_| self.config.flag(settings::COLLECTIONS_SCAN_SYS_PATH));
         first.map(|candidate| candidate.package_folders.clone()).unwrap_or_default()
     }
 }

@@ -12,6 +12,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use base64::prelude::*;
+use churten_config::{AnyKey, settings};
 use churten_events::Event;
 use churten_value::{Error, Map, Result, Value, json, map};
 use parking_lot::Mutex;
@@ -28,15 +29,15 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = &sources!("actions" "cache" "callbacks" "core" "inventory" "line" "link" "modules" "parent" "releases" "stand_ins" "templates" "values" "worker");
 
 /// The flags that plugins can see, with the settings that they override.
-const FLAGS: [(&str, &str); 8] = [
-    ("private_key_file", "DEFAULT_PRIVATE_KEY_FILE"),
-    ("remote_user", "DEFAULT_REMOTE_USER"),
-    ("user", "DEFAULT_REMOTE_USER"),
-    ("timeout", "DEFAULT_TIMEOUT"),
-    ("ssh_common_args", "ssh.ssh_common_args"),
-    ("ssh_extra_args", "ssh.ssh_extra_args"),
-    ("become_user", "DEFAULT_BECOME_USER"),
-    ("diff", "DIFF_ALWAYS"),
+const FLAGS: [(&str, AnyKey); 8] = [
+    ("private_key_file", settings::DEFAULT_PRIVATE_KEY_FILE.any()),
+    ("remote_user", settings::DEFAULT_REMOTE_USER.any()),
+    ("user", settings::DEFAULT_REMOTE_USER.any()),
+    ("timeout", settings::DEFAULT_TIMEOUT.any()),
+    ("ssh_common_args", settings::SSH_SSH_COMMON_ARGS.any()),
+    ("ssh_extra_args", settings::SSH_SSH_EXTRA_ARGS.any()),
+    ("become_user", settings::DEFAULT_BECOME_USER.any()),
+    ("diff", settings::DIFF_ALWAYS.any()),
 ];
 
 pub(crate) struct Parent {
@@ -83,7 +84,7 @@ impl Python {
                 Err(reason) => reasons.push(format!("{}: {reason}", candidate.path.display())),
             }
         }
-        let reason = match self.config.text("CHURTEN_PYTHON") {
+        let reason = match self.config.text(settings::CHURTEN_PYTHON) {
             Some("none") => "CHURTEN_PYTHON is 'none'".into(),
             _ if reasons.is_empty() => "no python3 was found".into(),
             _ => reasons.join("; "),
@@ -125,19 +126,19 @@ impl Python {
 
     fn greeting(&self) -> Map {
         let config = &self.config;
-        let is_flag = |setting: &str| matches!(config.source(setting), churten_config::Source::CommandLine);
+        let is_flag = |setting: AnyKey| matches!(config.source(setting), churten_config::Source::CommandLine);
         let mut flags: Map = FLAGS
             .into_iter()
-            .filter(|(_, setting)| is_flag(setting))
+            .filter(|(_, setting)| is_flag(*setting))
             .map(|(flag, setting)| (flag, config.get(setting)))
             .collect();
-        flags.insert("verbosity", config.int("DEFAULT_VERBOSITY").unwrap_or(0));
+        flags.insert("verbosity", config.int(settings::DEFAULT_VERBOSITY).unwrap_or(0));
         let keys =
             self.loader.keyring().keys.iter().map(|key| vec![key.id.clone(), BASE64_STANDARD.encode(&key.password)]);
         map! {
             "sources" => SOURCES.iter().copied().chain([("churten_helper", "")]).collect::<Map>(),
             "flags" => flags,
-            "module_path" => if is_flag("DEFAULT_MODULE_PATH") { config.list("DEFAULT_MODULE_PATH") } else { Vec::new() },
+            "module_path" => if is_flag(settings::DEFAULT_MODULE_PATH.any()) { config.list(settings::DEFAULT_MODULE_PATH) } else { Vec::new() },
             "vault" => keys.collect::<Value>(),
         }
     }

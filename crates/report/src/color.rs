@@ -1,6 +1,6 @@
 //! The colours of the `[colors]` settings, as terminal codes.
 
-use churten_config::Config;
+use churten_config::{Config, Key, settings, types};
 use churten_value::{Error, ErrorKind, Result};
 
 /// What a piece of text is about, which decides its colour.
@@ -22,20 +22,20 @@ pub(crate) enum Tone {
     DiffLines,
 }
 
-const SETTINGS: [(Tone, &str); 13] = [
-    (Tone::Ok, "COLOR_OK"),
-    (Tone::Changed, "COLOR_CHANGED"),
-    (Tone::Skip, "COLOR_SKIP"),
-    (Tone::Included, "COLOR_INCLUDED"),
-    (Tone::Error, "COLOR_ERROR"),
-    (Tone::Unreachable, "COLOR_UNREACHABLE"),
-    (Tone::Warning, "COLOR_WARN"),
-    (Tone::Deprecation, "COLOR_DEPRECATE"),
-    (Tone::Verbose, "COLOR_VERBOSE"),
-    (Tone::Debug, "COLOR_DEBUG"),
-    (Tone::DiffAdd, "COLOR_DIFF_ADD"),
-    (Tone::DiffRemove, "COLOR_DIFF_REMOVE"),
-    (Tone::DiffLines, "COLOR_DIFF_LINES"),
+const SETTINGS: [(Tone, Key<types::Text>); 13] = [
+    (Tone::Ok, settings::COLOR_OK),
+    (Tone::Changed, settings::COLOR_CHANGED),
+    (Tone::Skip, settings::COLOR_SKIP),
+    (Tone::Included, settings::COLOR_INCLUDED),
+    (Tone::Error, settings::COLOR_ERROR),
+    (Tone::Unreachable, settings::COLOR_UNREACHABLE),
+    (Tone::Warning, settings::COLOR_WARN),
+    (Tone::Deprecation, settings::COLOR_DEPRECATE),
+    (Tone::Verbose, settings::COLOR_VERBOSE),
+    (Tone::Debug, settings::COLOR_DEBUG),
+    (Tone::DiffAdd, settings::COLOR_DIFF_ADD),
+    (Tone::DiffRemove, settings::COLOR_DIFF_REMOVE),
+    (Tone::DiffLines, settings::COLOR_DIFF_LINES),
 ];
 
 /// Empty when colour is off.
@@ -44,12 +44,14 @@ pub(crate) struct Palette(Vec<(Tone, String)>);
 
 impl Palette {
     pub fn new(config: &Config, capable_terminal: bool) -> Result<Self> {
-        if !config.flag("ANSIBLE_FORCE_COLOR") && (config.flag("ANSIBLE_NOCOLOR") || !capable_terminal) {
+        if !config.flag(settings::ANSIBLE_FORCE_COLOR) && (config.flag(settings::ANSIBLE_NOCOLOR) || !capable_terminal)
+        {
             return Ok(Self::default());
         }
-        let entry = |(tone, setting): (Tone, &str)| {
+        let entry = |(tone, setting): (Tone, Key<types::Text>)| {
             let name = config.text(setting).unwrap_or("normal");
             let unknown = || {
+                let setting = setting.any().setting.name;
                 Error::new(ErrorKind::Options, format!("The setting {setting} names an unknown colour '{name}'."))
                     .with_help("Colours look like 'red', 'bright blue', 'color208', 'rgb520' or 'gray12'.")
             };

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::Event;
 use churten_value::{Error, Level, Notice, Result};
 use churten_vault::secrets;
@@ -85,8 +85,8 @@ impl Console {
     pub fn configure(&mut self, config: &Config, verbosity: u8) -> Result<()> {
         self.verbosity = verbosity;
         self.palette = Palette::new(config, self.streams.capable)?;
-        self.deprecations = config.flag("DEPRECATION_WARNINGS");
-        self.verbose_stream = if config.flag("VERBOSE_TO_STDERR") { Stream::Err } else { Stream::Out };
+        self.deprecations = config.flag(settings::DEPRECATION_WARNINGS);
+        self.verbose_stream = if config.flag(settings::VERBOSE_TO_STDERR) { Stream::Err } else { Stream::Out };
         match Log::open(config) {
             Ok(log) => self.log = log,
             Err(error) => self.notice(&Notice::warning(error.to_string())),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::Outcome;
 use churten_value::{Map, Value};
 use churten_vault::secrets;
@@ -24,7 +24,7 @@ pub(crate) struct Differ {
 
 impl Differ {
     pub fn new(config: &Config, format: Format) -> Self {
-        Self { format, context: config.int("DIFF_CONTEXT").unwrap_or(3).clamp(0, 1 << 30) as usize }
+        Self { format, context: config.int(settings::DIFF_CONTEXT).unwrap_or(3).clamp(0, 1 << 30) as usize }
     }
 
     /// Both sides are masked whole, since a secret may have several lines.

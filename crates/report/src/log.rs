@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Error, Result};
 
 use crate::color::Tone;
@@ -17,11 +17,13 @@ pub(crate) struct Log {
 
 impl Log {
     pub fn open(config: &Config) -> Result<Option<Self>> {
-        let Some(path) = config.text("DEFAULT_LOG_PATH").filter(|path| !path.is_empty()) else { return Ok(None) };
+        let Some(path) = config.text(settings::DEFAULT_LOG_PATH).filter(|path| !path.is_empty()) else {
+            return Ok(None);
+        };
         let file = File::options().append(true).create(true).open(path);
         let file = file.map_err(|error| Error::failed(format!("The log file '{path}' is not writeable: {error}.")))?;
         let user = ["LOGNAME", "USER"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default();
-        let verbosity = config.int("LOG_VERBOSITY").and_then(|level| level.try_into().ok()).unwrap_or(0);
+        let verbosity = config.int(settings::LOG_VERBOSITY).and_then(|level| level.try_into().ok()).unwrap_or(0);
         Ok(Some(Self { file, author: format!("p={} u={user} n=ansible", std::process::id()), verbosity }))
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Event, Sink};
 use churten_value::{Error, Notice, Notices, Result};
 use parking_lot::Mutex;
@@ -91,7 +91,7 @@ impl Report {
     /// Starts the callbacks. Files of record are created now, so that a bad path stops a run before its first task.
     pub fn begin_run(self: &Arc<Self>, config: &Config, options: &Options) -> Result<()> {
         self.with(|state| {
-            let mut name = config.text("DEFAULT_STDOUT_CALLBACK").unwrap_or_default().to_owned();
+            let mut name = config.text(settings::DEFAULT_STDOUT_CALLBACK).unwrap_or_default().to_owned();
             state.lent = options.foreign.contains(&name);
             if state.lent {
                 name.clear();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Outcome, Task};
 use churten_value::{Map, Str, Value, json, yaml};
 use churten_vault::secrets;
@@ -134,11 +134,11 @@ pub(crate) struct Format {
 impl Format {
     pub fn new(config: &Config, verbosity: u8, columns: usize) -> Self {
         Self {
-            yaml: config.text("default.result_format") == Some("yaml"),
+            yaml: config.text(settings::DEFAULT_RESULT_FORMAT) == Some("yaml"),
             sections: false,
-            pretty: config.get("default.pretty_results").to_flag(),
-            indentation: config.int("default.result_indentation").unwrap_or(4).clamp(0, 64) as usize,
-            yaml_width: match config.text("default.result_yaml_line_width") {
+            pretty: config.get(settings::DEFAULT_PRETTY_RESULTS).to_flag(),
+            indentation: config.int(settings::DEFAULT_RESULT_INDENTATION).unwrap_or(4).clamp(0, 64) as usize,
+            yaml_width: match config.text(settings::DEFAULT_RESULT_YAML_LINE_WIDTH) {
                 Some("no-break") => -1,
                 Some("terminal-width") => columns.try_into().unwrap_or(-1),
                 _ => 80,

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use churten_config::Source;
+use churten_config::{Source, settings};
 use churten_jinja::undefined;
 use churten_value::regex::{self, Flags, Regex};
 use churten_value::{Error, Result, Str, Value};
@@ -65,26 +65,27 @@ pub(super) fn config(query: Query<'_>) -> Result<Vec<Value>> {
         return Err(Error::failed(format!("on_missing must be error, warn or skip, not '{on_missing}'.")));
     }
     // Ansible and its plugins have settings that mean nothing here.
-    let is_unknown = |term: &&Str| !config.has(&format!("{prefix}{term}")) && !term.starts_with("CHURTEN_");
+    let is_unknown =
+        |term: &&Str| settings::named(&format!("{prefix}{term}")).is_none() && !term.starts_with("CHURTEN_");
     if let Some(term) = query.texts()?.iter().find(is_unknown) {
         return Err(Error::declined(format!("The setting '{prefix}{term}'")));
     }
     let mut values = Vec::new();
     for term in query.texts()? {
         let name = format!("{prefix}{term}");
-        if !config.has(&name) {
+        let Some(key) = settings::named(&name) else {
             match &*on_missing {
                 "error" => return Err(Error::failed(format!("No config definition exists for '{name}'."))),
                 "warn" => query.templar.warn(format!("Skipping {term}: there is no such setting.")),
                 _ => {}
             }
             continue;
-        }
+        };
         let mut found = None;
-        for variable in churten_config::variables(&name) {
+        for variable in key.setting.vars {
             found = query.templar.variable(variable)?.map(|value| (value, format!("var: {variable}"))).or(found);
         }
-        let (value, origin) = found.unwrap_or_else(|| (config.get(&name), origin(config.source(&name))));
+        let (value, origin) = found.unwrap_or_else(|| (config.get(key), origin(config.source(key))));
         values.push(if options.flag_or("show_origin", false)? { vec![value, origin.into()].into() } else { value });
     }
     Ok(values)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use churten_config::Config;
+use churten_config::{Config, Key, settings};
 use churten_value::{Value, path};
 use clap::{ArgAction, Args};
 
@@ -120,10 +120,14 @@ pub struct Connection {
     pub become_password_file: Option<String>,
 }
 
-/// Overrides each of the settings, if the flag was given.
-pub(super) fn set(config: &mut Config, names: &[&str], given: Option<impl Into<Value>>) {
+/// Overrides a setting, if the flag was given.
+pub(super) fn set<T: Copy>(config: &mut Config, key: Key<T>, given: Option<impl Into<Value>>) {
+    set_each(config, &[key], given);
+}
+
+fn set_each<T: Copy>(config: &mut Config, keys: &[Key<T>], given: Option<impl Into<Value>>) {
     if let Some(value) = given.map(Into::into) {
-        names.iter().for_each(|name| config.set(name, value.clone()));
+        keys.iter().for_each(|key| config.set(*key, value.clone()));
     }
 }
 
@@ -138,36 +142,49 @@ fn file(given: &Option<String>) -> Option<Value> {
 
 impl Keys {
     pub fn apply(&self, config: &mut Config) {
-        let usual = config.int("DEFAULT_VERBOSITY").unwrap_or(0);
-        set(config, &["DEFAULT_VERBOSITY"], (self.verbosity > 0).then(|| usual.saturating_add(self.verbosity.into())));
-        set(config, &["DEFAULT_ASK_VAULT_PASS"], self.ask_vault_password.then_some(true));
+        let usual = config.int(settings::DEFAULT_VERBOSITY).unwrap_or(0);
+        set(
+            config,
+            settings::DEFAULT_VERBOSITY,
+            (self.verbosity > 0).then(|| usual.saturating_add(self.verbosity.into())),
+        );
+        set(config, settings::DEFAULT_ASK_VAULT_PASS, self.ask_vault_password.then_some(true));
     }
 }
 
 impl Sources {
     pub fn apply(&self, config: &mut Config) {
         self.keys.apply(config);
-        set(config, &["DEFAULT_HOST_LIST"], Some(self.inventory.clone()).filter(|sources| !sources.is_empty()));
+        set(config, settings::DEFAULT_HOST_LIST, Some(self.inventory.clone()).filter(|sources| !sources.is_empty()));
     }
 }
 
 impl Connection {
     pub fn apply(&self, config: &mut Config) {
-        set(config, &["DEFAULT_TRANSPORT"], self.kind.clone());
-        set(config, &["DEFAULT_REMOTE_USER", "ssh.remote_user"], self.user.clone());
-        set(config, &["DEFAULT_PRIVATE_KEY_FILE", "ssh.private_key_file"], file(&self.private_key));
-        set(config, &["DEFAULT_TIMEOUT", "ssh.timeout"], self.timeout.map(i64::from));
-        set(config, &["ssh.ssh_common_args"], self.ssh_common_args.clone());
-        set(config, &["ssh.ssh_extra_args"], self.ssh_extra_args.clone());
-        set(config, &["ssh.sftp_extra_args"], self.sftp_extra_args.clone());
-        set(config, &["ssh.scp_extra_args"], self.scp_extra_args.clone());
-        set(config, &["DEFAULT_ASK_PASS"], self.ask_pass.then_some(true));
-        set(config, &["CONNECTION_PASSWORD_FILE"], file(&self.connection_password_file));
-        set(config, &["DEFAULT_BECOME"], self.escalate.then_some(true));
-        set(config, &["DEFAULT_BECOME_METHOD"], self.become_method.clone());
-        let users = ["DEFAULT_BECOME_USER", "sudo.become_user", "su.become_user", "doas.become_user"];
-        set(config, &users, self.become_user.clone());
-        set(config, &["DEFAULT_BECOME_ASK_PASS"], self.ask_become_pass.then_some(true));
-        set(config, &["BECOME_PASSWORD_FILE"], file(&self.become_password_file));
+        set(config, settings::DEFAULT_TRANSPORT, self.kind.clone());
+        set_each(config, &[settings::DEFAULT_REMOTE_USER, settings::SSH_REMOTE_USER], self.user.clone());
+        set_each(
+            config,
+            &[settings::DEFAULT_PRIVATE_KEY_FILE, settings::SSH_PRIVATE_KEY_FILE],
+            file(&self.private_key),
+        );
+        set_each(config, &[settings::DEFAULT_TIMEOUT, settings::SSH_TIMEOUT], self.timeout.map(i64::from));
+        set(config, settings::SSH_SSH_COMMON_ARGS, self.ssh_common_args.clone());
+        set(config, settings::SSH_SSH_EXTRA_ARGS, self.ssh_extra_args.clone());
+        set(config, settings::SSH_SFTP_EXTRA_ARGS, self.sftp_extra_args.clone());
+        set(config, settings::SSH_SCP_EXTRA_ARGS, self.scp_extra_args.clone());
+        set(config, settings::DEFAULT_ASK_PASS, self.ask_pass.then_some(true));
+        set(config, settings::CONNECTION_PASSWORD_FILE, file(&self.connection_password_file));
+        set(config, settings::DEFAULT_BECOME, self.escalate.then_some(true));
+        set(config, settings::DEFAULT_BECOME_METHOD, self.become_method.clone());
+        let users = [
+            settings::DEFAULT_BECOME_USER,
+            settings::SUDO_BECOME_USER,
+            settings::SU_BECOME_USER,
+            settings::DOAS_BECOME_USER,
+        ];
+        set_each(config, &users, self.become_user.clone());
+        set(config, settings::DEFAULT_BECOME_ASK_PASS, self.ask_become_pass.then_some(true));
+        set(config, settings::BECOME_PASSWORD_FILE, file(&self.become_password_file));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use clap::Args;
 
 use super::groups::{Sources, located, set};
@@ -56,7 +56,7 @@ pub struct Inventory {
 impl Inventory {
     pub fn apply(&self, config: &mut Config) {
         self.sources.apply(config);
-        set(config, &["INVENTORY_EXPORT"], self.export.then_some(true));
-        set(config, &["PLAYBOOK_DIR"], self.playbook_dir.as_deref().map(located).as_deref());
+        set(config, settings::INVENTORY_EXPORT, self.export.then_some(true));
+        set(config, settings::PLAYBOOK_DIR, self.playbook_dir.as_deref().map(located).as_deref());
     }
 }

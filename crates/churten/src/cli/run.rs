@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Map, Value, map};
 use clap::{Args, value_parser};
 
@@ -161,68 +161,71 @@ impl Playbook {
 
     pub fn apply(&self, config: &mut Config) {
         self.running.apply(config);
-        set(config, &["DEFAULT_FORCE_HANDLERS"], self.force_handlers.then_some(true));
-        for (setting, given) in [("TAGS_RUN", &self.tags), ("TAGS_SKIP", &self.skip_tags)] {
+        set(config, settings::DEFAULT_FORCE_HANDLERS, self.force_handlers.then_some(true));
+        for (setting, given) in [(settings::TAGS_RUN, &self.tags), (settings::TAGS_SKIP, &self.skip_tags)] {
             let mut tags = config.list(setting);
             for tag in given.iter().flat_map(|tags| tags.split(',')).map(str::trim) {
                 if !tags.iter().any(|known| known == tag) {
                     tags.push(tag.into());
                 }
             }
-            set(config, &[setting], (!given.is_empty()).then_some(tags));
+            set(config, setting, (!given.is_empty()).then_some(tags));
         }
-        let has_tags = !(config.list("TAGS_RUN").is_empty() && config.list("TAGS_SKIP").is_empty());
-        set(config, &["TAGS_RUN"], (self.list_tags && !has_tags).then(|| vec!["never", "all"]));
+        let has_tags = !(config.list(settings::TAGS_RUN).is_empty() && config.list(settings::TAGS_SKIP).is_empty());
+        set(config, settings::TAGS_RUN, (self.list_tags && !has_tags).then(|| vec!["never", "all"]));
     }
 }
 
 impl Adhoc {
     pub fn apply(&self, config: &mut Config) {
         self.running.apply(config);
-        set(config, &["DEFAULT_MODULE_NAME"], self.module_name.clone());
-        set(config, &["DEFAULT_MODULE_ARGS"], self.module_args.clone());
-        set(config, &["DEFAULT_POLL_INTERVAL"], self.poll.map(i64::from));
-        set(config, &["TASK_TIMEOUT"], self.task_timeout.map(i64::from));
-        set(config, &["PLAYBOOK_DIR"], self.playbook_dir.as_deref().map(located).as_deref());
-        let with_callbacks = config.flag("DEFAULT_LOAD_CALLBACK_PLUGINS");
-        let keeps_output = with_callbacks && config.text("DEFAULT_STDOUT_CALLBACK") != Some("default");
+        set(config, settings::DEFAULT_MODULE_NAME, self.module_name.clone());
+        set(config, settings::DEFAULT_MODULE_ARGS, self.module_args.clone());
+        set(config, settings::DEFAULT_POLL_INTERVAL, self.poll.map(i64::from));
+        set(config, settings::TASK_TIMEOUT, self.task_timeout.map(i64::from));
+        set(config, settings::PLAYBOOK_DIR, self.playbook_dir.as_deref().map(located).as_deref());
+        let with_callbacks = config.flag(settings::DEFAULT_LOAD_CALLBACK_PLUGINS);
+        let keeps_output = with_callbacks && config.text(settings::DEFAULT_STDOUT_CALLBACK) != Some("default");
         let output = if self.one_line { Some("oneline") } else { (!keeps_output).then_some("minimal") };
-        set(config, &["DEFAULT_STDOUT_CALLBACK"], output);
-        let mut added = if with_callbacks { config.list("CALLBACKS_ENABLED") } else { Vec::new() };
+        set(config, settings::DEFAULT_STDOUT_CALLBACK, output);
+        let mut added = if with_callbacks { config.list(settings::CALLBACKS_ENABLED) } else { Vec::new() };
         added.extend(self.tree.is_some().then(|| "tree".into()));
-        config.set("CALLBACKS_ENABLED", added.into());
-        set(config, &["tree.directory"], self.tree.as_deref().map(located).as_deref());
+        config.set(settings::CALLBACKS_ENABLED, added.into());
+        set(config, settings::TREE_DIRECTORY, self.tree.as_deref().map(located).as_deref());
     }
 }
 
 impl Running {
     /// The flags under the names that Python plugins know them by.
     pub fn for_plugins(&self, config: &Config, playbooks: &[PathBuf]) -> Map {
-        let tags = Some(config.list("TAGS_RUN")).filter(|tags| !tags.is_empty()).unwrap_or_else(|| vec!["all".into()]);
+        let tags =
+            Some(config.list(settings::TAGS_RUN)).filter(|tags| !tags.is_empty()).unwrap_or_else(|| vec!["all".into()]);
         map! {
             "args" => playbooks.iter().map(PathBuf::as_path).collect::<Value>(),
             "check" => self.check,
-            "diff" => config.flag("DIFF_ALWAYS"),
-            "forks" => config.get("DEFAULT_FORKS"),
-            "inventory" => config.list("DEFAULT_HOST_LIST"),
+            "diff" => config.flag(settings::DIFF_ALWAYS),
+            "forks" => config.get(settings::DEFAULT_FORKS),
+            "inventory" => config.list(settings::DEFAULT_HOST_LIST),
             "subset" => self.sources.limit.clone(),
             "tags" => tags,
-            "skip_tags" => config.list("TAGS_SKIP"),
-            "remote_user" => config.get("DEFAULT_REMOTE_USER"),
-            "connection" => config.get("DEFAULT_TRANSPORT"),
+            "skip_tags" => config.list(settings::TAGS_SKIP),
+            "remote_user" => config.get(settings::DEFAULT_REMOTE_USER),
+            "connection" => config.get(settings::DEFAULT_TRANSPORT),
         }
     }
 
     fn apply(&self, config: &mut Config) {
         self.sources.apply(config);
         self.connection.apply(config);
-        set(config, &["DIFF_ALWAYS"], self.diff.then_some(true));
-        set(config, &["DEFAULT_FORKS"], self.forks.map(i64::from));
+        set(config, settings::DIFF_ALWAYS, self.diff.then_some(true));
+        set(config, settings::DEFAULT_FORKS, self.forks.map(i64::from));
         if !self.module_path.is_empty() {
             let given = self.module_path.iter().rev().flat_map(|folders| folders.split(':'));
-            let folders =
-                given.filter(|folder| !folder.is_empty()).map(located).chain(config.paths("DEFAULT_MODULE_PATH"));
-            config.set("DEFAULT_MODULE_PATH", folders.map(|folder| Value::from(folder.as_path())).collect());
+            let folders = given
+                .filter(|folder| !folder.is_empty())
+                .map(located)
+                .chain(config.paths(settings::DEFAULT_MODULE_PATH));
+            config.set(settings::DEFAULT_MODULE_PATH, folders.map(|folder| Value::from(folder.as_path())).collect());
         }
     }
 }

@@ -1,9 +1,9 @@
-//! `churten check`: shows what the engine's survey of some playbooks finds.
+//! `churten check`: shows what the engine's checked of some playbooks finds.
 
 use std::fmt::Write;
 use std::sync::Arc;
 
-use churten_engine::{Concern, Finding, Options, Playbook, Survey, Usage};
+use churten_engine::{CheckReport, Concern, Finding, Options, Playbook, Usage};
 use churten_events::{Event, Sink};
 use churten_report::Report;
 use churten_value::{Level, Result, Value, map};
@@ -59,22 +59,22 @@ pub fn run(arguments: &cli::Check, report: &Arc<Report>) -> Result<u8> {
             Err(error) => errors.push(Finding::of_error(Concern::Error, &error)),
         }
     }
-    let mut survey = churten_engine::survey(&run, &playbooks);
+    let mut checked = churten_engine::check(&run, &playbooks);
     run.close();
-    survey.findings.extend(errors.into_iter().chain(warnings.0.lock().drain(..)));
-    survey.findings.sort_by_cached_key(|finding| {
+    checked.findings.extend(errors.into_iter().chain(warnings.0.lock().drain(..)));
+    checked.findings.sort_by_cached_key(|finding| {
         (finding.concern, finding.origin.as_ref().map(|origin| (origin.file.clone(), origin.line)))
     });
-    let can_run = survey.findings.iter().all(|finding| finding.concern > Concern::Unsupported);
+    let can_run = checked.findings.iter().all(|finding| finding.concern > Concern::Unsupported);
     if arguments.json {
-        print_json(report, as_json(&survey, can_run))?;
+        print_json(report, as_json(&checked, can_run))?;
     } else {
-        report.print(&as_text(&survey, can_run, is_verbose));
+        report.print(&as_text(&checked, can_run, is_verbose));
     }
     Ok(u8::from(!can_run))
 }
 
-fn as_json(survey: &Survey, can_run: bool) -> churten_value::Map {
+fn as_json(checked: &CheckReport, can_run: bool) -> churten_value::Map {
     let usage = |usage: &Usage| -> Value {
         let places = |places: Vec<_>| places.into_iter().map(origin_as_json).collect::<Value>();
         usage.iter().map(|((kind, name), at)| map! { "kind" => *kind, "name" => name.as_str(), "origins" => places(at.iter().map(Option::as_ref).collect()) }).collect()
@@ -89,17 +89,17 @@ fn as_json(survey: &Survey, can_run: bool) -> churten_value::Map {
     };
     map! {
         "supported" => can_run,
-        "native" => usage(&survey.native),
-        "python" => usage(&survey.python),
-        "findings" => survey.findings.iter().map(finding).collect::<Value>(),
+        "native" => usage(&checked.native),
+        "python" => usage(&checked.python),
+        "findings" => checked.findings.iter().map(finding).collect::<Value>(),
     }
 }
 
-fn as_text(survey: &Survey, can_run: bool, is_verbose: bool) -> String {
+fn as_text(checked: &CheckReport, can_run: bool, is_verbose: bool) -> String {
     let mut text =
-        usage_as_text("Runs natively", &survey.native) + &usage_as_text("Runs through Python", &survey.python);
+        usage_as_text("Runs natively", &checked.native) + &usage_as_text("Runs through Python", &checked.python);
     for (concern, _, heading) in CONCERNS {
-        let mut rest: Vec<&Finding> = survey.findings.iter().filter(|finding| finding.concern == concern).collect();
+        let mut rest: Vec<&Finding> = checked.findings.iter().filter(|finding| finding.concern == concern).collect();
         if !rest.is_empty() {
             let _ = writeln!(text, "{heading}");
         }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use churten_config::settings;
 use churten_engine::{Definition, Explanation, Options, Playbook, Setting};
 use churten_report::Report;
 use churten_value::{Error, ErrorKind, Map, Origin, Result, Value, json, map};
@@ -30,7 +31,7 @@ pub fn run(arguments: &cli::Explain, report: &Arc<Report>) -> Result<u8> {
     let each =
         arguments.sources.extra_vars.chunks(1).map(|given| extra_vars::read(given, &session.config, &session.loader));
     let extra = each.collect::<Result<Vec<_>>>()?;
-    let base = session.config.text("PLAYBOOK_DIR").map_or_else(|| PathBuf::from("."), PathBuf::from);
+    let base = session.config.text(settings::PLAYBOOK_DIR).map_or_else(|| PathBuf::from("."), PathBuf::from);
     let run = crate::run::start(session, Options::default())?;
     let playbook =
         arguments.playbook.as_ref().map(|name| Playbook::load(&run, &Playbook::locate(&run, name)?)).transpose();

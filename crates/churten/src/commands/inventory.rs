@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
+use churten_config::settings;
 use churten_inventory::{Entity, FactCache, GroupView, overlay};
 use churten_value::{Error, ErrorKind, Identity, Map, Result, Str, Value, check_depth, check_items, json, map, yaml};
 use churten_vault::secrets;
@@ -59,8 +60,8 @@ pub fn show(session: &Session, arguments: &cli::Inventory) -> Result<u8> {
         } else {
             Format::Json
         },
-        export: session.config.flag("INVENTORY_EXPORT"),
-        playbook_dir: session.config.text("PLAYBOOK_DIR").map(PathBuf::from),
+        export: session.config.flag(settings::INVENTORY_EXPORT),
+        playbook_dir: session.config.text(settings::PLAYBOOK_DIR).map(PathBuf::from),
         facts: session.inventory.fact_cache()?,
         groups_seen: HashSet::new(),
         hosts_seen: HashSet::new(),
@@ -136,7 +137,7 @@ impl Listing<'_> {
         }
         let mut layers = inventory.layers(host, Some(self.playbook_dir.as_deref().unwrap_or(".".as_ref())))?;
         unshare(&mut layers);
-        if let Some(facts) = self.facts.as_ref().filter(|_| config.flag("INJECT_FACTS_AS_VARS")) {
+        if let Some(facts) = self.facts.as_ref().filter(|_| config.flag(settings::INJECT_FACTS_AS_VARS)) {
             layers.extend(facts.get(host)?);
         }
         layers.push(extra_vars.clone());

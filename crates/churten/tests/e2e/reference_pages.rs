@@ -25,7 +25,7 @@ fn every_setting_of_the_reference_is_known_by_all_its_names() {
     for mut row in listed("settings.tsv") {
         // The host's own name is the default here, not a variable.
         row[3] = row[3].replace("inventory_hostname ", "");
-        let ours = settings().find(|setting| setting.name == row[0]);
+        let ours = settings::all().find(|setting| setting.name == row[0]);
         let ours = ours
             .map(|setting| [setting.name.into(), setting.ini.join(" "), setting.env.join(" "), setting.vars.join(" ")]);
         if ours.as_ref().is_none_or(|ours| ours[..] != row) {
@@ -41,7 +41,7 @@ fn code(names: &[&str]) -> String {
 
 fn table(heading: &str, last: &str, cell: impl Fn(&Setting) -> Option<String>) -> String {
     let mut rows = Vec::new();
-    for setting in settings().filter(|setting| setting.ini.len() + setting.env.len() + setting.vars.len() > 0) {
+    for setting in settings::all().filter(|setting| setting.ini.len() + setting.env.len() + setting.vars.len() > 0) {
         let Some(cell) = cell(setting) else { continue };
         // A plugin often repeats one of Ansible's own settings, with more names.
         let covers = |other: &Setting| {
@@ -50,7 +50,7 @@ fn table(heading: &str, last: &str, cell: impl Fn(&Setting) -> Option<String>) -
                 && parts.iter().all(|(more, fewer)| fewer.iter().all(|name| more.contains(name)))
                 && parts.iter().any(|(more, fewer)| more != fewer)
         };
-        if !settings().any(covers) {
+        if !settings::all().any(covers) {
             rows.push((
                 setting.ini.is_empty(),
                 format!("| {} | {} | {} | {cell} |\n", code(setting.ini), code(setting.env), code(setting.vars)),

@@ -7,48 +7,47 @@ use churten_protocol::{Attachment, Content};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Value, literal};
 
-use super::{Plan, complaint, copy, given, request, switch};
-use crate::task::Call;
+use super::context::{ActionContext, argument_error};
+use super::host_plan::HostPlan;
+use super::request::plan_request;
+use super::source_files;
 
-pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
-    let (Some(source), Some(_)) = (given(call, "src"), given(call, "dest")) else {
-        return Err(complaint("src and dest are required"));
+pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
+    let (Some(source), Some(_)) = (context.argument("src"), context.argument("dest")) else {
+        return Err(argument_error("src and dest are required"));
     };
-    if switch(call, "remote_src", true)? {
-        return request(call, "assemble", call.args.clone(), Vec::new());
+    if context.flag_argument("remote_src", true)? {
+        return plan_request(context, "assemble", context.args().clone(), Vec::new());
     }
-    let folder = copy::find(call, "files", &source.to_text())?;
+    let folder = source_files::find(context, "files", &source.to_text())?;
     if !folder.is_dir() {
-        return Err(complaint(format!("Source ({}) is not a directory", folder.display())));
+        return Err(argument_error(format!("Source ({}) is not a directory", folder.display())));
     }
     let mut paths = fragments_in(&folder)
         .map_err(|error| Error::failed(format!("Could not read {}: {error}", folder.display())))?;
     paths.sort();
-    let setting = |name| given(call, name).map(Value::to_string).unwrap_or_default();
+    let setting = |name| context.argument(name).map(Value::to_string).unwrap_or_default();
     let (wanted, delimiter) = (Regex::new(&setting("regexp"), Flags::default())?, setting("delimiter"));
     // Here, unlike on the host, Ansible ends a delimiter with a newline even if it has one.
     let delimiter =
         if delimiter.is_empty() { delimiter } else { literal::unescape(&delimiter).unwrap_or(delimiter) + "\n" };
-    let (hides, decrypts) = (switch(call, "ignore_hidden", false)?, switch(call, "decrypt", true)?);
+    let (hides, decrypts) = (context.flag_argument("ignore_hidden", false)?, context.flag_argument("decrypt", true)?);
     let (mut content, mut between) = (Vec::new(), String::new());
     for path in paths {
-        let name = copy::base_name(&path);
+        let name = source_files::base_name(&path);
         if !wanted.is_match(&name)? || hides && name.starts_with('.') {
             continue;
         }
         let unreadable = |error| Error::failed(format!("Could not read {}: {error}", path.display()));
-        let is_vaulted = decrypts && call.run().loader.is_encrypted(&path);
+        let is_vaulted = decrypts && context.run().loader.is_encrypted(&path);
         let fragment: Vec<u8> =
-            if is_vaulted { call.run().loader.read(&path)? } else { std::fs::read(&path).map_err(unreadable)? };
+            if is_vaulted { context.run().loader.read(&path)? } else { std::fs::read(&path).map_err(unreadable)? };
         content.extend(between.bytes().chain(fragment.iter().copied()));
         between = format!("{}{delimiter}", if fragment.ends_with(b"\n") { "" } else { "\n" });
     }
-    let mut args = call.args.clone();
-    ["src", "remote_src", "regexp", "delimiter", "ignore_hidden", "decrypt"]
-        .into_iter()
-        .for_each(|name| drop(args.remove(name)));
-    request(
-        call,
+    let args = context.args_without(&["src", "remote_src", "regexp", "delimiter", "ignore_hidden", "decrypt"]);
+    plan_request(
+        context,
         "copy",
         args,
         vec![Attachment { name: String::new(), mode: 0o600, content: Content::Bytes(content.into()) }],

@@ -9,37 +9,45 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use churten_value::{Error, Result, Value, map, path};
 use sha1::Digest;
 
-use super::{check_names, complaint, given, hand_over, switch};
-use crate::task::{Call, Verdict};
+use super::context::{ActionContext, argument_error};
+use super::host_plan::ActionError;
+use super::request::{foreground_request, send};
+use crate::connection::HostConnection;
+use crate::result::ActionResult;
 
 /// What one reply can carry.
 const LARGEST: i64 = 180 << 20;
 
 /// Comes before the choice between this action and Ansible's, which would write wherever `src` leads, and to which a
 /// host can force the task.
-pub(super) fn confine(call: &Call<'_>) -> Result<()> {
-    match (given(call, "src").and_then(Value::as_str), given(call, "dest").and_then(Value::as_str)) {
-        (Some(source), Some(dest)) if !call.check_mode => destination(call, source, dest).map(drop),
+pub(super) fn confine(context: &ActionContext<'_>) -> Result<()> {
+    match (context.argument("src").and_then(Value::as_str), context.argument("dest").and_then(Value::as_str)) {
+        (Some(source), Some(dest)) if !context.rendered.check_mode => destination(context, source, dest).map(drop),
         _ => Ok(()),
     }
 }
 
-pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
-    if call.check_mode {
-        return Ok(Verdict::of(
+pub(super) fn fetch(context: &ActionContext<'_>, connection: &HostConnection<'_>) -> Result<ActionResult, ActionError> {
+    if context.rendered.check_mode {
+        return Ok(ActionResult::of(
             map! { "changed" => false, "skipped" => true, "msg" => "check mode not (yet) supported for this module" },
         ));
     }
-    check_names(call, &["dest", "fail_on_missing", "flat", "src", "validate_checksum", "validate_md5"])?;
+    context.check_argument_names(&["dest", "fail_on_missing", "flat", "src", "validate_checksum", "validate_md5"])?;
     let (Some(source), Some(dest)) =
-        (given(call, "src").and_then(Value::as_str), given(call, "dest").and_then(Value::as_str))
+        (context.argument("src").and_then(Value::as_str), context.argument("dest").and_then(Value::as_str))
     else {
-        return Err(complaint("src and dest are required, and must be strings"));
+        return Err(argument_error("src and dest are required, and must be strings").into());
     };
-    let looked = call.ask(call.request(
-        "stat",
-        map! { "path" => source, "follow" => true, "get_mime" => false, "get_attributes" => false },
-    )?)?;
+    let looked = send(
+        context,
+        connection,
+        foreground_request(
+            context,
+            "stat",
+            map! { "path" => source, "follow" => true, "get_mime" => false, "get_attributes" => false },
+        )?,
+    )?;
     let stat = looked.data.get("stat").and_then(Value::as_map).cloned();
     let obstacle = match &stat {
         None if looked.data.is_set("unreachable") => return Ok(looked),
@@ -49,28 +57,28 @@ pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
         Some(stat) => (!stat.is_set("readable")).then_some("the remote file is not readable"),
     };
     if let Some(message) = obstacle {
-        let fails = switch(call, "fail_on_missing", true)?;
+        let fails = context.flag_argument("fail_on_missing", true)?;
         return Ok(if fails {
-            Verdict::failure(message)
+            ActionResult::failure(message)
         } else {
-            Verdict::of(map! { "changed" => false, "file" => source, "msg" => message })
+            ActionResult::of(map! { "changed" => false, "file" => source, "msg" => message })
         });
     }
     let stat = stat.unwrap_or_default();
     if stat.get("size").and_then(Value::as_i64).is_some_and(|size| size > LARGEST) {
-        return hand_over(call, &format!("Fetching more than {} MiB is not covered natively", LARGEST >> 20));
+        return Err(ActionError::Declined(format!("Fetching more than {} MiB is not covered natively", LARGEST >> 20)));
     }
     let source = with_home(source, stat.get_str("path").unwrap_or(source));
-    let dest = destination(call, source, dest)?;
+    let dest = destination(context, source, dest)?;
     let describe = |bytes: &[u8]| {
         let (sha1, md5) = (format!("{:x}", sha1::Sha1::digest(bytes)), format!("{:x}", md5::Md5::digest(bytes)));
         map! { "changed" => false, "file" => source, "dest" => dest.as_path(), "checksum" => sha1, "md5sum" => md5 }
     };
     let old = fs::read(&dest).ok().map(|bytes| describe(&bytes));
     if let Some(old) = old.clone().filter(|old| old.get("checksum") == stat.get("checksum")) {
-        return Ok(Verdict::of(old));
+        return Ok(ActionResult::of(old));
     }
-    let read = call.ask(call.request("slurp", map! { "src" => source })?)?;
+    let read = send(context, connection, foreground_request(context, "slurp", map! { "src" => source })?)?;
     let Some(content) = read.data.get_str("content") else { return Ok(read) };
     let bytes = BASE64_STANDARD
         .decode(content)
@@ -83,7 +91,7 @@ pub(super) fn fetch(call: &Call<'_>) -> Result<Verdict> {
             &map! { "changed" => true, "remote_checksum" => result.get("checksum"), "remote_md5sum" => Value::None },
         );
     }
-    Ok(Verdict::of(result))
+    Ok(ActionResult::of(result))
 }
 
 /// The host has a say in where a home is, and in no other part of the name.
@@ -115,18 +123,19 @@ fn save(dest: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// A source's name may come from the host, so it never leads out of that host's folder. Nor does a host's name, which
 /// may be a path, lead out of `dest`.
-fn destination(call: &Call<'_>, source: &str, dest: &str) -> Result<PathBuf> {
-    let (base, host) = (call.job.stage.base.join(path::expand_user(dest)), call.job.host.name.as_str());
-    let (folder, below) = match switch(call, "flat", false)? {
+fn destination(context: &ActionContext<'_>, source: &str, dest: &str) -> Result<PathBuf> {
+    let base = context.host_task.play.playbook_dir.join(path::expand_user(dest));
+    let host = context.host_task.host.name.as_str();
+    let (folder, below) = match context.flag_argument("flat", false)? {
         false if host.split('/').any(|part| part == "..") => {
-            return Err(complaint(format!(
+            return Err(argument_error(format!(
                 "Detected directory traversal: the host's name '{host}' leads out of '{dest}'"
             )));
         }
         false => (base.join(host.trim_start_matches('/')), Path::new(source.trim_start_matches('/'))),
         true if dest.ends_with('/') => (base, Path::new(source.rsplit('/').next().unwrap_or(source))),
         true if base.is_dir() => {
-            return Err(complaint(
+            return Err(argument_error(
                 "dest is an existing directory, use a trailing slash if you want to fetch src into that directory",
             ));
         }
@@ -136,7 +145,7 @@ fn destination(call: &Call<'_>, source: &str, dest: &str) -> Result<PathBuf> {
     if file.starts_with(path::normalize(&folder)) {
         Ok(file)
     } else {
-        Err(complaint(format!("Detected directory traversal: '{source}' leads out of '{}'", folder.display())))
+        Err(argument_error(format!("Detected directory traversal: '{source}' leads out of '{}'", folder.display())))
     }
 }
 

@@ -4,22 +4,22 @@ use std::time::{Duration, Instant};
 
 use churten_value::{Notice, Result, Value, map};
 
-use super::{check_names, given, integer, switch};
-use crate::task::{Call, Verdict};
+use super::context::ActionContext;
+use crate::result::ActionResult;
 
-pub(super) fn pause(call: &Call<'_>) -> Result<Verdict> {
-    check_names(call, &["echo", "minutes", "prompt", "seconds"])?;
-    let (seconds, unit, scale) = match (integer(call, "minutes")?, integer(call, "seconds")?) {
-        (Some(_), Some(_)) => return Ok(Verdict::refusal("parameters are mutually exclusive: minutes|seconds")),
+pub(super) fn pause(context: &ActionContext<'_>) -> Result<ActionResult> {
+    context.check_argument_names(&["echo", "minutes", "prompt", "seconds"])?;
+    let (seconds, unit, scale) = match (context.integer_argument("minutes")?, context.integer_argument("seconds")?) {
+        (Some(_), Some(_)) => return Ok(ActionResult::refusal("parameters are mutually exclusive: minutes|seconds")),
         (_, Some(seconds)) => (Some(seconds), "seconds", 1.0),
         (minutes, None) => (minutes.map(|minutes| minutes.saturating_mul(60)), "minutes", 60.0),
     };
-    let (run, echo) = (call.run(), switch(call, "echo", true)?);
+    let (run, echo) = (context.run(), context.flag_argument("echo", true)?);
     let hidden = if echo { "" } else { " (output is hidden)" };
-    let question = given(call, "prompt").map(Value::to_string).filter(|prompt| !prompt.is_empty());
-    let prompt = |question: &str| format!("[{}]\n{question}{hidden}:", call.job.shown.name.trim());
+    let question = context.argument("prompt").map(Value::to_string).filter(|prompt| !prompt.is_empty());
+    let prompt = |question: &str| format!("[{}]\n{question}{hidden}:", context.host_task.shown.name.trim());
     let now = || jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S%.6f").to_string();
-    let (start, clock, limit) = (now(), Instant::now(), (call.timeout > 0).then(|| Duration::from_secs(call.timeout)));
+    let (start, clock, limit) = (now(), Instant::now(), context.rendered.timeout);
     let mut answer = String::new();
     if let Some(seconds) = seconds.map(|seconds| seconds.max(1).unsigned_abs()) {
         run.say(0, || format!("Pausing for {seconds} seconds{hidden}"));
@@ -33,14 +33,14 @@ pub(super) fn pause(call: &Call<'_>) -> Result<Verdict> {
         run.notice(Notice::warning("Not waiting for response to prompt as stdin is not interactive"));
     }
     if limit.is_some_and(|limit| clock.elapsed() >= limit) {
-        return Ok(Verdict::timed_out(call.timeout, call.job.task));
+        return Ok(ActionResult::timed_out(context.rendered.timeout));
     }
     if !echo {
         churten_vault::secrets::register(&answer);
     }
     let spent = Value::from((clock.elapsed().as_secs_f64() / scale * 100.0).round() / 100.0);
-    Ok(Verdict::of(map! {
-        "rc" => 0, "stderr" => "", "stdout" => format!("Paused for {spent} {unit}"), "start" => start, "stop" => now(),
+    Ok(ActionResult::of(map! {
+        "rc" => 0, "stderr" => "", "stdout" => format!("Paused for {spent} {unit}"), "start" => start, "reachable" => now(),
         "delta" => clock.elapsed().as_secs(), "echo" => echo, "user_input" => answer,
     }))
 }

@@ -1,32 +1,35 @@
 //! `raw`: one command through the login shell, with no agent.
 
-use std::time::Duration;
-
 use churten_protocol::Reply;
 use churten_value::{Notice, Result, Value, map};
 
-use super::{check_names, given};
-use crate::task::{Call, Verdict};
+use super::context::ActionContext;
+use super::host_plan::ActionError;
+use super::request::result_of_reply;
+use crate::connection::HostConnection;
+use crate::result::ActionResult;
 
-pub(super) fn raw(call: &Call<'_>) -> Result<Verdict> {
-    check_names(call, &["_raw_params", "executable"])?;
-    if call.job.task.place.environment.iter().any(Value::is_truthy) {
-        call.run().notice(Notice::warning("raw module does not support the environment keyword"));
+pub(super) fn raw(context: &ActionContext<'_>, connection: &HostConnection<'_>) -> Result<ActionResult, ActionError> {
+    context.check_argument_names(&["_raw_params", "executable"])?;
+    if context.task().context.environment.iter().any(Value::is_truthy) {
+        context.run().notice(Notice::warning("raw module does not support the environment keyword"));
     }
-    if call.check_mode {
-        return Ok(Verdict::of(map! { "skipped" => true, "msg" => "Task `raw` did not execute due to check_mode" }));
+    if context.rendered.check_mode {
+        return Ok(ActionResult::of(
+            map! { "skipped" => true, "msg" => "Task `raw` did not execute due to check_mode" },
+        ));
     }
-    let Some(command) = given(call, "_raw_params") else { return Ok(Verdict::refusal("raw needs a command.")) };
-    let (route, executable) = (call.route()?, given(call, "executable").map(Value::to_string));
-    let timeout = (call.timeout > 0).then(|| Duration::from_secs(call.timeout));
-    call.run().sink.flush();
+    let Some(command) = context.argument("_raw_params") else {
+        return Ok(ActionResult::refusal("raw needs a command."));
+    };
+    let executable = context.argument("executable").map(Value::to_string);
     let mut reply =
-        call.run().links.raw(&route.target, route.become_.as_ref(), &command.to_text(), executable.as_deref(), timeout);
+        connection.run_raw(connection.spec()?, &command.to_text(), executable.as_deref(), context.rendered.timeout);
     if let Ok(Reply::Done(result)) = &mut reply {
         result.insert("changed", true);
         if result.is_set("rc") {
             result.update(&map! { "failed" => true, "msg" => "non-zero return code" });
         }
     }
-    call.answer(reply)
+    result_of_reply(context, reply)
 }

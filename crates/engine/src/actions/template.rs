@@ -4,28 +4,35 @@ use churten_builtins::FileOptions;
 use churten_protocol::{Attachment, Content};
 use churten_value::{Error, Map, Result, Value};
 
-use super::{Plan, copy, given, request};
-use crate::task::Call;
+use super::context::{ActionContext, argument_error};
+use super::host_plan::HostPlan;
+use super::request::plan_request;
+use super::source_files;
 
 /// Whether an argument is used up here, and is none of `copy`'s.
 fn is_own(name: &str) -> bool {
     matches!(name, "src" | "remote_src" | "output_encoding") || FileOptions::is_syntax(name)
 }
 
-pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
-    if given(call, "state").is_some() {
-        return Err(super::complaint("'state' cannot be specified on a template"));
+pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
+    if context.argument("state").is_some() {
+        return Err(argument_error("'state' cannot be specified on a template"));
     }
-    let (Some(source), Some(_)) = (given(call, "src"), given(call, "dest")) else {
-        return Err(super::complaint("src and dest are required"));
+    let (Some(source), Some(_)) = (context.argument("src"), context.argument("dest")) else {
+        return Err(argument_error("src and dest are required"));
     };
-    let path = copy::find(call, "templates", &source.to_text())?;
-    let text = call.templar.render_file(&path, &FileOptions::from_args(&call.args)?)?;
-    let encoding = given(call, "output_encoding").map(Value::to_string).unwrap_or_default();
+    let path = source_files::find(context, "templates", &source.to_text())?;
+    let text = context.templar().render_file(&path, &FileOptions::from_args(context.args())?)?;
+    let encoding = context.argument("output_encoding").map(Value::to_string).unwrap_or_default();
     let content = Content::Bytes(encode(text, &encoding)?.into());
-    let mut args: Map = call.args.iter().filter(|(name, _)| !name.as_str().is_some_and(is_own)).collect();
+    let mut args: Map = context.args().iter().filter(|(name, _)| !name.as_str().is_some_and(is_own)).collect();
     args.insert("_diff_header", path.as_path());
-    request(call, "copy", args, vec![Attachment { name: copy::base_name(&path), mode: copy::mode_of(&path)?, content }])
+    plan_request(
+        context,
+        "copy",
+        args,
+        vec![Attachment { name: source_files::base_name(&path), mode: source_files::mode_of(&path)?, content }],
+    )
 }
 
 fn encode(text: String, encoding: &str) -> Result<Vec<u8>> {

@@ -2,31 +2,36 @@
 
 use churten_value::{Result, path};
 
-use super::{Plan, complaint, copy, given, request, switch};
-use crate::task::Call;
+use super::context::{ActionContext, argument_error};
+use super::host_plan::HostPlan;
+use super::request::plan_request;
+use super::source_files;
 
-pub(super) fn plan(call: &Call<'_>) -> Result<Plan> {
-    if call.args.contains_key("copy") && call.args.contains_key("remote_src") {
-        return Err(complaint("parameters are mutually exclusive: ('copy', 'remote_src')"));
+pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
+    if context.args().contains_key("copy") && context.args().contains_key("remote_src") {
+        return Err(argument_error("parameters are mutually exclusive: ('copy', 'remote_src')"));
     }
-    let (Some(source), Some(_)) = (given(call, "src").map(|source| source.to_text()), given(call, "dest")) else {
-        return Err(complaint("src (or content) and dest are required"));
+    let (Some(source), Some(_)) = (context.argument("src").map(|source| source.to_text()), context.argument("dest"))
+    else {
+        return Err(argument_error("src (or content) and dest are required"));
     };
-    let is_remote = switch(call, "remote_src", !switch(call, "copy", true)?)?;
-    let (mut args, mut attachments) = (call.args.clone(), Vec::new());
-    ["copy", "decrypt"].into_iter().for_each(|name| drop(args.remove(name)));
+    let is_remote = context.flag_argument("remote_src", !context.flag_argument("copy", true)?)?;
+    let mut args = context.args_without(&["copy", "decrypt"]);
+    let mut attachments = Vec::new();
     args.insert("remote_src", is_remote);
     if !is_remote {
         let found = if source.contains("://") {
-            Err(complaint("Unsupported option, an URI src is only supported when remote_src is True"))
+            Err(argument_error("Unsupported option, an URI src is only supported when remote_src is True"))
         } else {
-            copy::find(call, "files", &path::expand_user(&source))
+            source_files::find(context, "files", &path::expand_user(&source))
         };
         match found {
-            Ok(path) => attachments.push(copy::file(call, &path, switch(call, "decrypt", true)?)?),
-            Err(error) if given(call, "creates").is_some() => drop(args.insert("_missing", error.to_string())),
+            Ok(path) => {
+                attachments.push(source_files::attach(context, &path, context.flag_argument("decrypt", true)?)?)
+            }
+            Err(error) if context.argument("creates").is_some() => drop(args.insert("_missing", error.to_string())),
             Err(error) => return Err(error),
         }
     }
-    request(call, "unarchive", args, attachments)
+    plan_request(context, "unarchive", args, attachments)
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Error, ErrorKind, Map, Result, Value, json, map, path};
 use sha2::{Digest, Sha256};
 
@@ -27,16 +27,16 @@ pub(super) struct Files {
 impl Files {
     pub fn open(config: &Config) -> Result<Self> {
         let unset = || Error::new(ErrorKind::Options, "The jsonfile cache needs a folder in fact_caching_connection.");
-        let folder = PathBuf::from(config.text("jsonfile._uri").ok_or_else(unset)?);
+        let folder = PathBuf::from(config.text(settings::JSONFILE_URI).ok_or_else(unset)?);
         fs::create_dir_all(&folder).map_err(|error| failure("create", &folder, &error))?;
-        let prefix = config.text("jsonfile._prefix").unwrap_or_default().to_owned();
+        let prefix = config.text(settings::JSONFILE_PREFIX).unwrap_or_default().to_owned();
         let files = entries(&folder)?;
         let names = files.iter().filter_map(|file| file.file_name()?.to_str()).filter(|name| !name.starts_with('.'));
         let keys: Vec<&str> = names.filter_map(|name| name.strip_prefix(&prefix)).collect();
         let is_newer = keys.is_empty() || keys.iter().any(|key| key.starts_with(WRAPPED_PREFIX));
-        let seconds = config.int("jsonfile._timeout").filter(|seconds| *seconds != 0);
+        let seconds = config.int(settings::JSONFILE_TIMEOUT).filter(|seconds| *seconds != 0);
         let lifetime = seconds.map(|seconds| Duration::from_secs(seconds.try_into().unwrap_or(0)));
-        Ok(Self { wrapped: is_newer && config.flag("jsonfile.persist_metadata"), folder, prefix, lifetime })
+        Ok(Self { wrapped: is_newer && config.flag(settings::JSONFILE_PERSIST_METADATA), folder, prefix, lifetime })
     }
 
     /// Facts that cannot be brought up to date must not be used.

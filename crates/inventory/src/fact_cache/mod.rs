@@ -4,9 +4,9 @@ mod files;
 
 use std::sync::Arc;
 
+use churten_config::{PluginName, settings};
 use churten_value::{Error, ErrorKind, Map, Result};
 
-use crate::source::builtin_name;
 use crate::{Context, Plugins};
 
 pub struct FactCache(Store);
@@ -18,8 +18,8 @@ enum Store {
 
 impl FactCache {
     pub(crate) fn open(context: &Context) -> Result<Option<Self>> {
-        let name = context.config.text("CACHE_PLUGIN").unwrap_or_default();
-        let opened = match (builtin_name(name), &context.plugins) {
+        let name = context.config.text(settings::CACHE_PLUGIN).unwrap_or_default();
+        let opened = match (PluginName::shortest(name), &context.plugins) {
             ("memory" | "", _) => return Ok(None),
             ("jsonfile", _) => {
                 let files = files::Files::open(&context.config)?;

@@ -5,6 +5,7 @@ mod removal;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
+use churten_config::settings;
 use churten_value::{Error, Level, Map, Notice, Result, Str, Value, literal, map};
 use indexmap::map::MutableKeys;
 use indexmap::{IndexMap, IndexSet};
@@ -123,7 +124,7 @@ impl Graph {
         if valid == name {
             return valid;
         }
-        let (outcome, name) = match self.context.config.text("TRANSFORM_INVALID_GROUP_CHARS") {
+        let (outcome, name) = match self.context.config.text(settings::TRANSFORM_INVALID_GROUP_CHARS) {
             Some("ignore") => return name.to_owned(),
             Some("silently") => return valid,
             Some("always") => ("and automatically replaced", valid),
@@ -301,7 +302,9 @@ fn assign(context: &Context, vars: &mut Map, replaced: &mut Vec<Map>, name: &Val
         context.notices.notice(Notice::new(Level::Deprecation, message).at(name.origin()));
     }
     let value = match (vars.get(name), value) {
-        (Some(Value::Map(old)), Value::Map(new)) if context.config.text("DEFAULT_HASH_BEHAVIOUR") == Some("merge") => {
+        (Some(Value::Map(old)), Value::Map(new))
+            if context.config.text(settings::DEFAULT_HASH_BEHAVIOUR) == Some("merge") =>
+        {
             overlay(&context.config, old, new).into()
         }
         _ => value.clone(),

@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
+use churten_config::{PluginName, settings};
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
-use super::builtin_name;
 use crate::graph::{ALL, Graph, HostId, valid_group_name};
 use crate::inventory::group_names;
 use crate::variables::Folders;
@@ -24,7 +24,8 @@ struct Constructor<'a> {
 pub(super) fn read(graph: &mut Graph, file: &Path, source_folders: &[PathBuf]) -> Result<()> {
     let context = &graph.context.clone();
     let content = context.loader.load(file)?;
-    let options = content.as_map().filter(|options| options.get_str("plugin").map(builtin_name) == Some("constructed"));
+    let options =
+        content.as_map().filter(|options| options.get_str("plugin").map(PluginName::shortest) == Some("constructed"));
     let options = options.ok_or_else(|| Error::parse("The file does not say `plugin: constructed`."))?;
     for (key, wanted) in [("compose", "dict"), ("groups", "dict"), ("keyed_groups", "list")] {
         if let Some(value) = options.get(key).filter(|value| !value.is_none() && value.type_name() != wanted) {
@@ -121,7 +122,7 @@ impl Constructor<'_> {
     fn evaluate(&self, expression: &Value, variables: &Map) -> Result<Value> {
         let config = &self.context.config;
         let expression = expression.as_text().ok_or_else(|| Error::parse("An expression must be a string."))?;
-        if flag(self.options, "use_extra_vars").unwrap_or_else(|| config.flag("constructed.use_extra_vars")) {
+        if flag(self.options, "use_extra_vars").unwrap_or_else(|| config.flag(settings::CONSTRUCTED_USE_EXTRA_VARS)) {
             return self.evaluator.evaluate(expression, &overlay(config, variables, &self.context.extra_vars));
         }
         self.evaluator.evaluate(expression, variables)

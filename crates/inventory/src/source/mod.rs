@@ -10,6 +10,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use churten_config::{PluginName, settings};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, ErrorKind, Result, Str, Value, map, path};
 
@@ -29,9 +30,9 @@ pub(crate) fn read_all(sources: &[Str], context: Context) -> Result<Graph> {
         reader.graph.settle();
         let folders: Vec<_> = sources.iter().filter_map(|source| folder_of(source)).collect();
         crate::vars_plugins::at_start(&mut reader.graph, &folders)?;
-    } else if config.flag("INVENTORY_UNPARSED_IS_FAILED") {
+    } else if config.flag(settings::INVENTORY_UNPARSED_IS_FAILED) {
         return Err(Error::failed("No inventory was parsed, please check your configuration and options."));
-    } else if config.flag("INVENTORY_UNPARSED_WARNING") {
+    } else if config.flag(settings::INVENTORY_UNPARSED_WARNING) {
         reader.graph.context.warn("No inventory was parsed, only implicit localhost is available", None);
     }
     Ok(reader.graph)
@@ -48,10 +49,6 @@ pub(crate) fn folder_of(source: &str) -> Option<PathBuf> {
 
 fn is_host_list(source: &str) -> bool {
     source.contains(',') && !Path::new(source).exists()
-}
-
-pub(crate) fn builtin_name(plugin: &str) -> &str {
-    plugin.strip_prefix("ansible.builtin.").or_else(|| plugin.strip_prefix("ansible.legacy.")).unwrap_or(plugin)
 }
 
 /// A folder's entries, sorted by name.
@@ -87,7 +84,7 @@ impl Reader {
         } else {
             let folder = folder_of(source);
             self.graph.provenance = map! { "inventory_file" => source, "inventory_dir" => folder.as_deref() };
-            for plugin in config.list("INVENTORY_ENABLED") {
+            for plugin in config.list(settings::INVENTORY_ENABLED) {
                 match self.offer(&plugin, source) {
                     Ok(false) => {}
                     Ok(true) => {
@@ -107,7 +104,7 @@ impl Reader {
             let message = format!("Failed to parse inventory with '{plugin}' plugin: {error}{help}");
             self.graph.context.warn(message, error.chain().find_map(Error::origin));
         }
-        if config.flag("INVENTORY_ANY_UNPARSED_IS_FAILED") {
+        if config.flag(settings::INVENTORY_ANY_UNPARSED_IS_FAILED) {
             return Err(Error::failed(format!("Completely failed to parse inventory source {source}")));
         }
         self.graph.context.warn(format!("Unable to parse {source} as an inventory source"), None);
@@ -116,14 +113,14 @@ impl Reader {
 
     fn is_ignored(&self, name: &str) -> Result<bool> {
         let words = |setting| self.graph.context.config.list(setting).into_iter().filter(|word| !word.is_empty());
-        for pattern in words("INVENTORY_IGNORE_PATTERNS") {
+        for pattern in words(settings::INVENTORY_IGNORE_PATTERNS) {
             if Regex::new(&pattern, Flags::default())?.is_match(name)? {
                 return Ok(true);
             }
         }
         Ok(name.starts_with('.')
             || matches!(name, "group_vars" | "host_vars" | "vars_plugins")
-            || words("INVENTORY_IGNORE_EXTS").any(|ending| name.ends_with(&ending)))
+            || words(settings::INVENTORY_IGNORE_EXTS).any(|ending| name.ends_with(&ending)))
     }
 
     /// Whether the plugin took the source.
@@ -133,20 +130,22 @@ impl Reader {
         let mode = fs::metadata(file).ok().map(|status| status.permissions().mode());
         let extension = file.extension().map(|extension| format!(".{}", extension.to_string_lossy()));
         let is_yaml = |setting| extension.as_ref().is_none_or(|extension| config.list(setting).contains(extension));
-        match (builtin_name(plugin), mode, extension.as_deref()) {
+        match (PluginName::shortest(plugin), mode, extension.as_deref()) {
             ("host_list", None, _) if source.contains(',') => read_host_list(graph, source, false)?,
             ("advanced_host_list", None, _) if source.contains(',') => read_host_list(graph, source, true)?,
             ("script", Some(mode), _) if mode & 0o111 != 0 => script::read(graph, file)?,
-            ("yaml", Some(_), _) if is_yaml("yaml.yaml_extensions") => tree::read_yaml(graph, file)?,
+            ("yaml", Some(_), _) if is_yaml(settings::YAML_YAML_EXTENSIONS) => tree::read_yaml(graph, file)?,
             ("toml", Some(_), Some(".toml")) => tree::read_toml(graph, file)?,
             ("ini", Some(_), other) if other != Some(".toml") => ini::read(graph, file)?,
-            ("constructed", Some(_), other) if other == Some(".config") || is_yaml("YAML_FILENAME_EXTENSIONS") => {
+            ("constructed", Some(_), other)
+                if other == Some(".config") || is_yaml(settings::YAML_FILENAME_EXTENSIONS) =>
+            {
                 constructed::read(graph, file, &self.folders)?;
             }
             ("auto", Some(_), Some(".yml" | ".yaml")) => {
                 let content = graph.context.loader.load(file).ok();
                 return match content.as_ref().and_then(|content| content.as_map()?.get_str("plugin")) {
-                    Some(named) if builtin_name(named) != "auto" => match self.offer(named, source)? {
+                    Some(named) if PluginName::shortest(named) != "auto" => match self.offer(named, source)? {
                         true => Ok(true),
                         false => Err(Error::parse(format!(
                             "The plugin '{named}' declined the file. Many take only a name with a certain ending."

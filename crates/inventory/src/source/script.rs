@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use churten_config::settings;
 use churten_value::{Error, Level, Map, Notice, Origin, Result, Value, json, map, path};
 use indexmap::IndexSet;
 
@@ -39,7 +40,7 @@ fn run(context: &Context, file: &Path, arguments: &[&str]) -> Result<Map> {
     let Value::Map(result) = context.loader.adopt(&value, true, &origin) else {
         return Err(fail(format!("Inventory script result is a {}, not a mapping.", value.type_name())));
     };
-    if let Some(said) = said.filter(|_| context.config.flag("script.always_show_stderr")) {
+    if let Some(said) = said.filter(|_| context.config.flag(settings::SCRIPT_ALWAYS_SHOW_STDERR)) {
         context.warn(said, None);
     }
     Ok(result)

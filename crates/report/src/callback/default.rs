@@ -1,6 +1,6 @@
 //! Ansible's usual output: a banner for each play and task, a line for each host and item, and the recap.
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Status, Tally, Task};
 use churten_value::{Map, Str, Value};
 use churten_vault::secrets;
@@ -32,20 +32,19 @@ pub(crate) struct Standard {
 
 impl Standard {
     pub fn new(config: &Config, format: Format, dry_run: bool) -> Self {
-        let option = |name: &str| config.flag(&format!("default.{name}"));
         Self {
             format,
             differ: Differ::new(config, format),
-            show_ok: option("display_ok_hosts"),
-            show_skipped: option("display_skipped_hosts"),
-            show_included: option("display_included_hosts"),
-            show_starts: option("show_per_host_start"),
-            show_arguments: config.flag("DISPLAY_ARGS_TO_STDOUT"),
-            show_failed_path: option("show_task_path_on_failure"),
-            show_custom_stats: option("show_custom_stats"),
-            mark_check_mode: option("check_mode_markers"),
+            show_ok: config.flag(settings::DEFAULT_DISPLAY_OK_HOSTS),
+            show_skipped: config.flag(settings::DEFAULT_DISPLAY_SKIPPED_HOSTS),
+            show_included: config.flag(settings::DEFAULT_DISPLAY_INCLUDED_HOSTS),
+            show_starts: config.flag(settings::DEFAULT_SHOW_PER_HOST_START),
+            show_arguments: config.flag(settings::DISPLAY_ARGS_TO_STDOUT),
+            show_failed_path: config.flag(settings::DEFAULT_SHOW_TASK_PATH_ON_FAILURE),
+            show_custom_stats: config.flag(settings::DEFAULT_SHOW_CUSTOM_STATS),
+            mark_check_mode: config.flag(settings::DEFAULT_CHECK_MODE_MARKERS),
             dry_run,
-            failures: if option("display_failed_stderr") { Stream::Err } else { Stream::Out },
+            failures: if config.flag(settings::DEFAULT_DISPLAY_FAILED_STDERR) { Stream::Err } else { Stream::Out },
             lockstep: true,
             announced: None,
         }

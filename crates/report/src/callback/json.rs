@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Event, Outcome, Status, Tally, Task};
 use churten_value::{Map, Str, Value, json, map};
 use churten_vault::secrets;
@@ -54,8 +54,11 @@ pub(crate) fn identifier(high: u64, low: u64) -> String {
 impl Document {
     pub fn new(config: &Config) -> Self {
         Self {
-            indent: config.int("json.json_indent").filter(|width| *width > 0).map(|width| width.min(64) as usize),
-            show_custom_stats: config.flag("json.show_custom_stats"),
+            indent: config
+                .int(settings::JSON_JSON_INDENT)
+                .filter(|width| *width > 0)
+                .map(|width| width.min(64) as usize),
+            show_custom_stats: config.flag(settings::JSON_SHOW_CUSTOM_STATS),
             plays: Vec::new(),
             lockstep: true,
             labels: results::Labels::default(),

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::Instant;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Event, Outcome, Status, Task};
 use churten_value::{Notice, path};
 
@@ -52,7 +52,7 @@ impl Junit {
     }
 
     fn title(&self, task: &Task) -> String {
-        if task.no_log || task.args.is_empty() || self.config.flag("junit.hide_task_arguments") {
+        if task.no_log || task.args.is_empty() || self.config.flag(settings::JUNIT_HIDE_TASK_ARGUMENTS) {
             return task.name.trim().to_owned();
         }
         format!("{} {}", task.name.trim(), results::task_arguments(task))
@@ -60,15 +60,17 @@ impl Junit {
 
     fn class(&self, task: &Task) -> String {
         let Some(origin) = &task.origin else { return String::new() };
-        let mut file = match self.config.text("junit.task_relative_path").filter(|base| !base.is_empty()) {
+        let mut file = match self.config.text(settings::JUNIT_TASK_RELATIVE_PATH).filter(|base| !base.is_empty()) {
             Some(base) => relative(&origin.file, &path::absolute(Path::new(base))),
             None => origin.file.to_path_buf(),
         };
-        if let Some(prefix) = self.config.text("junit.replace_out_of_tree_path").filter(|_| file.starts_with("..")) {
+        if let Some(prefix) =
+            self.config.text(settings::JUNIT_REPLACE_OUT_OF_TREE_PATH).filter(|_| file.starts_with(".."))
+        {
             file = format!("{prefix}{}", file.file_name().unwrap_or_default().display()).into();
         }
         let file = file.to_string_lossy();
-        let bare = file.strip_suffix(".yml").filter(|_| self.config.flag("junit.task_class"));
+        let bare = file.strip_suffix(".yml").filter(|_| self.config.flag(settings::JUNIT_TASK_CLASS));
         bare.map_or_else(|| format!("{file}:{}", origin.line), String::from)
     }
 
@@ -80,8 +82,8 @@ impl Junit {
         let faulty = match outcome.status {
             Status::Skipped => return Verdict::Skipped { reason: text("skip_reason").unwrap_or("skipped".into()) },
             _ if broke && !outcome.ignored => true,
-            _ if broke && self.config.flag("junit.fail_on_ignore") => true,
-            _ => result.is_set("changed") && self.config.flag("junit.fail_on_change"),
+            _ if broke && self.config.flag(settings::JUNIT_FAIL_ON_IGNORE) => true,
+            _ => result.is_set("changed") && self.config.flag(settings::JUNIT_FAIL_ON_CHANGE),
         };
         let output = Format::plain(0).result(&result, Some(0), outcome.always_shown);
         if (faulty && title.contains("EXPECTED FAILURE")) || faulty == title.contains("TOGGLE RESULT") {
@@ -94,8 +96,8 @@ impl Junit {
 
     fn add(&mut self, task: &Task, host: &str, verdict: Verdict) {
         let title = self.title(task);
-        let prefixed = title.starts_with(self.config.text("junit.test_case_prefix").unwrap_or_default());
-        let left_out = results::gathers_facts(task) && !self.config.flag("junit.include_setup_tasks_in_report");
+        let prefixed = title.starts_with(self.config.text(settings::JUNIT_TEST_CASE_PREFIX).unwrap_or_default());
+        let left_out = results::gathers_facts(task) && !self.config.flag(settings::JUNIT_INCLUDE_SETUP_TASKS_IN_REPORT);
         if (prefixed || matches!(verdict, Verdict::Fault { .. })) && !left_out {
             let seconds = self.started.get(&task.id).map_or(0.0, |start| start.elapsed().as_secs_f64());
             let name = format!("[{host}] {}: {title}", self.play);
@@ -126,7 +128,7 @@ impl Junit {
     }
 
     fn write(&self, console: &mut Console) {
-        let folder = PathBuf::from(self.config.text("junit.output_dir").unwrap_or_default());
+        let folder = PathBuf::from(self.config.text(settings::JUNIT_OUTPUT_DIR).unwrap_or_default());
         let file = folder.join(format!("{}-{}.xml", self.playbook, jiff::Timestamp::now().strftime("%s.%6f")));
         if let Err(error) = fs::create_dir_all(&folder).and_then(|()| fs::write(&file, self.document())) {
             console.notice(&Notice::warning(format!("Could not write {}: {error}.", file.display())));

@@ -7,7 +7,7 @@ mod minimal;
 mod timing;
 mod tree;
 
-use churten_config::Config;
+use churten_config::{Config, PluginName, settings};
 use churten_events::{Event, Outcome};
 use churten_value::{Error, Notice, Result};
 
@@ -48,8 +48,7 @@ pub const ADDED_CALLBACKS: &[(&str, &str)] = &[
 ];
 
 fn short_name(name: &str) -> &str {
-    let collections = ["ansible.builtin.", "ansible.legacy.", "ansible.posix.", "community.general."];
-    collections.into_iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
+    PluginName::parse(name).short_within(&["ansible.posix", "community.general"]).unwrap_or(name)
 }
 
 pub fn is_native_callback(name: &str) -> bool {
@@ -90,7 +89,8 @@ pub(crate) fn for_output(
 
 fn is_python_callback(name: &str, config: &Config) -> bool {
     const MOVED_TO_COLLECTIONS: [&str; 6] = ["counter_enabled", "dense", "diy", "selective", "skippy", "unixy"];
-    let mut folders = config.paths("DEFAULT_CALLBACK_PLUGIN_PATH").into_iter().chain(["callback_plugins".into()]);
+    let mut folders =
+        config.paths(settings::DEFAULT_CALLBACK_PLUGIN_PATH).into_iter().chain(["callback_plugins".into()]);
     name.contains('.')
         || MOVED_TO_COLLECTIONS.contains(&name)
         || folders.any(|folder| folder.join(format!("{name}.py")).exists())
@@ -99,7 +99,7 @@ fn is_python_callback(name: &str, config: &Config) -> bool {
 /// The callbacks that `callbacks_enabled` names.
 pub(crate) fn added(config: &Config, options: &Options, console: &mut Console) -> Result<Vec<Box<dyn Callback>>> {
     let mut callbacks: Vec<Box<dyn Callback>> = Vec::new();
-    let enabled = config.list("CALLBACKS_ENABLED");
+    let enabled = config.list(settings::CALLBACKS_ENABLED);
     let enabled: indexmap::IndexSet<&str> =
         enabled.iter().filter(|name| !options.foreign.contains(name)).map(|name| short_name(name)).collect();
     for name in enabled.into_iter().filter(|name| !name.is_empty()) {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use churten_config::Config;
+use churten_config::{Config, Key, settings, types};
 use churten_events::{Event, Task};
 use churten_value::{Error, ErrorKind, Result};
 use indexmap::IndexMap;
@@ -63,16 +63,21 @@ struct Entry {
 
 impl Profile {
     pub fn new(config: &Config, unit: Unit) -> Result<Self> {
-        let option = |name: &str| config.text(&format!("profile_tasks.{name}")).unwrap_or_default();
-        let invalid =
-            |name| Error::new(ErrorKind::Options, format!("Invalid {name} '{}' for profile_tasks.", option(name)));
-        let limit = match option("output_limit") {
-            "all" => usize::MAX,
-            count => count.parse().map_err(|_| invalid("output_limit").with_help("It takes a number, or 'all'."))?,
+        let option = |key| config.text(key).unwrap_or_default();
+        let invalid = |key: Key<types::Text>| {
+            Error::new(ErrorKind::Options, format!("Invalid {} '{}'.", key.any().setting.name, option(key)))
         };
-        let clock = option("datetime_format").replace("iso8601", "%Y-%m-%dT%H:%M:%S.%f").replace("%f", "%6f");
+        let limit = match option(settings::PROFILE_TASKS_OUTPUT_LIMIT) {
+            "all" => usize::MAX,
+            count => count
+                .parse()
+                .map_err(|_| invalid(settings::PROFILE_TASKS_OUTPUT_LIMIT).with_help("It takes a number, or 'all'."))?,
+        };
+        let clock = option(settings::PROFILE_TASKS_DATETIME_FORMAT)
+            .replace("iso8601", "%Y-%m-%dT%H:%M:%S.%f")
+            .replace("%f", "%6f");
         strtime::format(&clock, &ZonedDateTime::now())
-            .map_err(|error| invalid("datetime_format").with_help(error.to_string()))?;
+            .map_err(|error| invalid(settings::PROFILE_TASKS_DATETIME_FORMAT).with_help(error.to_string()))?;
         Ok(Self {
             unit,
             start: Instant::now(),
@@ -80,8 +85,8 @@ impl Profile {
             current: None,
             spent: IndexMap::new(),
             limit: if unit == Unit::Task { limit } else { usize::MAX },
-            order: option("sort_order").into(),
-            summary_only: config.flag("profile_tasks.summary_only"),
+            order: option(settings::PROFILE_TASKS_SORT_ORDER).into(),
+            summary_only: config.flag(settings::PROFILE_TASKS_SUMMARY_ONLY),
             clock,
         })
     }

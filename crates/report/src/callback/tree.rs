@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::{Event, Status};
 use churten_value::Notice;
 
@@ -15,7 +15,7 @@ pub(crate) struct Tree(PathBuf);
 
 impl Tree {
     pub fn new(config: &Config) -> Self {
-        Self(config.text("tree.directory").unwrap_or_default().into())
+        Self(config.text(settings::TREE_DIRECTORY).unwrap_or_default().into())
     }
 }
 

@@ -10,7 +10,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_events::Event;
 use churten_value::{Error, Map, Notice, Result, map};
 use jiff::Timestamp;
@@ -57,7 +57,7 @@ impl Runner {
         let flag = |name| variable(name).is_some_and(|text| text.eq_ignore_ascii_case("true"));
         Ok(Self {
             folder,
-            describer: Describer::new(is_adhoc(), config.flag("DISPLAY_ARGS_TO_STDOUT")),
+            describer: Describer::new(is_adhoc(), config.flag(settings::DISPLAY_ARGS_TO_STDOUT)),
             job: ["JOB_ID", "AD_HOC_COMMAND_ID", "PROJECT_UPDATE_ID"].into_iter().filter_map(number).collect(),
             omits_data: flag("RUNNER_OMIT_EVENTS"),
             only_failures: flag("RUNNER_ONLY_FAILED_EVENTS"),

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_value::{Error, Result, shell};
 
 use crate::commands::write_out;
@@ -15,7 +15,7 @@ use crate::signals;
 /// The text is in a private folder while the editor runs, which takes the editor's swap and backup files with it.
 pub fn edit(text: &[u8], file: &Path, config: &Config) -> Result<Vec<u8>> {
     let failed = |error: io::Error| Error::failed(format!("Could not keep a private copy for the editor: {error}."));
-    let scratch = Path::new(config.text("DEFAULT_LOCAL_TMP").unwrap_or_default());
+    let scratch = Path::new(config.text(settings::DEFAULT_LOCAL_TMP).unwrap_or_default());
     let _held = signals::hold();
     fs::create_dir_all(scratch).map_err(failed)?;
     let folder =
@@ -23,7 +23,7 @@ pub fn edit(text: &[u8], file: &Path, config: &Config) -> Result<Vec<u8>> {
     // The name lets the editor tell the file's language.
     let copy = folder.path().join(file.file_name().unwrap_or("vault".as_ref()));
     fs::write(&copy, text).and_then(|()| fs::set_permissions(&copy, Permissions::from_mode(0o600))).map_err(failed)?;
-    let editor = config.text("EDITOR").unwrap_or_default();
+    let editor = config.text(settings::EDITOR).unwrap_or_default();
     let words = shell::split(editor)?;
     let (program, arguments) = words.split_first().ok_or_else(|| Error::failed("The setting EDITOR is empty."))?;
     let status = Command::new(program).args(arguments).arg(&copy).status();
@@ -37,7 +37,7 @@ pub fn edit(text: &[u8], file: &Path, config: &Config) -> Result<Vec<u8>> {
 }
 
 pub fn page(text: &[u8], config: &Config) -> Result<()> {
-    let pager = config.text("PAGER").filter(|pager| !pager.is_empty() && io::stdout().is_terminal());
+    let pager = config.text(settings::PAGER).filter(|pager| !pager.is_empty() && io::stdout().is_terminal());
     if let Some(pager) = pager {
         let _held = signals::hold();
         let mut command = Command::new("/bin/sh");

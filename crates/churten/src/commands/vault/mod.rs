@@ -8,7 +8,7 @@ mod strings;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use churten_config::Config;
+use churten_config::{Config, settings};
 use churten_report::Report;
 use churten_value::{Error, ErrorKind, Result};
 use churten_vault::{Envelope, Key, Keyring, encrypt};
@@ -30,7 +30,7 @@ pub fn run(arguments: &cli::Vault, alias: Option<&str>, report: &Report) -> Resu
     }
     let config = session::configure(alias, report, |config| {
         cli::Keys { verbosity: flags.verbosity.saturating_add(arguments.verbosity), ..flags.clone() }.apply(config);
-        encrypting_id.into_iter().for_each(|id| config.set("DEFAULT_VAULT_ENCRYPT_IDENTITY", id.into()));
+        encrypting_id.into_iter().for_each(|id| config.set(settings::DEFAULT_VAULT_ENCRYPT_IDENTITY, id.into()));
     })?;
     // What follows writes to the streams itself.
     report.yield_terminal();
@@ -103,7 +103,7 @@ impl Vault<'_> {
     }
 
     fn encrypting_id(&self) -> Option<&str> {
-        self.config.text("DEFAULT_VAULT_ENCRYPT_IDENTITY").filter(|id| !id.is_empty())
+        self.config.text(settings::DEFAULT_VAULT_ENCRYPT_IDENTITY).filter(|id| !id.is_empty())
     }
 
     fn key_to_encrypt(&self) -> Result<Key> {
@@ -113,10 +113,11 @@ impl Vault<'_> {
     /// The new password is the one named on the command line; with none, that of the id to encrypt with, or typed.
     fn key_to_rekey(&self, id: Option<&str>, file: Option<&str>) -> Result<Key> {
         let mut sources = Vec::from_iter(id.map(Source::named).or(file.map(|file| Source::file(&self.config, file))));
-        if self.encrypting_id().is_some() || (sources.is_empty() && !self.config.flag("DEFAULT_ASK_VAULT_PASS")) {
-            let listed = self.config.list("DEFAULT_VAULT_IDENTITY_LIST");
+        if self.encrypting_id().is_some() || (sources.is_empty() && !self.config.flag(settings::DEFAULT_ASK_VAULT_PASS))
+        {
+            let listed = self.config.list(settings::DEFAULT_VAULT_IDENTITY_LIST);
             sources.extend(listed.iter().filter(|_| self.encrypting_id().is_some()).map(|text| Source::named(text)));
-            let usual = self.config.text("DEFAULT_VAULT_PASSWORD_FILE").filter(|file| !file.is_empty());
+            let usual = self.config.text(settings::DEFAULT_VAULT_PASSWORD_FILE).filter(|file| !file.is_empty());
             sources.extend(usual.map(|file| Source::file(&self.config, file)));
         }
         self.choose(self.gather(sources, Purpose::Writing)?)
@@ -136,7 +137,7 @@ impl Vault<'_> {
     }
 
     fn seal(&self, data: &[u8], key: &Key) -> Result<String> {
-        let salt = self.config.text("VAULT_ENCRYPT_SALT").filter(|salt| !salt.is_empty());
+        let salt = self.config.text(settings::VAULT_ENCRYPT_SALT).filter(|salt| !salt.is_empty());
         encrypt(data, &key.password, Some(&key.id), salt.map(str::as_bytes))
     }
 

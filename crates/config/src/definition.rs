@@ -1,0 +1,142 @@
+//! What the table says of one setting, and the typed key by which code reads it.
+
+use std::marker::PhantomData;
+
+/// How a setting's text becomes a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    Flag,
+    Integer,
+    Float,
+    /// Words between commas.
+    List,
+    Path,
+    /// Paths between commas.
+    PathList,
+    /// Paths between colons.
+    SearchPath,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    Works,
+    /// It tunes something that Churten does not have, so no result depends on it.
+    Harmless,
+    /// It has no effect, and a value other than the default gets a warning with this reason.
+    Warned(&'static str),
+}
+
+/// In each list of names, the last that is set wins.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub support: Support,
+    /// As a user would write it. `{home}` stands for `ANSIBLE_HOME`.
+    pub default: Option<&'static str>,
+    /// Each is `section.key`.
+    pub ini: &'static [&'static str],
+    pub env: &'static [&'static str],
+    pub vars: &'static [&'static str],
+    /// Empty when any value is allowed.
+    pub choices: &'static [&'static str],
+}
+
+impl Setting {
+    pub(crate) const fn new(name: &'static str, kind: Kind, support: Support) -> Self {
+        Self { name, kind, support, default: None, ini: &[], env: &[], vars: &[], choices: &[] }
+    }
+
+    pub(crate) const fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    pub(crate) const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub(crate) const fn ini(self, ini: &'static [&'static str]) -> Self {
+        Self { ini, ..self }
+    }
+
+    pub(crate) const fn env(self, env: &'static [&'static str]) -> Self {
+        Self { env, ..self }
+    }
+
+    pub(crate) const fn vars(self, vars: &'static [&'static str]) -> Self {
+        Self { vars, ..self }
+    }
+
+    pub(crate) const fn one_of(self, choices: &'static [&'static str]) -> Self {
+        Self { choices, ..self }
+    }
+}
+
+/// Names one setting. `T` is one of [`types`], and says which of `Config`'s methods can read it.
+#[derive(Clone, Copy, Debug)]
+pub struct Key<T> {
+    untyped: AnyKey,
+    value_type: PhantomData<T>,
+}
+
+/// Names one setting, whatever its type.
+#[derive(Clone, Copy, Debug)]
+pub struct AnyKey {
+    /// The setting's position in the whole table.
+    pub(crate) index: usize,
+    pub setting: &'static Setting,
+}
+
+impl<T> Key<T> {
+    pub(crate) const fn new(index: usize, setting: &'static Setting) -> Self {
+        Self { untyped: AnyKey { index, setting }, value_type: PhantomData }
+    }
+
+    pub const fn any(self) -> AnyKey {
+        self.untyped
+    }
+}
+
+impl<T> From<Key<T>> for AnyKey {
+    fn from(key: Key<T>) -> Self {
+        key.untyped
+    }
+}
+
+/// One type for each [`Kind`]. The kinds that are read alike share one.
+pub mod types {
+    #[derive(Clone, Copy, Debug)]
+    pub enum Text {}
+    #[derive(Clone, Copy, Debug)]
+    pub enum Flag {}
+    #[derive(Clone, Copy, Debug)]
+    pub enum Integer {}
+    #[derive(Clone, Copy, Debug)]
+    pub enum Float {}
+    #[derive(Clone, Copy, Debug)]
+    pub enum List {}
+    pub type Path = Text;
+    pub type PathList = List;
+    pub type SearchPath = List;
+}
+
+/// Makes one part of the table, and a constant [`Key`] for each of its rows.
+macro_rules! define_settings {
+    (first_index = $first:expr; $($key:ident($kind:ident, $support:expr) $(.$method:ident($argument:expr))*;)*) => {
+        #[expect(non_camel_case_types)]
+        enum Row {
+            $($key),*
+        }
+
+        pub(super) static SETTINGS: &[$crate::definition::Setting] = &[$(
+            $crate::definition::Setting::new(stringify!($key), $crate::definition::Kind::$kind, $support)
+                $(.$method($argument))*
+        ),*];
+
+        $(pub const $key: $crate::definition::Key<$crate::definition::types::$kind> =
+            $crate::definition::Key::new($first + Row::$key as usize, &SETTINGS[Row::$key as usize]);)*
+    };
+}
+
+pub(crate) use define_settings;

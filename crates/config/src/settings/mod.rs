@@ -1,0 +1,23 @@
+//! The table of settings: where each can be given, its type and default, and whether it has an effect here.
+//! Each row gives a constant, such as `DEFAULT_FORKS` or `SSH_PORT`, by which code reads that setting.
+
+mod base;
+mod own;
+mod plugins;
+
+pub use base::*;
+pub use own::*;
+pub use plugins::*;
+
+use crate::definition::{AnyKey, Setting};
+
+/// Every setting: Ansible's, then its plugins', then ours.
+pub fn all() -> impl Iterator<Item = &'static Setting> {
+    base::SETTINGS.iter().chain(plugins::SETTINGS).chain(own::SETTINGS)
+}
+
+/// The setting that a user has named, as `ansible-config list` does or as `PLUGIN.OPTION`.
+pub fn named(name: &str) -> Option<AnyKey> {
+    let (index, setting) = all().enumerate().find(|(_, setting)| setting.name == name)?;
+    Some(AnyKey { index, setting })
+}

@@ -1,0 +1,127 @@
+//! Makes the request for a module, sends it, and reads the host's reply as a result.
+
+use churten_config::settings;
+use churten_playbook::as_items;
+use churten_protocol::{Attachment, Background, Reply, Request};
+use churten_transport::LinkError;
+use churten_value::{Error, Map, Result, Value};
+
+use super::context::ActionContext;
+use super::host_plan::{ActionError, HostPlan};
+use crate::connection::HostConnection;
+use crate::plan::Builtin;
+use crate::result::{ActionResult, AsyncJob};
+
+/// A request for a module, under the task's keywords. Under `async` it starts a job.
+pub(super) fn module_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
+    let mut request = foreground_request(context, module, args)?;
+    if let Some(limit) = context.rendered.async_limit {
+        request.background = Some(Background {
+            limit,
+            dir: context.vars.setting(settings::SH_ASYNC_DIR)?.to_string(),
+            python_interpreters: interpreters_for_job(context, module)?,
+        });
+    }
+    Ok(request)
+}
+
+/// The same, but it never starts a job.
+pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, mut args: Map) -> Result<Request> {
+    let ActionContext { rendered, vars, .. } = context;
+    let options = &context.run().options;
+    // These two are about the host's Python, though they do not run in it.
+    if matches!(module, "setup" | "pip") {
+        args.insert("_interpreter", vars.setting(settings::INTERPRETER_PYTHON)?);
+        args.insert("_interpreter_fallbacks", vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?);
+    }
+    Ok(Request {
+        module: module.into(),
+        args,
+        check_mode: rendered.check_mode,
+        diff: rendered.diff,
+        no_log: rendered.no_log,
+        verbosity: options.verbosity,
+        environment: rendered.environment.clone(),
+        shell_executable: vars.shell_executable()?,
+        timeout: rendered.timeout,
+        stream: options.live && !rendered.no_log,
+        syslog_facility: syslog_facility(context)?,
+        ..Request::default()
+    })
+}
+
+pub(super) fn plan_request(
+    context: &ActionContext<'_>,
+    module: &str,
+    args: Map,
+    attachments: Vec<Attachment>,
+) -> Result<HostPlan> {
+    Ok(HostPlan::Request(Box::new(Request { attachments, ..module_request(context, module, args)? })))
+}
+
+/// `None` if the call is not to be logged on the host.
+fn syslog_facility(context: &ActionContext<'_>) -> Result<Option<String>> {
+    if context.rendered.no_log || context.vars.setting(settings::DEFAULT_NO_TARGET_SYSLOG)?.to_flag() == Some(true) {
+        return Ok(None);
+    }
+    // Ansible honours this variable, though its table of settings does not list it.
+    let facility = context.vars.target_variable(&["ansible_syslog_facility"])?;
+    Ok(Some(facility.unwrap_or_else(|| context.run().config.get(settings::DEFAULT_SYSLOG_FACILITY)).to_string()))
+}
+
+/// A native module may decline at any moment before its first change, and a job that has started cannot be handed over.
+/// So a module that could decline is left to Python from the start, wherever both sides have what that needs.
+fn interpreters_for_job(context: &ActionContext<'_>, module: &str) -> Result<Vec<String>> {
+    let never_declines = matches!(module, "command" | "shell" | churten_protocol::Foreign::MODULE);
+    if never_declines || context.run().python.package(&context.rendered.action.name, &context.collections()).is_err() {
+        return Ok(Vec::new());
+    }
+    let chosen = context.vars.setting(settings::INTERPRETER_PYTHON)?.to_string();
+    if !chosen.starts_with("auto") {
+        return Ok(vec![chosen]);
+    }
+    Ok(as_items(&context.vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?).iter().map(Value::to_string).collect())
+}
+
+/// Sends one request and waits for its result.
+pub(crate) fn send(
+    context: &ActionContext<'_>,
+    connection: &HostConnection<'_>,
+    request: Request,
+) -> Result<ActionResult, ActionError> {
+    let starts_job = request.background.is_some();
+    let mut result = result_of_reply(context, connection.exchange(connection.spec()?, request))?;
+    if starts_job {
+        result.job = Some(AsyncJob::ThroughAgent);
+    }
+    Ok(result)
+}
+
+pub(crate) fn result_of_reply(
+    context: &ActionContext<'_>,
+    reply: Result<Reply, LinkError>,
+) -> Result<ActionResult, ActionError> {
+    match reply {
+        Ok(Reply::Done(data)) => Ok(result_of_module(context, data)?),
+        Ok(Reply::Declined(reason)) => Err(ActionError::Declined(reason)),
+        Ok(Reply::Dropped) => Err(Error::failed("The host did not run the task.").into()),
+        Ok(Reply::TimedOut) => Ok(ActionResult::timed_out(context.rendered.timeout)),
+        Ok(Reply::Cancelled) => Ok(ActionResult::from_error(Error::failed("The run was interrupted."))),
+        Err(LinkError::NoAgent(reason)) => Err(ActionError::NoAgent(reason)),
+        Err(LinkError::Failed(reason)) => Ok(ActionResult::from_error(Error::failed(reason))),
+        Err(LinkError::Unreachable(reason)) => Ok(ActionResult::unreachable(&reason)),
+    }
+}
+
+fn result_of_module(context: &ActionContext<'_>, mut data: Map) -> Result<ActionResult> {
+    if let Some(mut facts) = data.get("ansible_facts").and_then(Value::as_map).cloned()
+        && !context.vars.setting(settings::INTERPRETER_PYTHON)?.to_text().starts_with("auto")
+    {
+        facts.remove("discovered_interpreter_python");
+        data.insert("ansible_facts", facts);
+    }
+    if !matches!(context.rendered.action.builtin, Some(Builtin::Raw | Builtin::Script)) {
+        data.insert("ansible_parsed", !data.contains_key("module_stdout"));
+    }
+    Ok(ActionResult::from_module(data))
+}

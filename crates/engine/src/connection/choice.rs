@@ -1,0 +1,82 @@
+//! Chooses a task's connection by its name: a native one, Ansible's own plugin, or none.
+
+use std::sync::LazyLock;
+
+use churten_config::{PluginName, settings};
+use churten_playbook::Keyword;
+use churten_transport::Target;
+use churten_value::{Error, Result, Value};
+
+use super::options::PluginOptions;
+use super::spec::{ConnectionSpec, NotNative};
+use super::{become_options, ssh_options};
+use crate::context::RunContext;
+use crate::render::{HostTask, TaskVars};
+
+pub(crate) enum NativeConnection {
+    Local,
+    Ssh,
+}
+
+const NOT_UNIX: [&str; 7] = ["winrm", "psrp", "network_cli", "netconf", "httpapi", "grpc", "persistent"];
+
+pub(crate) fn native_connection(run: &RunContext, name: &str) -> Result<NativeConnection, NotNative> {
+    match PluginName::shortest(name) {
+        own if run.python.replaces(own) => {
+            Err(NotNative::NeedsPython(format!("The project has its own connection plugin '{own}'")))
+        }
+        "local" => Ok(NativeConnection::Local),
+        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(NativeConnection::Ssh),
+        other if NOT_UNIX.contains(&PluginName::parse(other).short) => {
+            let message = format!("The connection '{other}' is not supported: it is for Windows or network devices.");
+            Err(Error::failed(message).into())
+        }
+        other => Err(NotNative::NeedsPython(format!("The connection plugin '{other}' is not native"))),
+    }
+}
+
+/// The plugin that the task's variables, keywords or settings name.
+pub(crate) fn connection_name(host_task: HostTask<'_>, vars: &TaskVars) -> Result<String> {
+    let name = match vars.target_variable(&["ansible_connection"])? {
+        Some(name) => Some(name),
+        None => host_task.task.context.keyword(Keyword::Connection, &vars.templar)?,
+    };
+    let name = name.unwrap_or_else(|| host_task.run().config.get(settings::DEFAULT_TRANSPORT)).to_text();
+    Ok(PluginName::shortest(&name).to_owned())
+}
+
+/// Refuses the values of `ansible_shell_type` that mean Windows.
+pub(crate) fn check_shell_type(shell: &Value) -> Result<()> {
+    if matches!(shell.as_str(), Some("powershell" | "cmd")) {
+        return Err(Error::failed(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
+    }
+    Ok(())
+}
+
+pub(super) fn choose(options: PluginOptions<'_>) -> Result<ConnectionSpec, NotNative> {
+    static OWN_NAME: LazyLock<Option<String>> =
+        LazyLock::new(|| Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.name));
+    check_shell_type(&options.vars.target_variable(&["ansible_shell_type"])?.unwrap_or_default())?;
+    if let Some(shell) = options.vars.shell_executable()?
+        && shell.contains(char::is_whitespace)
+    {
+        return Err(NotNative::NeedsPython(format!(
+            "An ansible_shell_executable with arguments ('{shell}') is not native"
+        )));
+    }
+    let target = choose_target(options)?;
+    let login = if let Target::Ssh(ssh) = &target { &ssh.user } else { &*OWN_NAME };
+    let mut become_ = become_options::read(options, &target)?;
+    if !options.run().config.flag(settings::BECOME_ALLOW_SAME_USER) {
+        become_.take_if(|to| login.as_ref() == Some(&to.user));
+    }
+    Ok(ConnectionSpec { target, become_ })
+}
+
+/// The link, whoever the task becomes.
+pub(super) fn choose_target(options: PluginOptions<'_>) -> Result<Target, NotNative> {
+    match native_connection(options.run(), &connection_name(options.host_task, options.vars)?)? {
+        NativeConnection::Local => Ok(Target::Local),
+        NativeConnection::Ssh => Ok(Target::Ssh(ssh_options::read(options)?)),
+    }
+}

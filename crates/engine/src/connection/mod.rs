@@ -1,0 +1,17 @@
+//! How a task reaches its host: which connection and become method its variables choose, and the requests sent that way.
+//! The `transport` crate makes the links themselves.
+
+mod become_options;
+mod choice;
+mod connections;
+mod host_connection;
+mod options;
+mod spec;
+mod ssh_options;
+
+pub(crate) use become_options::native_become_method;
+pub(crate) use choice::{check_shell_type, connection_name, native_connection};
+pub(crate) use connections::Connections;
+pub(crate) use host_connection::HostConnection;
+pub(crate) use options::address;
+pub(crate) use spec::{ConnectionSpec, NotNative};

@@ -1,0 +1,143 @@
+//! Reports each item of a loop as it ends, and folds the items into the task's one result.
+
+use churten_events::{Event, Outcome, Status};
+use churten_playbook::Loop;
+use churten_value::{Map, Notice, Value};
+
+use super::item::Item;
+use super::single_result::{add_effects, announce_diff, announce_end, register, rendered_connection};
+use crate::plan::{Builtin, Task};
+use crate::render::HostTask;
+use crate::result::{ActionResult, IncludeRequest, TaskResult, add_loop_variables, censored};
+use crate::vars::{PossibleReads, Scope};
+
+pub(super) struct LoopResults<'a> {
+    host_task: HostTask<'a>,
+    scope: &'a Scope,
+    task_result: TaskResult,
+    /// Whether anything could read an earlier item's facts from the loop's results.
+    keeps_facts: bool,
+    /// Each of these holds for the task if it held for any item.
+    is_hidden: bool,
+    ignore_errors: bool,
+    ignore_unreachable: bool,
+    /// Of the last item.
+    delegate_label: Option<String>,
+}
+
+impl<'a> LoopResults<'a> {
+    pub fn new(host_task: HostTask<'a>, scope: &'a Scope) -> Self {
+        if let Some(progress) = &scope.progress {
+            progress.begin_loop();
+        }
+        Self {
+            host_task,
+            scope,
+            task_result: TaskResult::new(Status::Ok),
+            keeps_facts: may_read_earlier_facts(host_task.task, scope),
+            is_hidden: false,
+            ignore_errors: false,
+            ignore_unreachable: false,
+            delegate_label: None,
+        }
+    }
+
+    /// `value` is the item itself, and `position` its place in the loop.
+    pub fn add(&mut self, position: usize, value: Value, item: &mut Item<'_>, mut result: ActionResult) {
+        let variables = item.vars.scope.item.clone().unwrap_or_default();
+        result.complete_message();
+        add_loop_variables(&mut result.data, &variables);
+        if let Some(progress) = &self.scope.progress {
+            let kept = if self.keeps_facts { result.data.clone() } else { without_bulk(&result.data) };
+            progress.settle(&result.data, kept);
+        }
+        let label = label(item, &result).unwrap_or(value);
+        let outcome = Outcome { label: Some(label.clone()), ..item.outcome(&result) };
+        announce_diff(item, &result, &outcome);
+        self.host_task.run().emit(&Event::Item(&outcome));
+        match (outcome.status, result.include.take()) {
+            (Status::Ok, Some(target)) => {
+                self.task_result.includes.push(IncludeRequest { target, item: Some((variables, label)), position });
+            }
+            (Status::Failed, _) => self.task_result.rendered_keywords = rendered_connection(item),
+            _ => {}
+        }
+        self.delegate_label = outcome.delegate;
+        self.is_hidden |= item.hides(&result);
+        self.ignore_errors |= item.rendered.ignore_errors;
+        self.ignore_unreachable |= item.rendered.ignore_unreachable;
+        add_effects(&mut self.task_result, item, result);
+    }
+
+    pub fn finish(mut self) -> TaskResult {
+        let data = self.scope.progress.as_ref().map(|progress| progress.end_loop()).unwrap_or_default();
+        let mut result = ActionResult { data, ..ActionResult::default() };
+        self.task_result.registered = register(self.host_task, self.scope, &mut result);
+        let status = result.status();
+        let mut shown = result.data.clone();
+        if self.is_hidden {
+            let items = shown.get("results").and_then(Value::as_list).cloned().unwrap_or_default();
+            shown = censored(&shown);
+            shown.insert("results", items.iter().filter_map(Value::as_map).map(censored).collect::<Value>());
+        }
+        let outcome = Outcome {
+            delegate: self.delegate_label,
+            // Ansible's callback takes `with_items: ""` for no loop.
+            looped: !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
+            ignored: status == Status::Failed && self.ignore_errors
+                || status == Status::Unreachable && self.ignore_unreachable,
+            error: if self.is_hidden { None } else { result.error },
+            ..self.host_task.outcome(status, shown)
+        };
+        announce_end(self.host_task, self.task_result, &outcome, result.data)
+    }
+}
+
+/// `None` if the item is its own label.
+fn label(item: &mut Item<'_>, result: &ActionResult) -> Option<Value> {
+    if item.hides(result) {
+        return Some("(censored due to no_log)".into());
+    }
+    let written = item.task().written.loop_control.label.as_ref().filter(|label| label.is_truthy())?;
+    item.vars.open_barrier();
+    item.vars.templar.render(written).unwrap_or_else(|error| {
+        let message = format!("Failed to template loop_control label: {error}");
+        item.host_task().run().notice(Notice::warning(message).at(written.origin()));
+        None
+    })
+}
+
+fn may_read_earlier_facts(task: &Task, scope: &Scope) -> bool {
+    let written = &task.written;
+    if !task.is(Builtin::SetFact) || !written.register.is_empty() {
+        return true;
+    }
+    let mut reads = PossibleReads::default();
+    reads.add_value(&written.args.clone().into(), scope);
+    let conditions = [
+        &task.context.when,
+        &written.changed_when,
+        &written.failed_when,
+        &written.until,
+        &written.loop_control.break_when,
+    ];
+    for condition in conditions.into_iter().flatten().filter_map(Value::as_text) {
+        reads.add_expression(condition, scope);
+    }
+    reads.variables.contains("_task")
+}
+
+/// A `set_fact` item's result without the long lists and mappings that it set, each of which is a copy.
+fn without_bulk(result: &Map) -> Map {
+    let is_bulky = |value: &Value| match value {
+        Value::List(items) => items.len() > 64,
+        Value::Map(entries) => entries.len() > 64,
+        Value::Str(text) => text.len() > 4096,
+        _ => false,
+    };
+    let mut kept = result.clone();
+    if result.get("ansible_facts").and_then(Value::as_map).is_some_and(|facts| facts.values().any(is_bulky)) {
+        kept.remove("ansible_facts");
+    }
+    kept
+}

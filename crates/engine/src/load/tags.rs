@@ -1,0 +1,110 @@
+//! Narrows a plan to the tasks that `--tags`, `--skip-tags` and `--start-at-task` choose.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use churten_config::settings;
+use churten_playbook::as_items;
+use churten_value::{Result, Value, glob};
+
+use super::plan_loader::PlanLoader;
+use crate::inherit::TaskContext;
+use crate::plan::{Block, Node, Nodes, Task};
+
+pub(crate) fn tags_of(context: &TaskContext, loader: &PlanLoader<'_>) -> Result<BTreeSet<String>> {
+    Ok(rendered_tags(context, loader)?.iter().map(ToString::to_string).collect())
+}
+
+fn rendered_tags(context: &TaskContext, loader: &PlanLoader<'_>) -> Result<Vec<Value>> {
+    let mut tags = Vec::new();
+    for tag in &context.tags {
+        let rendered = if tag.is_plain() { Some(tag.clone()) } else { loader.templar(context)?.render(tag)? };
+        tags.extend(as_items(&rendered.unwrap_or_default()));
+    }
+    Ok(tags)
+}
+
+pub(crate) fn select_by_tags(nodes: &[Node], loader: &PlanLoader<'_>) -> Result<Nodes> {
+    let wanted = loader.play.run.wanted_tags();
+    let skipped = loader.play.run.config.list(settings::TAGS_SKIP);
+    retain(nodes, &mut |task, _| Ok(is_chosen(&rendered_tags(&task.context, loader)?, &wanted, &skipped)), false)
+}
+
+/// As in Ansible, `--tags 1` does not choose a tag that is the number 1. Unlike in Ansible, `--skip-tags 1` skips it.
+fn is_chosen(tags: &[Value], wanted: &[String], skipped: &[String]) -> bool {
+    let has = |name: &str| tags.iter().any(|tag| tag.as_str() == Some(name));
+    let names = |choice: &String| match choice.as_str() {
+        "untagged" => tags.is_empty() || has("untagged"),
+        tag => has(tag),
+    };
+    let lists = |choices: &[String], word: &str| choices.iter().any(|choice| choice == word);
+    let tagged = tags.iter().any(|tag| tag.as_str() != Some("untagged"));
+    let broadly = lists(wanted, "all") || lists(wanted, "tagged") && tagged;
+    let is_wanted = has("always") || broadly && !has("never") || wanted.iter().any(names);
+    let is_skipped = if lists(skipped, "all") {
+        !has("always") || lists(skipped, "always")
+    } else {
+        skipped.iter().any(names)
+            || tags.iter().any(|tag| lists(skipped, &tag.to_text()))
+            || lists(skipped, "tagged") && tagged
+    };
+    is_wanted && !is_skipped
+}
+
+/// The plan from the first task of this name on, if it has one.
+pub(crate) fn start_at(nodes: &[Node], pattern: &str) -> Result<Option<Nodes>> {
+    let mut found = false;
+    let mut keep = |task: &Task, in_rescue: bool| {
+        let name = task.written.name.as_ref();
+        let mut names = name.map(ToString::to_string).into_iter().chain([task.title(name)]);
+        found = found || !in_rescue && names.any(|name| name == pattern || glob::matches(pattern, &name));
+        Ok(found)
+    };
+    let nodes = retain(nodes, &mut keep, false)?;
+    Ok(found.then_some(nodes))
+}
+
+fn retain(nodes: &[Node], keep: &mut dyn FnMut(&Task, bool) -> Result<bool>, in_rescue: bool) -> Result<Nodes> {
+    let mut kept = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        match node {
+            Node::Task(task) | Node::GatherFacts(task) if !keep(task, in_rescue)? => {}
+            Node::Block(block) => kept.push(Node::Block(Arc::new(Block {
+                body: retain(&block.body, keep, in_rescue)?,
+                rescue: retain(&block.rescue, keep, true)?,
+                always: retain(&block.always, keep, in_rescue)?,
+                is_outermost: block.is_outermost,
+            }))),
+            Node::Role(role, nodes) => kept.push(Node::Role(role.clone(), retain(nodes, keep, in_rescue)?)),
+            _ => kept.push(node.clone()),
+        }
+    }
+    Ok(kept.into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn special_tags() {
+        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        for (tags, wanted, skipped, chosen) in [
+            ("", "all", "", true),
+            ("never", "all", "", false),
+            ("never x", "x", "", true),
+            ("always", "x", "", true),
+            ("always", "all", "all", true),
+            ("always", "all", "always", false),
+            ("", "untagged", "", true),
+            ("", "tagged", "", false),
+            ("x", "all", "tagged", false),
+            ("", "all", "untagged", false),
+            ("1", "1", "", false),
+            ("1", "all", "1", false),
+            ("1", "tagged", "", true),
+        ] {
+            let own: Vec<_> =
+                tags.split_whitespace().map(|tag| tag.parse::<i64>().map_or(tag.into(), Into::into)).collect();
+            assert_eq!(super::is_chosen(&own, &words(wanted), &words(skipped)), chosen, "{tags}/{wanted}/{skipped}");
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! One task on one host: what a strategy hands to an executor.
+
+use std::sync::Arc;
+
+use churten_events::{Outcome, Status};
+use churten_value::{Map, Result};
+
+use crate::context::RunContext;
+use crate::host::Host;
+use crate::inherit::IncludeItems;
+use crate::plan::Task;
+use crate::vars::{PlayContext, Scope, TaskProgress, Viewpoint};
+
+#[derive(Clone, Copy)]
+pub(crate) struct HostTask<'a> {
+    pub play: &'a Arc<PlayContext>,
+    pub task: &'a Arc<Task>,
+    /// The task as events describe it.
+    pub shown: &'a Arc<churten_events::Task>,
+    pub host: &'a Arc<Host>,
+    pub include_items: &'a IncludeItems,
+}
+
+impl<'a> HostTask<'a> {
+    pub fn run(&self) -> &'a RunContext {
+        &self.play.run
+    }
+
+    /// The variables of the running task, before any item's.
+    pub fn scope(&self) -> Result<Scope> {
+        let mut scope = Scope::new(self.play, Viewpoint::of(self.host, &self.task.context, self.include_items))?;
+        scope.progress = Some(TaskProgress::new(self.task));
+        scope.sees_connection = true;
+        scope.action = Some(self.task.written.action.clone());
+        Ok(scope)
+    }
+
+    /// The task's rendered name, without its role's.
+    pub fn name(&self) -> &'a str {
+        let title = &self.shown.name;
+        let after_role = self.shown.role.as_ref().and_then(|role| title.strip_prefix(role.as_str()));
+        after_role.and_then(|rest| rest.strip_prefix(" : ")).unwrap_or(title)
+    }
+
+    /// What callbacks are told of a result, where there is no more to tell.
+    pub fn outcome(&self, status: Status, result: Map) -> Outcome {
+        Outcome {
+            task: self.shown.clone(),
+            host: self.host.name.clone(),
+            delegate: None,
+            status,
+            result,
+            label: None,
+            looped: false,
+            ignored: false,
+            always_shown: false,
+            error: None,
+            notices: Vec::new(),
+        }
+    }
+}

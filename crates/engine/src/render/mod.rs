@@ -1,0 +1,12 @@
+//! Renders a task for one host and one item: its conditions, its keywords and its arguments. Rendering has no effect.
+
+mod arguments;
+mod environment;
+mod host_task;
+mod rendered_task;
+mod task_vars;
+
+pub(crate) use arguments::module_defaults;
+pub(crate) use host_task::HostTask;
+pub(crate) use rendered_task::RenderedTask;
+pub(crate) use task_vars::TaskVars;

@@ -1,0 +1,155 @@
+//! Hands one task to the executor for each host that has reached it, `forks` of them at a time.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use churten_events::{Event, Outcome, Status};
+use churten_value::{Error, Result};
+use parking_lot::Mutex;
+
+use super::batch::Batch;
+use super::frame::{Enclosing, Member, Members, Stack};
+use super::meta;
+use super::results::{self, HostResult};
+use super::task_round::{RunsOn, TaskRound, describe, first_hosts_action};
+use crate::context::catch_panic;
+use crate::executor::is_quick;
+use crate::plan::{Builtin, Task};
+use crate::render::HostTask;
+use crate::result::ActionResult;
+
+/// A task on the controller that takes longer than this for one host is waiting for something.
+const SLOW: Duration = Duration::from_millis(20);
+
+pub(super) fn run_task(
+    batch: &Batch<'_>,
+    task: &Arc<Task>,
+    members: &Members,
+    enclosing: Enclosing,
+    stack: &mut Stack,
+) -> Result<()> {
+    let run = batch.run();
+    let Some(first) = members.first() else { return Ok(()) };
+    batch.play.vars_files.lock().clear();
+    let templar = batch.scope(task, first)?.templar();
+    let action = first_hosts_action(batch, task, &templar);
+    let shown = describe(batch, task, &action, &templar);
+    if action.is(Builtin::Meta) {
+        return meta::run(batch, task, &shown, members, enclosing, stack);
+    }
+    if !is_confirmed(batch, &shown)? {
+        return Ok(());
+    }
+    let round = TaskRound::new(batch, task, &action, shown, &templar)?;
+    // While a scope lives, its host's variables can be changed only by copying them.
+    drop(templar);
+    let members = if round.runs_on == RunsOn::EveryHost { members.clone() } else { Members::from([first.clone()]) };
+    let host_results = within_throttle(batch, &round, || {
+        run.emit(&Event::TaskStart(&round.shown));
+        execute_for_all(batch, &round, &members)
+    });
+    run.stop.take_error()?;
+    results::apply(batch, &round, &members, host_results, enclosing, stack)
+}
+
+/// Asks, under `--step`.
+fn is_confirmed(batch: &Batch<'_>, shown: &churten_events::Task) -> Result<bool> {
+    let run = batch.run();
+    if !run.progress.is_stepping.load(Ordering::Relaxed) {
+        return Ok(true);
+    }
+    run.sink.flush();
+    let kind = if shown.handler { "HANDLER" } else { "TASK" };
+    let question = format!("Perform task: {kind}: {} (N)o/(y)es/(c)ontinue: ", shown.name);
+    let Some(answer) = run.console.ask(&question, false, None)? else {
+        return Err(Error::failed("--step got no answer: the input has ended."));
+    };
+    run.emit(&Event::Banner(&question));
+    match answer.trim().to_lowercase().as_str() {
+        "c" | "continue" => {
+            run.progress.is_stepping.store(false, Ordering::Relaxed);
+            Ok(true)
+        }
+        "y" | "yes" => Ok(true),
+        _ => Ok(false),
+    }
+}
+
+/// Hosts that do not go in step reach a throttled task one by one, so they are counted.
+fn within_throttle<T>(batch: &Batch<'_>, round: &TaskRound, work: impl FnOnce() -> T) -> T {
+    let Some(most) = round.throttle else { return work() };
+    if batch.is_lockstep() {
+        return work();
+    }
+    let task_id = round.task.id;
+    let mut counts = batch.throttled_hosts.lock();
+    batch.throttle_freed.wait_while(&mut counts, |counts| counts.get(&task_id).is_some_and(|count| *count >= most));
+    *counts.entry(task_id).or_default() += 1;
+    drop(counts);
+    let done = work();
+    batch.throttled_hosts.lock().entry(task_id).and_modify(|count| *count -= 1);
+    batch.throttle_freed.notify_all();
+    done
+}
+
+/// One result for each member, in their order.
+fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> Vec<HostResult> {
+    let run = batch.run();
+    let width = round.throttle.unwrap_or(usize::MAX).min(run.forks());
+    let mut host_results = Vec::with_capacity(members.len());
+    let mut is_quick = is_quick(&round.task);
+    for (index, member) in members.iter().enumerate() {
+        let is_last = index + 1 == members.len();
+        if !is_quick && width > 1 && !is_last {
+            break;
+        }
+        let start = Instant::now();
+        host_results.push(execute(batch, round, member));
+        is_quick &= start.elapsed() < SLOW;
+    }
+    let remaining = members.len() - host_results.len();
+    if remaining == 0 {
+        return host_results;
+    }
+    let next_index = AtomicUsize::new(host_results.len());
+    host_results.resize_with(members.len(), || HostResult::NotRun);
+    let host_results = Mutex::new(host_results);
+    run.workers.run_copies(width.min(remaining), || {
+        loop {
+            let index = next_index.fetch_add(1, Ordering::Relaxed);
+            let Some(member) = members.get(index) else { break };
+            let result = execute(batch, round, member);
+            host_results.lock()[index] = result;
+        }
+        run.sink.flush();
+    });
+    host_results.into_inner()
+}
+
+fn execute(batch: &Batch<'_>, round: &TaskRound, member: &Member) -> HostResult {
+    let stop = &batch.run().stop;
+    if stop.is_raised() {
+        return HostResult::NotRun;
+    }
+    let host_task = batch.host_task(&round.task, &round.shown, member);
+    match catch_panic(|| batch.executor.execute(host_task)) {
+        Ok(Ok(result)) => HostResult::Finished(result),
+        Ok(Err(error)) => {
+            stop.raise(Some(error));
+            HostResult::NotRun
+        }
+        Err(panic) => {
+            report_panic(host_task, panic);
+            HostResult::Panicked
+        }
+    }
+}
+
+/// It renders nothing, since that may be what panicked.
+fn report_panic(host_task: HostTask<'_>, panic: Error) {
+    let error = if host_task.shown.no_log { Error::failed("Churten has met a fault of its own.") } else { panic };
+    let data = ActionResult::from_error(error.clone()).data;
+    let error = Some(error.context("Task failed.").at(host_task.task.origin()));
+    host_task.run().emit(&Event::Done(&Outcome { error, ..host_task.outcome(Status::Failed, data) }));
+}

@@ -1,0 +1,57 @@
+//! Fails hosts because others have: `any_errors_fatal`, `run_once` and `max_fail_percentage`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use churten_events::Event;
+
+use super::batch::{Batch, BatchEnd};
+use super::frame::Stack;
+use crate::host::{Host, HostState};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FatalCause {
+    /// As in Ansible, the other hosts also lose the next section of their block.
+    RunOnce,
+    Other,
+}
+
+pub(super) fn fail_all_but(batch: &Batch<'_>, failed: &[Arc<Host>], cause: FatalCause, stack: &mut Stack) {
+    let failed: HashSet<_> = failed.iter().map(|host| &host.name).collect();
+    let mut failing = Vec::new();
+    for host in batch.hosts {
+        let state = host.state();
+        if failed.contains(&host.name) || state == HostState::Unreachable {
+            continue;
+        }
+        let skipped_sections = u8::from(state.has_failed()) + u8::from(cause == FatalCause::RunOnce);
+        failing.push((host.name.clone(), skipped_sections));
+        host.change_state(HostState::fail_for_another);
+        batch.remove_from_play_hosts(host);
+        batch.fail_for_good(host);
+    }
+    batch.positions.lock().fail_in_place(failing, stack);
+}
+
+/// `failed` has the hosts that failed the latest task.
+pub(super) fn check_max_fail_percentage(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
+    let Some(most) = batch.rules.max_fail_percentage else { return };
+    let failed_share = batch.failed.lock().len() as f64 / batch.hosts.len() as f64;
+    if !batch.is_lockstep() || failed_share <= most / 100.0 {
+        return;
+    }
+    abort(batch, failed, stack);
+    let reachable = batch.hosts.iter().filter(|host| host.state() != HostState::Unreachable).count();
+    if batch.failed.lock().len() >= reachable {
+        batch.run().emit(&Event::NoHostsRemaining);
+        stack.clear();
+        batch.positions.lock().forget_sent_back();
+    }
+}
+
+/// Ends the playbook with this batch.
+pub(super) fn abort(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
+    fail_all_but(batch, failed, FatalCause::Other, stack);
+    batch.run().emit(&Event::NoHostsRemaining);
+    batch.end_with(BatchEnd::Abort);
+}

@@ -1,0 +1,134 @@
+//! One piece of work that is left to do, with the hosts that it is for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use churten_value::Str;
+
+use crate::host::{Host, HostProgress};
+use crate::inherit::IncludeItems;
+use crate::plan::{Nodes, Task};
+use crate::result::IncludeRequest;
+
+/// The last frame is done first.
+pub(super) type Stack = Vec<Frame>;
+
+pub(super) type Members = Arc<[Member]>;
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub host: Arc<Host>,
+    pub include_items: IncludeItems,
+}
+
+#[derive(Clone)]
+pub(super) struct Frame {
+    pub work: Work,
+    pub members: Members,
+    pub enclosing: Enclosing,
+}
+
+/// What stands around a frame's tasks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Enclosing {
+    /// A failure here leads to some block's `rescue`.
+    pub has_rescue: bool,
+    /// A failure here leads to some block's `always`.
+    pub has_always: bool,
+    pub is_flushing: bool,
+    /// Which run of a written block directly holds the tasks.
+    pub block: Option<u64>,
+    /// Whether the outermost block stands directly in the play or one of its roles, and has a `rescue`.
+    pub outermost_has_rescue: Option<bool>,
+}
+
+#[derive(Clone)]
+pub(super) enum Work {
+    Nodes {
+        nodes: Nodes,
+        next: usize,
+    },
+    /// For the members that have failed.
+    Rescue(Nodes),
+    /// For all the members.
+    Always(Nodes),
+    /// Gives the members the failure that was held back, unless errors have been cleared since.
+    HeldFailure {
+        errors_cleared: u64,
+    },
+    EndOfRole {
+        role_id: usize,
+    },
+    /// The handlers that are due, from this one on.
+    Handlers {
+        from: usize,
+    },
+    /// An include that has run, and whose files are yet to be entered.
+    Include(Arc<PendingInclude>),
+    /// The members have had their turn under `churten_serial`.
+    EndOfTurn,
+    /// The frames above take hosts together that Ansible would take in turn.
+    Merged,
+}
+
+pub(super) struct PendingInclude {
+    pub task: Arc<Task>,
+    pub shown: Arc<churten_events::Task>,
+    /// By host.
+    pub requests: HashMap<Str, Vec<IncludeRequest>>,
+}
+
+impl Frame {
+    pub fn new(work: Work, members: &Members, enclosing: Enclosing) -> Self {
+        Self { work, members: members.clone(), enclosing }
+    }
+}
+
+impl Work {
+    pub fn start_of(nodes: &Nodes) -> Self {
+        Self::Nodes { nodes: nodes.clone(), next: 0 }
+    }
+}
+
+/// The stack with which some hosts start a play.
+pub(super) fn first_stack(hosts: &[Arc<Host>], nodes: &Nodes) -> Stack {
+    let members = hosts.iter().map(|host| Member { host: host.clone(), include_items: IncludeItems::default() });
+    vec![Frame { work: Work::start_of(nodes), members: members.collect(), enclosing: Enclosing::default() }]
+}
+
+pub(super) fn members_where(members: &Members, test: impl Fn(&HostProgress) -> bool) -> Members {
+    let passes = |member: &Member| test(&member.host.progress.lock());
+    if members.iter().all(passes) {
+        members.clone()
+    } else {
+        members.iter().filter(|member| passes(member)).cloned().collect()
+    }
+}
+
+pub(super) fn running_members(members: &Members) -> Members {
+    members_where(members, |progress| progress.state.is_running())
+}
+
+/// The same work for each of `count` parts of its hosts. `part_of` gives a host's part, if it has one.
+pub(super) fn split(frames: &[Frame], count: usize, part_of: impl Fn(&Host) -> Option<usize>) -> Vec<Stack> {
+    let mut stacks = vec![Stack::new(); count];
+    for frame in frames {
+        let mut parts = vec![Vec::new(); count];
+        for member in frame.members.iter() {
+            if let Some(part) = part_of(&member.host).and_then(|index| parts.get_mut(index)) {
+                part.push(member.clone());
+            }
+        }
+        for (stack, members) in stacks.iter_mut().zip(parts) {
+            if !members.is_empty() {
+                stack.push(Frame { work: frame.work.clone(), members: members.into(), enclosing: frame.enclosing });
+            }
+        }
+    }
+    stacks
+}
+
+/// The same work, for only some of its hosts.
+pub(super) fn narrow(frames: &[Frame], is_kept: impl Fn(&Host) -> bool) -> Stack {
+    split(frames, 1, |host| is_kept(host).then_some(0)).pop().unwrap_or_default()
+}

@@ -1,0 +1,30 @@
+//! Takes a batch of hosts through a plan, calls the executor for each task, and applies the results to the play.
+//! What is left to do is a stack of frames, each with its own hosts. Under `linear` the batch shares one stack; under
+//! `free` and `host_pinned` each host has its own.
+
+mod batch;
+mod dispatch;
+mod failed_task;
+mod fatal;
+mod flush;
+mod frame;
+mod free;
+mod handlers;
+mod include_groups;
+mod include_loading;
+mod includes;
+mod kind;
+mod linear;
+mod merge_blockers;
+mod merging;
+mod meta;
+mod positions;
+mod results;
+mod run_batch;
+mod step;
+mod task_round;
+
+pub(crate) use batch::{BatchEnd, BatchRules};
+pub(crate) use kind::Strategy;
+pub(crate) use merge_blockers::find_merge_blocker;
+pub(crate) use run_batch::run_batch;

@@ -1,0 +1,91 @@
+//! `hostvars` and `vars`, as mappings that work out only the entries that are read.
+
+use std::fmt;
+use std::sync::Arc;
+
+use churten_builtins::Scope as _;
+use churten_value::{Object, Result, Value};
+
+use super::lazy_mapping::all_entries;
+use super::play_context::PlayContext;
+use super::read_barrier::ReadBarrier;
+use super::scope::Scope;
+
+pub(super) struct HostVars {
+    pub play: Arc<PlayContext>,
+    pub barrier: ReadBarrier,
+}
+
+/// Every variable of one scope.
+pub(super) struct AllVariables {
+    pub scope: Scope,
+    pub type_name: &'static str,
+}
+
+impl Object for HostVars {
+    fn type_name(&self) -> &'static str {
+        "HostVars"
+    }
+
+    fn resolve(&self) -> Result<Option<Value>> {
+        all_entries(self)
+    }
+
+    fn keys(&self) -> Option<Vec<Value>> {
+        Some(self.play.run.inventory.read().hosts().into_iter().map(Value::from).collect())
+    }
+
+    fn is_mapping(&self) -> bool {
+        true
+    }
+
+    fn get(&self, key: &Value) -> Result<Option<Value>> {
+        let Some(name) = key.as_str() else { return Ok(None) };
+        if !self.play.run.inventory.read().has_host(name) {
+            return Ok(None);
+        }
+        let mut scope = Scope::of_host(&self.play, self.play.hosts.named(name))?;
+        scope.barrier = self.barrier.clone();
+        Ok(Some(Value::object(AllVariables { scope, type_name: "HostVarsVars" })))
+    }
+}
+
+impl Object for AllVariables {
+    fn type_name(&self) -> &'static str {
+        self.type_name
+    }
+
+    fn resolve(&self) -> Result<Option<Value>> {
+        all_entries(self)
+    }
+
+    fn keys(&self) -> Option<Vec<Value>> {
+        Some(self.scope.variable_names().into_iter().filter(|name| *name != "vars").map(Value::from).collect())
+    }
+
+    fn is_mapping(&self) -> bool {
+        true
+    }
+
+    fn get(&self, key: &Value) -> Result<Option<Value>> {
+        let Some(name) = key.as_str() else { return Ok(None) };
+        match self.scope.variable(name)? {
+            Some(value) if !value.is_plain() && !matches!(name, "hostvars" | "_task") => {
+                self.scope.templar().variable(name)
+            }
+            as_it_is => Ok(as_it_is),
+        }
+    }
+}
+
+impl fmt::Debug for HostVars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.display(f)
+    }
+}
+
+impl fmt::Debug for AllVariables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.display(f)
+    }
+}

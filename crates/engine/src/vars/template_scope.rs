@@ -1,0 +1,60 @@
+//! What a template may ask of a scope: a variable by name, and where its files are.
+
+use std::path::{Path, PathBuf};
+
+use churten_value::{Notice, Result, Str, Value};
+use indexmap::IndexSet;
+
+use super::magic;
+use super::scope::Scope;
+
+impl churten_builtins::Scope for Scope {
+    fn variable(&self, name: &str) -> Result<Option<Value>> {
+        let found = self.of_task(name)?.or_else(|| magic::above_layers(self, name)).or_else(|| self.in_layers(name));
+        Ok(found.or_else(|| magic::below_layers(self, name)))
+    }
+
+    fn variable_names(&self) -> Vec<Str> {
+        // Which names are set depends on what earlier items registered. The barrier remembers that it was hit.
+        let _ = self.barrier.read_results();
+        let layers = self.shared.layers.iter().chain(&self.item);
+        let mut names: IndexSet<Str> = layers.flat_map(|layer| layer.keys().map(Value::to_text)).collect();
+        names.extend(magic::names(self));
+        if let Some(progress) = &self.progress {
+            names.extend(progress.names());
+        }
+        names.into_iter().collect()
+    }
+
+    fn observe_world(&self) -> Result<()> {
+        self.barrier.read_world()
+    }
+
+    fn observe_file(&self, _path: &Path) -> Result<()> {
+        self.barrier.read_file()
+    }
+
+    fn notice(&self, notice: Notice) {
+        self.run().notice(notice);
+    }
+
+    fn search_path(&self) -> Vec<PathBuf> {
+        let mut folders = self.shared.context.as_ref().map(|context| context.search_path()).unwrap_or_default();
+        if !folders.iter().any(|folder| **folder == *self.shared.play.playbook_dir) {
+            folders.push(self.base_dir());
+        }
+        folders
+    }
+
+    fn base_dir(&self) -> PathBuf {
+        self.shared.play.playbook_dir.to_path_buf()
+    }
+
+    fn action(&self) -> Option<Str> {
+        self.action.clone()
+    }
+
+    fn hosts_matching(&self, patterns: &[Str]) -> Result<Vec<Str>> {
+        self.run().inventory.read().select_any(patterns)
+    }
+}
