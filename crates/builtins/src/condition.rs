@@ -20,7 +20,8 @@ impl Templar {
         }
         let holds = access::truth(&result)?;
         let place = result.origin().or(origin).map_or("<unknown>".into(), Origin::to_string);
-        let (shown, kind) = (Value::Bool(holds), result.type_name());
+        let shown = Value::Bool(holds);
+        let kind = result.type_name();
         let message = format!(
             "Conditional result ({shown}) was derived from value of type '{kind}' at '{place}'. Conditionals must have a boolean result."
         );
@@ -62,10 +63,8 @@ impl Templar {
             Value::Str(text) if text.trim().len() == text.len() && !text.is_empty() => Ok(value),
             Value::Str(text) if !text.trim().is_empty() => Ok(text.derive(text.trim()).into()),
             Value::Str(_) | Value::None => {
-                let (error, warning) = (
-                    "Empty conditional expressions are not allowed.",
-                    "Empty conditional expression was evaluated as True.",
-                );
+                let error = "Empty conditional expressions are not allowed.";
+                let warning = "Empty conditional expression was evaluated as True.";
                 self.broken(error, warning, origin).map(|()| true.into())
             }
             _ => Ok(value),

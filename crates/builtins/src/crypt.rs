@@ -49,7 +49,8 @@ impl Scheme {
     }
 
     fn check_size(self, size: usize) -> Result<usize> {
-        let (most, is_exact) = (self.salt_size(), self == Self::Bcrypt);
+        let most = self.salt_size();
+        let is_exact = self == Self::Bcrypt;
         if size == most || !is_exact && (3..most).contains(&size) {
             return Ok(size);
         }

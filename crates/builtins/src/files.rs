@@ -102,7 +102,9 @@ impl Templar {
             {
                 candidates.extend([role.join(folder).join(name), tasks.join(name)]);
             }
-            candidates.extend(in_folder.then(|| base.join(folder).join(name)));
+            if in_folder {
+                candidates.push(base.join(folder).join(name));
+            }
             candidates.push(base.join(name));
         }
         let mut seen = foldhash::HashSet::default();

@@ -90,7 +90,8 @@ impl Random {
 /// Python hashes a number to its value modulo the prime 2^61 - 1.
 fn float_hash(number: f64) -> u64 {
     let bits = number.to_bits();
-    let (mantissa, exponent) = (bits & ((1 << 52) - 1), (bits >> 52 & 0x7ff) as i32);
+    let mantissa = bits & ((1 << 52) - 1);
+    let exponent = (bits >> 52 & 0x7ff) as i32;
     let (mantissa, exponent) = if exponent == 0 { (mantissa, -1074) } else { (mantissa | 1 << 52, exponent - 1075) };
     let residue = ((u128::from(mantissa) << exponent.rem_euclid(61)) % ((1 << 61) - 1)) as i64;
     match if number < 0.0 { -residue } else { residue } {

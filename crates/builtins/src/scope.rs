@@ -66,7 +66,8 @@ impl<T: Scope> Scope for Overlay<T> {
     }
 
     fn variable_names(&self) -> Vec<Str> {
-        let (top, mut names) = (self.top.variable_names(), self.below.variable_names());
+        let top = self.top.variable_names();
+        let mut names = self.below.variable_names();
         names.retain(|name| !top.contains(name));
         names.extend(top);
         names

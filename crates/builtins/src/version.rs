@@ -49,7 +49,10 @@ pub(crate) fn loose(left: &str, right: &str) -> Result<Ordering> {
 
 /// `1.2` or `1.2.3`, and then perhaps `a4` or `b4`.
 fn strict(version: &str) -> Option<impl Ord> {
-    let number = |text| Some(Part::of(text)).filter(|part| matches!(part, Part::Number(..)));
+    let number = |text| match Part::of(text) {
+        number @ Part::Number(..) => Some(number),
+        _ => None,
+    };
     let (release, stage) = version.split_at(version.find(['a', 'b']).unwrap_or(version.len()));
     let mut numbers =
         release.split('.').map(number).collect::<Option<Vec<_>>>().filter(|all| matches!(all.len(), 2 | 3))?;

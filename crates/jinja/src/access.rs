@@ -194,7 +194,8 @@ fn positions(length: usize, bounds: &[Value; 3]) -> Result<impl Iterator<Item = 
         Value::Bool(flag) => Ok(Some(flag.into())),
         _ => Err(Error::failed("slice indices must be integers or None")),
     };
-    let (length, step) = (length as i128, read(&bounds[2])?.unwrap_or(1));
+    let length = length as i128;
+    let step = read(&bounds[2])?.unwrap_or(1);
     if step == 0 {
         return Err(Error::failed("slice step cannot be zero"));
     }

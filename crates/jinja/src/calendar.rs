@@ -51,7 +51,8 @@ fn instant(moment: &DateTime) -> Result<Timestamp> {
 
 /// Python's `strftime`. An unknown directive stays as written.
 pub fn strftime(moment: &DateTime, pattern: &str) -> Result<String> {
-    let (mut text, mut rest) = (String::new(), pattern);
+    let mut text = String::new();
+    let mut rest = pattern;
     while let Some(start) = rest.find('%') {
         text.push_str(&rest[..start]);
         let after = rest[start + 1..].trim_start_matches(['-', '_', '0', '^', '#', ':']);

@@ -30,7 +30,10 @@ pub(crate) fn share(value: Value) -> Result<Value> {
 
 impl Cell {
     pub fn content(&self) -> Value {
-        let unopened = Some(self.0.lock()).filter(|content| !content.opened).map(|content| content.value.clone());
+        let unopened = {
+            let content = self.0.lock();
+            if content.opened { None } else { Some(content.value.clone()) }
+        };
         if let Some(mut value) = unopened {
             // A failure to render an item fails again, and is reported, when the item is read.
             let open = |item: &mut Value| *item = share(item.clone()).unwrap_or_else(|_| item.clone());

@@ -45,10 +45,12 @@ fn as_integer(value: &Value) -> Option<Value> {
 
 impl Spec {
     fn parse(text: &str) -> Result<Self> {
-        let (mut spec, rest) = (Self::default(), &mut &*text);
+        let mut spec = Self::default();
+        let rest = &mut &*text;
         let mut chars = text.chars();
         if let Some(fill) = chars.next().filter(|_| chars.as_str().starts_with(['<', '>', '^', '='])) {
-            (spec.fill, *rest) = (Some(fill), chars.as_str());
+            spec.fill = Some(fill);
+            *rest = chars.as_str();
         }
         spec.align = take(rest, "<>^=");
         spec.sign = take(rest, "+- ");
@@ -62,8 +64,11 @@ impl Spec {
     }
 
     fn digits(&self, usual: usize) -> Result<usize> {
-        let digits = Some(self.precision.unwrap_or(usual)).filter(|digits| *digits <= MAX_PRECISION);
-        digits.ok_or_else(|| Error::failed(format!("A precision is larger than the limit of {MAX_PRECISION} digits.")))
+        let digits = self.precision.unwrap_or(usual);
+        if digits > MAX_PRECISION {
+            return Err(Error::failed(format!("A precision is larger than the limit of {MAX_PRECISION} digits.")));
+        }
+        Ok(digits)
     }
 
     fn pad(&self, prefix: &str, body: &str, usual: char) -> Result<String> {
@@ -112,7 +117,8 @@ impl Spec {
     }
 
     fn float(&self, number: f64) -> Result<String> {
-        let (size, precision) = (number.abs(), self.digits(6)?);
+        let size = number.abs();
+        let precision = self.digits(6)?;
         let digits = match self.kind.map(|kind| kind.to_ascii_lowercase()) {
             _ if !number.is_finite() => float_repr(size),
             None if self.precision.is_none() => float_repr(size),
@@ -129,9 +135,12 @@ impl Spec {
     }
 
     fn general(&self, size: f64, precision: usize) -> String {
-        let trim = |digits: String| match digits.contains('.') && !self.alternate {
-            true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
-            false => digits,
+        let trim = |digits: String| {
+            if digits.contains('.') && !self.alternate {
+                digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+            } else {
+                digits
+            }
         };
         let (mantissa, exponent) = scientific(size, precision - 1);
         if exponent < -4 || exponent >= precision as i64 - i64::from(self.kind.is_none()) {
@@ -184,7 +193,8 @@ type Field<'a> = &'a dyn Fn(Spec, char, &Value) -> Result<String>;
 fn percent_with(pattern: &str, values: &Value, field: Field<'_>) -> Result<String> {
     let mut pending = if let Value::Tuple(items) = values { items.iter() } else { std::slice::from_ref(values).iter() };
     let mut next = || pending.next().ok_or_else(|| Error::failed("not enough arguments for format string"));
-    let (mut text, rest) = (String::new(), &mut &*pattern);
+    let mut text = String::new();
+    let rest = &mut &*pattern;
     while let Some((before, after)) = rest.split_once('%') {
         text.push_str(before);
         *rest = after;

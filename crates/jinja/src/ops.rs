@@ -67,7 +67,8 @@ impl Operator {
     }
 
     fn mismatch(self, left: &Value, right: &Value) -> Error {
-        let (a, b) = (left.type_name(), right.type_name());
+        let a = left.type_name();
+        let b = right.type_name();
         Error::failed(match (self, left) {
             (Self::Add, Value::Str(_) | Value::List(_)) => format!("can only concatenate {a} (not \"{b}\") to {a}"),
             _ => format!("unsupported operand type(s) for {}: '{a}' and '{b}'", self.symbol()),
@@ -277,7 +278,8 @@ pub fn order(left: &Value, right: &Value, symbol: &str) -> Result<Option<Orderin
         _ => match left.as_f64().zip(right.as_f64()) {
             Some(_) => Ok(left.number_order(right)),
             None => calendar::order(left, right).map(Some).ok_or_else(|| {
-                let (a, b) = (left.type_name(), right.type_name());
+                let a = left.type_name();
+                let b = right.type_name();
                 Error::failed(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))
             }),
         },

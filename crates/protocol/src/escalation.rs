@@ -63,7 +63,7 @@ impl Become {
             split("become_exe", self.executable.as_deref().filter(|text| !text.trim().is_empty()).unwrap_or(method))?;
         let flags =
             split("become_flags", self.flags.as_deref().unwrap_or(if method == "sudo" { "-H -S -n" } else { "" }))?;
-        let user = Some(self.user.clone()).filter(|user| !user.is_empty());
+        let user = if self.user.is_empty() { None } else { Some(self.user.clone()) };
         match method {
             "sudo" | "doas" => {
                 let own_prompt = method == "sudo" && self.secret().is_some();
@@ -73,7 +73,9 @@ impl Become {
                         .filter_map(|flag| if self.secret().is_some() { interactive(flag) } else { Some(flag) }),
                 );
                 words.extend(own_prompt.then(|| ["-p".into(), prompt(nonce)]).into_iter().flatten());
-                words.extend((method == "doas" && self.secret().is_none()).then(|| "-n".into()));
+                if method == "doas" && self.secret().is_none() {
+                    words.push("-n".into());
+                }
                 words.extend(user.into_iter().flat_map(|user| ["-u".into(), user]));
                 words.extend(program.iter().map(|word| word.to_string()));
             }
@@ -156,7 +158,8 @@ mod tests {
             ("su", Some("pw"), Some("-s /bin/sh"), "su|-s|/bin/sh|a b|-c|sh 'x y'"),
             ("doas", None, None, "doas|-n|-u|a b|sh|x y"),
         ] {
-            let (password, flags) = (password.map(Into::into), flags.map(Into::into));
+            let password = password.map(Into::into);
+            let flags = flags.map(Into::into);
             let become_ = Become { method: method.into(), user: "a b".into(), password, flags, ..Become::default() };
             assert_eq!(become_.command("N", &["sh", "x y"]).unwrap().join("|"), expected);
         }

@@ -343,7 +343,10 @@ pub fn write_or_give_up(mut pipe: &File, mut bytes: &[u8], give_up: &dyn Fn(Dura
     let mut progress = Instant::now();
     while !bytes.is_empty() {
         match pipe.write(bytes) {
-            Ok(count) => (bytes, progress) = (&bytes[count..], Instant::now()),
+            Ok(count) => {
+                bytes = &bytes[count..];
+                progress = Instant::now();
+            }
             Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
                 poll(&mut [PollFd::new(pipe, PollFlags::OUT)], Timespec::try_from(TICK).ok().as_ref()).ok();
                 if give_up(progress.elapsed()) {

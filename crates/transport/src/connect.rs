@@ -129,7 +129,8 @@ impl Connector {
     }
 
     pub(crate) fn retrying<T>(&self, ssh: &Ssh, attempt: impl Fn() -> Result<T, LoginFailure>) -> Result<T, LinkError> {
-        let (mut retries, mut extra) = (0, 0);
+        let mut retries = 0;
+        let mut extra = 0;
         loop {
             let started = Instant::now();
             let reason = match attempt() {

@@ -110,7 +110,8 @@ impl Link {
         let mut state = lock(&self.state);
         state.unused.pop().unwrap_or_else(|| {
             let (sender, messages) = mpsc::channel();
-            let (channel, backlog) = (state.next_channel, Arc::<AtomicUsize>::default());
+            let channel = state.next_channel;
+            let backlog = Arc::<AtomicUsize>::default();
             state.next_channel = channel.wrapping_add(1);
             if self.lost.get().is_none() {
                 state
@@ -217,7 +218,8 @@ impl Link {
 
     /// Whether the agent is still there, asking it if it has not been heard lately.
     pub(crate) fn answers(&self, cancelled: &dyn Fn() -> bool) -> bool {
-        let (asked, before) = (Instant::now(), lock(&self.state).last_heard);
+        let asked = Instant::now();
+        let before = lock(&self.state).last_heard;
         if before.elapsed() > PING_AFTER {
             self.send(&ToAgent::Ping, &|stalled| stalled > self.timeout);
             let unheard = |state: &mut State| state.last_heard == before && !self.is_closed();
@@ -263,7 +265,8 @@ impl Link {
             | FromAgent::Taken { channel, .. } => channel,
         };
         let Some(channel_state) = state.channels.get_mut(&channel) else { return Ok(()) };
-        let (size, backlog) = (approximate_size(&message), channel_state.backlog.load(Ordering::Relaxed));
+        let size = approximate_size(&message);
+        let backlog = channel_state.backlog.load(Ordering::Relaxed);
         match message {
             // The result holds all of the output anyway.
             FromAgent::Output { .. } if channel_state.unanswered == 0 || backlog + size > BACKLOG / 2 => {

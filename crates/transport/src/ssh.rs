@@ -221,7 +221,8 @@ pub(crate) fn unreachable(failure: &Failure, error_output: &str, time_limit: Dur
 fn without_interrupts<T>(start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     // SAFETY: both sets are plain data that outlive the calls, and only this thread's mask is changed.
     unsafe {
-        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        let mut blocked = std::mem::zeroed();
+        let mut before = std::mem::zeroed();
         libc::sigemptyset(&mut blocked);
         libc::sigaddset(&mut blocked, libc::SIGINT);
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);

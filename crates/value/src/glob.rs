@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 /// Whether the whole text fits the pattern. Case matters, and `*` also matches `/`.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    let (mut pattern, mut text) = (pattern, text);
+    let mut pattern = pattern;
+    let mut text = text;
     let mut after_star: Option<(&str, &str)> = None;
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {
@@ -15,11 +16,13 @@ pub fn matches(pattern: &str, text: &str) -> bool {
         let mut chars = text.chars();
         let Some(c) = chars.next() else { return pattern.is_empty() };
         if let Some(rest) = step(pattern, c) {
-            (pattern, text) = (rest, chars.as_str());
+            pattern = rest;
+            text = chars.as_str();
         } else if let Some((rest, tried)) = after_star {
             let mut tried = tried.chars();
             tried.next();
-            (pattern, text) = (rest, tried.as_str());
+            pattern = rest;
+            text = tried.as_str();
             after_star = Some((pattern, text));
         } else {
             return false;

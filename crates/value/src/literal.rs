@@ -110,7 +110,8 @@ impl Reader<'_> {
 
     /// The values up to the closing token, and whether there was a comma.
     fn items(&mut self, close: &str, depth: usize) -> Option<(Vec<Value>, bool)> {
-        let (mut items, mut comma) = (Vec::new(), false);
+        let mut items = Vec::new();
+        let mut comma = false;
         while !self.eat(close) {
             items.push(self.value(depth)?);
             if !self.eat(",") {
@@ -165,7 +166,9 @@ impl Reader<'_> {
         let end = loop {
             match chars.next()? {
                 (at, _) if body[at..].starts_with(quote) => break at,
-                (_, '\\') => drop(chars.next()),
+                (_, '\\') => {
+                    chars.next();
+                }
                 (_, '\n') if quote.len() == 1 => return None,
                 _ => {}
             }

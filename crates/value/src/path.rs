@@ -50,7 +50,8 @@ pub fn expand_variables(text: &str, variable: &dyn Fn(&str) -> Option<String>) -
         let (name, tail) = after.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or_else(|| {
             after.split_at(after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(after.len()))
         });
-        match Some(name).filter(|name| !name.is_empty()).and_then(variable) {
+        let value = if name.is_empty() { None } else { variable(name) };
+        match value {
             Some(value) => out.push_str(&value),
             None => out.push_str(&rest[before.len()..rest.len() - tail.len()]),
         }
@@ -65,7 +66,9 @@ pub fn normalize(path: &Path) -> PathBuf {
     for part in path.components() {
         match (part, parts.last()) {
             (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
+            (Component::ParentDir, Some(Component::Normal(_))) => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
@@ -91,7 +94,9 @@ fn follow(mut resolved: PathBuf, path: &Path, links_left: &mut u32) -> PathBuf {
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir => drop(resolved.pop()),
+            Component::ParentDir => {
+                resolved.pop();
+            }
             _ => match resolved.join(part).read_link() {
                 Ok(target) if *links_left > 0 => {
                     *links_left -= 1;

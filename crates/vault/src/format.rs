@@ -85,7 +85,10 @@ impl Envelope {
         signer.verify_slice(&self.signature).ok()?;
         let mut data = self.body.clone();
         cipher.apply_keystream(&mut data);
-        let padding = Some(usize::from(*data.last()?)).filter(|count| (1..=BLOCK).contains(count))?;
+        let padding = usize::from(*data.last()?);
+        if !(1..=BLOCK).contains(&padding) {
+            return None;
+        }
         data.truncate(data.len().checked_sub(padding)?);
         Some(data)
     }

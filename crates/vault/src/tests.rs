@@ -73,7 +73,8 @@ fn an_inline_value_needs_its_password_only_when_read() {
 #[test]
 fn a_vaulted_files_values_are_secret_and_a_changed_file_is_read_again() {
     let folder = tempfile::tempdir().unwrap();
-    let (file, loader) = (folder.path().join("vars.yml"), loader(&[("default", "key")]));
+    let file = folder.path().join("vars.yml");
+    let loader = loader(&[("default", "key")]);
     fs::write(&file, encrypt(b"pin: [918273, swordfish]", b"key", None, None).unwrap()).unwrap();
     let value = loader.load(&file).unwrap();
     assert_eq!(secrets::mask_value(&value).repr(), "{'pin': ['$REDACTED$', '$REDACTED$']}");

@@ -61,7 +61,8 @@ fn sections(content: &str) -> Result<Vec<(&str, Options)>, String> {
     let mut sections: Vec<(&str, Options)> = Vec::new();
     let mut option_indent = None;
     for (line, number) in content.lines().zip(1..) {
-        let (body, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let body = line.trim();
+        let indent = line.len() - line.trim_start().len();
         let open = sections.last_mut().map(|(_, options)| options);
         if body.starts_with(['#', ';']) {
             continue;
@@ -101,7 +102,8 @@ fn resolved(sections: Vec<(&str, Options)>) -> Result<Map, String> {
 }
 
 fn substitute(value: &str, options: &Options, depth: u8) -> Result<String, String> {
-    let (mut done, mut rest) = (String::new(), value);
+    let mut done = String::new();
+    let mut rest = value;
     while let Some((before, after)) = rest.split_once('%') {
         done += before;
         if let Some(after) = after.strip_prefix('%') {

@@ -63,7 +63,8 @@ impl Machine {
         let mut file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(path)).ok()?;
         file.read_to_end(&mut bytes).ok()?;
         let content = String::from_utf8_lossy(&bytes);
-        Some(content.trim_start_matches('\u{feff}').trim().to_owned()).filter(|content| !content.is_empty())
+        let content = content.trim_start_matches('\u{feff}').trim();
+        if content.is_empty() { None } else { Some(content.to_owned()) }
     }
 
     pub(super) fn text(&self, path: &str) -> String {
@@ -112,7 +113,11 @@ impl Machine {
     /// Starts work that the kernel may never finish.
     pub(super) fn begin<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Pending<T> {
         let (sender, receiver) = mpsc::channel();
-        std::thread::Builder::new().spawn(move || drop(sender.send(work()))).ok();
+        std::thread::Builder::new()
+            .spawn(move || {
+                let _ = sender.send(work());
+            })
+            .ok();
         Pending { receiver, started: Instant::now(), patience: self.patience }
     }
 

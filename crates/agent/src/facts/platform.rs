@@ -16,7 +16,8 @@ pub(super) fn gather(machine: &Machine) -> Outcome {
     let kernel = rustix::system::uname();
     let node = kernel.nodename().to_string_lossy();
     let full_name = network::resolver::full_name(machine, &node);
-    let (architecture, is_narrow) = (architecture(), has_narrow_userspace(machine));
+    let architecture = architecture();
+    let is_narrow = has_narrow_userspace(machine);
     let mut facts = map! {
         "system" => kernel.sysname().to_string_lossy(),
         "kernel" => kernel.release().to_string_lossy(),
@@ -48,7 +49,8 @@ fn has_narrow_userspace(machine: &Machine) -> bool {
 
 pub(super) fn command_line(machine: &Machine) -> Outcome {
     let Some(line) = machine.read("/proc/cmdline") else { return Ok(Map::new()) };
-    let (mut last, mut every) = (Map::new(), Map::new());
+    let mut last = Map::new();
+    let mut every = Map::new();
     for word in words(&line) {
         let (name, value) =
             word.split_once('=').map_or((word, Value::from(true)), |(name, value)| (name, value.into()));

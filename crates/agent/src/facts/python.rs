@@ -49,7 +49,8 @@ fn ask(machine: &Machine) -> Option<Map> {
         return Some(facts.clone());
     }
     let answer = json::parse(&machine.output_of(&path, &["-E", "-S", "-c", QUESTION])?).ok()?;
-    let (answer, parts) = (answer.as_map()?, ["major", "minor", "micro", "releaselevel", "serial"]);
+    let answer = answer.as_map()?;
+    let parts = ["major", "minor", "micro", "releaselevel", "serial"];
     let version = answer.get("version")?.as_list()?;
     let facts = map! {
         "version" => parts.into_iter().zip(version).collect::<Map>(),

@@ -56,7 +56,9 @@ impl<'a> TextFile<'a> {
         let mut content_diff = map! { "before" => shown(before), "after" => shown(after) };
         content_diff.update(&diff::headers(self.path, "content"));
 
-        let (real, mut changes, mut backup) = (path::real(self.path), Changes::default(), None);
+        let real = path::real(self.path);
+        let mut changes = Changes::default();
+        let mut backup = None;
         // The content goes through a link, and the attributes go on the link itself.
         let is_link = self.path.is_symlink();
         let is_written = edit.is_some() && !call.check_mode;

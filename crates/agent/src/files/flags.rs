@@ -56,7 +56,8 @@ impl Flags {
     /// The flags and the inode's generation, if the file system keeps both.
     #[expect(unsafe_code)]
     pub(crate) fn with_version(path: &Path) -> Option<(Self, u32)> {
-        let (file, mut version) = (open(path).ok()?, [0_u32; 2]);
+        let file = open(path).ok()?;
+        let mut version = [0_u32; 2];
         // SAFETY: the descriptor is open, and the kernel writes at most one `long` to a buffer of eight bytes.
         let status = unsafe { libc::ioctl(file.as_raw_fd(), libc::FS_IOC_GETVERSION, version.as_mut_ptr()) };
         (status == 0).then_some((Self(ioctl_getflags(&file).ok()?.bits()), version[0]))

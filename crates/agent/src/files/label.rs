@@ -53,5 +53,6 @@ pub(crate) fn set(path: &Path, label: &Label) -> io::Result<()> {
 pub(crate) fn usual(call: &Call<'_>, path: &Path) -> Outcome<Option<Label>> {
     let program = call.which("matchpathcon").ok_or_else(|| decline("SELinux without matchpathcon"))?;
     let ran = call.program(program).arg("-n").arg(churten_value::path::absolute(path)).run()?;
-    Ok(Some(parse(&ran.stdout)).filter(|label| ran.succeeded() && label.len() >= 3))
+    let label = parse(&ran.stdout);
+    if ran.succeeded() && label.len() >= 3 { Ok(Some(label)) } else { Ok(None) }
 }

@@ -71,7 +71,8 @@ impl Times {
             return Ok(false);
         }
         let mut apply = || {
-            let (about, mut is_changed) = (path.metadata()?, false);
+            let about = path.metadata()?;
+            let mut is_changed = false;
             for (name, wanted, before) in [
                 ("mtime", self.modified, seconds(about.mtime(), about.mtime_nsec())),
                 ("atime", self.accessed, seconds(about.atime(), about.atime_nsec())),

@@ -44,7 +44,8 @@ arguments! {
 
 /// `apt-get update`, for which a source that cannot be reached is a failure, though the program only warns of it.
 pub(crate) fn refresh(call: &Call<'_>, retries: &Retries, lock_timeout: Duration) -> Outcome<()> {
-    let (started, mut failures) = (Instant::now(), 0);
+    let started = Instant::now();
+    let mut failures = 0;
     loop {
         let ran = update(call)?;
         if ran.succeeded() && !ran.stderr.contains("Some index files failed to download") {

@@ -256,7 +256,8 @@ mod tests {
     fn a_bare_name_means_the_native_package() {
         let entry =
             |name, architecture, status| format!("Package: {name}\nStatus: {status}\nArchitecture: {architecture}\n\n");
-        let (whole, removed) = ("install ok installed", "deinstall ok config-files");
+        let whole = "install ok installed";
+        let removed = "deinstall ok config-files";
         let status = [
             entry("dpkg", "amd64", whole),
             entry("z", "i386", whole),

@@ -206,7 +206,8 @@ impl Program<'_> {
         let mut unsent = &self.input[..];
         let mut streams =
             [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(Into::into)].map(Capture::new);
-        let (mut last_heard, mut pause) = (Instant::now(), Duration::from_micros(50));
+        let mut last_heard = Instant::now();
+        let mut pause = Duration::from_micros(50);
         let mut exited = None;
         let status = loop {
             let readable = streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN));
@@ -301,7 +302,8 @@ pub(crate) fn runs_package_manager(leader: u32) -> bool {
 
 /// Asks the program's whole group to end, then makes it.
 fn end(child: &mut Child) {
-    let (group, asked) = (Pid::from_child(child), Instant::now());
+    let group = Pid::from_child(child);
+    let asked = Instant::now();
     kill_process_group(group, Signal::TERM).ok();
     while asked.elapsed() < 5 * TICK && matches!(child.try_wait(), Ok(None)) {
         std::thread::sleep(TICK / 10);

@@ -75,7 +75,9 @@ impl BecomeAgents {
                 !become_agent.become_.is_root() && Some(&become_agent.become_) != run.become_.as_ref()
             };
             let leaving: Vec<_> = lock(&self.idle).extract_if(.., is_in_the_way).collect();
-            leaving.into_iter().for_each(|become_agent| drop(become_agent.stop()));
+            for become_agent in leaving {
+                become_agent.stop();
+            }
         }
     }
 
@@ -128,8 +130,12 @@ impl BecomeAgents {
                     }
                     return message;
                 }
-                Some(Some(_)) => drop(become_agent.stop()),
-                None if !is_fresh => drop(become_agent.stop()),
+                Some(Some(_)) => {
+                    become_agent.stop();
+                }
+                None if !is_fresh => {
+                    become_agent.stop();
+                }
                 _ => {
                     let message = format!(
                         "The process that ran the task as '{}' ended without a result. {}",

@@ -53,7 +53,8 @@ pub(super) fn start(request: &Request, background: &Background, line: &RequestLi
 fn fetch_attachments(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
     let mut fetch = call.fetch(&(0..call.attachments.len()).collect::<Vec<_>>())?;
     let whole = |attachment: &Attachment| {
-        let (mut bytes, mut attachment) = (Vec::new(), attachment.clone());
+        let mut bytes = Vec::new();
+        let mut attachment = attachment.clone();
         if matches!(attachment.content, Content::Offered { .. }) {
             fetch.take(&attachment, &mut bytes, Path::new(&attachment.name))?;
             attachment.content = Content::Bytes(bytes.into());

@@ -218,7 +218,9 @@ fn read_messages<'scope>(
             Ok(message @ ToAgent::Data { channel, .. }) => {
                 find(channel).iter().for_each(|channel| channel.forward(&message))
             }
-            Ok(ToAgent::Abandon { channel }) => drop(lock(channels).remove(&channel)),
+            Ok(ToAgent::Abandon { channel }) => {
+                lock(channels).remove(&channel);
+            }
             Ok(ToAgent::Cancel) => {
                 agent.cancelled.store(true, Ordering::Relaxed);
                 let all: Vec<Arc<Channel>> = lock(channels).values().map(Queue::channel).collect();

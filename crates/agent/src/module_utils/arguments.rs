@@ -136,7 +136,9 @@ impl<T: Argument> Field for T {
             }
         }
         match given {
-            Some(value) => drop(reader.given.insert(spec.name, value.clone())),
+            Some(value) => {
+                reader.given.insert(spec.name, value.clone());
+            }
             None if spec.is_required => reader.missing.push(spec.name),
             None => {}
         }

@@ -72,7 +72,8 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn warn(&self, warning: impl Into<String>) {
-        let (mut warnings, warning) = (self.warnings.borrow_mut(), warning.into());
+        let mut warnings = self.warnings.borrow_mut();
+        let warning = warning.into();
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }

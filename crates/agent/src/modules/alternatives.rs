@@ -62,7 +62,8 @@ struct Current {
 impl Current {
     /// Reads Debian's display and Red Hat's, which does not say where the links are.
     fn parse(shown: &str, path: &str, given: &[Follower]) -> Self {
-        let (mut current, mut is_own) = (Self::default(), false);
+        let mut current = Self::default();
+        let mut is_own = false;
         let mut links: Vec<_> = given.iter().map(|follower| (follower.name.as_str(), follower.link.as_str())).collect();
         current.is_manual =
             shown.lines().next().is_some_and(|line| line.ends_with("manual mode") || line.ends_with("manual."));
@@ -78,11 +79,9 @@ impl Current {
                 current.link = Some(link.into());
             } else if let Some((name, target)) = follower.split_once(": ") {
                 let link = links.iter().rfind(|(known, _)| *known == name).map_or("", |(_, link)| link);
-                current.followers.extend((is_own && target != "(null)").then(|| Follower {
-                    link: link.into(),
-                    name: name.into(),
-                    path: target.into(),
-                }));
+                if is_own && target != "(null)" {
+                    current.followers.push(Follower { link: link.into(), name: name.into(), path: target.into() });
+                }
             } else if let Some(link) = follower.split_once(" is ") {
                 links.push(link);
             } else if let Some((alternative, rest)) = line.rsplit_once(" - ").filter(|_| line.starts_with('/')) {
@@ -129,7 +128,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let current = Current::parse(&shown.stdout, &path, given.as_deref().unwrap_or_default());
     let is_selected = current.selected.as_ref() == Some(&path);
 
-    let (mut before, mut after, mut steps) = (Map::new(), Map::new(), Vec::new());
+    let mut before = Map::new();
+    let mut after = Map::new();
+    let mut steps = Vec::new();
     if let Some(priority) = current.priority {
         let state = if current.is_manual && !is_selected { "selected" } else { "present" };
         before = map! { "state" => state, "path" => &path, "priority" => priority, "link" => current.link.as_ref() };

@@ -95,7 +95,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Ok(result);
     }
     match args.state {
-        State::Absent => drop(apt_key(call, &args)?.args(["del", tail(&id, 8)]).succeed()?),
+        State::Absent => {
+            apt_key(call, &args)?.args(["del", tail(&id, 8)]).succeed()?;
+        }
         State::Present if args.keyserver.is_empty() => {
             apt_key(call, &args)?.args(["add", "-"]).input(key.map_or_else(|| material(call, &args), Ok)?).succeed()?;
         }

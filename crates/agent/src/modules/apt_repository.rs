@@ -111,7 +111,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             .map(|(path, _)| text(path))
             .collect()
     };
-    let (added, removed) = (only_in(&after, &before), only_in(&before, &after));
+    let added = only_in(&after, &before);
+    let removed = only_in(&before, &after);
     let side = |name: &str, lists: &Lists, path: &String| {
         let content = lists.get(Path::new(path)).map(|lines| render(lines)).unwrap_or_default();
         map! { format!("{name}_header") => if content.is_empty() { "/dev/null" } else { path }, name => content }

@@ -34,11 +34,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             if args.src.exists() { "is not a directory" } else { "does not exist" }
         )));
     }
-    let (wanted, delimiter) = (
-        pattern("regexp", &args.regexp)?,
-        literal::unescape(&args.delimiter).unwrap_or_else(|| args.delimiter.clone()),
-    );
-    let (mut content, mut between) = (Vec::new(), String::new());
+    let wanted = pattern("regexp", &args.regexp)?;
+    let delimiter = literal::unescape(&args.delimiter).unwrap_or_else(|| args.delimiter.clone());
+    let mut content = Vec::new();
+    let mut between = String::new();
     for path in lookup::list(&args.src)? {
         let name = text(path.file_name().unwrap_or_default());
         if wanted.is_match(&name)? && !(args.ignore_hidden && name.starts_with('.')) && lookup::is_file(&path)? {
@@ -53,7 +52,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             .concat();
         }
     }
-    let (sha1, md5) = (checksum::of_bytes::<sha1::Sha1>(&content), checksum::of_bytes::<md5::Md5>(&content));
+    let sha1 = checksum::of_bytes::<sha1::Sha1>(&content);
+    let md5 = checksum::of_bytes::<md5::Md5>(&content);
     let old = lookup::if_found(checksum::of_file::<sha1::Sha1>(&args.dest), &args.dest)?;
     let is_new = old.as_ref() != Some(&sha1);
     let mut result = map! { "src" => text(&args.src), "dest" => text(&args.dest), "checksum" => sha1, "md5sum" => md5, "msg" => "OK" };

@@ -58,7 +58,8 @@ fn is_kind(word: &str) -> bool {
 
 /// Splits at the commas that are outside quotes.
 fn options(text: &str) -> Vec<String> {
-    let (mut quote, mut is_escaped) = (None, false);
+    let mut quote = None;
+    let mut is_escaped = false;
     let is_separator = |letter: char| {
         match (quote, letter) {
             _ if is_escaped => {}
@@ -98,10 +99,12 @@ impl Entry {
 
     fn line(&self) -> String {
         let Self { identity, kind, options, comment } = self;
-        match () {
-            _ if kind.is_empty() => identity.clone(),
-            _ if options.is_empty() => format!("{kind} {identity} {comment}"),
-            _ => format!("{} {kind} {identity} {comment}", options.join(",")),
+        if kind.is_empty() {
+            identity.clone()
+        } else if options.is_empty() {
+            format!("{kind} {identity} {comment}")
+        } else {
+            format!("{} {kind} {identity} {comment}", options.join(","))
         }
     }
 }
@@ -189,7 +192,9 @@ fn plan(before: &str, wanted: &[Entry], state: State, is_exclusive: bool) -> Opt
         let place = entries.iter().position(|known| known.identity == entry.identity);
         if place.map_or(state == State::Present, |place| state == State::Absent || !entries[place].is_same(entry)) {
             place.map(|place| entries.remove(place));
-            entries.extend((state == State::Present).then(|| entry.clone()));
+            if state == State::Present {
+                entries.push(entry.clone());
+            }
             is_changed = true;
         }
     }

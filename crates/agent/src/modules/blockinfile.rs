@@ -91,7 +91,8 @@ fn place(args: &Args, content: &str, lines: &[&str]) -> Outcome<usize> {
         (None | Some("EOF"), _) => return Ok(lines.len()),
         (Some(after), _) => ("insertafter", after),
     };
-    let (regex, is_after) = (pattern(name, anchor)?, args.insertafter.is_some());
+    let regex = pattern(name, anchor)?;
+    let is_after = args.insertafter.is_some();
     let flags = anchor.strip_prefix("(?").and_then(|rest| rest.split_once(')')).map_or("", |(flags, _)| flags);
     let mut found = None;
     // Ansible searches the whole text when the pattern opens with the multiline flag.

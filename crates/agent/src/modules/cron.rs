@@ -246,7 +246,9 @@ fn keep_job(call: &Call<'_>, args: &Args, lines: &mut Vec<String>) -> bool {
         .map(|(place, _)| place)
         .collect();
     if args.state == State::Absent {
-        marked.iter().rev().for_each(|place| drop(lines.drain(*place..place + 2)));
+        for place in marked.iter().rev() {
+            lines.drain(*place..place + 2);
+        }
         return !marked.is_empty();
     }
     let command = args.job.as_deref().unwrap_or_default().trim_matches(['\r', '\n']);

@@ -70,7 +70,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if stem.contains('/') {
         return Err(fail(format!("The name '{}' becomes a file's name, so it cannot hold a slash.", args.name)));
     }
-    let (file, keyring) = (sources(&stem), |extension: &str| PathBuf::from(format!("{KEYRINGS}/{stem}.{extension}")));
+    let file = sources(&stem);
+    let keyring = |extension: &str| PathBuf::from(format!("{KEYRINGS}/{stem}.{extension}"));
     if args.state == State::Absent {
         let mut is_changed = false;
         for path in [file.clone(), keyring("asc"), keyring("gpg")] {
@@ -85,7 +86,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             map! { "changed" => is_changed, "repo" => Value::None, "dest" => text(file), "key_filename" => text(keyring("gpg")) },
         );
     }
-    let (mut key_file, mut is_changed) = (args.signed_by.clone().filter(|key| Path::new(key).is_file()), false);
+    let mut key_file = args.signed_by.clone().filter(|key| Path::new(key).is_file());
+    let mut is_changed = false;
     if let Some(url) = args
         .signed_by
         .as_deref()
@@ -102,7 +104,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         });
         if !call.check_mode && lookup::content(&path)?.as_ref() != Some(&key) {
             let mut open_to_all = Attributes::default().with_mode(Some("0755".into()));
-            (open_to_all.owner, open_to_all.group) = (Some("0".into()), Some("0".into()));
+            open_to_all.owner = Some("0".into());
+            open_to_all.group = Some("0".into());
             std::fs::create_dir_all(KEYRINGS).cannot("create", Path::new(KEYRINGS))?;
             open_to_all.apply(call, Path::new(KEYRINGS), &mut Changes::default())?;
         }

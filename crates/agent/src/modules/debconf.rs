@@ -80,7 +80,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let printed = if call.check_mode { String::new() } else { set()?.stdout };
     match answers.get(question.as_str()) {
         Some(answer) => answers = map! { question => answer },
-        None => drop(answers.insert(question, "")),
+        None => {
+            answers.insert(question, "");
+        }
     }
     let current = map! { question => choices.filter(|_| call.check_mode).map_or(Value::from(wanted), Value::from) };
     let diff = call

@@ -143,7 +143,8 @@ impl Work<'_> {
 
     fn remove(&mut self) -> Outcome<bool> {
         if self.found == Kind::Directory && self.call.diff {
-            let (mut folders, mut files) = (Vec::new(), Vec::new());
+            let mut folders = Vec::new();
+            let mut files = Vec::new();
             tree::walk(self.call, &self.path, &mut |path| {
                 if path.is_dir() { &mut folders } else { &mut files }.push(text(path));
                 Ok(())
@@ -244,7 +245,9 @@ impl Work<'_> {
     }
 
     fn symbolic_link(&mut self, source: Option<&Path>) -> Outcome<bool> {
-        let (path, found, force) = (&self.path, self.found, self.args.force);
+        let path = &self.path;
+        let found = self.found;
+        let force = self.args.force;
         let base = if found == Kind::Directory { path } else { path.parent().unwrap_or(path) };
         if let Some(source) = source.filter(|source| !force && !base.join(source).exists()) {
             let message = format!(

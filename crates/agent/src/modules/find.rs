@@ -137,10 +137,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             outcome => outcome?,
         }
     }
-    let message = match () {
-        _ if search.is_incomplete => "Not all paths examined, check warnings for details",
-        _ if search.is_full() => "Limit of matches reached",
-        _ => "All paths examined",
+    let message = if search.is_incomplete {
+        "Not all paths examined, check warnings for details"
+    } else if search.is_full() {
+        "Limit of matches reached"
+    } else {
+        "All paths examined"
     };
     Ok(map! {
         "changed" => false,
@@ -230,7 +232,9 @@ impl Search<'_> {
             return Ok(());
         }
         let mut facts = stat::basics(&path::normalize(path), &about);
-        ["exists", "block_size", "device_type"].into_iter().for_each(|name| drop(facts.remove(name)));
+        for name in ["exists", "block_size", "device_type"] {
+            facts.remove(name);
+        }
         facts.insert("pw_name", accounts::user(Key::Id(about.uid()))?.map(|user| user.name).unwrap_or_default());
         facts.insert("gr_name", accounts::group(Key::Id(about.gid()))?.map(|group| group.name).unwrap_or_default());
         if self.args.get_checksum && about.is_file() {

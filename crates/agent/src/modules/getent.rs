@@ -44,7 +44,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// A name that comes up several times has a list of its rows.
 fn entries(printed: &str, separator: Option<&str>) -> Map {
-    let (mut entries, mut rows) = (Map::new(), HashMap::<_, Vec<Value>>::new());
+    let mut entries = Map::new();
+    let mut rows = HashMap::<_, Vec<Value>>::new();
     for line in printed.lines() {
         let fields: Vec<_> =
             separator.map_or_else(|| line.split_whitespace().collect(), |separator| line.split(separator).collect());

@@ -42,7 +42,8 @@ arguments! {
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let (Args { name, way }, machine) = (call.arguments()?, Machine::of(call));
+    let Args { name, way } = call.arguments()?;
+    let machine = Machine::of(call);
     let hostnamectl = match way {
         Some(Way::Debian | Way::Systemd) => Some(call.require("hostnamectl")?),
         Some(other) => return Err(decline(format!("'use: {}'", other.name()))),
@@ -56,8 +57,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let file = settings::read(Path::new(FILE))?.unwrap_or_default();
     let permanent =
         file.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
-    let before =
-        Some(node()).filter(|current| hostnamectl.is_some() && *current != name).unwrap_or_else(|| permanent.into());
+    let current = node();
+    let before = if hostnamectl.is_some() && current != name { current } else { permanent.into() };
     if before != name && (name.len() > 64 || name.contains('\n')) {
         return Err(fail("name cannot be longer than 64 characters, or than one line"));
     }

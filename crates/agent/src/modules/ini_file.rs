@@ -88,10 +88,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(decline("'section_has_values'"));
     }
     let mut values: Vec<&str> = Vec::new();
-    args.value
-        .iter()
-        .chain(&args.values)
-        .for_each(|value| values.extend((!values.contains(&value.as_str())).then_some(value.as_str())));
+    for value in args.value.iter().chain(&args.values) {
+        if !values.contains(&value.as_str()) {
+            values.push(value);
+        }
+    }
     if args.state == State::Present && values.is_empty() && !args.allow_no_value {
         return Err(fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False."));
     }
@@ -103,7 +104,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         if before.is_empty() { vec![String::new()] } else { before.lines().map(String::from).collect() };
     let message = edit(&args, &mut lines, values);
     let mut is_changed = message != "OK" || !before.is_empty() && !before.ends_with('\n');
-    let (after, mut result) = (settings::join(lines), map! { "msg" => message, "path" => text(&args.path) });
+    let after = settings::join(lines);
+    let mut result = map! { "msg" => message, "path" => text(&args.path) };
     if is_changed && !call.check_mode {
         std::fs::create_dir_all(folder_of(&file)).cannot("create", folder_of(&file))?;
         let attributes = if file == args.path { args.attributes.clone() } else { Attributes::default() };
@@ -176,13 +178,15 @@ fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str
 /// Lines that have a wanted value stay, other mentions take the values that are left, and the rest go after the
 /// section's last setting. Tells whether any line was added.
 fn set(args: &Args, body: &mut Vec<String>, mut values: Vec<&str>) -> bool {
-    let (mut lacks_bare_line, mut is_settled) = (values.is_empty(), vec![false; body.len()]);
+    let mut lacks_bare_line = values.is_empty();
+    let mut is_settled = vec![false; body.len()];
     for (line, is_settled) in body.iter_mut().zip(&mut is_settled) {
         let Some(found) = args.mention(line).map(|found| found.value.unwrap_or_default()) else { continue };
         let wanted = values.iter().position(|value| *value == found).map(|place| values.remove(place));
         if wanted.is_some() || lacks_bare_line {
             args.rewrite(line, wanted.filter(|value| !value.is_empty() || !args.allow_no_value));
-            (*is_settled, lacks_bare_line) = (true, false);
+            *is_settled = true;
+            lacks_bare_line = false;
         }
     }
     if args.exclusive && !args.allow_no_value {

@@ -48,7 +48,10 @@ impl<'a> Entry<'a> {
         let marker = words.next_if(|word| word.starts_with('@'));
         Some(Self {
             marker,
-            hosts: Some(words.next()?).filter(|hosts| !hosts.starts_with("|1|")),
+            hosts: match words.next()? {
+                hashed if hashed.starts_with("|1|") => None,
+                hosts => Some(hosts),
+            },
             kind: words.next()?,
             blob: words.next()?,
         })
@@ -61,7 +64,8 @@ fn search(call: &Call<'_>, host: &str, file: &Path) -> Outcome<Ran> {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let (host, is_present) = (args.name.to_lowercase(), args.state == State::Present);
+    let host = args.name.to_lowercase();
+    let is_present = args.state == State::Present;
     let key = args
         .key
         .as_deref()
@@ -104,8 +108,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let after = if is_changed { settings::join(&lines) } else { before.clone().unwrap_or_default() };
     match wanted {
         _ if !is_changed || call.check_mode => {}
-        Some(_) => drop(settings::replace(call, &Writing::plain(Attributes::default()), &args.path, &after)?),
-        None => drop(call.tool(call.require("ssh-keygen")?).args(["-R", &host, "-f"]).arg(&args.path).succeed()?),
+        Some(_) => {
+            settings::replace(call, &Writing::plain(Attributes::default()), &args.path, &after)?;
+        }
+        None => {
+            call.tool(call.require("ssh-keygen")?).args(["-R", &host, "-f"]).arg(&args.path).succeed()?;
+        }
     }
     let old_name = if before.is_some() { text(&args.path) } else { "/dev/null".into() };
     let diff = map! { "before_header" => old_name, "after_header" => text(&args.path), "before" => before.as_deref().unwrap_or_default(), "after" => after };
@@ -126,7 +134,8 @@ fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<S
     }
     let mut key = key.strip_suffix('\n').unwrap_or(key).replace('\r', "");
     if args.hash_host {
-        let (name, mut words) = (hashed(host)?, key.split_whitespace().collect::<Vec<_>>());
+        let name = hashed(host)?;
+        let mut words = key.split_whitespace().collect::<Vec<_>>();
         words.iter_mut().find(|word| !word.starts_with('@')).into_iter().for_each(|word| *word = &name);
         key = words.join(" ");
     }
@@ -142,7 +151,8 @@ fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<S
 }
 
 fn hashed(host: &str) -> Outcome<String> {
-    let (mut salt, source) = ([0; 20], Path::new("/dev/urandom"));
+    let mut salt = [0; 20];
+    let source = Path::new("/dev/urandom");
     std::fs::File::open(source).and_then(|mut random| random.read_exact(&mut salt)).cannot("read", source)?;
     let hash =
         Hmac::<sha1::Sha1>::new_from_slice(&salt).context(|| "Could not hash the name".into())?.chain_update(host);

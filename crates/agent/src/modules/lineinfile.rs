@@ -140,7 +140,8 @@ fn with_line(
         return Ok(replace(at, line));
     }
 
-    let (after, before) = (args.insertafter.as_deref(), args.insertbefore.as_deref());
+    let after = args.insertafter.as_deref();
+    let before = args.insertbefore.as_deref();
     let anchor = match (after, before) {
         (Some(after), _) if !matches!(after, "" | "BOF" | "EOF") => Some(pattern("insertafter", after)?),
         (_, Some(before)) if !matches!(before, "" | "BOF") => Some(pattern("insertbefore", before)?),

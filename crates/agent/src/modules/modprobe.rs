@@ -54,7 +54,8 @@ fn is_loaded(name: &str) -> Outcome<bool> {
 }
 
 fn load(call: &Call<'_>, args: &Args) -> Outcome<bool> {
-    let (modprobe, is_wanted) = (call.require("modprobe")?, args.state == State::Present);
+    let modprobe = call.require("modprobe")?;
+    let is_wanted = args.state == State::Present;
     if is_loaded(&args.name)? == is_wanted {
         return Ok(false);
     }
@@ -99,8 +100,8 @@ impl<'a> Folder<'a> {
 
     /// The one word after the prefix. A line that has several is somebody else's.
     fn setting<'l>(&self, line: &'l str) -> Option<&'l str> {
-        Some(line.split(['#', ';']).next()?.trim().strip_prefix(&self.prefix)?)
-            .filter(|word| !word.is_empty() && !word.contains(' '))
+        let word = line.split(['#', ';']).next()?.trim().strip_prefix(&self.prefix)?;
+        if word.is_empty() || word.contains(' ') { None } else { Some(word) }
     }
 
     fn settings(&self) -> BTreeSet<&str> {
@@ -135,12 +136,11 @@ fn persist(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     if args.persistent == Persistence::Untouched {
         return Ok(false);
     }
-    let (name, is_wanted) = (args.name.as_str(), args.persistent == Persistence::Present);
+    let name = args.name.as_str();
+    let is_wanted = args.persistent == Persistence::Present;
     let parameters: Vec<_> = args.params.split_whitespace().filter(|_| is_wanted).collect();
-    let (names, options) = (
-        Folder::read("/etc/modules-load.d", String::new())?,
-        Folder::read("/etc/modprobe.d", format!("options {name} "))?,
-    );
+    let names = Folder::read("/etc/modules-load.d", String::new())?;
+    let options = Folder::read("/etc/modprobe.d", format!("options {name} "))?;
     let is_name_wrong = names.settings().contains(name) != is_wanted;
     let are_options_wrong = options.settings() != parameters.iter().copied().collect();
     if is_name_wrong && !call.check_mode {

@@ -100,7 +100,8 @@ fn is_boundary(point: &Path) -> bool {
 
 impl Mount<'_> {
     fn apply(&mut self) -> Outcome<bool> {
-        let (point, acts) = (&self.args.path, !self.call.check_mode);
+        let point = &self.args.path;
+        let acts = !self.call.check_mode;
         let is_mounted = || Outcome::Ok(mounted_at(point)?.is_some() || is_boundary(point));
         let failed =
             |doing: &'static str| move |complaint| fail(format!("Error {doing} {}: {complaint}", point.display()));
@@ -125,7 +126,8 @@ impl Mount<'_> {
 
     /// A mount that fails leaves `fstab` and the folders as they were, so that the host still boots.
     fn mount(&mut self) -> Outcome<bool> {
-        let (point, source) = (&self.args.path, self.args.src.as_deref().unwrap_or(Path::new("")));
+        let point = &self.args.path;
+        let source = self.args.src.as_deref().unwrap_or(Path::new(""));
         let is_ephemeral = self.args.state == State::Ephemeral;
         let mounted = mounted_at(point)?;
         let is_bound = mounted.is_some()
@@ -143,18 +145,19 @@ impl Mount<'_> {
             tree::make_folder(folder).map(drop).context(|| format!("Error making dir {}", point.display()))
         })?;
         let old_table = if is_ephemeral { None } else { self.edit_table()? };
-        let outcome = match is_mounted {
-            true if old_table.is_none() && !is_ephemeral => return Ok(false),
-            true => self.remount(),
-            false => self.run_mount(None),
-        };
+        if is_mounted && old_table.is_none() && !is_ephemeral {
+            return Ok(false);
+        }
+        let outcome = if is_mounted { self.remount() } else { self.run_mount(None) };
         let outcome = outcome
             .and_then(|ran| ran.map_err(|complaint| fail(format!("Error mounting {}: {complaint}", point.display()))));
         if outcome.is_err() {
             if let Some(table) = old_table {
                 settings::restore(self.call, Path::new(self.fstab), &table)?;
             }
-            made.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
+            for folder in made.iter().rev() {
+                let _ = std::fs::remove_dir(folder);
+            }
         }
         outcome.map(|()| true)
     }
@@ -203,7 +206,8 @@ impl Mount<'_> {
 
     /// Gives the table as it was, if it has to change.
     fn edit_table(&mut self) -> Outcome<Option<String>> {
-        let (args, fstab) = (self.args, Path::new(self.fstab));
+        let args = self.args;
+        let fstab = Path::new(self.fstab);
         let before = settings::read(fstab)?.unwrap_or_default();
         let source = args.src.as_ref().map(|source| escape(&text(source)));
         let rest =
@@ -217,7 +221,8 @@ impl Mount<'_> {
             fields[1] == rest[0] && !is_other_swap && !fields[0].starts_with('#')
         };
         let is_listed = matches!(args.state, State::Present | State::Mounted);
-        let (mut lines, mut is_found) = (Vec::new(), false);
+        let mut lines = Vec::new();
+        let mut is_found = false;
         for line in before.lines() {
             let fields: Vec<_> =
                 if is_listed { line.split('#').next().unwrap_or_default() } else { line }.split_whitespace().collect();
@@ -229,7 +234,9 @@ impl Mount<'_> {
                 is_listed.then(|| wanted.join(" "))
             });
         }
-        lines.extend((is_listed && !is_found).then(|| wanted.join(" ")));
+        if is_listed && !is_found {
+            lines.push(wanted.join(" "));
+        }
         if before.lines().eq(&lines) {
             return Ok(None);
         }

@@ -43,7 +43,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         found.ok_or_else(|| fail(format!("Unsupported package managers requested: {name}")))
     };
     let named: Vec<_> = named.iter().map(find).collect::<Outcome<_>>()?;
-    let (mut packages, mut tried) = (BTreeMap::<String, Vec<Map>>::new(), Vec::new());
+    let mut packages = BTreeMap::<String, Vec<Map>>::new();
+    let mut tried = Vec::new();
     for (names, program) in named.into_iter().chain(MANAGERS.iter().filter(|_| !automatic.is_empty())) {
         if tried.contains(&names[0]) || args.strategy == Strategy::First && !packages.is_empty() {
             continue;
@@ -85,7 +86,8 @@ fn debian(call: &Call<'_>) -> Outcome<Vec<Map>> {
     let installed: Vec<_> = database.packages.iter().filter(|package| package.is_unpacked()).collect();
     let names: Vec<_> = installed.iter().map(|package| database.name_of(package)).collect();
     let policy = |names: &[String]| call.packaging("apt-cache")?.arg("policy").args(names).succeed();
-    let (indexes, versions) = (policy(&[])?.stdout, policy(&names)?.stdout);
+    let indexes = policy(&[])?.stdout;
+    let versions = policy(&names)?.stdout;
     let origins = origins(&indexes, &versions);
     let describe = |(package, name): (&&Package, &String)| {
         map! {
@@ -110,7 +112,8 @@ fn origins<'a>(indexes: &'a str, versions: &'a str) -> HashMap<&'a str, &'a str>
         .zip(indexes.lines().skip(1))
         .filter_map(|(line, next)| Some((index(line), origin(next)?)))
         .collect();
-    let (mut origins, mut name) = (HashMap::new(), "");
+    let mut origins = HashMap::new();
+    let mut name = "";
     for (line, next) in versions.lines().zip(versions.lines().skip(1)) {
         if !line.starts_with(' ') {
             name = line.trim_end_matches(':');

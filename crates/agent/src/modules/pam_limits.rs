@@ -106,7 +106,9 @@ fn plan(args: &Args, before: &str) -> Result<(String, String), String> {
     let line_with = |comment: &str| {
         format!("{}\t{}{}{comment}\n", key.join("\t"), args.value, if comment.is_empty() { "" } else { "\t#" })
     };
-    let (mut after, mut own, mut comment) = (String::new(), None, args.comment.as_str());
+    let mut after = String::new();
+    let mut own = None;
+    let mut comment = args.comment.as_str();
     for (line, number) in before.split_inclusive('\n').zip(1..) {
         let (setting, remark) = line.split_once('#').unwrap_or((line, ""));
         // Without a comment of its own, the line takes the first that ends any line above it, as under Ansible.

@@ -30,7 +30,8 @@ arguments! {
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let (machine, (chosen, mut args)) = (Machine::of(call), super::package::choice(call));
+    let machine = Machine::of(call);
+    let (chosen, mut args) = super::package::choice(call);
     match chosen.unwrap_or_else(|| managers::service_manager(&machine)).to_lowercase().as_str() {
         "systemd" => {
             for unused in ["pattern", "runlevel", "sleep", "arguments", "args"] {
@@ -106,7 +107,8 @@ fn checked(ran: Ran) -> Outcome<()> {
 
 impl Service<'_> {
     fn control(&self, action: &str) -> Outcome<Ran> {
-        let (name, extra) = (&self.args.name, shell::split(&self.args.arguments)?);
+        let name = &self.args.name;
+        let extra = shell::split(&self.args.arguments)?;
         let program = match (&self.systemctl, self.call.which("service")) {
             (Some(systemctl), _) => {
                 self.call.tool(systemctl).args(Words::new().word(action).words(extra).operands(&[name]))
@@ -135,21 +137,25 @@ impl Service<'_> {
         }
         let ran = self.control("status")?;
         let line = sysv::status_line(&ran, name);
-        match () {
-            _ if sysv::STOPPED.contains(&ran.rc) || line.contains("stop") => Ok(false),
-            _ if line.contains("run") => Ok(!line.contains("not ")),
-            _ if line.contains("start") && !line.contains("not ") => Ok(true),
-            _ if ["could not access pid file", "is dead and", "dead but"].iter().any(|words| line.contains(words)) => {
-                Ok(false)
-            }
-            _ if ran.succeeded() => Ok(true),
-            _ => Err(fail("failed determining service state, possible typo of service name?")),
+        if sysv::STOPPED.contains(&ran.rc) || line.contains("stop") {
+            Ok(false)
+        } else if line.contains("run") {
+            Ok(!line.contains("not "))
+        } else if line.contains("start") && !line.contains("not ") {
+            Ok(true)
+        } else if ["could not access pid file", "is dead and", "dead but"].iter().any(|words| line.contains(words)) {
+            Ok(false)
+        } else if ran.succeeded() {
+            Ok(true)
+        } else {
+            Err(fail("failed determining service state, possible typo of service name?"))
         }
     }
 
     /// Tells whether that is a change.
     fn enable(&self, wanted: bool) -> Outcome<bool> {
-        let (name, action) = (self.args.name.as_str(), if wanted { "enable" } else { "disable" });
+        let name = self.args.name.as_str();
+        let action = if wanted { "enable" } else { "disable" };
         let is_linked = |action| sysv::is_linked(action, name, None);
         let ask = |systemctl, verb| {
             self.call.tool(systemctl).args(Words::new().word(verb).operands(&[name])).untranslated().run()

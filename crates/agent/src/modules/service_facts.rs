@@ -79,7 +79,8 @@ fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
     };
     let list =
         |verb| ask(Words::new().words([verb, "--no-pager", "--no-legend", "--plain", "--type", "service", "--all"]));
-    let (loaded, files) = (list("list-units")?, list("list-unit-files")?);
+    let loaded = list("list-units")?;
+    let files = list("list-unit-files")?;
     let files: Vec<_> =
         files.lines().filter_map(|line| line.split_whitespace().next().zip(line.split_whitespace().nth(1))).collect();
     let describe = |name: &str, state: &str, status: &str| map! { "name" => name, "state" => state, "status" => status, "source" => "systemd" };

@@ -37,8 +37,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
     let mut started = Vec::new();
     for collector in choose(&args.gather_subset)? {
-        let ((sender, receiver), machine) = (mpsc::channel(), machine.clone());
-        let collect = move || drop(sender.send((collector.collect)(&machine)));
+        let (sender, receiver) = mpsc::channel();
+        let machine = machine.clone();
+        let collect = move || {
+            let _ = sender.send((collector.collect)(&machine));
+        };
         std::thread::Builder::new().spawn(collect).context(|| "Could not start gathering facts".into())?;
         started.push((collector, receiver));
     }
@@ -95,7 +98,9 @@ fn choose(subsets: &[String]) -> Outcome<Vec<&'static Collector>> {
     let all: BTreeSet<_> = COLLECTORS.iter().flat_map(names).collect();
     let minimal: BTreeSet<_> =
         COLLECTORS.iter().filter(|collector| collector.is_minimal).map(|collector| collector.name).collect();
-    let (mut wanted, mut unwanted, mut named) = (minimal.clone(), BTreeSet::new(), BTreeSet::new());
+    let mut wanted = minimal.clone();
+    let mut unwanted = BTreeSet::new();
+    let mut named = BTreeSet::new();
     for subset in subsets {
         match (subset.as_str(), subset.strip_prefix('!')) {
             ("min", _) => {}
@@ -105,7 +110,9 @@ fn choose(subsets: &[String]) -> Outcome<Vec<&'static Collector>> {
             (_, Some(name)) => {
                 unwanted.extend(COLLECTORS.iter().filter(|known| known.name == name).flat_map(names).chain([name]))
             }
-            (name, None) if all.contains(name) => drop(named.insert(name)),
+            (name, None) if all.contains(name) => {
+                named.insert(name);
+            }
             (name, None) => {
                 let allowed = all.into_iter().collect::<Vec<_>>().join(", ");
                 return Err(fail(format!(

@@ -20,7 +20,8 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let Args { src, armor } = call.arguments()?;
-    let (source, mut bytes) = (text(&src), Vec::new());
+    let source = text(&src);
+    let mut bytes = Vec::new();
     std::fs::File::open(&src).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes)).map_err(|error| {
         let what = match error.kind() {
             ErrorKind::NotFound => "File not found",

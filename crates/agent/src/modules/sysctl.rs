@@ -34,7 +34,8 @@ arguments! {
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
-    let (name, is_present) = (args.name.trim(), args.state == State::Present);
+    let name = args.name.trim();
+    let is_present = args.state == State::Present;
     let value = Value::from(&args.value).to_flag().map_or(args.value.trim(), |flag| if flag { "1" } else { "0" });
     if name.is_empty() || is_present && args.value.is_empty() {
         return Err(fail(format!("{} cannot be blank", if name.is_empty() { "name" } else { "value" })));
@@ -101,7 +102,8 @@ fn running(name: &str) -> Option<String> {
 
 /// Every setting is written as `key=value`, and only its first line is kept.
 fn rewritten(before: &str, name: &str, value: Option<&str>) -> String {
-    let (mut seen, own) = (HashSet::new(), value.map(|value| format!("{name}={value}")));
+    let mut seen = HashSet::new();
+    let own = value.map(|value| format!("{name}={value}"));
     let keep = |line: &str| match setting(line) {
         None => Some(line.trim().to_owned()),
         Some((key, _)) if !seen.insert(key.to_owned()) => None,

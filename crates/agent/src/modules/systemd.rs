@@ -156,7 +156,8 @@ pub(super) fn expect_answer(ran: &Ran, unit: &str) -> Outcome<()> {
 
 /// A command line in braces may run over several lines.
 fn properties(shown: &str) -> Map {
-    let (mut status, mut lines) = (Map::new(), shown.lines());
+    let mut status = Map::new();
+    let mut lines = shown.lines();
     while let Some(line) = lines.next() {
         let Some((name, value)) = line.split_once('=') else { continue };
         let mut value = value.to_owned();

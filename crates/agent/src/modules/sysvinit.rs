@@ -98,18 +98,20 @@ fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     let ran = script.arg("status").run()?;
     let line = sysv::status_line(&ran, &args.name);
     let says = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
-    match () {
-        _ if args.name == "iptables" && ran.stdout.contains("ACCEPT") => Ok(true),
-        _ if says(&["stop", "is dead ", "dead but ", "could not access pid file", "inactive"]) => Ok(false),
-        _ if says(&["run", "start", "active"]) && !says(&["not "]) => Ok(true),
-        _ if ran.succeeded() || sysv::STOPPED.contains(&ran.rc) => Ok(ran.succeeded()),
-        _ => {
-            call.warn(format!(
-                "The script's status is unclear, so the list of processes was searched for '{}'.",
-                args.name
-            ));
-            Ok(sysv::processes(call)?.contains(&args.name))
-        }
+    if args.name == "iptables" && ran.stdout.contains("ACCEPT") {
+        Ok(true)
+    } else if says(&["stop", "is dead ", "dead but ", "could not access pid file", "inactive"]) {
+        Ok(false)
+    } else if says(&["run", "start", "active"]) && !says(&["not "]) {
+        Ok(true)
+    } else if ran.succeeded() || sysv::STOPPED.contains(&ran.rc) {
+        Ok(ran.succeeded())
+    } else {
+        call.warn(format!(
+            "The script's status is unclear, so the list of processes was searched for '{}'.",
+            args.name
+        ));
+        Ok(sysv::processes(call)?.contains(&args.name))
     }
 }
 

@@ -46,8 +46,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let has_systemd = has_systemd && call.tool(call.require("timedatectl")?).run()?.succeeded();
         before = current(&args, has_systemd)?;
         let is_wrong = |key: &str| before.get(key) != wanted.get(key);
-        let (zone, clock) =
-            (args.name.as_deref().filter(|_| is_wrong("name")), args.hwclock.filter(|_| is_wrong("hwclock")));
+        let zone = args.name.as_deref().filter(|_| is_wrong("name"));
+        let clock = args.hwclock.filter(|_| is_wrong("hwclock"));
         done = if has_systemd { with_systemd(call, zone, clock)? } else { without_systemd(call, zone, clock)? };
         let after = current(&args, has_systemd)?;
         if after != wanted {

@@ -79,11 +79,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         .iter()
         .find(|(applies, _)| *applies)
         .map_or(Ok(()), |(_, message)| Err(fail(*message).with("elapsed", 0)))?;
-    let (started, is_leaving) = (Instant::now(), matches!(args.state, State::Absent | State::Stopped));
-    let (end, mut found) = (
-        started + seconds(args.timeout),
-        map! { "match_groups" => Vec::<Value>::new(), "match_groupdict" => Map::new() },
-    );
+    let started = Instant::now();
+    let is_leaving = matches!(args.state, State::Absent | State::Stopped);
+    let end = started + seconds(args.timeout);
+    let mut found = map! { "match_groups" => Vec::<Value>::new(), "match_groupdict" => Map::new() };
     call.sleep(seconds(args.delay))?;
     loop {
         let is_done = match (port, path) {
@@ -148,7 +147,8 @@ fn connect(args: &Args, port: u16) -> Option<TcpStream> {
 
 fn hears(call: &Call<'_>, mut stream: TcpStream, regex: &Regex, end: Instant) -> Outcome<bool> {
     stream.set_read_timeout(Some(Duration::from_millis(100))).context(|| "Could not listen".into())?;
-    let (mut heard, mut chunk) = (Vec::new(), [0; 4096]);
+    let mut heard = Vec::new();
+    let mut chunk = [0; 4096];
     while Instant::now() < end && heard.len() < 16 << 20 {
         match stream.read(&mut chunk) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => call.check()?,
@@ -197,12 +197,13 @@ fn is_drained(args: &Args, port: u16) -> Outcome<bool> {
                 .collect::<Vec<_>>(),
         )
     };
-    let (own, excluded) =
-        (resolve(&args.host)?, args.exclude_hosts.iter().flatten().map(resolve).collect::<Outcome<Vec<_>>>()?.concat());
+    let own = resolve(&args.host)?;
+    let excluded = args.exclude_hosts.iter().flatten().map(resolve).collect::<Outcome<Vec<_>>>()?.concat();
     let is_active = |line: &str| {
         let [_, near, far, state, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-        let (near, far, state) =
-            (endpoint(near)?, endpoint(far)?, TCP_STATES.get(usize::from_str_radix(state, 16).ok()?.checked_sub(1)?)?);
+        let near = endpoint(near)?;
+        let far = endpoint(far)?;
+        let state = TCP_STATES.get(usize::from_str_radix(state, 16).ok()?.checked_sub(1)?)?;
         let is_ours = near.1 == port && own.iter().any(|ip| ip.is_unspecified() || *ip == near.0);
         Some(
             is_ours && !excluded.contains(&far.0) && args.active_connection_states.iter().any(|active| active == state),

@@ -35,7 +35,8 @@ pub(crate) fn find(name: &str) -> Option<fn(&Call<'_>) -> Outcome> {
 fn run(call: &Call<'_>) -> Outcome {
     let word = |name| call.args.get_str(name).unwrap_or_default();
     let args = call.args.get("args").and_then(Value::as_map).cloned().unwrap_or_default();
-    let (content, mut facts) = (keep(call, word("checksum"))?, Map::new());
+    let content = keep(call, word("checksum"))?;
+    let mut facts = Map::new();
     let mut interpreter = word("interpreter").to_owned();
     if let Some(candidates) = call.args.get("discover").and_then(Value::as_list) {
         let found = discover(candidates);

@@ -79,11 +79,13 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
 
 impl Server {
     fn start(key: Key) -> Outcome<Self> {
-        let (source, words) = (include_str!("server.py"), super::words_of(&key.0)?);
+        let source = include_str!("server.py");
+        let words = super::words_of(&key.0)?;
         let start = || {
             let (program, options) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
             let (mut ours, theirs) = UnixStream::pair()?;
-            let (mut command, theirs) = (Command::new(program), OwnedFd::from(theirs));
+            let mut command = Command::new(program);
+            let theirs = OwnedFd::from(theirs);
             command.args(options).args(["-c", PROLOGUE, &source.len().to_string()]).envs(key.1.iter().cloned());
             detach(command.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(theirs));
             let child = command.spawn()?;

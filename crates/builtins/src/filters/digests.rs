@@ -42,7 +42,8 @@ fn to_base64(input: &Value, args: Args) -> Result<Value> {
 fn from_base64(input: &Value, args: Args) -> Result<Value> {
     let [encoding, url_safe] = args.bind(["encoding", "urlsafe"])?;
     let url_safe = url_safe.flag_or(false)?;
-    let (mut digits, mut padding) = (Vec::new(), 0);
+    let mut digits = Vec::new();
+    let mut padding = 0;
     for byte in bytes(input, "utf-8")? {
         let digit = match byte {
             b'=' if digits.len() % 4 >= 2 => {

@@ -62,7 +62,10 @@ fn to_json(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     let mut style = json::Style { sort_keys: sort_keys.flag_or(nice)?, ..json::Style::default() };
     match indent.or(nice.then_some(4)) {
         Value::None => {}
-        Value::Str(unit) => (style.indent, style.indent_unit) = (Some(1), unit.to_string()),
+        Value::Str(unit) => {
+            style.indent = Some(1);
+            style.indent_unit = unit.to_string();
+        }
         _ => style.indent = Some(indent.size_or(4)?),
     }
     check_size(style.indent.unwrap_or(0))?;
@@ -102,7 +105,10 @@ fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     let style = yaml::Style {
         indent: if nice { small(args.shift("indent"), 4)? } else { small(args.take("indent"), 2)? },
         width: small(args.take("width"), 80)?,
-        flow: Some(flow.or(nice.then_some(false))).filter(|flow| !flow.is_none()).map(|flow| flow.is_truthy()),
+        flow: match flow.or(nice.then_some(false)) {
+            Value::None => None,
+            flow => Some(flow.is_truthy()),
+        },
         scalar_style: args.take("default_style").text_or("")?.chars().next(),
         sort_keys: args.take("sort_keys").flag_or(true)?,
         canonical: args.take("canonical").flag_or(false)?,

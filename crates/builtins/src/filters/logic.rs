@@ -22,7 +22,8 @@ fn boolean(templar: &Templar, input: Value, args: Args) -> Result<Value> {
         Some("yes" | "on" | "true" | "1") => true.into(),
         Some("no" | "off" | "false" | "0") => false.into(),
         _ => {
-            let (result, shown) = (Value::Bool(input == 1.into()), churten_jinja::resolve(&input)?.repr());
+            let result = Value::Bool(input == 1.into());
+            let shown = churten_jinja::resolve(&input)?.repr();
             templar.deprecate(
                 &format!("The `bool` filter coerced invalid value {shown} ({}) to {result}.", input.type_name()),
                 None,
@@ -34,7 +35,8 @@ fn boolean(templar: &Templar, input: Value, args: Args) -> Result<Value> {
 
 fn ternary(input: &Value, args: Args) -> Result<Value> {
     let [if_true, if_false, if_none] = args.bind(["true_val", "false_val", "none_val"])?;
-    let (if_true, if_false) = (if_true.required()?, if_false.required()?);
+    let if_true = if_true.required()?;
+    let if_false = if_false.required()?;
     Ok(match if_none.given() {
         _ if Marker::of(input).is_some() => input.clone(),
         Some(value) if input.is_none() => value.clone(),

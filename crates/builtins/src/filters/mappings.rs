@@ -42,7 +42,8 @@ impl Merge {
     fn mappings(&self, low: &Value, high: &Value, depth: usize) -> Result<Value> {
         check_depth(depth)?;
         let (Value::Map(mut merged), Value::Map(over)) = (access::whole(low)?, access::whole(high)?) else {
-            let (low, high) = (low.type_name(), high.type_name());
+            let low = low.type_name();
+            let high = high.type_name();
             return Err(Error::failed(format!(
                 "failed to combine variables, expected dicts but got a '{low}' and a '{high}'."
             )));
@@ -70,7 +71,8 @@ impl Merge {
             "keep" => return Ok(low.clone()),
             _ => {}
         }
-        let (mut kept, high) = (Vec::new(), access::iterate(high)?);
+        let mut kept = Vec::new();
+        let high = access::iterate(high)?;
         for item in &access::iterate(low)? {
             if !self.lists.ends_with("_rp") || ops::find(&high, item)?.is_none() {
                 kept.push(item.clone());
@@ -111,7 +113,8 @@ fn to_items(input: &Value, args: Args) -> Result<Value> {
             input.type_name()
         )));
     };
-    let (key_name, value_name) = (access::key(&key_name.or("key"))?, access::key(&value_name.or("value"))?);
+    let key_name = access::key(&key_name.or("key"))?;
+    let value_name = access::key(&value_name.or("value"))?;
     Ok(entries.iter().map(|(key, value)| map! { &key_name => key, &value_name => value }).collect())
 }
 
@@ -120,7 +123,8 @@ fn from_items(input: &Value, args: Args) -> Result<Value> {
     if !access::is_list(input) {
         return Err(Error::failed(format!("items2dict requires a list, got <class '{}'> instead.", input.type_name())));
     }
-    let (key_name, value_name) = (key_name.or("key"), value_name.or("value"));
+    let key_name = key_name.or("key");
+    let value_name = value_name.or("value");
     let pair = |item: &Value| match (access::entry(item, &key_name)?, access::entry(item, &value_name)?) {
         (Some(key), Some(value)) => Ok((access::key(&key)?, value)),
         _ if access::is_mapping(item) => Err(Error::failed(format!(
@@ -153,7 +157,8 @@ fn members(input: &Value) -> Result<Option<Vec<Value>>> {
 
 fn rekey(input: &Value, args: Args) -> Result<Value> {
     let [key, duplicates] = args.bind(["key", "duplicates"])?;
-    let (key, duplicates) = (key.required()?, duplicates.text_or("error")?);
+    let key = key.required()?;
+    let duplicates = duplicates.text_or("error")?;
     if duplicates != "error" && duplicates != "overwrite" {
         return Err(Error::failed(format!("duplicates parameter to rekey_on_member has unknown value '{duplicates}'")));
     }

@@ -28,7 +28,8 @@ fn real(number: f64) -> Result<Value> {
 
 fn logarithm(input: Value, args: Args) -> Result<Value> {
     let [base] = args.bind(["base"])?;
-    let (number, base) = (operand("log", input)?, operand("log", base.or(std::f64::consts::E))?);
+    let number = operand("log", input)?;
+    let base = operand("log", base.or(std::f64::consts::E))?;
     real(if base == 10.0 { number.log10() } else { number.ln() / real(base.ln()).map(|_| base.ln())? })
 }
 

@@ -36,7 +36,8 @@ fn only(input: Value, args: Args) -> Result<Str> {
 /// The folder and the last name.
 pub(crate) fn split(path: &str) -> (&str, &str) {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
-    (Some(folder.trim_end_matches('/')).filter(|folder| !folder.is_empty()).unwrap_or(folder), name)
+    let trimmed = folder.trim_end_matches('/');
+    (if trimmed.is_empty() { folder } else { trimmed }, name)
 }
 
 pub(crate) fn files_matching(pattern: &str) -> Vec<Value> {
@@ -83,9 +84,10 @@ fn common(input: &Value) -> Result<Value> {
 
 fn relative(input: Value, args: Args) -> Result<Value> {
     let [start] = args.bind(["start"])?;
-    let target = Some(Arg::input(input).text()?)
-        .filter(|path| !path.is_empty())
-        .ok_or_else(|| Error::failed("no path specified"))?;
+    let target = Arg::input(input).text()?;
+    if target.is_empty() {
+        return Err(Error::failed("no path specified"));
+    }
     let [target, start] = [target, start.text_or(".")?].map(|text| path::absolute(Path::new(&*text)));
     let shared = target.components().zip(start.components()).take_while(|(a, b)| a == b).count();
     let steps = start.components().skip(shared).map(|_| Component::ParentDir).chain(target.components().skip(shared));

@@ -25,7 +25,9 @@ fn secret(arg: &Arg) -> Result<Str> {
 
 fn encrypt(input: Value, args: Args) -> Result<Value> {
     let [password, salt, id, wrap] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
-    let (password, plain, salt) = (secret(&password)?, secret(&Arg::input(input))?, salt.given().map(Value::to_text));
+    let password = secret(&password)?;
+    let plain = secret(&Arg::input(input))?;
+    let salt = salt.given().map(Value::to_text);
     let id = id.or("filter_default");
     let ciphertext = churten_vault::encrypt(
         &regex::encode(&plain),

@@ -62,7 +62,9 @@ impl<'a> Table<'a> {
     /// The number's slot, or else the one that it would take.
     fn place(&self, number: Number<'a>) -> usize {
         let hash = number.hash;
-        let (mut noise, mut start, mut vacated) = (hash as usize, hash as usize & self.mask(), None);
+        let mut noise = hash as usize;
+        let mut start = hash as usize & self.mask();
+        let mut vacated = None;
         loop {
             for at in start..=if start + 9 <= self.mask() { start + 9 } else { start } {
                 match self.slots[at] {
@@ -98,7 +100,8 @@ impl<'a> Table<'a> {
 
     /// Returns whether the number was there.
     fn remove(&mut self, number: Number<'a>) -> bool {
-        let (at, found) = (self.place(number), self.has(number));
+        let at = self.place(number);
+        let found = self.has(number);
         if found {
             self.slots[at] = Slot::Vacated;
             self.length -= 1;

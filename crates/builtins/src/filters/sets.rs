@@ -28,11 +28,13 @@ fn members(value: &Value) -> Result<List> {
 }
 
 fn apply(operation: Operation, input: &Value, args: Args) -> Result<Value> {
-    let (left, right) = (members(input)?, members(&args.one("b")?)?);
+    let left = members(input)?;
+    let right = members(&args.one("b")?)?;
     if let Some(numbers) = set_order::of_integers(operation, &left, &right) {
         return Ok(numbers.into());
     }
-    let (in_left, in_right): (HashSet<&Value>, HashSet<&Value>) = (left.iter().collect(), right.iter().collect());
+    let in_left: HashSet<&Value> = left.iter().collect();
+    let in_right: HashSet<&Value> = right.iter().collect();
     let belongs = |item: &Value| match operation {
         Operation::Union => true,
         Operation::Intersection => in_left.contains(item) && in_right.contains(item),

@@ -41,27 +41,36 @@ fn comment(text: &str, mut args: Args) -> Result<Value> {
             .map_or_else(|| arg.size_or(1), Ok)?;
         churten_value::check_items(count).map(|()| count)
     };
-    let (above, below) = (count(args.take("prefix_count"))?, count(args.take("postfix_count"))?);
+    let above = count(args.take("prefix_count"))?;
+    let below = count(args.take("postfix_count"))?;
     let mut option = |name, default: &str| match args.take(name) {
         Arg { value: Some(Value::None), .. } => Ok("".into()),
         given => given.text_or(default),
     };
-    let (newline, decoration) = (option("newline", "\n")?, option("decoration", decoration)?);
-    let (beginning, end, bare) = (option("beginning", beginning)?, option("end", end)?, decoration.trim_end());
-    let (prefix, postfix) = (option("prefix", bare)?, option("postfix", bare)?);
+    let newline = option("newline", "\n")?;
+    let decoration = option("decoration", decoration)?;
+    let beginning = option("beginning", beginning)?;
+    let end = option("end", end)?;
+    let bare = decoration.trim_end();
+    let prefix = option("prefix", bare)?;
+    let postfix = option("postfix", bare)?;
     let body =
         format!("{decoration}{}", methods::text::replace(text, &newline, &format!("{newline}{decoration}"), -1)?);
     let body = body.replace(&format!("{decoration}{newline}"), &format!("{bare}{newline}"));
 
     let mut lines: Vec<&str> = Vec::new();
-    lines.extend(Some(&*beginning).filter(|line| !line.is_empty()));
+    if !beginning.is_empty() {
+        lines.push(&beginning);
+    }
     lines.extend(std::iter::repeat_n(
         if prefix == newline { "" } else { &*prefix },
         if prefix.is_empty() { 0 } else { above },
     ));
     lines.push(&body);
     lines.extend(std::iter::repeat_n(&*postfix, below));
-    lines.extend(Some(&*end).filter(|line| !line.is_empty()));
+    if !end.is_empty() {
+        lines.push(&end);
+    }
     check_size(lines.iter().map(|line| line.len() + newline.len()).sum())?;
     Ok(lines.join(&newline).into())
 }

@@ -34,7 +34,8 @@ fn key<'a>(version: &'a str, style: &str) -> Vec<(u8, Part<'a>)> {
 fn sort(input: &Value, args: Args) -> Result<Value> {
     const STYLES: [&str; 5] = ["loose", "natural", "pre_release", "post_release", "numbers_first"];
     let [reverse, style] = args.bind(["reverse", "style"])?;
-    let (reverse, style) = (reverse.flag_or(false)?, style.text_or("loose")?);
+    let reverse = reverse.flag_or(false)?;
+    let style = style.text_or("loose")?;
     if !STYLES.contains(&&*style) {
         return Err(Error::failed(format!("style must be one of {}, got '{style}'", STYLES.join(", "))));
     } else if input.as_str().is_some() {

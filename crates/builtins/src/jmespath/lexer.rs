@@ -19,7 +19,8 @@ const SYMBOLS: [&str; 24] = [
 
 /// Each token with its column.
 pub(super) fn tokens(query: &str) -> Result<Vec<(Token, usize)>> {
-    let (mut tokens, mut rest) = (Vec::new(), query.trim_start());
+    let mut tokens = Vec::new();
+    let mut rest = query.trim_start();
     while let Some(first) = rest.chars().next() {
         let column = query.len() - rest.len() + 1;
         let wrong = |what: &str| Error::failed(format!("{what} at column {column}."));

@@ -175,7 +175,8 @@ impl Parser {
     }
 
     fn bounds(&mut self) -> Result<Node> {
-        let (mut bounds, mut colons) = ([None; 3], 0);
+        let mut bounds = [None; 3];
+        let mut colons = 0;
         loop {
             if let Token::Number(number) = *self.peek(0) {
                 bounds[colons] = Some(number);

@@ -19,7 +19,8 @@ fn output(query: &Query<'_>, term: &Value) -> Result<String> {
         .current_dir(query.templar.scope().base_dir())
         .stdin(Stdio::null())
         .stdout(Stdio::piped());
-    let (mut child, mut data) = (command.spawn().map_err(broken)?, Vec::new());
+    let mut child = command.spawn().map_err(broken)?;
+    let mut data = Vec::new();
     let read = child.stdout.take().map(|out| out.take(MAX_TEXT as u64 + 1).read_to_end(&mut data));
     let status = child.wait().map_err(broken)?;
     read.transpose().map_err(broken)?;

@@ -9,7 +9,11 @@ pub(super) const OPTIONS: &[&str] = &["file", "col", "keycol", "default", "delim
 pub(super) fn run(mut query: Query<'_>) -> Result<Vec<Value>> {
     let no_key = || Error::failed("Search key is required but was not found");
     let mut cells = Vec::new();
-    for term in Some(query.texts()?).filter(|terms| !terms.is_empty()).ok_or_else(no_key)? {
+    let terms = query.texts()?;
+    if terms.is_empty() {
+        return Err(no_key());
+    }
+    for term in terms {
         let key = query.options.set_all(pairs::parse(&term, false)?)?.ok_or_else(no_key)?;
         match find(&query, &key)? {
             Some(cell) => cells.push(cell),
@@ -26,11 +30,9 @@ fn find(query: &Query<'_>, key: &str) -> Result<Option<Value>> {
         [single] => *single,
         _ => return Err(Error::failed("The delimiter must be TAB or one ASCII character.")),
     };
-    let (name, key_column, column) = (
-        options.text_or("file", "ansible.csv")?,
-        options.int("keycol")?.unwrap_or(0),
-        options.int("col")?.unwrap_or(1),
-    );
+    let name = options.text_or("file", "ansible.csv")?;
+    let key_column = options.int("keycol")?.unwrap_or(0);
+    let column = options.int("col")?.unwrap_or(1);
     let text = query.read(&name, &options.text_or("encoding", "utf-8")?)?.replace("\r\n", "\n");
     for row in csv::ReaderBuilder::new()
         .delimiter(delimiter)

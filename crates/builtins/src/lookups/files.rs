@@ -24,7 +24,8 @@ impl Query<'_> {
 }
 
 pub(super) fn file(query: Query<'_>) -> Result<Vec<Value>> {
-    let (left, right) = (query.options.flag_or("lstrip", false)?, query.options.flag_or("rstrip", true)?);
+    let left = query.options.flag_or("lstrip", false)?;
+    let right = query.options.flag_or("rstrip", true)?;
     let trim = |text: String| {
         text.trim_start_matches(|c| left && is_space(c)).trim_end_matches(|c| right && is_space(c)).into()
     };

@@ -18,7 +18,8 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
     }
     let exclude = query.options.text("exclude")?.filter(|pattern| !pattern.is_empty());
     let exclude = exclude.map(|pattern| Regex::new(&pattern, Flags::default())).transpose()?;
-    let (mut seen, mut items) = (HashSet::default(), Vec::new());
+    let mut seen = HashSet::default();
+    let mut items = Vec::new();
     for term in query.texts()? {
         let (parent, name) = split(&term);
         let root = locate(&query, parent)?.join(name);

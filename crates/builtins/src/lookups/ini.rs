@@ -136,7 +136,8 @@ impl Dialect {
 
     /// Fills in `%(key)s` and `%%`.
     fn expand(&self, text: &str, entries: &Map, depth: usize) -> Result<String> {
-        let (mut expanded, mut rest) = (String::new(), text);
+        let mut expanded = String::new();
+        let mut rest = text;
         while let Some((before, after)) = rest.split_once('%').filter(|_| self.interpolation) {
             expanded += before;
             if let Some(after) = after.strip_prefix('%') {

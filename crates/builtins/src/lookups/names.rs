@@ -18,12 +18,15 @@ pub(super) fn vars(query: Query<'_>) -> Result<Vec<Value>> {
 }
 
 pub(super) fn varnames(query: Query<'_>) -> Result<Vec<Value>> {
-    let (names, mut found) = (query.templar.scope().variable_names(), Vec::new());
+    let names = query.templar.scope().variable_names();
+    let mut found = Vec::new();
     for pattern in query.texts()? {
         let regex = Regex::new(&pattern, Flags::default())
             .map_err(|error| error.context(format!("Unable to use \"{pattern}\" as a search parameter")))?;
         for name in &names {
-            found.extend(regex.is_match(name)?.then(|| name.into()));
+            if regex.is_match(name)? {
+                found.push(name.into());
+            }
         }
     }
     Ok(found)
@@ -50,7 +53,8 @@ pub(super) fn inventory_hostnames(query: Query<'_>) -> Result<Vec<Value>> {
 }
 
 pub(super) fn config(query: Query<'_>) -> Result<Vec<Value>> {
-    let (options, config) = (&query.options, &query.templar.runtime().config);
+    let options = &query.options;
+    let config = &query.templar.runtime().config;
     let prefix = match (options.text("plugin_type")?, options.text("plugin_name")?) {
         (Some(_), Some(plugin)) => format!("{}.", plugin.trim_start_matches("ansible.builtin.")),
         (None, None) => String::new(),

@@ -114,9 +114,11 @@ fn alphabet(options: &Options) -> Result<String> {
         Some(text) => text.contains(",,").then_some(",").into_iter().chain(text.split(',')).map(Str::from).collect(),
         None => options.texts("chars")?.unwrap_or_else(|| ["ascii_letters", "digits", ".,:-_"].map(Str::from).into()),
     };
-    let (digits, lower, upper) =
-        (String::from_iter('0'..='9'), String::from_iter('a'..='z'), String::from_iter('A'..='Z'));
-    let (punctuation, space) = (('!'..='~').filter(char::is_ascii_punctuation).collect::<String>(), " \t\n\r\x0b\x0c");
+    let digits = String::from_iter('0'..='9');
+    let lower = String::from_iter('a'..='z');
+    let upper = String::from_iter('A'..='Z');
+    let punctuation = ('!'..='~').filter(char::is_ascii_punctuation).collect::<String>();
+    let space = " \t\n\r\x0b\x0c";
     let expand = |part: &Str| match &**part {
         "ascii_letters" => format!("{lower}{upper}"),
         "ascii_lowercase" => lower.clone(),

@@ -33,7 +33,8 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
 
 fn generate(query: &Query<'_>, options: &Options) -> Result<Vec<Value>> {
     let number = |name| Ok::<_, Error>(options.int(name)?.map(i128::from));
-    let (start, mut stride) = (number("start")?.unwrap_or(1), number("stride")?.unwrap_or(1));
+    let start = number("start")?.unwrap_or(1);
+    let mut stride = number("stride")?.unwrap_or(1);
     let end = match (number("count")?, number("end")?) {
         (None, None) => return Err(Error::failed("must specify count or end in with_sequence")),
         (Some(_), Some(_)) => return Err(Error::failed("can't specify both count and end in with_sequence")),

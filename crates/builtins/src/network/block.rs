@@ -66,9 +66,10 @@ impl Block {
 
     /// As [`Self::parse`], and a number stands for the address that it counts to.
     pub fn read(value: &Value, preferred: Option<Family>) -> Option<Self> {
-        let text = Some(value)
-            .filter(|value| value.is_truthy() && matches!(value, Value::Str(_) | Value::Int(_) | Value::BigInt(_)))?
-            .to_text();
+        if !value.is_truthy() || !matches!(value, Value::Str(_) | Value::Int(_) | Value::BigInt(_)) {
+            return None;
+        }
+        let text = value.to_text();
         Self::parse(&text).or_else(|| {
             let (number, prefix) =
                 text.split_once('/').map_or((&*text, None), |(number, prefix)| (number, Some(prefix)));

@@ -23,7 +23,8 @@ fn parse(text: &str) -> Option<u64> {
 
 pub(super) fn filter(input: &Value, args: Args) -> Result<Value> {
     let [question, _] = args.bind(["query", "alias"])?;
-    let (question, text) = (word(&question), input.to_text());
+    let question = word(&question);
+    let text = input.to_text();
     let Some(number) = parse(&text) else {
         return if matches!(&*question, "" | "bool") {
             Ok(Value::None)

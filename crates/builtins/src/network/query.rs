@@ -79,9 +79,12 @@ impl Subject {
     fn spell(&self, question: &str) -> Option<Value> {
         let block = self.block;
         let show = |number| block.family.show(number);
-        let (ip, network, netmask, hostmask) =
-            (block.ip(), show(block.first()), show(block.netmask()), show(block.hostmask()));
-        let (is_v6, has_broadcast) = (block.family == Family::V6, block.host_bits() > 1);
+        let ip = block.ip();
+        let network = show(block.first());
+        let netmask = show(block.netmask());
+        let hostmask = show(block.hostmask());
+        let is_v6 = block.family == Family::V6;
+        let has_broadcast = block.host_bits() > 1;
         let is_host = !(has_broadcast && block.is_network());
         Some(match question {
             "" => self.as_written().into(),

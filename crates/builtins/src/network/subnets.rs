@@ -54,7 +54,8 @@ pub(super) fn nth_usable(input: &Value, args: Args, direction: i128) -> Result<V
 
 pub(super) fn subnet(input: &Value, args: Args) -> Result<Value> {
     let [query, index] = args.bind(["query", "index"])?;
-    let (query, index) = (word(&query), index.optional(integer)?);
+    let query = word(&query);
+    let index = index.optional(integer)?;
     let Some(block) = Block::read(input, None).map(Block::network) else { return Ok(NO) };
     if query.is_empty() {
         return Ok(block.to_string().into());
@@ -108,7 +109,8 @@ fn extent(block: Block) -> (u128, u128) {
 }
 
 pub(super) fn holds(outer: &Value, inner: &Value, only_usable: bool) -> Result<bool> {
-    let (Some(outer), Some(inner)) = (Block::read(outer, None), Block::read(inner, None)) else { return Ok(false) };
+    let Some(outer) = Block::read(outer, None) else { return Ok(false) };
+    let Some(inner) = Block::read(inner, None) else { return Ok(false) };
     let (first, last) = outer.usable().filter(|_| only_usable).map_or(extent(outer), |range| range.into_inner());
     Ok(outer.family == inner.family && first <= extent(inner).0 && extent(inner).1 <= last)
 }
@@ -162,7 +164,8 @@ fn fewest(blocks: &[Block]) -> Vec<Block> {
                 block = parent;
             } else {
                 if previous.family == block.family && previous.last().checked_add(1) == Some(block.first()) {
-                    (*previous, block) = (previous.network(), block.network());
+                    *previous = previous.network();
+                    block = block.network();
                 }
                 break;
             }

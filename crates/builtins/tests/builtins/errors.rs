@@ -33,7 +33,8 @@ fn say_what_is_wrong_and_what_was_meant() {
 #[test]
 fn point_to_the_line_of_a_template_file() {
     let folder = tempfile::tempdir().unwrap();
-    let (bench, file) = (Bench::in_folder(folder.path()), folder.path().join("t.j2"));
+    let bench = Bench::in_folder(folder.path());
+    let file = folder.path().join("t.j2");
     for mistake in
         ["{{ nope }}", "{{ 1 + }}", "{% for x in z %}{% endfor %}", "{{ s | regex_replace('(') }}", "{% endif %}"]
     {

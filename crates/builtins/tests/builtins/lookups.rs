@@ -75,7 +75,8 @@ fn every_read_of_the_controller_is_announced() {
 
 /// A server on loopback, and the heads of the requests that it gets.
 fn serve() -> (String, Receiver<String>) {
-    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (sender, requests) = channel();
     let address = listener.local_addr().unwrap().to_string();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().map(Result::unwrap) {
@@ -103,7 +104,8 @@ fn serve() -> (String, Receiver<String>) {
 
 #[test]
 fn url_fetches_follows_and_logs_in() {
-    let (bench, (address, requests)) = (Bench::new(), serve());
+    let bench = Bench::new();
+    let (address, requests) = serve();
     let probe = |path: &str, options: &str| {
         format!("lookup('url', 'http://{address}/{path}', use_proxy=false, use_netrc=false, {options})")
     };

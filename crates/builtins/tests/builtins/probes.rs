@@ -34,7 +34,8 @@ pub fn all() -> Vec<(String, String)> {
 
 #[test]
 fn give_what_ansible_gives() {
-    let (bench, probes) = (Bench::new(), all());
+    let bench = Bench::new();
+    let probes = all();
     let style = json::Style { ensure_ascii: false, ..json::Style::default() };
     let mut differences = Vec::new();
     for (probe, expected) in &probes {

@@ -113,9 +113,11 @@ fn odd_arguments_never_panic() {
         "encode",
     ];
     let harmless = |kind: Kind| kind.names().into_iter().filter(|name| is_harmless(name)).collect::<Vec<_>>();
-    let (filters, tests) = (harmless(Kind::Filter), harmless(Kind::Test));
+    let filters = harmless(Kind::Filter);
+    let tests = harmless(Kind::Test);
     survive(rounds(10_000).map(|mut random| {
-        let (input, other) = (pick(&mut random, &values), pick(&mut random, &values));
+        let input = pick(&mut random, &values);
+        let other = pick(&mut random, &values);
         let arguments = (0..random.usize(..4)).map(|_| pick(&mut random, &values)).collect::<Vec<_>>().join(", ");
         match random.usize(..8) {
             0 => format!("({input}) is {}({arguments})", pick(&mut random, &tests)),

@@ -36,7 +36,9 @@ fn every_plugin_has_a_recorded_result() {
         // The case `loop-inventory-hostnames` has the inventory that this lookup needs.
         for name in kind.names().into_iter().filter(|name| *name != "inventory_hostnames") {
             let pattern = Regex::new(&format!(r"{before}{}\W", regex::escape(name)), Flags::default()).unwrap();
-            missing.extend((!pattern.is_match(&probes).unwrap()).then_some((kind, name)));
+            if !pattern.is_match(&probes).unwrap() {
+                missing.push((kind, name));
+            }
         }
     }
     assert_eq!(missing, []);

@@ -40,7 +40,8 @@ impl State<'_> {
                 access::slice(&owner, &[start?, stop?, step?])
             }
             Expr::Call(callee, arguments) => {
-                let (callee, args) = (self.eval(callee)?, self.arguments(arguments)?);
+                let callee = self.eval(callee)?;
+                let args = self.arguments(arguments)?;
                 let result = self.call(&callee, args)?;
                 let is_function = matches!(callee.downcast(), Some(Callable::Function(_)));
                 if is_function && self.identities_since.is_some() {
@@ -53,7 +54,8 @@ impl State<'_> {
                 self.filter(filter, input)
             }
             Expr::Test(input, test) => {
-                let (input, args) = (self.eval(input)?, self.arguments(&test.arguments)?);
+                let input = self.eval(input)?;
+                let args = self.arguments(&test.arguments)?;
                 self.environment.test(&test.name, input, args)
             }
             Expr::Not(operand) => Ok((!self.holds(operand)?).into()),

@@ -143,7 +143,9 @@ impl Object for Rotation {
 fn filler(args: Args) -> Result<String> {
     const WORDS: [&str; 10] = ["lorem", "ipsum", "dolor", "sit", "amet", "elit", "sed", "tempor", "magna", "enim"];
     let [count, html, least, most] = args.bind(["n", "html", "min", "max"])?;
-    let (count, html, least) = (count.size_or(5)?, html.flag_or(true)?, least.size_or(20)?);
+    let count = count.size_or(5)?;
+    let html = html.flag_or(true)?;
+    let least = least.size_or(20)?;
     let most = most.size_or(100)?.max(least + 1);
     check_items(count.saturating_mul(most))?;
     let paragraph = |_| {

@@ -22,7 +22,8 @@ pub(crate) struct Loop {
 
 impl Loop {
     pub fn field(&self, name: &str) -> Option<Value> {
-        let (index, length) = (self.index.load(Ordering::Relaxed), self.items.len());
+        let index = self.index.load(Ordering::Relaxed);
+        let length = self.items.len();
         let neighbour = |at: Option<usize>, which: &str| {
             at.and_then(|at| self.items.get(at))
                 .cloned()

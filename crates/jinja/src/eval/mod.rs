@@ -133,7 +133,8 @@ impl<'a> State<'a> {
 
     /// Runs in a new frame whose lookups go on in `parent`.
     fn in_frame<T>(&mut self, parent: Option<usize>, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (outer, inner) = (self.current, self.frames.len());
+        let outer = self.current;
+        let inner = self.frames.len();
         self.frames.push(Frame { parent, ..Frame::default() });
         self.current = inner;
         let result = run(self);
@@ -200,7 +201,8 @@ impl<'a> State<'a> {
                 let items = access::iterate(&value)?;
                 if items.len() != targets.len() {
                     let amount = if items.len() > targets.len() { "too many" } else { "not enough" };
-                    let (expected, got) = (targets.len(), items.len());
+                    let expected = targets.len();
+                    let got = items.len();
                     return Err(Error::failed(format!("{amount} values to unpack (expected {expected}, got {got})")));
                 }
                 targets.iter().zip(&items).try_for_each(|(target, item)| self.assign(target, item.clone()))

@@ -62,7 +62,8 @@ impl State<'_> {
                 self.bind(&definition.name, value)
             }
             Statement::CallBlock { callee, arguments, caller } => {
-                let (callee, mut args) = (self.eval(callee)?, self.arguments(arguments)?);
+                let callee = self.eval(callee)?;
+                let mut args = self.arguments(arguments)?;
                 args.named.push(("caller".into(), self.define(caller)));
                 let value = self.call(&callee, args)?;
                 self.print(self.located(value, line), output)
@@ -89,7 +90,8 @@ impl State<'_> {
         let value = match (target, expression) {
             // In `ns.list = ns.list + [item]` the namespace lets go of the list first, so that it grows in place.
             (Target::Field(name, field), Expr::Binary(Operator::Add, left, right)) => {
-                let (left, right) = (self.eval(left)?, self.eval(right)?);
+                let left = self.eval(left)?;
+                let right = self.eval(right)?;
                 if let (Some(namespace), Value::List(_), Value::List(_)) =
                     (self.lookup(name)?.downcast::<Namespace>(), &left, &right)
                 {

@@ -67,8 +67,9 @@ fn xml_attributes(input: Value, args: Args) -> Result<Value> {
 fn link_urls(text: &str, args: Args) -> Result<Value> {
     let [limit, no_follow, target, rel, schemes] =
         args.bind(["trim_url_limit", "nofollow", "target", "rel", "extra_schemes"])?;
-    let (limit, rel, schemes) =
-        (limit.size_or(usize::MAX)?, rel.text_or("")?, schemes.optional(Arg::items)?.unwrap_or_default());
+    let limit = limit.size_or(usize::MAX)?;
+    let rel = rel.text_or("")?;
+    let schemes = schemes.optional(Arg::items)?.unwrap_or_default();
     let mut relations: Vec<&str> =
         rel.split_whitespace().chain(["noopener"]).chain(no_follow.flag_or(false)?.then_some("nofollow")).collect();
     relations.sort_unstable();

@@ -48,7 +48,8 @@ fn round(input: Value, args: Args) -> Result<Value> {
     let [precision, method] = args.bind(["precision", "method"])?;
     let precision = precision.int_or(0)?.clamp(-308, 308) as i32;
     let whole = input.to_big_int();
-    let (number, scale) = (Arg::input(input).number()?, 10_f64.powi(precision.abs()));
+    let number = Arg::input(input).number()?;
+    let scale = 10_f64.powi(precision.abs());
     let scaled = |round: fn(f64) -> f64| {
         if precision < 0 { round(number / scale) * scale } else { round(number * scale) / scale }
     };

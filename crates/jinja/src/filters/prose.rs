@@ -65,12 +65,17 @@ fn indent(input: &str, args: Args) -> Result<Value> {
         Some(Value::Str(margin)) => margin.to_string(),
         _ => width.size_or(4).and_then(|width| check_size(width).map(|()| " ".repeat(width)))?,
     };
-    let (first, blank, input) = (first.flag_or(false)?, blank.flag_or(false)?, format!("{input}\n"));
+    let first = first.flag_or(false)?;
+    let blank = blank.flag_or(false)?;
+    let input = format!("{input}\n");
     let lines = text::lines(&input, false);
     check_size(lines.len() * margin.len())?;
-    let indented = |(at, line): (usize, &str)| match if at == 0 { first } else { blank || !line.is_empty() } {
-        true => format!("{margin}{line}"),
-        false => line.to_owned(),
+    let indented = |(at, line): (usize, &str)| {
+        if if at == 0 { first } else { blank || !line.is_empty() } {
+            format!("{margin}{line}")
+        } else {
+            line.to_owned()
+        }
     };
     Ok(lines.into_iter().enumerate().map(indented).collect::<Vec<_>>().join("\n").into())
 }
@@ -95,7 +100,9 @@ fn truncate(input: Value, args: Args) -> Result<Value> {
 fn wrap(input: &str, args: Args) -> Result<Value> {
     let [width, break_words, separator, at_hyphens] =
         args.bind(["width", "break_long_words", "wrapstring", "break_on_hyphens"])?;
-    let (width, break_words, at_hyphens) = (width.size_or(79)?, break_words.flag_or(true)?, at_hyphens.flag_or(true)?);
+    let width = width.size_or(79)?;
+    let break_words = break_words.flag_or(true)?;
+    let at_hyphens = at_hyphens.flag_or(true)?;
     if width == 0 {
         return Err(Error::failed("The width must be at least 1."));
     }
@@ -111,7 +118,8 @@ fn wrap(input: &str, args: Args) -> Result<Value> {
 fn pieces(chars: &[char], at_hyphens: bool) -> Vec<&[char]> {
     let letter = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphabetic() || *c == '_');
     let hyphen = |at: Option<usize>| at.and_then(|at| chars.get(at)) == Some(&'-');
-    let (mut pieces, mut start) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut start = 0;
     for at in 1..=chars.len() {
         let back = |distance| at.checked_sub(distance);
         let hyphenated = hyphen(back(1))
@@ -132,10 +140,12 @@ fn pieces(chars: &[char], at_hyphens: bool) -> Vec<&[char]> {
 
 fn wrap_paragraph(chars: &[char], width: usize, break_words: bool, at_hyphens: bool) -> Vec<String> {
     let is_blank = |piece: &mut &[char]| piece.iter().all(char::is_ascii_whitespace);
-    let (mut pending, mut lines) = (pieces(chars, at_hyphens), Vec::new());
+    let mut pending = pieces(chars, at_hyphens);
+    let mut lines = Vec::new();
     while !pending.is_empty() {
         pending.pop_if(|piece| !lines.is_empty() && is_blank(piece));
-        let (mut line, mut used) = (Vec::new(), 0);
+        let mut line = Vec::new();
+        let mut used = 0;
         while let Some(piece) = pending.pop_if(|piece| used + piece.len() <= width) {
             used += piece.len();
             line.push(piece);
@@ -148,7 +158,9 @@ fn wrap_paragraph(chars: &[char], width: usize, break_words: bool, at_hyphens: b
                 .filter(|at| break_words && at_hyphens && fitting[..*at].iter().any(|c| *c != '-'));
             let (head, tail) = long.split_at(hyphen.map_or(fitting.len(), |at| at + 1));
             line.push(head);
-            pending.extend(Some(tail).filter(|tail| !tail.is_empty()));
+            if !tail.is_empty() {
+                pending.push(tail);
+            }
         }
         line.pop_if(is_blank);
         if !line.is_empty() {
@@ -163,13 +175,15 @@ fn pretty(value: &Value) -> String {
     let quoted = |text: &str| Value::from(text).repr();
     let width = |text: &str| quoted(text).chars().count();
     let Some(whole) = value.as_str().filter(|text| width(text) > 80) else { return value.repr() };
-    let (mut pieces, lines) = (Vec::new(), text::lines(whole, true));
+    let mut pieces = Vec::new();
+    let lines = text::lines(whole, true);
     for (number, line) in (1..).zip(&lines) {
         let words = line
             .char_indices()
             .zip(line.chars().skip(1))
             .filter(|((_, c), next)| c.is_whitespace() && !next.is_whitespace());
-        let (mut start, mut fitted) = (0, 0);
+        let mut start = 0;
+        let mut fitted = 0;
         for end in words.map(|((at, c), _)| at + c.len_utf8()).chain([line.len()]) {
             let room = if number == lines.len() && end == line.len() { 78 } else { 79 };
             if width(&line[start..end]) > room && fitted > start {

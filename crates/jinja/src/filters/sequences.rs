@@ -75,7 +75,8 @@ fn sort(input: &Value, args: Args) -> Result<Value> {
         Some(Value::Str(names)) => names.split(',').map(|name| Path::new(&Arg::input(name.into()))).collect(),
         _ => vec![Path::new(&attribute)],
     };
-    let (items, case_sensitive) = (access::iterate(input)?, case_sensitive.flag_or(false)?);
+    let items = access::iterate(input)?;
+    let case_sensitive = case_sensitive.flag_or(false)?;
     let keys = |item: &Value| paths.iter().map(|path| key(item, path, None, case_sensitive)).collect();
     Ok(sort_by(&items, reverse.flag_or(false)?, keys)?.into_iter().map(|(_, item)| item).collect())
 }
@@ -98,11 +99,13 @@ fn sort_entries(input: Value, args: Args) -> Result<Value> {
 /// Case counts if the caller says so, or if some item is a list or mapping, which Python cannot put in a set.
 pub fn unique(input: &Value, args: Args) -> Result<List> {
     let [case_sensitive, attribute] = args.bind(["case_sensitive", "attribute"])?;
-    let (items, path) = (access::iterate(input)?, Path::new(&attribute));
+    let items = access::iterate(input)?;
+    let path = Path::new(&attribute);
     let unhashable =
         attribute.given().is_none() && items.iter().any(|item| matches!(item.type_name(), "list" | "dict"));
     let case_sensitive = unhashable || case_sensitive.flag_or(false)?;
-    let (mut seen, mut kept) = (HashSet::default(), Vec::new());
+    let mut seen = HashSet::default();
+    let mut kept = Vec::new();
     for item in &items {
         if seen.insert(key(item, &path, None, case_sensitive)?) {
             kept.push(item.clone());
@@ -113,7 +116,8 @@ pub fn unique(input: &Value, args: Args) -> Result<List> {
 
 fn extreme(input: &Value, args: Args, better: Ordering) -> Result<Value> {
     let [case_sensitive, attribute] = args.bind(["case_sensitive", "attribute"])?;
-    let (path, mut best) = (Path::new(&attribute), None::<(Value, Value)>);
+    let path = Path::new(&attribute);
+    let mut best = None::<(Value, Value)>;
     for item in &access::iterate(input)? {
         let key = key(item, &path, None, case_sensitive.flag_or(false)?)?;
         if best.as_ref().map_or(Ok(Some(better)), |(best, _)| ops::order(&key, best, "<"))? == Some(better) {
@@ -129,7 +133,9 @@ fn sum(input: &Value, args: Args) -> Result<Value> {
         return Err(Error::failed("It cannot sum strings: use `join`."));
     }
     // Python keeps track of what adding floats rounds away, and adds it at the end.
-    let (path, mut total, mut lost) = (Path::new(&attribute), start.or(0), 0.0);
+    let path = Path::new(&attribute);
+    let mut total = start.or(0);
+    let mut lost = 0.0;
     for item in &access::iterate(input)? {
         let item = path.follow(item, None)?;
         if let (Value::Float(a), Some(b)) = (&total, item.as_f64()) {
@@ -163,7 +169,8 @@ impl Object for Group {
 
 fn group(input: &Value, args: Args) -> Result<Value> {
     let [attribute, default, case_sensitive] = args.bind(["attribute", "default", "case_sensitive"])?;
-    let (items, path) = (access::iterate(input)?, Path::new(&Arg::input(attribute.required()?)));
+    let items = access::iterate(input)?;
+    let path = Path::new(&Arg::input(attribute.required()?));
     let sorted = sort_by(&items, false, |item| key(item, &path, default.given(), case_sensitive.flag_or(false)?))?;
     let group = |members: &[(Value, &Value)]| {
         Ok(Value::object(Group([
@@ -189,8 +196,11 @@ fn batch(input: &Value, args: Args) -> Result<Value> {
 
 fn columns(input: &Value, args: Args) -> Result<Value> {
     let [count, fill] = args.bind(["slices", "fill_with"])?;
-    let (items, count) = (access::defined_items(input)?, positive(&count)?);
-    let (size, longer, mut rest) = (items.len() / count, items.len() % count, items.iter());
+    let items = access::defined_items(input)?;
+    let count = positive(&count)?;
+    let size = items.len() / count;
+    let longer = items.len() % count;
+    let mut rest = items.iter();
     let column = |at: usize| {
         rest.by_ref()
             .take(size + usize::from(at < longer))

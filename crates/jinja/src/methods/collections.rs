@@ -45,8 +45,8 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
                 .map(Value::from);
         }
         "index" => {
-            let ([wanted, start, stop], items) =
-                (args.bind(["value", "start", "stop"])?, access::defined_items(owner)?);
+            let [wanted, start, stop] = args.bind(["value", "start", "stop"])?;
+            let items = access::defined_items(owner)?;
             let span = super::text::span(items.len(), &start, &stop)?;
             return Ok((span.start + locate(items.get(span.clone()).unwrap_or_default(), &wanted.required()?)?).into());
         }
@@ -71,7 +71,8 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
         }
         "insert" => {
             let [index, item] = args.bind(["index", "object"])?;
-            let (index, item) = (index.int()?, share(item.required()?)?);
+            let index = index.int()?;
+            let item = share(item.required()?)?;
             change_list(owner, |items| {
                 let length = items.len() as i64;
                 items.insert((if index < 0 { index + length } else { index }).clamp(0, length) as usize, item);

@@ -231,8 +231,8 @@ fn search(text: &str, name: &str, args: Args) -> Result<Value> {
 
 fn pad(text: &str, name: &str, args: Args) -> Result<String> {
     let [width, fill] = args.bind(["width", "fillchar"])?;
-    let (width, fill) =
-        (width.int().and_then(|_| width.size_or(0))?, fill.text_or(if name == "zfill" { "0" } else { " " })?);
+    let width = width.int().and_then(|_| width.size_or(0))?;
+    let fill = fill.text_or(if name == "zfill" { "0" } else { " " })?;
     check_size(width)?;
     if fill.chars().count() != 1 {
         return Err(Error::failed("The fill character must be exactly one character long"));
@@ -249,7 +249,8 @@ fn pad(text: &str, name: &str, args: Args) -> Result<String> {
 
 fn expand_tabs(text: &str, size: usize) -> Result<String> {
     check_size(text.matches('\t').count().saturating_mul(size))?;
-    let (mut expanded, mut column) = (String::new(), 0_usize);
+    let mut expanded = String::new();
+    let mut column = 0_usize;
     for c in text.chars() {
         let width = if c == '\t' { column.checked_rem(size).map_or(0, |used| size - used) } else { 1 };
         expanded.extend(std::iter::repeat_n(if c == '\t' { ' ' } else { c }, width));
@@ -266,7 +267,9 @@ fn translation(args: Args) -> Result<Map> {
         };
         return Ok(from.map()?.iter().map(|(key, value)| (code(key), value)).collect());
     }
-    let (from, to, dropped) = (from.text()?, to.text()?, dropped.text_or("")?);
+    let from = from.text()?;
+    let to = to.text()?;
+    let dropped = dropped.text_or("")?;
     if from.chars().count() != to.chars().count() {
         return Err(Error::failed("the first two maketrans arguments must have equal length"));
     }
@@ -296,7 +299,8 @@ pub fn recase(text: &str, name: &str) -> String {
         "casefold" => return text.to_uppercase().to_lowercase(),
         _ => {}
     }
-    let (mut changed, mut previous) = (String::new(), None);
+    let mut changed = String::new();
+    let mut previous = None;
     for c in text.chars() {
         let raise = match name {
             "swapcase" => c.is_lowercase(),

@@ -17,7 +17,8 @@ impl Parser {
         };
         let mut body = Vec::new();
         loop {
-            let (token, line) = (self.peek().clone(), self.line());
+            let token = self.peek().clone();
+            let line = self.line();
             self.at += 1;
             match token {
                 Token::Data(text) => body.push((Statement::Data(text), line)),
@@ -71,7 +72,8 @@ impl Parser {
                 Statement::FilterBlock(self.filters(vec![first])?, self.body_until("endfilter")?)
             }
             "macro" => {
-                let (name, parameters) = (self.name()?, self.parameters()?);
+                let name = self.name()?;
+                let parameters = self.parameters()?;
                 Statement::Macro(self.macro_body(name, parameters, "endmacro")?)
             }
             "include" => {
@@ -172,7 +174,9 @@ impl Parser {
     }
 
     fn block(&mut self) -> Parsed<Statement> {
-        let (name, scoped, required) = (self.name()?, self.eat("scoped"), self.eat("required"));
+        let name = self.name()?;
+        let scoped = self.eat("scoped");
+        let required = self.eat("required");
         let body = self.body_until("endblock")?;
         self.eat(&name);
         if self.blocks.iter().any(|block| block.name == name) {

@@ -82,7 +82,8 @@ impl Regex {
             return Ok(regex.clone());
         }
         let simple = build(pattern, flags, false, false)?;
-        let (general, not_empty) = (OnceLock::new(), OnceLock::new());
+        let general = OnceLock::new();
+        let not_empty = OnceLock::new();
         let regex = Self(Arc::new(Compiled { pattern: pattern.into(), flags, simple, general, not_empty }));
         let mut cache = cache();
         if cache.len() >= MAX_CACHED {
@@ -134,7 +135,9 @@ impl Regex {
     /// Python's `subn`: the new text and the number of replacements. A count of 0 means all.
     pub fn replace(&self, text: &str, replacement: &str, count: usize) -> Result<(String, usize)> {
         let replacement = Replacement::new(self, replacement)?;
-        let (mut out, mut copied, mut made) = (String::new(), 0, 0);
+        let mut out = String::new();
+        let mut copied = 0;
+        let mut made = 0;
         self.each(text, count, &mut |found| {
             out.push_str(&text[copied..found.range().start]);
             out.push_str(&replacement.expand(&found));

@@ -212,7 +212,8 @@ impl<'a> Builder<'a> {
 
     fn mapping(&mut self, tag: Option<&str>, mark: Mark, depth: usize) -> Result<Node> {
         let mut whole = Node { value: Value::None, size: 1, height: 1 };
-        let (mut entries, mut own) = (Map::new(), Map::new());
+        let mut entries = Map::new();
+        let mut own = Map::new();
         loop {
             let (event, key_mark) = self.next()?;
             let merges = match &event {

@@ -160,7 +160,10 @@ fn old_amazon(vendor: &Vendor<'_>) -> Option<Map> {
 
 /// SUSE's release is its service pack.
 fn suse(vendor: &Vendor<'_>) -> Option<Map> {
-    let content = Some(vendor.content.to_lowercase()).filter(|content| content.contains("suse"))?;
+    let content = vendor.content.to_lowercase();
+    if !content.contains("suse") {
+        return None;
+    }
     let product = path::real(&vendor.machine.path("/etc/products.d/baseproduct"));
     let name = match vendor.release.get("VARIANT_ID") {
         Some("server-sap" | "sles-sap") => "SLES_SAP",

@@ -125,7 +125,7 @@ impl<'a> Release<'a> {
         let in_version = || {
             let version = self.get("VERSION")?;
             let name = remark_in(version).or(version.split_once(',').map(|(_, name)| name.trim_start()))?;
-            Some(name).filter(|name| !name.contains(|letter: char| letter.is_ascii_digit()))
+            if name.contains(|letter: char| letter.is_ascii_digit()) { None } else { Some(name) }
         };
         self.get("VERSION_CODENAME")
             .or(self.get("UBUNTU_CODENAME"))

@@ -77,8 +77,8 @@ pub(super) fn describe(machine: &Machine) -> Map {
         let slot =
             place.rsplit('/').find(|part| part.len() == 12 && part.matches(':').count() == 2 && part.contains('.'));
         let controller = slot.and_then(|slot| controllers.lines().find_map(|line| line.strip_prefix(slot)));
-        let (schedulers, discard_limit) =
-            (read("queue/scheduler").unwrap_or_default(), read("queue/discard_max_hw_bytes"));
+        let schedulers = read("queue/scheduler").unwrap_or_default();
+        let discard_limit = read("queue/discard_max_hw_bytes");
         disk.update(&map! {
             // Ansible says this of every device on a kernel whose `/sys/block` holds links.
             "virtual" => 1,

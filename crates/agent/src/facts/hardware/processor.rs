@@ -26,7 +26,8 @@ pub(super) fn describe(machine: &Machine, architecture: &str) -> Map {
         (listed, listed, 1, listed)
     } else {
         let sockets = values("physical id").collect::<std::collections::BTreeSet<_>>().len();
-        let (sockets, cores) = (if sockets == 0 { listed } else { sockets }, number("cpu cores").unwrap_or(1));
+        let sockets = if sockets == 0 { listed } else { sockets };
+        let cores = number("cpu cores").unwrap_or(1);
         let threads = (number("siblings").unwrap_or(1) as f64 / cores as f64).round_ties_even() as usize;
         (sockets, cores, threads, sockets * cores * threads)
     };

@@ -59,9 +59,11 @@ fn append(facts: &mut Map, name: &str, items: impl IntoIterator<Item = Map>) {
 
 /// An address with a label, such as `eth0:1`, makes an interface of that name.
 fn with_addresses(interfaces: &[Interface], addresses: &[Address]) -> Map {
-    let (mut described, mut all) = (Map::new(), [Vec::new(), Vec::new()]);
+    let mut described = Map::new();
+    let mut all = [Vec::new(), Vec::new()];
     for interface in interfaces {
-        let (mut own, mut labelled) = (interface.facts.clone(), Map::new());
+        let mut own = interface.facts.clone();
+        let mut labelled = Map::new();
         for address in addresses.iter().filter(|address| Some(address.interface) == interface.index) {
             let facts = describe(address);
             let label = address.label.as_deref().filter(|label| *label != interface.name);
@@ -71,11 +73,15 @@ fn with_addresses(interfaces: &[Interface], addresses: &[Address]) -> Map {
                     labelled.insert(label.replace(':', "_"), map! { "ipv4_secondaries" => vec![facts.clone()] });
                     append(&mut own, "ipv4_secondaries", [facts]);
                 }
-                Some(label) => drop(labelled.insert(label.replace(':', "_"), map! { "ipv4" => facts })),
+                Some(label) => {
+                    labelled.insert(label.replace(':', "_"), map! { "ipv4" => facts });
+                }
                 None if address.is_secondary || own.contains_key("ipv4") => {
                     append(&mut own, "ipv4_secondaries", [facts])
                 }
-                None => drop(own.insert("ipv4", facts)),
+                None => {
+                    own.insert("ipv4", facts);
+                }
             }
             if !address.ip.is_loopback() {
                 all[usize::from(address.ip.is_ipv6())].push(address.ip.to_string());

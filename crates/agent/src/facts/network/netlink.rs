@@ -57,7 +57,8 @@ fn ask(kind: u16, is_dump: bool, body: &[u8]) -> io::Result<Vec<Vec<u8>>> {
         &[&length.to_ne_bytes()[..], &kind.to_ne_bytes(), &flags.to_ne_bytes(), &[0; 8], body].concat(),
         SendFlags::empty(),
     )?;
-    let (mut replies, mut buffer) = (Vec::new(), vec![0; 64 << 10]);
+    let mut replies = Vec::new();
+    let mut buffer = vec![0; 64 << 10];
     loop {
         let (count, _) = recv(&socket, &mut buffer[..], RecvFlags::empty())?;
         let mut rest = &buffer[..count];
@@ -78,7 +79,8 @@ pub(super) fn addresses() -> io::Result<Vec<Address>> {
     let parse = |message: &Vec<u8>| {
         let [_, prefix, flags, scope, interface @ ..] = *message.first_chunk::<ADDRESS_HEADER>()?;
         let get = |name| attribute(message, ADDRESS_HEADER, name);
-        let (own, peer) = (get(libc::IFA_LOCAL).or(get(libc::IFA_ADDRESS))?, get(libc::IFA_ADDRESS));
+        let own = get(libc::IFA_LOCAL).or(get(libc::IFA_ADDRESS))?;
+        let peer = get(libc::IFA_ADDRESS);
         Some(Address {
             interface: u32::from_ne_bytes(interface),
             ip: ip(own)?,

@@ -9,7 +9,8 @@ use crate::facts::{Machine, field};
 use crate::module_utils::Outcome;
 
 pub(in crate::facts) fn settings(machine: &Machine) -> Outcome {
-    let (mut facts, mut servers) = (Map::new(), Vec::new());
+    let mut facts = Map::new();
+    let mut servers = Vec::new();
     let option = |word: &&str| match word.split_once(':') {
         Some((name, value)) if !value.is_empty() => (Value::from(name), Value::from(value)),
         _ => (word.trim_end_matches(':').into(), true.into()),

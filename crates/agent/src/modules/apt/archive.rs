@@ -36,8 +36,10 @@ impl Archives {
     }
 
     pub(super) fn install(&self, apt: &Apt<'_>) -> Outcome {
-        let (Apt { call, args }, database) = (apt, Database::read()?);
-        let (mut files, mut needed) = (Vec::new(), Vec::new());
+        let Apt { call, args } = apt;
+        let database = Database::read()?;
+        let mut files = Vec::new();
+        let mut needed = Vec::new();
         for path in &self.paths {
             let control = call.packaging("dpkg-deb")?.args(Words::new().word("--field").operands(&[path])).run()?;
             if !control.succeeded() {
@@ -78,7 +80,8 @@ impl Archives {
 
 /// Gives the command and its outcome. Unlike apt, dpkg does not wait for its lock, so it is asked again.
 fn dpkg(apt: &Apt<'_>, words: Words) -> Outcome<(String, Ran)> {
-    let (words, started): (Vec<_>, _) = (words.into_iter().collect(), Instant::now());
+    let words: Vec<_> = words.into_iter().collect();
+    let started = Instant::now();
     loop {
         let dpkg = apt.call.packaging("dpkg")?.args(&words).streamed();
         let line = dpkg.line();

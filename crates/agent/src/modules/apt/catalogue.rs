@@ -82,7 +82,8 @@ pub(super) fn expand(call: &Call<'_>, specs: Vec<Spec>) -> Outcome<Vec<Spec>> {
     if !specs.iter().any(Spec::is_pattern) {
         return Ok(specs);
     }
-    let (listed, database) = (ask(call, Words::new().word("pkgnames"))?, Database::read()?);
+    let listed = ask(call, Words::new().word("pkgnames"))?;
+    let database = Database::read()?;
     let mut expanded = Vec::new();
     for spec in specs {
         if !spec.is_pattern() {
@@ -114,7 +115,8 @@ pub(super) struct Offer {
 
 impl Offer {
     fn parse_all(policy: &str) -> HashMap<String, Self> {
-        let (mut offers, mut name) = (HashMap::<_, Self>::new(), "");
+        let mut offers = HashMap::<_, Self>::new();
+        let mut name = "";
         for line in policy.lines() {
             if !line.starts_with(' ') {
                 name = line.strip_suffix(':').unwrap_or(line);

@@ -13,7 +13,8 @@ use crate::host::words::Words;
 use crate::module_utils::{Outcome, fail};
 
 pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> Outcome {
-    let (args, specs) = (apt.args, catalogue::expand(apt.call, specs)?);
+    let args = apt.args;
+    let specs = catalogue::expand(apt.call, specs)?;
     let is_for_building = args.state == State::BuildDep;
     let wanted = if is_for_building { specs.iter().map(Spec::to_string).collect() } else { plan(apt, &specs)? };
     let mut result = map! { "changed" => false };

@@ -103,24 +103,25 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let mut cache = apt.refresh()?;
     let is_everything = args.state == State::Latest && args.package.iter().any(|spec| spec == "*");
-    match () {
-        _ if !has_work && args.asks_for_fresh_lists() => {
-            cache.insert("changed", cache.is_set("cache_updated"));
-            Ok(cache)
-        }
-        _ if is_everything && !specs.is_empty() => {
-            Err(fail("unable to install additional packages when upgrading all installed packages"))
-        }
-        _ if is_everything || args.upgrade != Upgrade::No => apt.upgrade(),
-        _ if has_archive => archives.install(&apt),
-        _ if specs.is_empty() && args.autoclean => apt.tidy("autoclean", "Del "),
-        _ if specs.is_empty() && args.autoremove => apt.tidy("autoremove", "The following packages will be REMOVED"),
-        _ if args.state == State::Absent => apt.remove(specs),
-        _ => {
-            let mut result = install::packages(&apt, specs).map_err(|stop| stop.over(&cache))?;
-            result.update(&cache);
-            Ok(result)
-        }
+    if !has_work && args.asks_for_fresh_lists() {
+        cache.insert("changed", cache.is_set("cache_updated"));
+        Ok(cache)
+    } else if is_everything && !specs.is_empty() {
+        Err(fail("unable to install additional packages when upgrading all installed packages"))
+    } else if is_everything || args.upgrade != Upgrade::No {
+        apt.upgrade()
+    } else if has_archive {
+        archives.install(&apt)
+    } else if specs.is_empty() && args.autoclean {
+        apt.tidy("autoclean", "Del ")
+    } else if specs.is_empty() && args.autoremove {
+        apt.tidy("autoremove", "The following packages will be REMOVED")
+    } else if args.state == State::Absent {
+        apt.remove(specs)
+    } else {
+        let mut result = install::packages(&apt, specs).map_err(|stop| stop.over(&cache))?;
+        result.update(&cache);
+        Ok(result)
     }
 }
 
@@ -189,7 +190,8 @@ impl Apt<'_> {
     }
 
     fn release(&self) -> Words {
-        Words::new().option("-t", Some(&self.args.default_release).filter(|release| !release.is_empty()))
+        let release = &self.args.default_release;
+        Words::new().option("-t", if release.is_empty() { None } else { Some(release) })
     }
 
     /// Runs `apt-get` or `aptitude` with what every operation has in common.
@@ -249,7 +251,8 @@ impl Apt<'_> {
     }
 
     fn remove(&self, specs: Vec<Spec>) -> Outcome {
-        let (args, database) = (self.args, Database::read()?);
+        let args = self.args;
+        let database = Database::read()?;
         let mut doomed = Vec::new();
         for spec in catalogue::expand(self.call, specs)? {
             let Some(package) = database.find(&spec.name) else { continue };

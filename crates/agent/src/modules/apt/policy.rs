@@ -14,7 +14,8 @@ const SET_ASIDE: &str = "/usr/sbin/policy-rc.d.churten";
 
 pub(super) fn during<T>(apt: &Apt<'_>, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     let Some(status) = apt.args.policy_rc_d.filter(|_| !apt.call.check_mode) else { return work() };
-    let (policy, aside) = (Path::new(POLICY), Path::new(SET_ASIDE));
+    let policy = Path::new(POLICY);
+    let aside = Path::new(SET_ASIDE);
     if lookup::entry(aside)?.is_some() {
         return Err(fail(format!(
             "An interrupted run left the host's own {POLICY} at {SET_ASIDE}. Move it back first."
@@ -31,10 +32,11 @@ pub(super) fn during<T>(apt: &Apt<'_>, work: impl FnOnce() -> Outcome<T>) -> Out
         });
     let is_written = written.is_ok();
     let outcome = written.cannot("write", policy).and_then(|()| work());
-    match () {
-        _ if has_own => std::fs::rename(aside, policy).cannot("restore", policy)?,
-        _ if is_written => std::fs::remove_file(policy).cannot("remove", policy)?,
-        _ => {}
+    if has_own {
+        std::fs::rename(aside, policy).cannot("restore", policy)?
+    } else if is_written {
+        std::fs::remove_file(policy).cannot("remove", policy)?
+    } else {
     }
     outcome
 }

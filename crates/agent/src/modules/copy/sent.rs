@@ -88,7 +88,8 @@ pub(super) fn folder(call: &Call<'_>, args: &Args) -> Outcome {
     }
     let origin = Path::new(args.origin.as_deref().unwrap_or_default());
     let follow = args.follow && !call.attachments.iter().any(|entry| entry.content == Content::Folder);
-    let (mut files, mut wanted) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut wanted = Vec::new();
     for (place, entry) in call
         .attachments
         .iter()
@@ -97,12 +98,16 @@ pub(super) fn folder(call: &Call<'_>, args: &Args) -> Outcome {
     {
         call.check()?;
         let planned = plan(args, entry, args.dest.join(&entry.name), text(origin.join(&entry.name)), follow)?;
-        wanted.extend((planned.need == Need::Content && !call.check_mode).then_some(place));
+        if planned.need == Need::Content && !call.check_mode {
+            wanted.push(place);
+        }
         files.push(planned);
     }
 
     let mut fetch = call.fetch(&wanted)?;
-    let (mut is_changed, mut last, mut holding) = (false, None, HashSet::new());
+    let mut is_changed = false;
+    let mut last = None;
+    let mut holding = HashSet::new();
     for planned in files.iter().filter(|planned| planned.need != Need::Nothing) {
         let result = planned.carry_out(call, args, &mut fetch)?;
         is_changed |= result.get("changed").is_some_and(Value::is_truthy);
@@ -142,7 +147,8 @@ impl Planned<'_> {
     }
 
     fn carry_out(&self, call: &Call<'_>, args: &Args, fetch: &mut Fetch<'_>) -> Outcome {
-        let (mut result, path) = (self.basics(), &self.path);
+        let mut result = self.basics();
+        let path = &self.path;
         if self.need == Need::Attributes {
             let mut changes = Changes::default();
             changes.note("path", text(path), text(path));

@@ -110,15 +110,16 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
         let is_same = lookup::target(dest)?.is_some_and(|old| old.is_file() && old.len() == about.len())
             && has_checksum(dest, &checksum::of_file::<Sha1>(source).cannot("read", source)?)?;
         let ownership = args.writing.attributes.ownership();
-        match () {
-            _ if is_same || call.check_mode => {}
-            _ if lookup::is_file(dest)? => overwrite(
+        if is_same || call.check_mode {
+        } else if lookup::is_file(dest)? {
+            overwrite(
                 call,
                 &Writing::plain(ownership.with_mode(Some(mode::show(about.mode() & mode::PERMISSIONS).into()))),
                 source,
                 dest,
-            )?,
-            _ => drop(copy_file(call, &Writing::plain(ownership), source, dest, true)?),
+            )?
+        } else {
+            copy_file(call, &Writing::plain(ownership), source, dest, true)?;
         }
         return Ok(!is_same);
     }

@@ -61,7 +61,7 @@ impl Copy<'_> {
     }
 
     fn depth(&self) -> Option<i64> {
-        Some(self.args.depth).filter(|depth| *depth != 0)
+        if self.args.depth == 0 { None } else { Some(self.args.depth) }
     }
 
     fn look_up(&self, version: &str) -> Outcome<Named> {
@@ -174,7 +174,8 @@ impl Copy<'_> {
         let Named::Branch(_) = self.look_up(version)? else {
             return step(&["checkout", "--force", version, "--"]).map(drop);
         };
-        let (local, upstream) = (format!("refs/heads/{version}"), format!("{remote}/{version}"));
+        let local = format!("refs/heads/{version}");
+        let upstream = format!("{remote}/{version}");
         if !self.ask(&["show-ref", "-q", "--verify", &local])?.succeeded() {
             let Some(depth) = self.depth() else {
                 return step(&["checkout", "--track", "-b", version, &upstream]).map(drop);

@@ -138,7 +138,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// Drops local changes if that is allowed, points the remote at `repo`, and fetches. Tells whether that is a change.
 fn update(copy: &Copy<'_>, result: &mut Map) -> Outcome<bool> {
-    let (Copy { call, args, .. }, place) = (copy, copy.folder.display());
+    let Copy { call, args, .. } = copy;
+    let place = copy.folder.display();
     let is_modified = copy.git(&["status", "--porcelain"])?.lines().any(|line| !line.starts_with("??"));
     if is_modified && !args.force {
         return Err(fail(format!("Local modifications exist in the destination: {place} (force=no).")).over(result));

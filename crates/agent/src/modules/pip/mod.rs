@@ -65,7 +65,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let named = args.virtualenv.as_ref().filter(|folder| !folder.as_os_str().is_empty());
     let environment = named.map(|folder| path::absolute(&args.chdir.clone().unwrap_or_default().join(folder)));
     let pip = Pip { call, args: &args, environment, umask: umask.context(|| "umask must be an octal integer".into())? };
-    let (items, extra) = (items(&args)?, shell::split(&args.extra_args)?);
+    let items = items(&args)?;
+    let extra = shell::split(&args.extra_args)?;
     let missing = match &pip.environment {
         Some(folder) if !lookup::exists(&folder.join("bin/activate"))? => Some(folder),
         _ => None,

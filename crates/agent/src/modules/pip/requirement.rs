@@ -31,8 +31,10 @@ impl Requirement {
     pub(super) fn parse(item: &str) -> Option<Self> {
         let item = item.split(';').next()?;
         let rest = item.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
-        let name = Some(&item[..item.len() - rest.len()])
-            .filter(|name| name.starts_with(|first: char| first.is_ascii_alphanumeric()))?;
+        let name = &item[..item.len() - rest.len()];
+        if !name.starts_with(|first: char| first.is_ascii_alphanumeric()) {
+            return None;
+        }
         let bounds =
             rest.trim_start().strip_prefix('[').map_or(Some(rest), |extras| Some(extras.split_once(']')?.1))?;
         let bounds = if bounds.trim_start().starts_with('@') { "" } else { bounds.trim().trim_matches(['(', ')']) };

@@ -66,7 +66,8 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(fail(format!("dest '{}' must be an existing dir", args.dest.display())));
     }
     let (path, _folder) = source(call, &args)?;
-    let (dest, mut magic) = (path::absolute(&args.dest), [0; 2]);
+    let dest = path::absolute(&args.dest);
+    let mut magic = [0; 2];
     std::fs::File::open(&path)
         .and_then(|mut file| file.read_exact(&mut magic))
         .context(|| format!("Invalid archive '{}'", args.src.display()))?;

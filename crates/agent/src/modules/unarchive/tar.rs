@@ -12,8 +12,8 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
     if !archive.run(&tar.clone().word("--version"))?.stdout.contains("GNU tar") {
         return Err(decline("A tar that is not GNU's"));
     }
-    let (attributes, excludes) =
-        (&args.attributes, || args.exclude.iter().map(|pattern| pattern.trim_end_matches('/')));
+    let attributes = &args.attributes;
+    let excludes = || args.exclude.iter().map(|pattern| pattern.trim_end_matches('/'));
     let command = |verb: &[&str], sets_owners: bool| {
         let owners = [("owner", &attributes.owner), ("group", &attributes.group)]
             .map(|(what, name)| name.as_ref().map(|name| format!("--{what}={name}")));
@@ -36,7 +36,8 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
     if !listed.succeeded() || files.is_empty() {
         return Err(archive.unreadable(if listed.succeeded() { "The archive has no files." } else { &listed.stderr }));
     }
-    let (compared, is_root) = (archive.run(&command(&["--diff"], true))?, rustix::process::getuid().is_root());
+    let compared = archive.run(&command(&["--diff"], true))?;
+    let is_root = rustix::process::getuid().is_root();
     let signs = [
         ("Uid differs", is_root && attributes.owner.is_none()),
         ("Gid differs", is_root && attributes.group.is_none()),

@@ -53,7 +53,8 @@ fn ends_like_one(path: &Path) -> io::Result<bool> {
 
 /// Some fields, then the rest of the line, which is a name.
 fn row<const COUNT: usize>(line: &str) -> Option<([&str; COUNT], &str)> {
-    let (mut fields, mut rest) = ([""; COUNT], line);
+    let mut fields = [""; COUNT];
+    let mut rest = line;
     for field in &mut fields {
         (*field, rest) = rest.trim_start().split_once(' ')?;
     }
@@ -97,11 +98,10 @@ fn crc(path: &Path) -> io::Result<u32> {
 }
 
 pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
-    let (args, path) = (archive.args, text(archive.path));
-    let (sums, listed) = (
-        archive.run(&unzip(archive)?.words(["-v", &path]))?,
-        archive.run(&unzip(archive)?.words(["-Z", "-T", "-s", &path]))?,
-    );
+    let args = archive.args;
+    let path = text(archive.path);
+    let sums = archive.run(&unzip(archive)?.words(["-v", &path]))?;
+    let listed = archive.run(&unzip(archive)?.words(["-Z", "-T", "-s", &path]))?;
     if let Some(failed) = [&sums, &listed].into_iter().find(|ran| !ran.succeeded()) {
         return Err(archive.unreadable(&failed.stderr));
     }
@@ -129,10 +129,13 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
     let is_wanted = |member: &Member<'_>| {
         !any(&args.exclude, member.name) && (args.include.is_empty() || any(&args.include, member.name))
     };
-    let (mut files, mut excluded, mut diff) = (Vec::new(), args.exclude.clone(), String::new());
+    let mut files = Vec::new();
+    let mut excluded = args.exclude.clone();
+    let mut diff = String::new();
     let members: Vec<_> = listed.stdout.lines().filter_map(member).filter(is_wanted).collect();
     for member in &members {
-        let (file, kind) = (archive.dest.join(member.name), member.kind());
+        let file = archive.dest.join(member.name);
+        let kind = member.kind();
         let marks = match lookup::entry(&file)? {
             None => format!(">{kind}++++++.??"),
             Some(about)
@@ -167,7 +170,8 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
 
 /// Letters as `rsync` uses them: content, size, time, permissions, and owner or group.
 fn differences(archive: &Archive<'_>, member: &Member<'_>, file: &Path, about: &Metadata) -> Outcome<String> {
-    let (attributes, bits) = (&archive.args.attributes, about.mode() & mode::PERMISSIONS);
+    let attributes = &archive.args.attributes;
+    let bits = about.mode() & mode::PERMISSIONS;
     let mode = attributes
         .mode
         .as_ref()

@@ -15,12 +15,12 @@ pub(super) fn make(call: &Call<'_>, args: &Args, home: &Path) -> Outcome<()> {
     tree::walk(call, skeleton, &mut |source| {
         let copy = home.join(source.strip_prefix(skeleton).unwrap_or(source));
         let about = source.symlink_metadata().cannot("read", source)?;
-        match () {
-            _ if about.is_symlink() => source.read_link().and_then(|target| symlink(target, &copy)),
-            _ if about.is_dir() => {
-                std::fs::create_dir(&copy).and_then(|()| std::fs::set_permissions(&copy, about.permissions()))
-            }
-            _ => std::fs::copy(source, &copy).map(drop),
+        if about.is_symlink() {
+            source.read_link().and_then(|target| symlink(target, &copy))
+        } else if about.is_dir() {
+            std::fs::create_dir(&copy).and_then(|()| std::fs::set_permissions(&copy, about.permissions()))
+        } else {
+            std::fs::copy(source, &copy).map(drop)
         }
         .cannot("create", &copy)
     })?;
@@ -39,7 +39,9 @@ fn mode(settings: &str) -> u32 {
 pub(super) fn give(call: &Call<'_>, home: &Path, user: &User) -> Outcome<()> {
     let mut paths = vec![home.to_path_buf()];
     tree::walk(call, home, &mut |path| {
-        paths.extend((!path.is_symlink()).then(|| path.to_path_buf()));
+        if !path.is_symlink() {
+            paths.push(path.to_path_buf());
+        }
         Ok(())
     })?;
     paths

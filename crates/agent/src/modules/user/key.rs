@@ -76,7 +76,8 @@ pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcom
 /// The pair is made aside and renamed into place: a failure leaves the old one, and a link at either name is replaced
 /// instead of followed.
 fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, public: &Path) -> Outcome<()> {
-    let (key, folder) = (&args.key, folder_of(private));
+    let key = &args.key;
+    let folder = folder_of(private);
     let give = |path: &Path| lchown(path, Some(user.uid), Some(user.gid));
     if !folder.exists() {
         DirBuilder::new().mode(0o700).create(folder).and_then(|()| give(folder)).cannot("create", folder)?;
