@@ -24,13 +24,12 @@ pub(super) fn fail_all_but(batch: &Batch<'_>, failed: &[Arc<Host>], cause: Fatal
         if failed.contains(&host.name) || state == HostState::Unreachable {
             continue;
         }
-        let skipped_sections = u8::from(state.has_failed()) + u8::from(cause == FatalCause::RunOnce);
-        failing.push((host.name.clone(), skipped_sections));
+        failing.push((host.name.clone(), state.has_failed()));
         host.change_state(HostState::fail_for_another);
         batch.remove_from_play_hosts(host);
         batch.fail_for_good(host);
     }
-    batch.positions.lock().fail_in_place(failing, stack);
+    batch.positions.lock().fail_in_place(failing, cause == FatalCause::RunOnce, stack);
 }
 
 /// `failed` has the hosts that failed the latest task.

@@ -7,7 +7,7 @@ use churten_value::Str;
 
 use crate::host::{Host, HostProgress};
 use crate::inherit::IncludeItems;
-use crate::plan::{Nodes, Task};
+use crate::plan::{Block, Nodes, Task};
 use crate::result::IncludeRequest;
 
 /// The last frame is done first.
@@ -28,6 +28,15 @@ pub(super) struct Frame {
     pub enclosing: Enclosing,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct BlockId(usize);
+
+impl BlockId {
+    pub fn of(block: &Block) -> Self {
+        Self(std::ptr::from_ref(block).addr())
+    }
+}
+
 /// What stands around a frame's tasks.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Enclosing {
@@ -36,8 +45,8 @@ pub(super) struct Enclosing {
     /// A failure here leads to some block's `always`.
     pub has_always: bool,
     pub is_flushing: bool,
-    /// Which run of a written block directly holds the tasks.
-    pub block: Option<u64>,
+    /// The written block that directly holds the tasks.
+    pub block: Option<BlockId>,
     /// Whether the outermost block stands directly in the play or one of its roles, and has a `rescue`.
     pub outermost_has_rescue: Option<bool>,
 }
@@ -128,7 +137,8 @@ pub(super) fn split(frames: &[Frame], count: usize, part_of: impl Fn(&Host) -> O
     stacks
 }
 
-/// The same work, for only some of its hosts.
+/// The same frames, for only some of their hosts.
 pub(super) fn narrow(frames: &[Frame], is_kept: impl Fn(&Host) -> bool) -> Stack {
-    split(frames, 1, |host| is_kept(host).then_some(0)).pop().unwrap_or_default()
+    let kept = |frame: &Frame| frame.members.iter().filter(|member| is_kept(&member.host)).cloned().collect();
+    frames.iter().map(|frame| Frame { members: kept(frame), ..frame.clone() }).collect()
 }

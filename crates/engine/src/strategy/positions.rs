@@ -4,19 +4,20 @@
 //! that block's `rescue`, and one that was waiting for a `rescue` or an `always` loses it. And a host that was unreachable
 //! goes on from where it was lost, if `meta: clear_host_errors` brings it back.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use churten_value::Str;
 
-use super::frame::{Frame, Member, Stack, Work, narrow, running_members};
+use super::frame::{BlockId, Frame, Member, Stack, Work, narrow, running_members};
 use crate::host::Host;
 
 #[derive(Default)]
 pub(super) struct Positions {
     by_host: HashMap<Str, Position>,
     /// What is left to do for the hosts that were sent back to a `rescue`.
-    sent_back: VecDeque<Stack>,
+    sent_back: Vec<PassedWork>,
+    rescues_passed: u64,
     /// What was left to do for some hosts when they became unreachable.
     parked: Vec<(Vec<Arc<Host>>, Stack)>,
     revived: HashSet<Str>,
@@ -25,9 +26,15 @@ pub(super) struct Positions {
 #[derive(Default)]
 struct Position {
     /// The block that directly holds the task.
-    block: Option<u64>,
+    block: Option<BlockId>,
     /// The work as it stood at the first `rescue` that the host has passed since.
-    passed: Option<Arc<Stack>>,
+    passed: Option<Arc<PassedWork>>,
+}
+
+struct PassedWork {
+    /// Of two, the lower stands earlier in the play.
+    order: u64,
+    stack: Stack,
 }
 
 /// Hosts that fail at the same place, in the same way.
@@ -44,7 +51,7 @@ impl Position {
 }
 
 impl Positions {
-    pub fn note_task(&mut self, members: &[Member], block: Option<u64>) {
+    pub fn note_task(&mut self, members: &[Member], block: Option<BlockId>) {
         for member in members {
             self.by_host.insert(member.host.name.clone(), Position { block, passed: None });
         }
@@ -52,19 +59,23 @@ impl Positions {
 
     /// `rescue` has just been taken off the stack. Its members that have not failed pass it.
     pub fn note_rescue(&mut self, rescue: &Frame, stack: &Stack) {
-        let work = Arc::new(stack.iter().chain([rescue]).cloned().collect::<Stack>());
+        self.rescues_passed += 1;
+        let work =
+            Arc::new(PassedWork { order: self.rescues_passed, stack: stack.iter().chain([rescue]).cloned().collect() });
         for member in running_members(&rescue.members).iter() {
             self.by_host.entry(member.host.name.clone()).or_default().passed.get_or_insert_with(|| work.clone());
         }
     }
 
-    /// Moves hosts that have been failed from outside to where they go on. Each comes with the number of sections of
-    /// its block that it loses.
-    pub fn fail_in_place(&mut self, hosts: Vec<(Str, u8)>, stack: &mut Stack) {
+    /// Moves hosts that have been failed from outside to where they go on. Each comes with whether it had failed before.
+    /// `is_twice` takes them all past one more section of their block.
+    pub fn fail_in_place(&mut self, hosts: Vec<(Str, bool)>, is_twice: bool, stack: &mut Stack) {
         let mut groups: Vec<FailingGroup> = Vec::new();
-        for (name, skipped_sections) in hosts {
+        for (name, had_failed) in hosts {
             let known = self.by_host.entry(name.clone()).or_default();
             let position = Position { block: known.block, passed: known.passed.take() };
+            // A failure that an `always` gave back did not happen at the last task.
+            let skipped_sections = u8::from(had_failed && position.passed.is_none()) + u8::from(is_twice);
             let is_alike = |group: &&mut FailingGroup| {
                 group.position.is_same(&position) && group.skipped_sections == skipped_sections
             };
@@ -80,29 +91,40 @@ impl Positions {
     }
 
     fn move_group(&mut self, group: &FailingGroup, stack: &mut Stack) {
+        let stacks = self.sent_back.iter_mut().map(|work| &mut work.stack).chain([stack]);
         let Some(passed) = &group.position.passed else {
-            for stack in self.sent_back.iter_mut().chain([stack]) {
-                skip_sections(stack, group);
-            }
+            stacks.for_each(|stack| skip_sections(stack, group));
             return;
         };
-        let mut own = narrow(passed, |host| group.names.contains(&host.name));
-        skip_sections(&mut own, group);
-        let Some(next_section) = own.iter().rev().find(|frame| is_section(frame) && !frame.members.is_empty()) else {
-            return;
-        };
-        // If the others have yet to reach that section, the group goes through it with them.
-        if stack.iter().any(|frame| is_same_section(frame, next_section)) {
-            return;
-        }
-        for frame in stack.iter_mut().chain(self.sent_back.iter_mut().flatten()) {
+        for frame in stacks.flatten() {
             remove_members(frame, &group.names);
         }
-        self.sent_back.push_back(own);
+        let mut own = narrow(&passed.stack, |host| group.names.contains(&host.name));
+        skip_sections(&mut own, group);
+        self.sent_back.push(PassedWork { order: passed.order, stack: own });
+    }
+
+    /// Hosts that were sent back go on with the others, if the section that those are about to enter is their next too.
+    pub fn rejoin(&mut self, stack: &mut Stack, batch_hosts: &[Arc<Host>]) {
+        let Some(section) = stack.last().filter(|frame| is_section(frame)) else { return };
+        let is_their_next = |work: &mut PassedWork| {
+            let next = work.stack.iter().rposition(|frame| is_section(frame) && !frame.members.is_empty());
+            next.is_some_and(|index| index + 1 == stack.len() && is_same_section(&work.stack[index], section))
+        };
+        let joining: Vec<PassedWork> = self.sent_back.extract_if(.., is_their_next).collect();
+        for work in joining {
+            for (frame, theirs) in stack.iter_mut().zip(work.stack) {
+                let members = frame.members.iter().chain(theirs.members.iter());
+                let by_name: HashMap<&Str, &Member> = members.map(|member| (&member.host.name, member)).collect();
+                frame.members =
+                    batch_hosts.iter().filter_map(|host| by_name.get(&host.name).copied()).cloned().collect();
+            }
+        }
     }
 
     pub fn next_sent_back(&mut self) -> Option<Stack> {
-        self.sent_back.pop_front()
+        let earliest = (0..self.sent_back.len()).min_by_key(|index| self.sent_back[*index].order)?;
+        Some(self.sent_back.remove(earliest).stack)
     }
 
     pub fn forget_sent_back(&mut self) {

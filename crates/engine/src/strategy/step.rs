@@ -8,7 +8,7 @@ use churten_value::Result;
 
 use super::batch::Batch;
 use super::dispatch::run_task;
-use super::frame::{Enclosing, Frame, Member, Members, Stack, Work, members_where, running_members};
+use super::frame::{BlockId, Enclosing, Frame, Member, Members, Stack, Work, members_where, running_members};
 use super::{flush, includes};
 use crate::host::HostState;
 use crate::plan::{Block, Node, Task};
@@ -19,6 +19,9 @@ pub(super) enum Stepped {
 }
 
 pub(super) fn step(batch: &Batch<'_>, stack: &mut Stack) -> Result<Stepped> {
+    if batch.is_lockstep() {
+        batch.positions.lock().rejoin(stack, batch.hosts);
+    }
     let Some(frame) = stack.pop() else { return Ok(Stepped::RanNothing) };
     if matches!(frame.work, Work::Rescue(_)) && batch.is_lockstep() {
         batch.positions.lock().note_rescue(&frame, stack);
@@ -69,7 +72,7 @@ fn enter(
     match node {
         Node::Task(task) => return enter_task(batch, task, members, enclosing, stack),
         Node::GatherFacts(task) => return enter_task(batch, task, &not_yet_gathered(batch, members), enclosing, stack),
-        Node::Block(block) => enter_block(batch, block, members, enclosing, stack),
+        Node::Block(block) => enter_block(block, members, enclosing, stack),
         Node::Role(role, nodes) => {
             let members = members_where(members, |progress| {
                 role.allow_duplicates || !progress.roles_completed.contains(&role.id)
@@ -101,8 +104,8 @@ fn enter_task(
     Ok(Stepped::RanTask)
 }
 
-fn enter_block(batch: &Batch<'_>, block: &Block, members: &Members, mut enclosing: Enclosing, stack: &mut Stack) {
-    enclosing.block = Some(batch.run().new_id());
+fn enter_block(block: &Block, members: &Members, mut enclosing: Enclosing, stack: &mut Stack) {
+    enclosing.block = Some(BlockId::of(block));
     enclosing.outermost_has_rescue.get_or_insert(block.is_outermost && !block.rescue.is_empty());
     if !block.always.is_empty() {
         stack.push(Frame::new(Work::Always(block.always.clone()), members, enclosing));
@@ -116,7 +119,7 @@ fn enter_block(batch: &Batch<'_>, block: &Block, members: &Members, mut enclosin
 }
 
 /// Only hosts that go in step are ever failed for another's sake.
-fn note_position(batch: &Batch<'_>, members: &Members, block: Option<u64>) {
+fn note_position(batch: &Batch<'_>, members: &Members, block: Option<BlockId>) {
     if batch.is_lockstep() {
         batch.positions.lock().note_task(members, block);
     }

@@ -1,0 +1,2 @@
+- name: t9
+  debug: {msg: '{{ ansible_play_hosts | join }}'}

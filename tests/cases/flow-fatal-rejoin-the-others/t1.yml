@@ -1,0 +1,3 @@
+- name: t2
+  fail: {}
+  when: inventory_hostname in ['h3']

@@ -1,0 +1,3 @@
+- name: t6
+  fail: {}
+  when: inventory_hostname in ['h3']
