@@ -1,5 +1,5 @@
 # A host that cannot run the agent, reached first by an action plugin that has a timeout.
-[[ $PYTHON != none ]] || exit 0
+has_python || exit 0
 export CHURTEN_PYTHON=$PYTHON ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3
 account guest
 for folder in /home/guest /var/tmp /tmp /dev/shm; do

@@ -1,5 +1,5 @@
 # A role that has nothing to change starts only its own command, besides the few programs that facts need.
-command -v strace >/dev/null || exit 0
+has strace || exit 0
 echo 'node0 ansible_connection=local ansible_host=127.0.0.1' >inventory
 churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
 strace -f -z -e trace=execve -o trace churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
@@ -9,7 +9,7 @@ grep -o 'execve("[^"]*' trace | sed 's|.*/||' |
 # The bootstrap is sh, id, ls and uname; the role's command is sh, grep and cut.
 [[ $(cat out) == 'cut grep id ls sh sh uname' ]]
 
-if command -v lsb_release >/dev/null; then
+if has lsb_release; then
   play 0 <<'END'
 - setup: {gather_subset: min}
 - {command: lsb_release -sidrc, register: own}

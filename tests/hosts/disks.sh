@@ -34,7 +34,7 @@ mount -t tmpfs -o noexec tmpfs /dev/shm
 play 2 -u pat <<<'- {copy: {content: "{{ item }}", dest: /home/pat/note}, loop: [a, b], become: true}'
 shows churten_agent_path
 again 0 -u pat -e churten_agent_path=/usr/local/bin/churten-agent
-if [[ $PYTHON != none ]]; then
+if has_python; then
   rm /home/pat/note
   CHURTEN_PYTHON=$PYTHON again 0 -u pat -e ansible_python_interpreter=/usr/bin/python3
   shows 'run through Python'
@@ -47,7 +47,7 @@ mount -o remount,size=16m /var/tmp
 tasks='[{copy: {content: "{{ item }}", dest: /tmp/served}, loop: [a, b], become: true, become_user: www-data}, ping: ]'
 play 2 -u sam <<<"$tasks"
 shows "No agent can run as 'www-data'"
-if [[ $PYTHON != none ]]; then
+if has_python; then
   CHURTEN_PYTHON=$PYTHON again 0 -u sam -e 'ansible_python_interpreter=/usr/bin/python3 ansible_shell_allow_world_readable_temp=true'
   [[ $(cat /tmp/served) == b && $(stat -c %U /tmp/served) == www-data ]]
 fi

@@ -1,5 +1,5 @@
 # On an image without python3-apt, Ansible refreshes apt's lists unasked, so an upgrade finds newer versions.
-command -v apt-get >/dev/null || exit 0
+has apt-get || exit 0
 mkdir -p tiny/DEBIAN /srv/repo
 for version in 1 2; do
   printf 'Package: tiny\nVersion: %s\nArchitecture: all\nMaintainer: Tests\nDescription: test\n' $version >tiny/DEBIAN/control

@@ -40,4 +40,10 @@ again() {
 shows() { grep -qF -- "$1" out; }
 absent() { ! "$@"; }
 
+# skip REASON: ends a script that cannot go on here, and has it shown as skipped.
+skip() { echo "skipped: $1"; exit 0; }
+# has PROGRAM, has_python: whether a part of a script can run. If it cannot, the script is shown as skipped.
+has() { command -v "$1" >/dev/null || { echo "skipped: $1 is not installed"; return 1; }; }
+has_python() { [[ $PYTHON != none ]] || { echo 'skipped: tools/reference has not been run'; return 1; }; }
+
 source "$1"

@@ -1,6 +1,6 @@
 # Any login shell, a login that prints, and an account with no home.
 for shell in sh bash zsh tcsh fish; do
-  command -v $shell >/dev/null || continue
+  has $shell || continue
   account u$shell -s "$(command -v $shell)"
   mkdir -p /home/u$shell/.config/fish
   for file in .bashrc .zshenv .cshrc .config/fish/config.fish; do printf 'echo Welcome\nprintf "no newline"\n' >/home/u$shell/$file; done

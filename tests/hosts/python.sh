@@ -1,5 +1,5 @@
 # Python modules under become, and a collection's connection plugin.
-[[ $PYTHON != none ]] || exit 0
+has_python || exit 0
 export CHURTEN_PYTHON=$PYTHON ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3
 account admin
 CHURTEN_NATIVE_MODULES=false play 0 -u admin -b <<'END'

@@ -1,5 +1,5 @@
 # Data is on the disk before it replaces other data, and a new file does not wait for that.
-if command -v strace >/dev/null; then
+if has strace; then
   echo old | tee /srv/copied /srv/edited >/srv/saved
   play 0 -c local <<<'- ping:'
   cat >play.yml <<'END'

@@ -1,5 +1,5 @@
 # The fact cache and the vault commands put a file's new content on disk before it takes the old one's place.
-command -v strace >/dev/null || exit 0
+has strace || exit 0
 
 # syncs_first NAME COMMAND...: the call just before the rename to NAME is a sync.
 syncs_first() {

@@ -6,12 +6,26 @@ A probe is one line: an expression, or a template if it starts with `~ `. Its re
 
 import json
 import os
+import re
 import sys
 import warnings
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent / "probes" / "project"
 ANSWER = "  => "
+
+
+def kind_of(error: Exception) -> str:
+    """What a playbook can tell: something is undefined, the syntax is wrong, a plugin failed, or an operation did."""
+    name = type(error).__name__
+    if name == "AnsibleUndefinedVariable":
+        return "undefined"
+    if name == "AnsibleTemplateSyntaxError":
+        return "error in the syntax"
+    plugin = re.match(r"The (filter|test|lookup) plugin '(?:[\w.]+\.)?(\w+)' failed", str(error))
+    if plugin:
+        return f"error in the {plugin[1]} {plugin[2]}"
+    return "error in an operation"
 
 
 def record(paths: list[Path]) -> None:
@@ -38,7 +52,7 @@ def record(paths: list[Path]) -> None:
             text = json.dumps(value, ensure_ascii=False, default=str).encode().decode()
             return text.replace(str(PROJECT), "PROJECT")
         except Exception as error:
-            return "undefined" if type(error).__name__ == "AnsibleUndefinedVariable" else "error"
+            return kind_of(error)
 
     for path in paths:
         lines = []

@@ -169,6 +169,11 @@ pub(crate) fn local_group(key: Key<'_>) -> Outcome<Option<Group>> {
 }
 
 /// Keeps the C library from loading the host's NSS modules, which crash a static program.
+///
+/// The function is glibc's own: `<nss.h>` declares it, but the manual promises nothing about it. musl would need no
+/// such call, but its Rust target is not part of a plain toolchain. Two things guard the call. The library is linked
+/// into the agent, so a glibc without the function fails the build, and a host's glibc has no say. And
+/// `tests/hosts/name_services.sh` fails if the agent opens an NSS module all the same.
 pub(crate) fn confine_name_service() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[expect(unsafe_code)]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use churten_value::{ErrorKind, json};
+use churten_value::{Error, ErrorKind, json};
 
 use crate::support::{Bench, crate_path};
 
@@ -32,6 +32,27 @@ pub fn all() -> Vec<(String, String)> {
     probes
 }
 
+/// The kind of an error, in the words of `record.py`. A call that is not native has no Python to go to here.
+fn kind_of(error: &Error) -> String {
+    if error.kind() == ErrorKind::Undefined {
+        return "undefined".to_owned();
+    }
+    let message = error.to_string();
+    if message.contains("It needs Python") {
+        return "left to Python".to_owned();
+    }
+    if message.starts_with("Syntax error in ") {
+        return "error in the syntax".to_owned();
+    }
+    for kind in ["filter", "test", "lookup"] {
+        let rest = message.strip_prefix(&format!("The {kind} plugin '"));
+        if let Some((name, _)) = rest.and_then(|rest| rest.split_once("' failed")) {
+            return format!("error in the {kind} {}", name.rsplit('.').next().unwrap());
+        }
+    }
+    "error in an operation".to_owned()
+}
+
 #[test]
 fn give_what_ansible_gives() {
     let bench = Bench::new();
@@ -42,7 +63,7 @@ fn give_what_ansible_gives() {
         let result = bench.run(probe).and_then(|value| json::to_string(&value, &style));
         let found = match &result {
             Ok(text) => text.replace(bench.project.folder.to_str().unwrap(), "PROJECT"),
-            Err(error) => if error.kind() == ErrorKind::Undefined { "undefined" } else { "error" }.to_owned(),
+            Err(error) => kind_of(error),
         };
         if found != *expected {
             let cause = result.err().map(|error| format!(": {error}")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! Runs each folder of `tests/cases`, and compares the outline of its output with `expected`.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use crate::support::{Project, Ran, check_each, difference, reference};
@@ -41,13 +42,45 @@ fn failure_heading(line: &str) -> Option<&str> {
     line.match_indices(" => ").map(|(at, _)| &line[..at]).chain([line]).find(|heading| heading.ends_with(end))
 }
 
-#[test]
-fn every_case_gives_its_expected_output() {
+/// For each host, the entries of an outline that are about it, each under its banner. With many forks the hosts of a
+/// task end in any order, but what happens to each is the same. The entries about no host are under the empty name.
+fn by_host(outline: &str) -> String {
+    let mut hosts: BTreeMap<&str, String> = BTreeMap::new();
+    let mut banner = "";
+    let mut lines = outline.lines();
+    while let Some(line) = lines.next() {
+        if ["PLAY", "TASK [", "RUNNING HANDLER"].iter().any(|start| line.starts_with(start)) {
+            banner = line;
+        }
+        let mut entry = format!("{banner} | {line}\n");
+        if line.ends_with("=> {") {
+            entry.extend(lines.by_ref().take_while(|line| *line != "}").flat_map(|line| [line, "\n"]));
+        }
+        if let Some((file, rest)) = line.strip_prefix("included: ").and_then(|rest| rest.split_once(" for ")) {
+            let (names, item) = rest.split_once(" => ").unwrap_or((rest, ""));
+            for host in names.split(", ") {
+                hosts.entry(host).or_default().push_str(&format!("{banner} | included: {file} {item}\n"));
+            }
+            continue;
+        }
+        hosts.entry(host_of(line)).or_default().push_str(&entry);
+    }
+    hosts.into_values().collect()
+}
+
+/// The host in a status line such as `ok: [web1 -> localhost]`, or nothing.
+fn host_of(line: &str) -> &str {
+    let Some((_, rest)) = line.split_once(": [") else { return "" };
+    rest.split([']', ' ']).next().unwrap_or_default()
+}
+
+/// Runs every case, and compares what `view` makes of the expected and the actual outline.
+fn check_cases(forks: usize, view: fn(&str) -> String) {
     check_each("tests/cases", |case, name| {
         let read = |file: &str| fs::read_to_string(case.join(file)).unwrap_or_default();
         let project = Project::copy_of(case);
-        let mut command =
-            project.command(&format!("exec timeout 120 churten playbook -i inventory play.yml -f 1 {}", read("args")));
+        let line = format!("exec timeout 120 churten playbook -i inventory play.yml -f {forks} {}", read("args"));
+        let mut command = project.command(&line);
         command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3");
         command.envs(read("env").lines().filter_map(|line| line.split_once('=')));
         if name.starts_with("python-") {
@@ -55,6 +88,16 @@ fn every_case_gives_its_expected_output() {
         }
         let Ran { status, stdout, stderr } = Ran::of(&mut command);
         let actual = outline(&stdout.replace(project.folder().to_str().unwrap(), "CASE")) + &format!("exit {status}\n");
-        difference(&read("expected"), &actual).map(|difference| difference + &stderr)
+        difference(&view(&read("expected")), &view(&actual)).map(|difference| difference + &stderr)
     });
+}
+
+#[test]
+fn every_case_gives_its_expected_output() {
+    check_cases(1, str::to_owned);
+}
+
+#[test]
+fn with_many_forks_every_case_does_the_same_to_each_host() {
+    check_cases(50, by_host);
 }

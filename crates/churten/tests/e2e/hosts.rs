@@ -22,6 +22,9 @@ fn awkward_hosts() {
             .env("REPOSITORY", repository(""))
             .env("PYTHON", &python);
         let ran = name.ends_with(".sh").then(|| Ran::of(command.stdin(std::process::Stdio::null())))?;
+        for reason in ran.stdout.lines().filter_map(|line| line.strip_prefix("skipped: ")) {
+            skip(name, reason);
+        }
         (ran.status != 0).then(|| ran.stdout + &ran.stderr)
     });
 }

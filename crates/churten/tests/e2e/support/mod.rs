@@ -39,8 +39,13 @@ pub fn reference(test: &str) -> Option<PathBuf> {
     folder
 }
 
-/// Says so past the harness, which hides what a passing test prints.
+/// Says so past the harness, which hides what a passing test prints. If the environment has `EXPECTED_SKIPS`, a list
+/// of names with commas between them, a test that is not in the list fails instead.
 pub fn skip(test: &str, reason: &str) {
+    if let Ok(expected) = std::env::var("EXPECTED_SKIPS") {
+        let is_expected = expected.split(',').any(|name| name == test);
+        assert!(is_expected, "'{test}' cannot run, and is not in EXPECTED_SKIPS: {reason}");
+    }
     std::io::stderr().write_all(format!("skipped {test}: {reason}\n").as_bytes()).unwrap();
 }
 
