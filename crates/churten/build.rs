@@ -40,7 +40,7 @@ fn main() -> Outcome<()> {
     let (mut builds, mut key) = (String::new(), Sha1::new());
     for target in [own.as_str()].into_iter().chain(others) {
         let executable = fs::read(build(&root, &out, target)?)?;
-        let (checksum, file) = (format!("{:x}", Sha1::digest(&executable)), out.join(format!("{target}.gz")));
+        let (checksum, file) = (hex::encode(Sha1::digest(&executable)), out.join(format!("{target}.gz")));
         let level = if is_release() { Compression::best() } else { Compression::fast() };
         let mut gzipped = GzEncoder::new(fs::File::create(&file)?, level);
         gzipped.write_all(&executable)?;
@@ -52,7 +52,7 @@ fn main() -> Outcome<()> {
             "AgentBuild {{ system: {system:?}, checksum: {checksum:?}, gzipped: include_bytes!({file:?}) }},"
         )?;
     }
-    let key = format!("{:.16}", format!("{:x}", key.finalize()));
+    let key = format!("{:.16}", hex::encode(key.finalize()));
     Ok(fs::write(out.join("agent.rs"), format!("AgentImage {{ key: {key:?}, builds: &[{builds}] }}"))?)
 }
 

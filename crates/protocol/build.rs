@@ -13,6 +13,6 @@ fn main() -> io::Result<()> {
     for file in files {
         hash.update(fs::read(file)?);
     }
-    println!("cargo::rustc-env=PROTOCOL_HASH={:.16}", format!("{:x}", hash.finalize()));
+    println!("cargo::rustc-env=PROTOCOL_HASH={:.16}", hex::encode(hash.finalize()));
     Ok(())
 }

@@ -3,13 +3,13 @@
 
 use std::io;
 
-use churten_protocol::{ToAgent, FromAgent, Wire, encode, read};
+use churten_protocol::{ToAgent, FromAgent, Message, encode, read};
 
-fn decode<T: Wire>(mut frame: &[u8]) -> io::Result<Vec<u8>> {
+fn decode<T: Message>(mut frame: &[u8]) -> io::Result<Vec<u8>> {
     encode(&read::<T>(&mut frame)?)
 }
 
-fn check<T: Wire>(body: &[u8]) {
+fn check<T: Message>(body: &[u8]) {
     let _ = decode::<T>(body);
     let length = (body.len() as u32).to_le_bytes();
     let [length_check, body_check] = [&length, body].map(|part| crc32fast::hash(part).to_le_bytes());

@@ -1,8 +1,7 @@
 //! Password hashes for `/etc/shadow`. Ansible hands a given salt to libxcrypt as raw material, so the salt in the hash
 //! is an encoding of it. The same salt must give the same hash here, or every run would change the password.
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, general_purpose::NO_PAD};
+use base64ct::{Base64ShaCrypt, Encoding};
 use churten_value::{Error, Result, Str, regex};
 
 use crate::random::Random;
@@ -79,36 +78,65 @@ impl Scheme {
             Self::Sha512 => ("6", 656_000),
         };
         let ident = recipe.ident.as_deref().filter(|ident| !ident.is_empty()).unwrap_or(own);
-        let setting = match (ident, rounds.unwrap_or(usual_rounds)) {
-            ("1", 0) => format!("$1${}", encode_salt(&material, 2)),
-            ("2a" | "2b" | "2y", cost @ 4..=31) if material.len() >= 16 => {
-                let salt = GeneralPurpose::new(&base64::alphabet::BCRYPT, NO_PAD).encode(&material[..16]);
-                format!("${ident}${cost:02}${salt}")
-            }
-            ("5" | "6", 0 | 5000) => format!("${ident}${}", encode_salt(&material, 4)),
-            ("5" | "6", rounds) => {
-                format!("${ident}$rounds={}${}", rounds.clamp(1000, 999_999_999), encode_salt(&material, 4))
-            }
-            (_, rounds) => {
-                return Err(Error::failed(format!(
-                    "A hash with the ident '{ident}' and {rounds} rounds cannot be made."
-                )));
-            }
-        };
         if password.contains('\0') {
             return Err(Error::failed("A password cannot hold a NUL character."));
         }
-        pwhash::unix::crypt(regex::encode(password), &setting)
-            .map_err(|error| Error::failed(format!("Could not hash the secret: {error}")))
+        let password = regex::encode(password);
+        match (ident, rounds.unwrap_or(usual_rounds), material.first_chunk()) {
+            ("1", 0, _) => {
+                let hash = md5crypt::md5crypt(&password, encode_salt(&material, 2).as_bytes());
+                Ok(String::from_utf8_lossy(&hash).into_owned())
+            }
+            ("2a" | "2b" | "2y", cost @ 4..=31, Some(salt)) => {
+                let version = match ident {
+                    "2a" => bcrypt::Version::TwoA,
+                    "2b" => bcrypt::Version::TwoB,
+                    _ => bcrypt::Version::TwoY,
+                };
+                Ok(bcrypt::hash_with_salt(&password, cost as u32, *salt)
+                    .map_err(cannot_hash)?
+                    .format_for_version(version))
+            }
+            ("5" | "6", rounds, _) => sha_hash(ident, &password, &encode_salt(&material, 4), rounds),
+            (_, rounds, _) => {
+                Err(Error::failed(format!("A hash with the ident '{ident}' and {rounds} rounds cannot be made.")))
+            }
+        }
     }
 }
 
-/// Three bytes make four characters, lowest bits first. The last byte is never used.
+fn cannot_hash(error: impl std::fmt::Display) -> Error {
+    Error::failed(format!("Could not hash the secret: {error}"))
+}
+
+/// The text is made here, since `sha_crypt` writes none for an empty salt, and never leaves the default rounds out.
+fn sha_hash(ident: &str, password: &[u8], salt: &str, rounds: usize) -> Result<String> {
+    const DEFAULT_ROUNDS: usize = 5000;
+    let rounds = if rounds == 0 { DEFAULT_ROUNDS } else { rounds.clamp(1000, 999_999_999) };
+    let parameters = sha_crypt::Params::new(rounds as u32).map_err(cannot_hash)?;
+    let digest = match ident {
+        "5" => sha_crypt::sha256_crypt(password, salt.as_bytes(), parameters).to_vec(),
+        _ => sha_crypt::sha512_crypt(password, salt.as_bytes(), parameters).to_vec(),
+    };
+    // The format takes a byte from each third of the digest in turn, and rotates each such group by its number.
+    let third = digest.len() / 3;
+    let mut shuffled = Vec::new();
+    for index in 0..third {
+        let mut group = [digest[index + 2 * third], digest[index + third], digest[index]];
+        if ident == "5" {
+            group.rotate_left(index % 3);
+        } else {
+            group.rotate_right(index % 3);
+        }
+        shuffled.extend(group);
+    }
+    shuffled.extend(&digest[3 * third..]);
+    let rounds = if rounds == DEFAULT_ROUNDS { String::new() } else { format!("rounds={rounds}$") };
+    Ok(format!("${ident}${rounds}{salt}${}", Base64ShaCrypt::encode_string(&shuffled)))
+}
+
+/// Three bytes make four characters. The last byte is never used.
 fn encode_salt(material: &[u8], most_groups: usize) -> String {
-    let usable = material.split_last().map_or(material, |(_, rest)| rest);
-    let groups = usable.as_chunks::<3>().0.iter().take(most_groups);
-    let numbers = groups.map(|&[low, middle, high]| u32::from_le_bytes([low, middle, high, 0]) as usize);
-    numbers
-        .flat_map(|number| [0, 6, 12, 18].map(|shift| char::from(ALPHABET.as_bytes()[number >> shift & 63])))
-        .collect()
+    let groups = (material.len().saturating_sub(1) / 3).min(most_groups);
+    Base64ShaCrypt::encode_string(&material[..3 * groups])
 }

@@ -7,7 +7,7 @@ use churten_value::shell;
 use crate::process::PromptText;
 use crate::{Failure, PasswordPrompt, Stream};
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Become {
     /// `sudo`, `su` or `doas`, under a short or a full name.
     pub method: String,

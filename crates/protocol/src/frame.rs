@@ -5,8 +5,12 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::wire::{Input, fields, invalid, variants};
-use crate::{Attachment, Background, Become, Content, Reply, Request, Wire};
+use churten_value::Map;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::wire::{self, Reader, invalid};
+use crate::{Become, Reply, Request};
 
 pub const MAX_FRAME: usize = 256 << 20;
 /// How much of an offered file one frame carries.
@@ -15,7 +19,7 @@ pub const CHUNK: usize = 256 << 10;
 pub const CHUNKS_IN_FLIGHT: usize = 32;
 const HEADER: usize = 12;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub channel: u32,
     /// How many replies that end the queue the controller had taken from this channel when it sent the request.
@@ -27,13 +31,14 @@ pub struct Run {
 }
 
 /// From the controller to an agent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToAgent {
     Run(Box<Run>),
     /// Part of an offered attachment. An empty part ends it.
     Data {
         channel: u32,
         transfer: u32,
+        #[serde(with = "crate::fields::bytes")]
         bytes: Arc<[u8]>,
     },
     /// Drops the channel's queue for good. Its running request finishes.
@@ -58,7 +63,7 @@ pub enum ToAgent {
 }
 
 /// From an agent to the controller.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromAgent {
     Reply {
         channel: u32,
@@ -92,6 +97,7 @@ pub enum FromAgent {
     Want {
         channel: u32,
         transfer: u32,
+        #[serde(with = "crate::fields::numbers")]
         attachments: Vec<u32>,
     },
     /// One chunk has been used.
@@ -114,30 +120,73 @@ pub enum FromAgent {
     },
 }
 
-fields!(Attachment: name, mode, content);
-fields!(Background: limit, dir, python_interpreters);
-fields!(Become: method, user, password, executable, flags, directory, prompts, timeout);
-fields!(Request: module, args, check_mode, diff, no_log, verbosity, environment, shell_executable, timeout, stream, syslog_facility,
-    attachments, background);
-fields!(Run: channel, epoch, become_, silence_limit, request);
-variants!(Content: 0 Bytes(bytes), 1 File(path), 2 Folder, 3 Link(target), 4 Offered { size, checksum },
-    5 Kept { bytes, checksum });
-variants!(Reply: 0 Done(result), 1 Declined(reason), 2 Dropped, 3 TimedOut, 4 Cancelled);
-variants!(ToAgent: 0 Run(run), 1 Data { channel, transfer, bytes }, 2 Abandon { channel }, 3 Cancel, 4 Ping,
-    5 HeartbeatSeen { sent_at }, 6 Revoke { channel, nonce }, 7 Goodbye);
-variants!(FromAgent: 16 Reply { channel, reply }, 17 Refused { channel, reason }, 18 Stale { channel },
-    19 Output { channel, stderr, text }, 20 Want { channel, transfer, attachments }, 21 Taken { channel, transfer },
-    22 Heartbeat { sent_at, accepted, is_recorded }, 23 Finishing { channel }, 24 NoAgent { channel, reason },
-    25 Revoked { channel, accepted });
+/// What a frame carries. Its body is the direction, the message's fields, and then the message's map if it has one.
+pub trait Message: Serialize + DeserializeOwned {
+    /// Keeps a message that is echoed back from being taken for an answer.
+    const DIRECTION: u8;
+
+    /// The arguments or the result. A map goes apart from the other fields, since decoding it has limits to keep.
+    fn map(&self) -> Option<&Map>;
+
+    fn map_mut(&mut self) -> Option<&mut Map>;
+}
+
+impl Message for ToAgent {
+    const DIRECTION: u8 = 0;
+
+    fn map(&self) -> Option<&Map> {
+        let Self::Run(run) = self else { return None };
+        Some(&run.request.args)
+    }
+
+    fn map_mut(&mut self) -> Option<&mut Map> {
+        let Self::Run(run) = self else { return None };
+        Some(&mut run.request.args)
+    }
+}
+
+impl Message for FromAgent {
+    const DIRECTION: u8 = 1;
+
+    fn map(&self) -> Option<&Map> {
+        let Self::Reply { reply: Reply::Done(result), .. } = self else { return None };
+        Some(result)
+    }
+
+    fn map_mut(&mut self) -> Option<&mut Map> {
+        let Self::Reply { reply: Reply::Done(result), .. } = self else { return None };
+        Some(result)
+    }
+}
+
+/// From an agent to the process of an `async` job.
+impl Message for Request {
+    const DIRECTION: u8 = 2;
+
+    fn map(&self) -> Option<&Map> {
+        Some(&self.args)
+    }
+
+    fn map_mut(&mut self) -> Option<&mut Map> {
+        Some(&mut self.args)
+    }
+}
+
+fn garbled() -> io::Error {
+    invalid("it sent something that is not part of the protocol")
+}
 
 fn too_large() -> io::Error {
     invalid(format!("a message is larger than the limit of {} MiB", MAX_FRAME >> 20))
 }
 
 /// The whole frame, ready for one write.
-pub fn encode(message: &impl Wire) -> io::Result<Vec<u8>> {
+pub fn encode<T: Message>(message: &T) -> io::Result<Vec<u8>> {
     let mut frame = vec![0; HEADER];
-    message.put(&mut frame)?;
+    wire::write(&(T::DIRECTION, message), &mut frame)?;
+    if let Some(map) = message.map() {
+        wire::write_map(map, 0, &mut frame)?;
+    }
     let (header, body) = frame.split_at_mut(HEADER);
     if body.len() > MAX_FRAME {
         return Err(too_large());
@@ -150,8 +199,7 @@ pub fn encode(message: &impl Wire) -> io::Result<Vec<u8>> {
 }
 
 /// The next message. The end of the stream is an `UnexpectedEof` error.
-pub fn read<T: Wire>(stream: &mut impl Read) -> io::Result<T> {
-    let garbled = || invalid("it sent something that is not part of the protocol");
+pub fn read<T: Message>(stream: &mut impl Read) -> io::Result<T> {
     let mut header = [[0; 4]; 3];
     stream.read_exact(header.as_flattened_mut())?;
     let [length, length_check, body_check] = header.map(u32::from_le_bytes);
@@ -168,16 +216,31 @@ pub fn read<T: Wire>(stream: &mut impl Read) -> io::Result<T> {
     if crc32fast::hash(&body) != body_check {
         return Err(garbled());
     }
-    let mut input = Input::new(&body);
-    let message = T::take(&mut input)?;
-    if input.rest.is_empty() { Ok(message) } else { Err(garbled()) }
+    decode(&body)
+}
+
+fn decode<T: Message>(body: &[u8]) -> io::Result<T> {
+    let mut reader = Reader::new(body);
+    if reader.read::<u8>()? != T::DIRECTION {
+        return Err(garbled());
+    }
+    let mut message: T = reader.read()?;
+    if let Some(map) = message.map_mut() {
+        *map = reader.read_map()?;
+    }
+    if reader.is_at_end() { Ok(message) } else { Err(garbled()) }
 }
 
 #[cfg(test)]
 mod tests {
-    use churten_value::{Str, Value, map};
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use churten_value::{MAX_ITEMS, Str, Value, map};
 
     use super::*;
+    use crate::wire::Token;
+    use crate::{Attachment, Content};
 
     fn report() -> FromAgent {
         let text = Str::from("{{ é }}").with_trust(true);
@@ -205,12 +268,37 @@ mod tests {
     }
 
     #[test]
+    fn a_request_survives_with_its_bytes_and_is_no_answer_when_echoed() {
+        let contents = [Content::Bytes([0, 255].into()), Content::Link(OsStr::from_bytes(b"\xff").into())];
+        let attachments = contents.map(|content| Attachment { name: "a".into(), mode: 0o644, content }).into();
+        let args = map! { "bytes" => Value::Bytes([255].into()), "least" => Value::Int(i128::MIN) };
+        let request = Request { module: "copy".into(), args, attachments, ..Request::default() };
+        let run = Run { channel: 1, epoch: 2, become_: None, silence_limit: Duration::MAX, request };
+        for message in [ToAgent::Run(Box::new(run)), ToAgent::Abandon { channel: 0 }, ToAgent::Cancel] {
+            let frame = encode(&message).unwrap();
+            assert_eq!(read::<ToAgent>(&mut &frame[..]).unwrap(), message);
+            assert!(read::<FromAgent>(&mut &frame[..]).is_err());
+        }
+    }
+
+    #[test]
     fn hostile_content_is_bounded() {
-        let start = [16, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0];
-        let deep = [&start[..], &[6, 1, 0, 0, 0].repeat(100_000)].concat();
-        let wide = [&start[..], &[6, 255, 255, 255, 255]].concat();
-        for (body, phrase) in [(deep, "deeper"), (wide, "limit")] {
-            assert!(FromAgent::take(&mut Input::new(&body)).unwrap_err().to_string().contains(phrase));
+        let deep: Vec<_> = (0..100_000).map(|_| Token::List(1)).collect();
+        let wide = vec![Token::List(usize::MAX)];
+        let wide_in_all = vec![Token::List(MAX_ITEMS / 2), Token::Map(MAX_ITEMS / 2)];
+        for (tokens, phrase) in [(deep, "deeper"), (wide, "limit"), (wide_in_all, "limit")] {
+            let mut body = Vec::new();
+            wire::write(&(FromAgent::DIRECTION, report(), Token::Map(1), Token::None), &mut body).unwrap();
+            tokens.iter().for_each(|token| wire::write(token, &mut body).unwrap());
+            assert!(decode::<FromAgent>(&body).unwrap_err().to_string().contains(phrase));
+        }
+    }
+
+    #[test]
+    fn a_host_cannot_want_more_attachments_than_the_limit() {
+        for (count, is_read) in [(3, true), (MAX_ITEMS + 1, false)] {
+            let frame = encode(&FromAgent::Want { channel: 0, transfer: 0, attachments: vec![1; count] }).unwrap();
+            assert_eq!(read::<FromAgent>(&mut &frame[..]).is_ok(), is_read);
         }
     }
 }

@@ -4,6 +4,7 @@
 pub mod bootstrap;
 mod catalogue;
 mod escalation;
+mod fields;
 mod frame;
 mod process;
 mod request;
@@ -11,7 +12,6 @@ mod wire;
 
 pub use catalogue::{NATIVE_MODULES, native_module};
 pub use escalation::Become;
-pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, FromAgent, MAX_FRAME, Run, ToAgent, encode, read};
+pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, FromAgent, MAX_FRAME, Message, Run, ToAgent, encode, read};
 pub use process::{Failure, PasswordPrompt, Stream, WatchedProcess, nonce, write_or_give_up};
 pub use request::{Attachment, Background, Content, Foreign, Reply, Request};
-pub use wire::Wire;

@@ -5,11 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use churten_value::{Map, Str, Value};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// A short name from [`crate::NATIVE_MODULES`].
+    #[serde(with = "crate::fields::text")]
     pub module: Str,
+    /// Sent as the message's [`crate::Message::map`].
+    #[serde(skip)]
     pub args: Map,
     pub check_mode: bool,
     pub diff: bool,
@@ -40,7 +44,7 @@ impl Foreign {
 }
 
 /// Something from the controller's disk that the module needs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attachment {
     /// In a tree, the path below the destination. Otherwise the source's base name.
     pub name: String,
@@ -48,18 +52,19 @@ pub struct Attachment {
     pub content: Content,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Content {
-    Bytes(Arc<[u8]>),
+    Bytes(#[serde(with = "crate::fields::bytes")] Arc<[u8]>),
     /// A file on the controller. The transport turns it into `Bytes` or `Offered`.
-    File(PathBuf),
+    File(#[serde(with = "crate::fields::path")] PathBuf),
     /// Offered, and likely to be on the host already. The checksum is SHA-1, in hexadecimal.
     Kept {
+        #[serde(with = "crate::fields::bytes")]
         bytes: Arc<[u8]>,
         checksum: String,
     },
     Folder,
-    Link(PathBuf),
+    Link(#[serde(with = "crate::fields::path")] PathBuf),
     /// Content that is sent only if the agent asks for it. The checksum is SHA-1, in hexadecimal.
     Offered {
         size: u64,
@@ -68,7 +73,7 @@ pub enum Content {
 }
 
 /// An `async` task: the reply says that it has started, and the result goes to a file in `dir`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Background {
     pub limit: Duration,
     pub dir: String,
@@ -76,9 +81,10 @@ pub struct Background {
     pub python_interpreters: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
-    Done(Map),
+    /// The result is sent as the message's [`crate::Message::map`].
+    Done(#[serde(skip)] Map),
     /// The native module does not cover this call, for the reason given, and has changed nothing.
     Declined(String),
     /// Not run, because an earlier reply on the channel ended the queue.

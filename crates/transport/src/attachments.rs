@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use churten_protocol::{Attachment, CHUNK, CHUNKS_IN_FLIGHT, Content, ToAgent};
+use digest_io::IoWrapper;
 use sha1::{Digest, Sha1};
 
 use crate::{LinkError, lock};
@@ -39,9 +40,9 @@ impl Checksums {
         if let Some(checksum) = &*known {
             return Ok(checksum.clone());
         }
-        let mut hash = Sha1::new();
+        let mut hash = IoWrapper(Sha1::new());
         io::copy(&mut io::BufReader::with_capacity(CHUNK, File::open(path)?), &mut hash)?;
-        Ok(known.insert(format!("{:x}", hash.finalize())).clone())
+        Ok(known.insert(hex::encode(hash.0.finalize())).clone())
     }
 }
 
@@ -60,7 +61,7 @@ pub(crate) fn prepare(attachments: &mut [Attachment], checksums: &Checksums) -> 
                 (about.len(), checksums.of(path, &about)?, Source::File(path.clone()))
             }
             Content::Bytes(bytes) if !fits(bytes.len() as u64) => {
-                (bytes.len() as u64, format!("{:x}", Sha1::digest(bytes)), Source::Bytes(bytes.clone()))
+                (bytes.len() as u64, hex::encode(Sha1::digest(bytes)), Source::Bytes(bytes.clone()))
             }
             Content::Kept { bytes, checksum } => (bytes.len() as u64, checksum.clone(), Source::Bytes(bytes.clone())),
             _ => return Ok(None),

@@ -126,7 +126,7 @@ impl Ssh {
                     "{:?}",
                     (&self.host, self.port, &self.user, &self.private_key_file, &self.ssh_args, &self.extra_args)
                 );
-                format!("{folder}/{:.12}", format!("{:x}", Sha1::digest(identity)))
+                format!("{folder}/{:.12}", hex::encode(Sha1::digest(identity)))
             }
         })
     }

@@ -1,25 +1,18 @@
 //! Checksums, in hexadecimal.
 
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader};
 use std::path::Path;
 
-use sha1::Digest;
-
-fn hexadecimal(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
-}
+use digest_io::IoWrapper;
+use sha1::digest::{Digest, Update};
 
 pub(crate) fn of_bytes<D: Digest>(bytes: &[u8]) -> String {
-    hexadecimal(&D::digest(bytes))
+    hex::encode(D::digest(bytes))
 }
 
-pub(crate) fn of_file<D: Digest + Write>(path: &Path) -> io::Result<String> {
-    let mut hash = D::new();
+pub(crate) fn of_file<D: Digest + Update>(path: &Path) -> io::Result<String> {
+    let mut hash = IoWrapper(D::new());
     io::copy(&mut BufReader::with_capacity(64 << 10, File::open(path)?), &mut hash)?;
-    Ok(hexadecimal(&hash.finalize()))
+    Ok(hex::encode(hash.0.finalize()))
 }

@@ -150,7 +150,7 @@ impl Fetch<'_> {
                     hash.update(&bytes);
                     file.write_all(&bytes).cannot("write", path)?;
                 }
-                let is_whole = format!("{:x}", hash.finalize()) == *checksum;
+                let is_whole = hex::encode(hash.finalize()) == *checksum;
                 if is_whole {
                     Ok(())
                 } else {

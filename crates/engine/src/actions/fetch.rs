@@ -71,7 +71,7 @@ pub(super) fn fetch(context: &ActionContext<'_>, connection: &HostConnection<'_>
     let source = with_home(source, stat.get_str("path").unwrap_or(source));
     let dest = destination(context, source, dest)?;
     let describe = |bytes: &[u8]| {
-        let (sha1, md5) = (format!("{:x}", sha1::Sha1::digest(bytes)), format!("{:x}", md5::Md5::digest(bytes)));
+        let (sha1, md5) = (hex::encode(sha1::Sha1::digest(bytes)), hex::encode(md5::Md5::digest(bytes)));
         map! { "changed" => false, "file" => source, "dest" => dest.as_path(), "checksum" => sha1, "md5sum" => md5 }
     };
     let old = fs::read(&dest).ok().map(|bytes| describe(&bytes));

@@ -183,7 +183,8 @@ impl Planned<'_> {
         replacement.mode_under_new_owner = self.attachment.mode & 0o777 & !mode::umask() | 0o100;
         let mut output = Summing { file: &replacement.file, md5: Md5::new() };
         fetch.take(self.attachment, &mut output, &self.path)?;
-        let mut result = map! { "dest" => text(&self.path), "src" => &self.origin, "md5sum" => format!("{:x}", output.md5.finalize()) };
+        let mut result =
+            map! { "dest" => text(&self.path), "src" => &self.origin, "md5sum" => hex::encode(output.md5.finalize()) };
         replacement.validate(invalid)?;
         let backup = if self.path.is_symlink() {
             replacement.finish_as_new()?
