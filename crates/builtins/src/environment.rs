@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use churten_jinja::{Arg, Args, Environment, Marker, Syntax, Template, access, calendar, capture, undefined};
-use churten_value::{Error, ErrorKind, Notice, Result, Str, Value};
+use churten_value::{Error, Notice, Result, Str, Value};
 
 use crate::{Kind, Plugins, Templar};
 
@@ -42,7 +42,7 @@ impl Templar {
         }
         let Some(full_name) = native.fallback() else { return native.run(kind, self, input, args) };
         match native.run(kind, self, input.clone(), args.clone()) {
-            Err(reason) if reason.kind() == ErrorKind::Declined => {
+            Err(reason) if reason.is_declined() => {
                 self.apply_foreign(self.after_decline(kind, name, &reason)?, kind, &full_name, input, args)
             }
             result => result,

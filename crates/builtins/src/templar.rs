@@ -146,7 +146,7 @@ impl Templar {
         match &self.0.leniency {
             Some(leniency)
                 if error.kind() == ErrorKind::Undefined
-                    || !leniency.only_undefined && error.kind() != ErrorKind::Abort =>
+                    || !leniency.only_undefined && error.interruption().is_none() =>
             {
                 let mut failures = leniency.failures.lock();
                 let placeholder = format!("<< error {} - {error} >>", failures.len() + 1);

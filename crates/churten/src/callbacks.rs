@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use churten_config::{Config, settings};
 use churten_events::{Event, Sink};
-use churten_python::{Callbacks, Manner, Printed, Python};
+use churten_python::{CallError, Callbacks, Manner, Printed, Python};
 use churten_report::{Report, is_native_callback};
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result};
+use churten_value::{Error, Interruption, Map, Notice, Notices, Result};
 use parking_lot::Mutex;
 
 pub struct Audience {
@@ -58,14 +58,16 @@ impl Audience {
         if let Some(name) = config.text(settings::DEFAULT_STDOUT_CALLBACK).filter(|name| is_foreign(name)) {
             match self.load(name, Manner::Stdout) {
                 Ok(()) => taken.push(name.to_owned()),
-                Err(error) if error.kind() == ErrorKind::Unsupported => {}
-                Err(error) => return Err(error.context(format!("Could not load '{name}' callback plugin."))),
+                Err(CallError::NoPython(_)) => {}
+                Err(error) => {
+                    return Err(Error::from(error).context(format!("Could not load '{name}' callback plugin.")));
+                }
             }
         }
         for name in config.list(settings::CALLBACKS_ENABLED).into_iter().filter(|name| is_foreign(name)) {
             match self.load(&name, Manner::Enabled) {
-                Err(error) if error.kind() == ErrorKind::Unsupported && is_native_callback(&name) => continue,
-                Err(error) => self.skip(&name, &error),
+                Err(CallError::NoPython(_)) if is_native_callback(&name) => continue,
+                Err(error) => self.skip(&name, &error.into()),
                 Ok(()) => {}
             }
             taken.push(name);
@@ -83,7 +85,7 @@ impl Audience {
             if may_run_unnamed(&file)
                 && let Err(error) = self.load(&stem(&file), Manner::Found)
             {
-                self.skip(&stem(&file), &error);
+                self.skip(&stem(&file), &error.into());
             }
         }
     }
@@ -103,12 +105,12 @@ impl Audience {
         self.report.notice(Notice::warning(format!("Skipping callback plugin '{name}', unable to load: {reason}")));
     }
 
-    fn load(&self, name: &str, manner: Manner) -> Result<()> {
+    fn load(&self, name: &str, manner: Manner) -> Result<(), CallError> {
         let callbacks = match &mut self.state.lock().callbacks {
-            Some(callbacks) => return self.show(callbacks, |callbacks| callbacks.load(name, manner)),
+            Some(callbacks) => return Ok(self.show(callbacks, |callbacks| callbacks.load(name, manner))?),
             None => Callbacks::start(&self.python, self.flags.clone(), &self.extra_vars)?,
         };
-        self.show(self.state.lock().callbacks.insert(callbacks), |callbacks| callbacks.load(name, manner))
+        Ok(self.show(self.state.lock().callbacks.insert(callbacks), |callbacks| callbacks.load(name, manner))?)
     }
 
     fn show(&self, callbacks: &mut Callbacks, act: impl FnOnce(&mut Callbacks) -> Result<()>) -> Result<()> {
@@ -122,7 +124,7 @@ impl Audience {
     fn tell(&self, state: &mut State, act: impl FnOnce(&mut Callbacks) -> Result<()>) {
         if let Some(Err(error)) = state.callbacks.as_mut().map(|callbacks| self.show(callbacks, act)) {
             state.callbacks = None;
-            if error.kind() != ErrorKind::Abort {
+            if error.interruption() != Some(Interruption::Cancelled) {
                 self.report.notice(Notice::warning(format!("The callback plugins have stopped: {error}")));
             }
             self.report.reclaim_output();

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use churten_config::Config;
-use churten_value::{Map, Notice, Notices, Origin, Result, Str, Value};
+use churten_value::{Error, Map, Notice, Notices, Origin, Result, Str, Value};
 use churten_vault::Loader;
 
 #[derive(Clone)]
@@ -43,12 +43,26 @@ pub trait Evaluator: Send + Sync {
     fn render(&self, value: &Value, variables: &Map) -> Result<Option<Value>>;
 }
 
-/// Inventory, vars and cache plugins that are not native. With no way to run them, the error's kind is `Unsupported`.
+/// Why a plugin that is not native gave no answer.
+#[derive(Debug)]
+pub enum PluginError {
+    /// There is no way to run it. The error says why.
+    NoPython(Error),
+    Failed(Error),
+}
+
+impl PluginError {
+    pub(crate) fn python_is_not_in_use() -> Self {
+        Self::NoPython(Error::unsupported("It needs Python, which is not in use."))
+    }
+}
+
+/// Inventory, vars and cache plugins that are not native.
 pub trait Plugins: Send + Sync {
     /// What the plugin adds to the `known` inventory, or `None` if it declines the source. Both have the shape
     /// `{hosts: {NAME: VARIABLES}, groups: {NAME: {hosts, children, vars}}}`. The answer's `removed` lists what the
     /// plugin took away, as `[KIND, OWNER, NAME]`.
-    fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>>;
+    fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>, PluginError>;
 
     /// A number that changes whenever vars plugins could answer anew: a task has ended, or a role has brought
     /// another plugin. `None` if there are no vars plugins. It is quick, and starts nothing.
@@ -58,7 +72,7 @@ pub trait Plugins: Send + Sync {
     fn variables(&self, folder: &Path, entities: Vec<Map>, stage: Stage) -> Result<Vec<Vec<Option<Map>>>>;
 
     /// Fails if the cache that `fact_caching` names cannot be used.
-    fn open_cache(&self) -> Result<()>;
+    fn open_cache(&self) -> Result<(), PluginError>;
 
     fn cached_facts(&self, host: &str) -> Result<Option<Map>>;
 

@@ -15,7 +15,7 @@ mod variables;
 mod vars_plugins;
 
 pub use address::parse_address;
-pub use context::{Context, Entity, Evaluator, Plugins, Stage};
+pub use context::{Context, Entity, Evaluator, PluginError, Plugins, Stage};
 pub use fact_cache::FactCache;
 pub use inventory::{GroupView, Inventory};
 pub use variables::overlay;

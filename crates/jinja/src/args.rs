@@ -249,13 +249,12 @@ impl<C: ?Sized> Plugin<C> {
         match (self.function)(context, input, args) {
             Ok(Value::Str(text)) if stays_markup => Ok(Markup::value(text)),
             Ok(result) => Ok(result),
-            Err(error) => match error.kind() {
-                ErrorKind::Declined if self.may_decline => Err(error),
-                ErrorKind::Undefined | ErrorKind::Abort => capture(Err(error)),
-                _ => capture(Err(error
-                    .context(format!("The {kind} plugin '{}' failed", self.full_name()))
-                    .with_kind(ErrorKind::Failed))),
-            },
+            Err(error) if error.is_declined() && self.may_decline => Err(error),
+            Err(error) if error.interruption().is_some() || error.kind() == ErrorKind::Undefined => capture(Err(error)),
+            Err(error) => {
+                let error = error.context(format!("The {kind} plugin '{}' failed", self.full_name()));
+                capture(Err(error.with_kind(ErrorKind::Failed)))
+            }
         }
     }
 

@@ -41,7 +41,7 @@ pub(crate) fn undefined_name(name: &str, message: String) -> Value {
 /// Turns a failure into a marker, unless it must stop the rendering.
 pub fn capture(result: Result<Value>) -> Result<Value> {
     match result {
-        Err(error) if error.kind() != ErrorKind::Abort => Ok(Value::object(Marker(error))),
+        Err(error) if error.interruption().is_none() => Ok(Value::object(Marker(error))),
         other => other,
     }
 }

@@ -9,7 +9,7 @@ use crate::{Failure, PasswordPrompt, Stream};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Become {
-    /// `sudo`, `su` or `doas`, under a short or a full name.
+    /// `sudo`, `su` or `doas`, by its short name.
     pub method: String,
     pub user: String,
     pub password: Option<String>,
@@ -31,11 +31,6 @@ impl std::fmt::Debug for Become {
 }
 
 impl Become {
-    pub fn program(&self) -> &str {
-        let collections = ["ansible.builtin.", "ansible.legacy.", "community.general."];
-        collections.iter().find_map(|prefix| self.method.strip_prefix(prefix)).unwrap_or(&self.method)
-    }
-
     fn secret(&self) -> Option<&String> {
         self.password.as_ref().filter(|password| !password.is_empty())
     }
@@ -47,14 +42,14 @@ impl Become {
     /// Whether the user's own shell may run first, as it does with `su`, `sudo -i` or a `become_exe` of the user's making.
     pub fn may_start_shell(&self) -> bool {
         let is_plain_flag = |flag: &str| matches!(flag, "-E" | "-H" | "-S" | "-n");
-        self.program() == "su"
-            || self.executable.as_ref().is_some_and(|executable| executable != self.program())
+        self.method == "su"
+            || self.executable.as_ref().is_some_and(|executable| *executable != self.method)
             || self.flags.as_ref().is_some_and(|flags| !flags.split_whitespace().all(is_plain_flag))
     }
 
     /// The words of a command that runs `program` as the user.
     pub fn command(&self, nonce: &str, program: &[&str]) -> Result<Vec<String>, String> {
-        let method = self.program();
+        let method = self.method.as_str();
         let split = |name: &str, text: &str| shell::split(text).map_err(|error| format!("Invalid {name}: {error}"));
         if self.user.starts_with('-') {
             return Err(format!("The become user '{}' starts with a dash.", self.user));
@@ -90,7 +85,7 @@ impl Become {
     }
 
     pub fn password_prompt(&self, nonce: &str) -> PasswordPrompt {
-        let prompt = if self.program() == "sudo" && self.secret().is_some() {
+        let prompt = if self.method == "sudo" && self.secret().is_some() {
             PromptText::Containing(prompt(nonce))
         } else if self.prompts.is_empty() {
             PromptText::Usual
@@ -98,7 +93,7 @@ impl Become {
             PromptText::Words(self.prompts.clone())
         };
         PasswordPrompt {
-            program: self.program().into(),
+            program: self.method.clone(),
             password: self.secret().cloned(),
             prompt,
             streams: &[Stream::Errors, Stream::Output, Stream::Terminal],
@@ -108,7 +103,7 @@ impl Become {
 
     /// Why the change of user failed, in the phrases that playbooks test for.
     pub fn explain(&self, failure: &Failure, error_output: &str, time_limit: Duration) -> String {
-        let program = self.program();
+        let program = self.method.as_str();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| error_output.contains(phrase));
         match failure {
             Failure::NoAgent(reason) => reason.clone(),
@@ -150,7 +145,7 @@ mod tests {
         for (method, password, flags, expected) in [
             ("sudo", None, None, "sudo|-H|-S|-n|-u|a b|sh|x y"),
             (
-                "ansible.builtin.sudo",
+                "sudo",
                 Some("pw"),
                 Some("-Hn -n -gadmin"),
                 "sudo|-H|-gadmin|-p|[sudo via churten, key=N] password:|-u|a b|sh|x y",

@@ -29,6 +29,33 @@ pub struct Request {
     pub syslog_facility: Option<String>,
     pub attachments: Vec<Attachment>,
     pub background: Option<Background>,
+    /// For `copy` and `unarchive`.
+    pub source: Source,
+    /// For `async_status`: the folder of the jobs' files, in which `~` and variables are not yet expanded.
+    pub async_dir: Option<String>,
+    /// For `setup` and `pip`, which are about the host's Python though they do not run in it.
+    pub interpreter: Option<InterpreterSettings>,
+}
+
+/// What the controller found where a task's `src` points.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    /// Nothing that a result would name.
+    #[default]
+    Unnamed,
+    /// A file, with its path on the controller.
+    File(String),
+    /// A folder's entries, with the path on the controller that their names start from.
+    Tree(String),
+    /// Nothing, for this reason, which matters only if `creates` does not settle the task.
+    Missing(String),
+}
+
+/// The settings `interpreter_python` and `interpreter_python_fallback`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InterpreterSettings {
+    pub named: String,
+    pub fallbacks: Vec<String>,
 }
 
 /// What a request may name in place of a native module.

@@ -10,7 +10,7 @@ use churten_value::{Error, Map, Origin, Result, Value, map};
 use churten_vault::secrets::{mask, mask_map, mask_value};
 
 use crate::worker::Worker;
-use crate::{Call, Python, with_time_limit};
+use crate::{Call, CallError, Python, with_time_limit};
 
 pub struct Callbacks {
     python: Arc<Python>,
@@ -45,7 +45,7 @@ impl Python {
 
 impl Callbacks {
     /// `flags` are the command line's, under the names that plugins know them by.
-    pub fn start(python: &Arc<Python>, flags: Map, extra_vars: &Map) -> Result<Self> {
+    pub fn start(python: &Arc<Python>, flags: Map, extra_vars: &Map) -> Result<Self, CallError> {
         let mut callbacks =
             Self { python: python.clone(), worker: python.fork()?, methods: HashSet::new(), printed: Vec::new() };
         callbacks.call("callbacks.prepare", map! { "flags" => flags, "extra_vars" => extra_vars.clone() })??;
@@ -57,7 +57,7 @@ impl Callbacks {
         let call = Call { function, arguments, ..Call::default() };
         // A task's `timeout` is not for those who only watch it.
         let answer = with_time_limit(None, || self.python.converse(&mut self.worker, &call))?;
-        let answer = answer.map(|answer| answer.as_map().cloned().unwrap_or_default());
+        let answer = answer.map(|answer| answer.as_map().cloned().unwrap_or_default()).map_err(Error::from);
         let pieces =
             answer.iter().filter_map(|answer| answer.get("printed")?.as_list()).flatten().filter_map(Value::as_list);
         self.printed.extend(pieces.filter_map(|piece| match &piece[..] {

@@ -13,10 +13,11 @@ use parking_lot::Mutex;
 
 use crate::values::{self, Handles};
 use crate::worker::Worker;
-use crate::{Python, Session};
+use crate::{CallError, Python, Session};
 
-/// Answers what a function asks, other than variables.
-type Serve<'a> = &'a dyn Fn(&str, &Map) -> Result<Value>;
+/// Answers what a function asks, other than variables. `Unreachable` and `Failed` are raised in the function,
+/// which may catch them. Any other error ends the call.
+type Serve<'a> = &'a dyn Fn(&str, &Map) -> Result<Value, CallError>;
 
 #[derive(Default)]
 pub struct Call<'a> {
@@ -45,7 +46,7 @@ pub fn with_time_limit<T>(limit: Option<Duration>, work: impl FnOnce() -> T) -> 
 }
 
 impl Python {
-    pub(crate) fn remembered(&self, function: &'static str, arguments: Map) -> Result<Value> {
+    pub(crate) fn remembered(&self, function: &'static str, arguments: Map) -> Result<Value, CallError> {
         let key = (function, arguments.clone().into(), self.folders.count());
         let mut answers = self.answers.lock();
         if let Some(known) = answers.get(&key) {
@@ -55,8 +56,7 @@ impl Python {
         Ok(answers.entry(key).or_insert(answer).clone())
     }
 
-    /// A host that a connection plugin could not reach gives an error of kind `Unreachable`.
-    pub fn call(&self, call: Call<'_>) -> Result<Value> {
+    pub fn call(&self, call: Call<'_>) -> Result<Value, CallError> {
         let mut worker = self.take_worker(call.session)?;
         let outcome = match self.converse(&mut worker, &call) {
             Ok(outcome) => outcome,
@@ -74,20 +74,21 @@ impl Python {
         outcome
     }
 
-    pub(crate) fn fork(&self) -> Result<Worker> {
-        Worker::fork(&*self.parent()?).or_else(|_| {
-            self.parent.lock().take();
-            Worker::fork(&*self.parent()?)
-                .map_err(|error| Error::failed(format!("Could not start a Python process: {error}")))
-        })
+    pub(crate) fn fork(&self) -> Result<Worker, CallError> {
+        if let Ok(worker) = Worker::fork(&*self.parent().map_err(CallError::NoPython)?) {
+            return Ok(worker);
+        }
+        self.parent.lock().take();
+        Worker::fork(&*self.parent().map_err(CallError::NoPython)?)
+            .map_err(|error| Error::failed(format!("Could not start a Python process: {error}")).into())
     }
 
     /// After the outer error, the worker is of no more use.
-    pub(crate) fn converse(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Result<Value>> {
+    pub(crate) fn converse(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Result<Value, CallError>, CallError> {
         let mut handles = Handles::default();
         let arguments = match handles.encode(&call.arguments.clone().into()) {
             Ok(arguments) => arguments,
-            unsendable => return Ok(unsendable),
+            Err(unsendable) => return Ok(Err(unsendable.into())),
         };
         let folders = self.folders.all();
         let base = call.base.or(folders.first().map(AsRef::as_ref)).unwrap_or(Path::new("."));
@@ -100,39 +101,45 @@ impl Python {
             let part = |index| parts.get(index).cloned().unwrap_or_default();
             let (what, fields) = (part(1).to_text(), part(2));
             match part(0).as_str() {
-                Some("ok") => return Ok(values::decode(&part(1))),
+                Some("ok") => return Ok(values::decode(&part(1)).map_err(CallError::from)),
                 Some("tell") if what == "has_template_plugins" => worker.has_template_plugins = true,
                 Some("tell") => self.hear(&what, &fields.as_map().cloned().unwrap_or_default()),
                 Some("ask") => {
                     let fields = values::decode(&fields)?.as_map().cloned().unwrap_or_default();
                     let answer = match call.serve {
                         Some(serve) if !matches!(what.as_str(), "keys" | "get") => serve(&what, &fields),
-                        _ => handles.serve(&what, &fields),
+                        _ => handles.serve(&what, &fields).map_err(CallError::from),
                     };
-                    let answer: Vec<Value> = match answer.and_then(|answer| handles.encode(&answer)) {
+                    let answer: Vec<Value> = match answer.and_then(|answer| Ok(handles.encode(&answer)?)) {
                         Ok(answer) => vec!["ok".into(), answer],
-                        Err(error) if error.kind() == ErrorKind::Abort => return Err(error),
-                        Err(error) => vec!["error".into(), word(error.kind()).into(), error.to_string().into()],
+                        Err(CallError::Unreachable(reason)) => {
+                            vec!["error".into(), "unreachable".into(), reason.into()]
+                        }
+                        Err(CallError::Failed(error)) if error.interruption().is_none() => {
+                            let word = if error.kind() == ErrorKind::Undefined { "undefined" } else { "failed" };
+                            vec!["error".into(), word.into(), error.to_string().into()]
+                        }
+                        Err(error) => return Err(error),
                     };
                     worker.send(&answer.into())?;
                 }
                 _ => {
-                    let kind =
-                        [ErrorKind::Undefined, ErrorKind::Unreachable].into_iter().find(|kind| what == word(*kind));
-                    return Ok(Err(Error::new(kind.unwrap_or(ErrorKind::Failed), fields.to_string())));
+                    return Ok(Err(match what.as_str() {
+                        "unreachable" => CallError::Unreachable(fields.to_string()),
+                        "undefined" => CallError::Failed(Error::new(ErrorKind::Undefined, fields.to_string())),
+                        _ => CallError::Failed(Error::failed(fields.to_string())),
+                    }));
                 }
             }
         }
     }
 
     fn may_wait(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(CallError::Cancelled.into());
+        }
         match LIMIT.get() {
-            _ if self.cancelled.load(Ordering::Relaxed) => {
-                Err(Error::new(ErrorKind::Abort, "The run was interrupted."))
-            }
-            Some((start, limit)) if start.elapsed() > limit => {
-                Err(Error::new(ErrorKind::Abort, format!("Timed out after {} second(s).", limit.as_secs())))
-            }
+            Some((start, limit)) if start.elapsed() > limit => Err(CallError::TimedOut(limit).into()),
             _ => Ok(()),
         }
     }
@@ -149,13 +156,5 @@ impl Python {
             }
             _ => notice(Level::Warning),
         }
-    }
-}
-
-fn word(kind: ErrorKind) -> &'static str {
-    match kind {
-        ErrorKind::Undefined => "undefined",
-        ErrorKind::Unreachable => "unreachable",
-        _ => "failed",
     }
 }

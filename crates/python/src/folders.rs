@@ -1,6 +1,5 @@
-//! The user's folders of plugins, and the names that their filters, tests and lookups could have.
+//! The user's folders of plugins, and the files of filters, tests and lookups in them.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
@@ -15,8 +14,9 @@ const KINDS: [Kind; 3] = [Kind::Filter, Kind::Test, Kind::Lookup];
 #[derive(Default)]
 pub(crate) struct Folders {
     all: RwLock<Vec<PathBuf>>,
-    names: RwLock<[HashSet<String>; 3]>,
-    has_names: AtomicBool,
+    /// For each kind. A list only grows.
+    template_files: RwLock<[Vec<PathBuf>; 3]>,
+    has_template_files: AtomicBool,
     /// The files and folders of plugins that are there but cannot be read, each with the reason.
     unreadable: RwLock<Vec<String>>,
     /// The connection and become plugins that have a native one's name.
@@ -105,56 +105,38 @@ impl Folders {
         files
     }
 
-    /// Certain for a lookup, whose name is its file's. Only Python can confirm a filter or a test.
-    pub fn may_define(&self, kind: Kind, name: &str) -> bool {
-        self.has_names.load(Ordering::Relaxed) && self.names.read()[kind as usize].contains(name)
+    pub fn template_files(&self, kind: Kind) -> Vec<PathBuf> {
+        self.template_files.read()[kind as usize].clone()
+    }
+
+    pub fn template_file_count(&self, kind: Kind) -> usize {
+        if self.has_template_files.load(Ordering::Relaxed) {
+            self.template_files.read()[kind as usize].len()
+        } else {
+            0
+        }
     }
 
     fn read(&self, kind: Kind, folder: &Path, depth: usize) {
         for path in self.entries(folder) {
             if path.extension().is_some_and(|extension| extension == "py") {
-                let names = match kind {
-                    Kind::Lookup => {
-                        path.file_stem().map(|stem| stem.to_string_lossy().into_owned()).into_iter().collect()
-                    }
-                    _ => match fs::read(&path) {
-                        Ok(source) => declared_names(&String::from_utf8_lossy(&source)),
-                        Err(error) => {
-                            // An editor's lock file is a link to nothing.
-                            if error.kind() == io::ErrorKind::PermissionDenied {
-                                self.note_unreadable(&path, &error);
-                            }
-                            Vec::new()
-                        }
-                    },
-                };
-                self.names.write()[kind as usize].extend(names);
-                self.has_names.store(true, Ordering::Relaxed);
+                self.add_template_file(kind, path);
             } else if depth > 0 {
                 self.read(kind, &path, depth - 1);
             }
         }
     }
-}
 
-/// Each word that is quoted, names a function, or is given a value.
-fn declared_names(source: &str) -> Vec<String> {
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-    let mut start = 0;
-    let mut declared = |piece: &str| {
-        let (before, word) = (&source[..start], piece.trim_end_matches(|c| !is_letter(c)));
-        start += piece.len();
-        let is_quoted = before.ends_with(['"', '\'']) && piece.ends_with(['"', '\'']);
-        (!word.is_empty() && (is_quoted || before.ends_with("def ") || piece.ends_with('='))).then(|| word.to_owned())
-    };
-    source.split_inclusive(|c| !is_letter(c)).filter_map(&mut declared).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn names_are_found_however_they_are_declared() {
-        let source = "def flip(text): return list(text)\nFILTERS = {'quote': flip, **dict(upper=flip)}";
-        assert_eq!(super::declared_names(source), ["flip", "quote", "upper"]);
+    fn add_template_file(&self, kind: Kind, path: PathBuf) {
+        match fs::File::open(&path) {
+            // An editor's lock file is a link to nothing.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return,
+            // A lookup's name is its file's, so an unreadable one fails only where it is used.
+            Err(error) if kind != Kind::Lookup => return self.note_unreadable(&path, &error),
+            _ if path.ends_with("__init__.py") => return,
+            _ => {}
+        }
+        self.template_files.write()[kind as usize].push(path);
+        self.has_template_files.store(true, Ordering::Relaxed);
     }
 }

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use churten_config::{PluginName, settings};
-use churten_inventory::{Context, Plugins, Stage};
+use churten_inventory::{Context, PluginError, Plugins, Stage};
 use churten_value::{Error, Map, Result, Value, map};
 
-use crate::{Call, Python};
+use crate::{Call, CallError, Python};
 
 impl Python {
-    fn ask(&self, function: &str, arguments: Map) -> Result<Value> {
+    fn ask(&self, function: &str, arguments: Map) -> Result<Value, CallError> {
         let session = self.inventory_session.lock();
         self.call(Call { function, arguments, session: Some(&session), ..Call::default() })
     }
@@ -45,8 +45,17 @@ impl Python {
     }
 }
 
+impl From<CallError> for PluginError {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::NoPython(reason) => Self::NoPython(reason),
+            other => Self::Failed(other.into()),
+        }
+    }
+}
+
 impl Plugins for Python {
-    fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>> {
+    fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>, PluginError> {
         let arguments = map! { "name" => plugin, "source" => source, "known" => known, "cached" => context.cached, "extra_vars" => context.extra_vars.clone() };
         let added = self.call(Call {
             function: "inventory.read",
@@ -77,14 +86,15 @@ impl Plugins for Python {
         let stage = if stage == Stage::Task { "task" } else { "inventory" };
         let answers =
             self.ask("inventory.variables", map! { "folder" => folder, "entities" => entities, "stage" => stage });
-        let answers = self.with_vaulted(&answers.map_err(|error| error.context("A vars plugin failed."))?);
+        let answers = self.with_vaulted(&answers.map_err(|error| Error::from(error).context("A vars plugin failed."))?);
         let layers =
             |answer: &Value| answer.as_list().into_iter().flatten().map(|layer| layer.as_map().cloned()).collect();
         Ok(answers.as_list().into_iter().flatten().map(layers).collect())
     }
 
-    fn open_cache(&self) -> Result<()> {
-        self.ask("cache.check", Map::new()).map(drop)
+    fn open_cache(&self) -> Result<(), PluginError> {
+        self.ask("cache.check", Map::new())?;
+        Ok(())
     }
 
     fn cached_facts(&self, host: &str) -> Result<Option<Map>> {
@@ -93,6 +103,7 @@ impl Plugins for Python {
     }
 
     fn cache_facts(&self, host: &str, facts: Option<&Map>) -> Result<()> {
-        self.ask("cache.write", map! { "host" => host, "facts" => facts.cloned() }).map(drop)
+        self.ask("cache.write", map! { "host" => host, "facts" => facts.cloned() })?;
+        Ok(())
     }
 }

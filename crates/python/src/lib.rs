@@ -1,12 +1,14 @@
 //! Runs Python plugins on the controller, through the user's own ansible-core. One process loads it, on first need,
 //! and forks a worker for each call that is in progress. This crate knows nothing of scheduling.
 
+mod call_error;
 mod callbacks;
 mod calls;
 mod folders;
 mod interpreter;
 mod inventory;
 mod modules;
+mod own_names;
 mod parent;
 mod sessions;
 mod templates;
@@ -23,6 +25,7 @@ use churten_value::Result;
 use churten_vault::Loader;
 use parking_lot::Mutex;
 
+pub use call_error::CallError;
 pub use callbacks::{Callbacks, Manner, Printed};
 pub use calls::{Call, with_time_limit};
 pub use modules::Package;
@@ -43,6 +46,7 @@ pub struct Python {
     inventory_session: Mutex<Session>,
     tasks_ended: AtomicUsize,
     answers: calls::Answers,
+    own_names: own_names::OwnNames,
     packages: modules::Packages,
     /// Whether there are any, and for how many folders that was found out.
     vars_plugins: Mutex<Option<(usize, bool)>>,
@@ -76,6 +80,7 @@ impl Python {
             inventory_session: Mutex::default(),
             tasks_ended: AtomicUsize::new(0),
             answers: Default::default(),
+            own_names: Default::default(),
             packages: Default::default(),
             vars_plugins: Mutex::default(),
             cancelled: AtomicBool::new(false),
@@ -88,6 +93,11 @@ impl Python {
     /// Whether there seems to be an ansible-core, as far as can be told without starting it.
     pub fn seems_installed(&self) -> bool {
         self.candidates().iter().any(|candidate| candidate.is_promising)
+    }
+
+    /// Whether there is an ansible-core. To find out, it is started.
+    pub fn is_available(&self) -> bool {
+        self.parent().is_ok()
     }
 
     /// Whether the user has a connection or become plugin with this short name of a native one.

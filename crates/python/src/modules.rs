@@ -6,7 +6,7 @@ use std::sync::Arc;
 use churten_value::{Map, Result, Str, Value, map};
 use parking_lot::Mutex;
 
-use crate::{Call, Python};
+use crate::{Call, CallError, Python};
 
 pub struct Package {
     /// How it takes its arguments: `bundle`, `binary`, `json`, `pairs` or `inline`.
@@ -31,16 +31,16 @@ fn naming(name: &str, collections: &[Str]) -> Map {
 
 impl Python {
     /// Whether the task has a part on the controller.
-    pub fn has_action(&self, name: &str, collections: &[Str]) -> Result<bool> {
+    pub fn has_action(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
         Ok(self.remembered("modules.has_action", naming(name, collections))?.is_truthy())
     }
 
     /// Whether the action plugin runs for the first host only.
-    pub fn acts_once(&self, name: &str, collections: &[Str]) -> Result<bool> {
+    pub fn acts_once(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
         Ok(self.remembered("modules.acts_once", naming(name, collections))?.is_truthy())
     }
 
-    pub fn package(&self, name: &str, collections: &[Str]) -> Result<Arc<Package>> {
+    pub fn package(&self, name: &str, collections: &[Str]) -> Result<Arc<Package>, CallError> {
         let arguments = naming(name, collections);
         let slot = self.packages.lock().entry(arguments.clone().into()).or_default().clone();
         let mut slot = slot.lock();

@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering;
 use churten_value::Result;
 use parking_lot::Mutex;
 
-use crate::Python;
 use crate::worker::Worker;
+use crate::{CallError, Python};
 
 /// A process that serves a few calls and then ends, so that what they keep reaches no others.
 #[derive(Clone, Default)]
@@ -48,7 +48,7 @@ impl Python {
         TASK_SESSION.with_borrow(Clone::clone).unwrap_or_else(|| self.outside_tasks.clone())
     }
 
-    pub(crate) fn take_worker(&self, session: Option<&Session>) -> Result<Worker> {
+    pub(crate) fn take_worker(&self, session: Option<&Session>) -> Result<Worker, CallError> {
         let own = session.cloned().unwrap_or_else(|| self.current_session()).0.lock().pop();
         match own.or_else(|| self.idle.lock().pop()) {
             Some(worker) => Ok(worker),

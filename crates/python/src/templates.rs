@@ -1,18 +1,13 @@
 //! Lends templates the filters, tests and lookups that are written in Python.
 
 use churten_builtins::{Args, Kind, Marker, Plugins, Templar, resolve};
-use churten_value::{ErrorKind, Map, Result, Value, map};
+use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
-use crate::{Call, Python, values};
+use crate::{Call, CallError, Python, values};
 
 impl Plugins for Python {
     fn shadows(&self, kind: Kind, name: &str) -> bool {
-        // If Python cannot say, the call fails by name, which is better than the wrong filter.
-        let is_confirmed = || {
-            self.remembered("templates.is_own", map! { "kind" => kind.word(), "name" => name })
-                .map_or(true, |own| own.is_truthy())
-        };
-        self.folders.may_define(kind, name) && (kind == Kind::Lookup || is_confirmed())
+        self.is_own(kind, name)
     }
 
     fn check_available(&self) -> Result<()> {
@@ -22,14 +17,8 @@ impl Plugins for Python {
     fn has(&self, kind: Kind, name: &str) -> Result<bool> {
         match self.remembered("templates.has", map! { "kind" => kind.word(), "name" => name }) {
             Ok(has) => Ok(has.is_truthy()),
-            Err(error)
-                if error.kind() == ErrorKind::Unsupported
-                    && !name.contains('.')
-                    && !self.folders.may_define(kind, name) =>
-            {
-                Ok(false)
-            }
-            Err(error) => Err(error.context(format!("The {} '{name}' is not native.", kind.word()))),
+            Err(CallError::NoPython(_)) if !name.contains('.') && !self.is_own(kind, name) => Ok(false),
+            Err(error) => Err(Error::from(error).context(format!("The {} '{name}' is not native.", kind.word()))),
         }
     }
 
@@ -49,7 +38,7 @@ impl Plugins for Python {
         let base = templar.scope().base_dir();
         let result =
             Python::call(self, Call { function: "templates.call", arguments, base: Some(&base), ..Call::default() });
-        result.map_err(|error| match (kind, error.kind()) {
+        result.map_err(Error::from).map_err(|error| match (kind, error.kind()) {
             (Kind::Lookup, _) | (_, ErrorKind::Undefined) => error,
             _ => error.context(format!("The {} plugin '{name}' failed.", kind.word())),
         })

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,7 +32,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// What callers tell apart, to recover or to choose an exit status.
+/// What kind of fault it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     Failed,
@@ -44,12 +45,21 @@ pub enum ErrorKind {
     Undefined,
     /// Valid for Ansible, but nothing that we can run.
     Unsupported,
-    /// A native filter, test or lookup does not cover what it was asked, and has changed nothing. Python takes the call.
-    Declined,
-    /// A host could not be reached.
-    Unreachable,
-    /// Rendering must stop at once. Nothing inside a template may catch this.
-    Abort,
+}
+
+/// Why a rendering stops at once. Nothing inside a template may catch an error that has one of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interruption {
+    /// The user has interrupted the run.
+    Cancelled,
+    /// The task's `timeout`, which is this long, has passed.
+    TimedOut(Duration),
+    /// A loop's item is being rendered ahead of its turn, and reads what the earlier items could change.
+    AheadOfTurn,
+    /// A loop's item reads the results of items that run beside it.
+    ReadsOtherItems,
+    /// Nothing is running, and the template reads what only a run would know.
+    KnownOnlyAtRunTime,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +72,8 @@ struct Detail {
     origin: Option<Origin>,
     help: Option<String>,
     undefined_name: Option<String>,
+    interruption: Option<Interruption>,
+    is_declined: bool,
     cause: Option<Error>,
 }
 
@@ -73,6 +85,8 @@ impl Error {
             origin: None,
             help: None,
             undefined_name: None,
+            interruption: None,
+            is_declined: false,
             cause: None,
         }))
     }
@@ -96,9 +110,18 @@ impl Error {
         error
     }
 
+    /// A native filter, test or lookup does not cover what it was asked, and has changed nothing. Python takes the call.
     /// `what` names the part of the call that is not covered, such as `The hash type 'sm3'`.
     pub fn declined(what: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Declined, format!("{what} is not native."))
+        let mut error = Self::failed(format!("{what} is not native."));
+        error.0.is_declined = true;
+        error
+    }
+
+    pub fn interrupted(reason: Interruption, message: impl Into<String>) -> Self {
+        let mut error = Self::failed(message);
+        error.0.interruption = Some(reason);
+        error
     }
 
     /// Gives the error a position, unless it has one.
@@ -126,8 +149,10 @@ impl Error {
         }
     }
 
+    /// Settles what kind of fault it is, so a call that was declined is no longer offered to Python.
     #[must_use]
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.is_declined = false;
         self.0.kind = kind;
         self
     }
@@ -136,12 +161,22 @@ impl Error {
     #[must_use]
     pub fn context(self, message: impl Into<String>) -> Self {
         let mut outer = Self::new(self.kind(), message);
+        outer.0.interruption = self.0.interruption;
+        outer.0.is_declined = self.0.is_declined;
         outer.0.cause = Some(self);
         outer
     }
 
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    pub fn interruption(&self) -> Option<Interruption> {
+        self.0.interruption
+    }
+
+    pub fn is_declined(&self) -> bool {
+        self.0.is_declined
     }
 
     /// This link's own text. `Display` gives the whole chain.

@@ -22,7 +22,7 @@ mod value;
 #[cfg(feature = "yaml")]
 pub mod yaml;
 
-pub use error::{Error, ErrorKind, Level, Notice, Notices, Origin, Result, nearest};
+pub use error::{Error, ErrorKind, Interruption, Level, Notice, Notices, Origin, Result, nearest};
 pub use identity::Identity;
 pub use integer::Digits;
 pub use limits::{MAX_DEPTH, MAX_DIGITS, MAX_ITEMS, MAX_TEXT, check_depth, check_extent, check_items, check_size};

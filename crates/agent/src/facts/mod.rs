@@ -20,7 +20,7 @@ use churten_value::Map;
 
 pub(crate) use machine::Machine;
 pub(crate) use network::resolver::full_name;
-pub(crate) use python::Choice as Interpreters;
+pub(crate) use python::{find_interpreter, is_interpreter_automatic};
 pub(crate) use session::is_chroot;
 
 use crate::module_utils::{Outcome, decline};

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use churten_value::{Map, Value, json, map};
 
 use super::Machine;
-use crate::module_utils::{Call, Outcome, arguments, default, text};
+use crate::module_utils::{Call, Outcome, text};
 
 /// Prints JSON without importing `json`, which would double the time.
 const QUESTION: &str = "import sys
@@ -19,25 +19,16 @@ print('{\"version\": [%d, %d, %d, \"%s\", %d], \"tls\": %s, \"type\": \"%s\"}' %
 /// The last answer, with the interpreter that gave it and that file's time.
 static REMEMBERED: Mutex<Option<(PathBuf, SystemTime, Map)>> = Mutex::new(None);
 
-arguments! {
-    /// The controller's settings for the interpreter, which it adds to the arguments of a module that needs them.
-    pub(crate) struct Choice {
-        named: String = default("auto").named("_interpreter"),
-        fallbacks: Vec<String> = default("python3").named("_interpreter_fallbacks"),
-    }
+/// Whether the controller's settings leave the interpreter to be discovered.
+pub(crate) fn is_interpreter_automatic(call: &Call<'_>) -> bool {
+    call.interpreter.as_ref().is_none_or(|settings| settings.named.starts_with("auto"))
 }
 
-impl Choice {
-    pub(crate) fn is_automatic(&self) -> bool {
-        self.named.starts_with("auto")
-    }
-
-    pub(crate) fn find(&self, call: &Call<'_>) -> Option<PathBuf> {
-        let names = if self.is_automatic() { &self.fallbacks[..] } else { std::slice::from_ref(&self.named) };
-        names
-            .iter()
-            .find_map(|name| call.which(&call.expand(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim())))
-    }
+pub(crate) fn find_interpreter(call: &Call<'_>) -> Option<PathBuf> {
+    let Some(settings) = &call.interpreter else { return call.which("python3") };
+    let names =
+        if is_interpreter_automatic(call) { &settings.fallbacks[..] } else { std::slice::from_ref(&settings.named) };
+    names.iter().find_map(|name| call.which(&call.expand(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim())))
 }
 
 fn ask(machine: &Machine) -> Option<Map> {

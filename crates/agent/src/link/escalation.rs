@@ -152,7 +152,7 @@ impl BecomeAgents {
     /// `sudo` gets a terminal only if it fails without one, because the end of that terminal would hang up on a running
     /// task. It gives its reason in the host's language, so the reason is not looked at.
     fn start(&self, agent: &Agent, become_: &Become) -> Result<BecomeAgent, StartFailure> {
-        let is_sudo = become_.program() == "sudo";
+        let is_sudo = become_.method == "sudo";
         match self.start_once(agent, become_, !is_sudo) {
             Err(StartFailure::EndedEarly(_)) if is_sudo => self.start_once(agent, become_, true),
             outcome => outcome,

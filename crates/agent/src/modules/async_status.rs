@@ -17,12 +17,12 @@ arguments! {
     struct Args {
         jid: String = required(),
         mode: Mode = default("status"),
-        folder: PathBuf = default("~/.ansible_async").named("_async_dir"),
     }
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    let Args { jid, mode, folder } = call.arguments()?;
+    let Args { jid, mode } = call.arguments()?;
+    let folder = PathBuf::from(call.expand(call.async_dir.as_deref().unwrap_or("~/.ansible_async")));
     let file = folder.join(&jid);
     let mut result = map! { "started" => mode == Mode::Status, "finished" => false, "stdout" => "", "stderr" => "", "ansible_job_id" => jid };
     result.insert(if mode == Mode::Status { "results_file" } else { "erased" }, text(&file));

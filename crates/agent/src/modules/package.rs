@@ -17,11 +17,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
 }
 
-/// The module that `use` names, and the other arguments.
+/// The module that `use` names, whose name the controller has shortened, and the other arguments.
 pub(super) fn choice(call: &Call<'_>) -> (Option<String>, Map) {
     let mut args = call.args.clone();
     let name = args.remove("use").filter(|name| name.is_truthy()).map(|name| name.to_string());
-    let short =
-        |name: String| name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned();
-    (name.map(short).filter(|name| name != "auto"), args)
+    (name.filter(|name| name != "auto"), args)
 }

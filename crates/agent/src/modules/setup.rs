@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use churten_value::{Map, glob, map};
 
-use crate::facts::{self, COLLECTORS, Collector, Interpreters, Machine};
-use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, shared, text};
+use crate::facts::{self, COLLECTORS, Collector, Machine};
+use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};
 
 arguments! {
     struct Args {
@@ -19,7 +19,6 @@ arguments! {
         gather_timeout: i64 = default(10),
         filter: Vec<String> = optional(),
         fact_path: PathBuf = default("/etc/ansible/facts.d"),
-        interpreters: Interpreters = shared(),
     }
 }
 
@@ -32,7 +31,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if args.gather_timeout > 0 {
         machine.patience = Duration::from_secs(args.gather_timeout.unsigned_abs());
     }
-    machine.interpreter = args.interpreters.find(call);
+    machine.interpreter = facts::find_interpreter(call);
     let machine = Arc::new(machine);
 
     let mut started = Vec::new();
@@ -61,7 +60,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let mut kept: Vec<_> = gathered.iter().filter(|(name, _)| is_wanted(&args.filter, &name.to_text())).collect();
     kept.sort_by(|one, other| one.0.key_order(other.0));
     let mut kept: Map = kept.into_iter().collect();
-    if args.interpreters.is_automatic()
+    if facts::is_interpreter_automatic(call)
         && let Some(path) = &machine.interpreter
     {
         kept.insert("discovered_interpreter_python", text(path));

@@ -139,16 +139,18 @@ impl Templar {
         let items = match (self.foreign(Kind::Lookup, name, native.is_some())?, native) {
             (Some(plugins), _) => through_python(plugins, name, args),
             (None, Some(lookup)) => match lookup.call(self, args.clone(), is_loop)? {
-                Err(reason) if reason.kind() == ErrorKind::Declined => {
+                Err(reason) if reason.is_declined() => {
                     through_python(self.after_decline(Kind::Lookup, name, &reason)?, &lookup.full_name(), args)
                 }
                 items => items,
             },
             (None, None) => return Err(Kind::Lookup.not_found(name)),
         };
-        items.map_err(|error: Error| match error.kind() {
-            ErrorKind::Undefined | ErrorKind::Abort => error,
-            _ => error.context(format!("The lookup plugin '{name}' failed")).with_kind(ErrorKind::NotFound),
+        items.map_err(|error: Error| {
+            if error.interruption().is_some() || error.kind() == ErrorKind::Undefined {
+                return error;
+            }
+            error.context(format!("The lookup plugin '{name}' failed")).with_kind(ErrorKind::NotFound)
         })
     }
 }

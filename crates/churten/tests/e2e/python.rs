@@ -122,10 +122,31 @@ fn without_python_one_warning_names_the_modules_and_only_a_reached_task_fails() 
 fn a_run_that_needs_no_python_starts_none() {
     let project = Project::with_tasks("alpha", "- ping:\n- debug: msg={{ [1] | map('string') | join }}");
     project.write("python", "#!/bin/sh\ntouch started\n");
-    project
-        .write("filter_plugins/own.py", "class FilterModule:\n    def filters(self):\n        return {'own': str}\n");
+    project.write("filter_plugins/__init__.py", "").write("lookup_plugins/own.py", "").write("test_plugins/own.py", "");
     project.run("CHURTEN_PYTHON=./python churten playbook -i inventory play.yml").exits(0);
     assert!(!project.path("started").exists());
+}
+
+#[test]
+fn a_filter_replaces_a_native_one_however_its_name_is_made_and_wherever_it_lies() {
+    let project = Project::with_tasks("alpha", "- debug: msg={{ 'a' | b64encode | upper }}");
+    let source = "class FilterModule:\n    def filters(self):\n        return {'b%dencode' % 64: lambda text: 'own'}\n";
+    project.write("share/ansible/plugins/filter/own.py", source);
+    let settings = "ANSIBLE_FILTER_PLUGINS=share/ansible/plugins/filter";
+    with_each_python("replaced filter", &project, settings, |ran| drop(ran.exits(0).prints("\"OWN\"")));
+}
+
+#[test]
+fn without_python_a_filter_that_may_be_replaced_is_refused() {
+    let project = Project::with_tasks("alpha", "- debug: msg={{ 'fine' | upper }}\n- debug: msg={{ 'a' | b64encode }}");
+    let source = "class FilterModule:\n    def filters(self):\n        return {'b64encode': str}\n";
+    project
+        .write("filter_plugins/own.py", source)
+        .play("")
+        .exits(2)
+        .prints("FINE")
+        .prints("It needs Python")
+        .omits("YQ==");
 }
 
 #[test]

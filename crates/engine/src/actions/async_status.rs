@@ -36,7 +36,7 @@ pub(crate) fn job_status(
     })
 }
 
-fn status_request(context: &ActionContext<'_>, mut args: Map) -> Result<Request> {
-    args.insert("_async_dir", context.vars.setting(settings::SH_ASYNC_DIR)?);
-    foreground_request(context, "async_status", args)
+fn status_request(context: &ActionContext<'_>, args: Map) -> Result<Request> {
+    let async_dir = Some(context.vars.setting(settings::SH_ASYNC_DIR)?.to_string());
+    Ok(Request { async_dir, ..foreground_request(context, "async_status", args)? })
 }

@@ -3,21 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use churten_protocol::{Attachment, Content};
+use churten_protocol::{Attachment, Content, Source};
 use churten_value::{Error, Result, Value, json};
 
 use super::context::{ActionContext, argument_error};
 use super::host_plan::HostPlan;
-use super::request::plan_request;
+use super::request::plan_request_with_source;
 use super::source_files;
 
 pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
-    if let Some(internal) = context.args().keys().map(Value::to_text).find(|name| name.starts_with('_')) {
-        return Err(argument_error(format!("Invalid parameter specified: \"{internal}\"")));
-    }
+    source_files::refuse_internal_arguments(context)?;
     let (source, content) = (context.argument("src").filter(|source| source.is_truthy()), context.argument("content"));
     let mut args = context.args_without(&["src", "content", "decrypt", "local_follow"]);
     let destination = context.argument("dest").filter(|destination| destination.is_truthy());
+    let mut found = Source::Unnamed;
     let attachments = match (source, content, destination) {
         (None, None, _) => return Err(argument_error("src (or content) is required")),
         (_, _, None) => return Err(argument_error("dest is required")),
@@ -38,15 +37,15 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
             let path: PathBuf = source_files::find(context, "files", &name)?.components().collect();
             if path.is_dir() {
                 let base = if name.ends_with('/') { &path } else { path.parent().unwrap_or(&path) };
-                args.update(&churten_value::map! { "_tree" => true, "_diff_header" => base });
+                found = Source::Tree(base.to_string_lossy().into_owned());
                 tree(context, &path, base, decrypt)?
             } else {
-                args.insert("_diff_header", path.as_path());
+                found = Source::File(path.to_string_lossy().into_owned());
                 vec![source_files::attach(context, &path, decrypt)?]
             }
         }
     };
-    plan_request(context, "copy", args, attachments)
+    plan_request_with_source(context, "copy", args, attachments, found)
 }
 
 fn bytes_of(content: &Value) -> Result<Vec<u8>> {

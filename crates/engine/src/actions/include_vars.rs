@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use churten_playbook::as_items;
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, ErrorKind, Map, Result, Value, map};
+use churten_value::{Error, Map, Result, Value, map};
 
 use super::context::ActionContext;
 use crate::result::ActionResult;
@@ -40,7 +40,7 @@ pub(super) fn include_vars(context: &ActionContext<'_>) -> Result<ActionResult> 
     });
     let files = match read {
         Ok(files) => files,
-        Err(error) if error.kind() == ErrorKind::Abort => return Err(error),
+        Err(error) if error.interruption().is_some() => return Err(error),
         Err(error) => {
             let data = map! { "message" => error.to_string(), "ansible_included_var_files" => Vec::<Value>::new(), "ansible_facts" => Map::new() };
             let mut result = ActionResult::of(data);

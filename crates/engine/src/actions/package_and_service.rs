@@ -1,6 +1,7 @@
 //! `package` and `service`. The agent finds the host's manager itself, and the controller needs its name only to apply
 //! that module's `module_defaults`.
 
+use churten_config::PluginName;
 use churten_value::{Map, Result, Value, map};
 
 use super::context::ActionContext;
@@ -74,6 +75,9 @@ fn arguments(context: &ActionContext<'_>, manager: &Value) -> Result<Map> {
         Err(_) => Map::new(),
     };
     args.update(context.args());
-    args.insert("use", manager);
+    match manager.as_str() {
+        Some(name) => args.insert("use", PluginName::shortest(name)),
+        None => args.insert("use", manager),
+    };
     Ok(args)
 }

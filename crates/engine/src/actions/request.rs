@@ -2,7 +2,7 @@
 
 use churten_config::settings;
 use churten_playbook::as_items;
-use churten_protocol::{Attachment, Background, Reply, Request};
+use churten_protocol::{Attachment, Background, InterpreterSettings, Reply, Request, Source};
 use churten_transport::LinkError;
 use churten_value::{Error, Map, Result, Value};
 
@@ -26,14 +26,10 @@ pub(super) fn module_request(context: &ActionContext<'_>, module: &str, args: Ma
 }
 
 /// The same, but it never starts a job.
-pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, mut args: Map) -> Result<Request> {
+pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
     let ActionContext { rendered, vars, .. } = context;
     let options = &context.run().options;
-    // These two are about the host's Python, though they do not run in it.
-    if matches!(module, "setup" | "pip") {
-        args.insert("_interpreter", vars.setting(settings::INTERPRETER_PYTHON)?);
-        args.insert("_interpreter_fallbacks", vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?);
-    }
+    let interpreter = if matches!(module, "setup" | "pip") { Some(interpreter_settings(context)?) } else { None };
     Ok(Request {
         module: module.into(),
         args,
@@ -46,6 +42,7 @@ pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, mut 
         timeout: rendered.timeout,
         stream: options.live && !rendered.no_log,
         syslog_facility: syslog_facility(context)?,
+        interpreter,
         ..Request::default()
     })
 }
@@ -57,6 +54,17 @@ pub(super) fn plan_request(
     attachments: Vec<Attachment>,
 ) -> Result<HostPlan> {
     Ok(HostPlan::Request(Box::new(Request { attachments, ..module_request(context, module, args)? })))
+}
+
+/// The same, for a module that is told what the controller found at the task's `src`.
+pub(super) fn plan_request_with_source(
+    context: &ActionContext<'_>,
+    module: &str,
+    args: Map,
+    attachments: Vec<Attachment>,
+    source: Source,
+) -> Result<HostPlan> {
+    Ok(HostPlan::Request(Box::new(Request { attachments, source, ..module_request(context, module, args)? })))
 }
 
 /// `None` if the call is not to be logged on the host.
@@ -76,11 +84,17 @@ fn interpreters_for_job(context: &ActionContext<'_>, module: &str) -> Result<Vec
     if never_declines || context.run().python.package(&context.rendered.action.name, &context.collections()).is_err() {
         return Ok(Vec::new());
     }
-    let chosen = context.vars.setting(settings::INTERPRETER_PYTHON)?.to_string();
-    if !chosen.starts_with("auto") {
-        return Ok(vec![chosen]);
-    }
-    Ok(as_items(&context.vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?).iter().map(Value::to_string).collect())
+    let InterpreterSettings { named, fallbacks } = interpreter_settings(context)?;
+    Ok(if named.starts_with("auto") { fallbacks } else { vec![named] })
+}
+
+fn interpreter_settings(context: &ActionContext<'_>) -> Result<InterpreterSettings> {
+    let named = context.vars.setting(settings::INTERPRETER_PYTHON)?;
+    let fallbacks = context.vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?;
+    Ok(InterpreterSettings {
+        named: if named.is_none() { "auto".into() } else { named.to_string() },
+        fallbacks: as_items(&fallbacks).iter().map(Value::to_string).collect(),
+    })
 }
 
 /// Sends one request and waits for its result.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use churten_protocol::{Attachment, Content};
 use churten_value::{Error, Result};
 
-use super::context::ActionContext;
+use super::context::{ActionContext, argument_error};
 
 /// Looks for a source file, once no earlier item could still be making it.
 pub(super) fn find(context: &ActionContext<'_>, folder: &str, name: &str) -> Result<PathBuf> {
@@ -33,4 +33,12 @@ pub(super) fn attach(context: &ActionContext<'_>, path: &Path, decrypt: bool) ->
         Content::File(path.to_owned())
     };
     Ok(Attachment { name: base_name(path), mode: mode_of(path)?, content })
+}
+
+/// Ansible's `copy`, which also writes what `template` renders, takes no argument that starts with an underscore.
+pub(super) fn refuse_internal_arguments(context: &ActionContext<'_>) -> Result<()> {
+    match context.args().keys().map(|name| name.to_text()).find(|name| name.starts_with('_')) {
+        Some(internal) => Err(argument_error(format!("Invalid parameter specified: \"{internal}\""))),
+        None => Ok(()),
+    }
 }

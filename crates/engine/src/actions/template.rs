@@ -1,12 +1,12 @@
 //! `template`: renders a file on the controller, and sends the text to `copy`.
 
 use churten_builtins::FileOptions;
-use churten_protocol::{Attachment, Content};
+use churten_protocol::{Attachment, Content, Source};
 use churten_value::{Error, Map, Result, Value};
 
 use super::context::{ActionContext, argument_error};
 use super::host_plan::HostPlan;
-use super::request::plan_request;
+use super::request::plan_request_with_source;
 use super::source_files;
 
 /// Whether an argument is used up here, and is none of `copy`'s.
@@ -25,13 +25,14 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
     let text = context.templar().render_file(&path, &FileOptions::from_args(context.args())?)?;
     let encoding = context.argument("output_encoding").map(Value::to_string).unwrap_or_default();
     let content = Content::Bytes(encode(text, &encoding)?.into());
-    let mut args: Map = context.args().iter().filter(|(name, _)| !name.as_str().is_some_and(is_own)).collect();
-    args.insert("_diff_header", path.as_path());
-    plan_request(
+    source_files::refuse_internal_arguments(context)?;
+    let args: Map = context.args().iter().filter(|(name, _)| !name.as_str().is_some_and(is_own)).collect();
+    plan_request_with_source(
         context,
         "copy",
         args,
         vec![Attachment { name: source_files::base_name(&path), mode: source_files::mode_of(&path)?, content }],
+        Source::File(path.to_string_lossy().into_owned()),
     )
 }
 

@@ -1,10 +1,11 @@
 //! `unarchive`: attaches an archive that is on the controller. It travels only if the host needs it.
 
+use churten_protocol::Source;
 use churten_value::{Result, path};
 
 use super::context::{ActionContext, argument_error};
 use super::host_plan::HostPlan;
-use super::request::plan_request;
+use super::request::plan_request_with_source;
 use super::source_files;
 
 pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
@@ -18,6 +19,7 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
     let is_remote = context.flag_argument("remote_src", !context.flag_argument("copy", true)?)?;
     let mut args = context.args_without(&["copy", "decrypt"]);
     let mut attachments = Vec::new();
+    let mut archive = Source::Unnamed;
     args.insert("remote_src", is_remote);
     if !is_remote {
         let found = if source.contains("://") {
@@ -29,9 +31,9 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
             Ok(path) => {
                 attachments.push(source_files::attach(context, &path, context.flag_argument("decrypt", true)?)?)
             }
-            Err(error) if context.argument("creates").is_some() => drop(args.insert("_missing", error.to_string())),
+            Err(error) if context.argument("creates").is_some() => archive = Source::Missing(error.to_string()),
             Err(error) => return Err(error),
         }
     }
-    plan_request(context, "unarchive", args, attachments)
+    plan_request_with_source(context, "unarchive", args, attachments, archive)
 }

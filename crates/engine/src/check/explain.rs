@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use churten_builtins::Scope as _;
 use churten_playbook::Play;
-use churten_value::{Error, ErrorKind, Map, Origin, Result, Str, Value, nearest, path};
+use churten_value::{Error, ErrorKind, Interruption, Map, Origin, Result, Str, Value, nearest, path};
 
 use super::definitions::{Definition, Sources};
 use super::reachability::Reachability;
@@ -145,10 +145,10 @@ impl Sources<'_> {
                 Err(_) if view.scope.barrier.was_hit() => {
                     Err("known only at run time: it calls a lookup, a file test or a Python plugin".into())
                 }
-                Err(error) => Err(match error.chain().last().filter(|_| error.kind() == ErrorKind::Abort) {
-                    Some(cause) => format!("known only at run time: {cause}"),
-                    None => format!("fails: {error}"),
-                }),
+                Err(error) if error.interruption() == Some(Interruption::KnownOnlyAtRunTime) => {
+                    Err(format!("known only at run time: {}", error.chain().last().unwrap_or(&error)))
+                }
+                Err(error) => Err(format!("fails: {error}")),
             });
             if settings.iter().all(|known| known.definitions.first() != definitions.first() || known.value != value) {
                 let task = task.map(|task| (task.written_title(), task.origin().cloned()));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use churten_builtins::outline::{HOLE, Use};
 use churten_builtins::{Scope as _, Templar};
 use churten_playbook::Loop;
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value, glob, map};
+use churten_value::{Error, Interruption, Map, Result, Str, Value, glob, map};
 use parking_lot::Mutex;
 
 use crate::host::Host;
@@ -46,7 +46,7 @@ impl churten_builtins::Scope for Unknown {
             }
             () => return Ok(None),
         };
-        Err(Error::new(ErrorKind::Abort, format!("it reads '{name}', {reason}")))
+        Err(Error::interrupted(Interruption::KnownOnlyAtRunTime, format!("it reads '{name}', {reason}")))
     }
 
     fn variable_names(&self) -> Vec<Str> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use churten_value::{Error, ErrorKind, Result};
+use churten_value::{Error, Interruption, Result};
 
 #[derive(Clone)]
 pub(crate) enum ReadBarrier {
@@ -32,7 +32,7 @@ impl ReadBarrier {
     pub fn read_world(&self) -> Result<()> {
         let Self::AheadOfTurn { was_hit, .. } = self else { return Ok(()) };
         was_hit.store(true, Ordering::Relaxed);
-        Err(Error::new(ErrorKind::Abort, "This item must wait for the earlier ones."))
+        Err(Error::interrupted(Interruption::AheadOfTurn, "This item must wait for the earlier ones."))
     }
 
     /// Before a source file is looked for or read.
@@ -43,8 +43,11 @@ impl ReadBarrier {
     /// Before the result of an earlier item is read.
     pub fn read_results(&self) -> Result<()> {
         if matches!(self, Self::SideBySide) {
-            return Err(Error::new(ErrorKind::Abort, "An item reads the results of the others, which run beside it.")
-                .with_help("Remove churten_loop_forks from this task, or read its results in a later one."));
+            return Err(Error::interrupted(
+                Interruption::ReadsOtherItems,
+                "An item reads the results of the others, which run beside it.",
+            )
+            .with_help("Remove churten_loop_forks from this task, or read its results in a later one."));
         }
         self.read_world()
     }

@@ -5,9 +5,9 @@ mod files;
 use std::sync::Arc;
 
 use churten_config::{PluginName, settings};
-use churten_value::{Error, ErrorKind, Map, Result};
+use churten_value::{Error, Map, Result};
 
-use crate::{Context, Plugins};
+use crate::{Context, PluginError, Plugins};
 
 pub struct FactCache(Store);
 
@@ -23,17 +23,17 @@ impl FactCache {
             ("memory" | "", _) => return Ok(None),
             ("jsonfile", _) => {
                 let files = files::Files::open(&context.config)?;
-                files.check_writable().map(|()| Store::Files(files))
+                files.check_writable().map(|()| Store::Files(files)).map_err(PluginError::Failed)
             }
             (_, Some(plugins)) => plugins.open_cache().map(|()| Store::Plugin(plugins.clone())),
-            (_, None) => Err(Error::unsupported("It needs Python, which is not in use.")),
+            (_, None) => Err(PluginError::python_is_not_in_use()),
         };
         match opened {
             Ok(store) => Ok(Some(Self(store))),
-            Err(reason) if reason.kind() == ErrorKind::Unsupported => {
+            Err(PluginError::NoPython(reason)) => {
                 Err(Error::unsupported(format!("The fact cache '{name}' is not native. {reason}")))
             }
-            Err(reason) => {
+            Err(PluginError::Failed(reason)) => {
                 context.warn(
                     format!("Unable to load the cache plugin '{name}', so facts are kept in memory: {reason}"),
                     None,

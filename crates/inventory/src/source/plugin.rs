@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
-use churten_value::{Error, ErrorKind, Map, Result, Value, map};
+use churten_value::{Error, Map, Result, Value, map};
 
+use crate::context::PluginError;
 use crate::graph::{Graph, GroupId};
 
 /// Whether the plugin took the source.
 pub(super) fn read(graph: &mut Graph, plugin: &str, source: &str) -> Result<bool> {
     let answer = match &graph.context.plugins {
         Some(plugins) => plugins.inventory(plugin, source, known(graph), &graph.context),
-        None => Err(Error::unsupported("It needs Python, which is not in use.")),
+        None => Err(PluginError::python_is_not_in_use()),
     };
     match answer {
         Ok(Some(added)) => absorb(graph, &added).map(|()| true),
         Ok(None) => Ok(false),
-        Err(error) if error.kind() == ErrorKind::Unsupported => without_python(graph, plugin, source, error),
-        Err(error) => Err(error),
+        Err(PluginError::NoPython(error)) => without_python(graph, plugin, source, error),
+        Err(PluginError::Failed(error)) => Err(error),
     }
 }
 

@@ -31,9 +31,10 @@ def has(kind: str, name: str) -> bool:
     return bool(lookup_loader.has_plugin(name)) if kind == "lookup" else core.has_jinja_plugin(kind, name)
 
 
-def is_own(kind: str, name: str) -> bool:
-    """Whether a filter or test of this name comes from one of the user's folders."""
-    return not re.search(r"^$|/ansible/plugins/|/ansible_collections/|/jinja2/", core.jinja_plugin_file(kind, name))
+def is_own(kind: str, name: str, files: list[str]) -> bool:
+    """Whether the filter or test of this name comes from one of these files of the user's."""
+    file = core.jinja_plugin_file(kind, name)
+    return bool(file) and os.path.realpath(file) in map(os.path.realpath, files)
 
 
 def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], variables: Any) -> Any:

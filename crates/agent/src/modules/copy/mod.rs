@@ -6,6 +6,7 @@ mod within;
 
 use std::path::{Path, PathBuf};
 
+use churten_protocol::Source;
 use churten_value::Value;
 
 use crate::files::attributes::Attributes;
@@ -29,16 +30,18 @@ arguments! {
         // The controller has acted on these two.
         _content: Option<Value> = optional().named("content").secret(),
         _decrypt: bool = default(true).named("decrypt"),
-        is_tree: bool = default(false).named("_tree"),
-        origin: Option<String> = optional().named("_diff_header"),
     }
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let args: Args = call.arguments()?;
+    if args.dest.as_os_str().is_empty() {
+        return Err(fail("dest is required"));
+    }
+    if let Source::Tree(origin) = &call.source {
+        return sent::folder(call, &args, Path::new(origin));
+    }
     match (&args.src, &call.attachments[..]) {
-        _ if args.dest.as_os_str().is_empty() => Err(fail("dest is required")),
-        _ if args.is_tree => sent::folder(call, &args),
         (_, [attachment]) => sent::file(call, &args, attachment),
         (Some(source), []) if args.remote_src => within::copy(call, &args, source),
         _ => Err(fail("src (or content) is required")),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 
-use churten_protocol::{Attachment, Content};
+use churten_protocol::{Attachment, Content, Source};
 use churten_value::{Map, Value, map, path};
 use md5::{Digest, Md5};
 use sha1::Sha1;
@@ -66,7 +66,10 @@ pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Out
         return Err(fail("can not use content with a dir as dest"));
     }
     let path = if is_into_folder { args.dest.join(&attachment.name) } else { args.dest.clone() };
-    let origin = args.origin.clone().unwrap_or_else(|| text(&path));
+    let origin = match &call.source {
+        Source::File(origin) => origin.clone(),
+        _ => text(&path),
+    };
     let planned = plan(args, attachment, path, origin, args.follow)?;
     if planned.need == Need::Nothing {
         return Ok(
@@ -80,13 +83,12 @@ pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Out
     planned.carry_out(call, args, &mut call.fetch(if is_wanted { &[0] } else { &[] })?)
 }
 
-pub(super) fn folder(call: &Call<'_>, args: &Args) -> Outcome {
+pub(super) fn folder(call: &Call<'_>, args: &Args, origin: &Path) -> Outcome {
     let escapes =
         |entry: &&Attachment| !Path::new(&entry.name).components().all(|part| matches!(part, Component::Normal(_)));
     if let Some(entry) = call.attachments.iter().find(escapes) {
         return Err(fail(format!("The name '{}' leads outside the destination.", entry.name)));
     }
-    let origin = Path::new(args.origin.as_deref().unwrap_or_default());
     let follow = args.follow && !call.attachments.iter().any(|entry| entry.content == Content::Folder);
     let mut files = Vec::new();
     let mut wanted = Vec::new();

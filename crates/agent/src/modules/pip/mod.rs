@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use churten_value::{map, path, shell};
 
 use self::requirement::Requirement;
-use crate::facts::Interpreters;
+use crate::facts::find_interpreter;
 use crate::files::lookup;
 use crate::host::program::{Ran, is_executable};
 use crate::host::words::Words;
 use crate::module_utils::arguments::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, shared, text};
+use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, text};
 
 choices!(
     enum State {
@@ -41,7 +41,6 @@ arguments! {
         break_system_packages: bool = default(false),
         chdir: Option<PathBuf> = optional(),
         umask: String = optional(),
-        interpreters: Interpreters = shared(),
     }
     one_of(&["name", "requirements"]);
     exclusive(&["name", "requirements"]);
@@ -175,7 +174,7 @@ impl Pip<'_> {
             (None, Some(executable)) => self.call.which(&text(executable)),
             (None, None) => {
                 const HAS_PIP: &str = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))";
-                match self.args.interpreters.find(self.call) {
+                match find_interpreter(self.call) {
                     Some(python) if self.call.tool(&python).args(["-c", HAS_PIP]).run()?.succeeded() => {
                         return Ok(Words::new().word(text(python)).words(["-m", "pip"]));
                     }
@@ -210,12 +209,8 @@ impl Pip<'_> {
         if let Some(name) = words.first_mut().filter(|name| !name.contains('/')) {
             *name = text(self.call.require(name)?);
         }
-        let python = self
-            .args
-            .virtualenv_python
-            .clone()
-            .or_else(|| self.args.interpreters.find(self.call).map(text))
-            .filter(|_| !is_venv);
+        let python =
+            self.args.virtualenv_python.clone().or_else(|| find_interpreter(self.call).map(text)).filter(|_| !is_venv);
         let words = Words(words).flag("--system-site-packages", self.args.virtualenv_site_packages);
         Ok(words.words(python.map(|python| format!("-p{python}"))).word(text(folder)))
     }

@@ -8,6 +8,7 @@ mod zip;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
+use churten_protocol::Source;
 use churten_value::{Map, map, path};
 
 use crate::files::attributes::Attributes;
@@ -33,8 +34,6 @@ arguments! {
         validate_certs: bool = default(true),
         attributes: Attributes = shared(),
         _io_buffer_size: i64 = optional().named("io_buffer_size"),
-        // Why the controller sent no archive, which matters only if `creates` does not settle the task.
-        missing: String = optional().named("_missing"),
     }
     exclusive(&["include", "exclude"]);
 }
@@ -118,8 +117,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 /// The archive's path, and the folder that holds it if it had to be brought here.
 fn source(call: &Call<'_>, args: &Args) -> Outcome<(PathBuf, Option<::tempfile::TempDir>)> {
     let named = text(&args.src);
+    if let Source::Missing(reason) = &call.source {
+        return Err(fail(reason));
+    }
     match call.attachments.first() {
-        None if !args.remote_src => return Err(fail(&args.missing)),
         None if args.src.exists() => return Ok((path::absolute(&args.src), None)),
         None if !named.contains("://") => return Err(fail(format!("Source '{named}' does not exist"))),
         _ => {}

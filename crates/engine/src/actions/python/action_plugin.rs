@@ -1,8 +1,9 @@
 //! Runs a task's action plugin in the controller's Python helper, and reads its answer.
 
-use churten_value::{Error, ErrorKind, Map, Result, Value, map};
+use churten_python::CallError;
+use churten_value::{Error, Map, Result, Value, map};
 
-use super::host_calls::{HostCalls, HostStop};
+use super::host_calls::HostCalls;
 use super::module::explain_missing_python;
 use super::plugin_task;
 use crate::actions::context::ActionContext;
@@ -47,8 +48,11 @@ pub(in crate::actions) fn job_status(
 /// `meta: reset_connection` for Ansible's connection plugin. With no ansible-core, no such connection was ever made.
 pub(crate) fn reset_python_connection(context: &ActionContext<'_>, connection: &HostConnection<'_>) -> Result<()> {
     let task = plugin_task::describe_with_action(context, "ansible.builtin.meta", Map::new())?;
+    if !context.run().python.is_available() {
+        return Ok(());
+    }
     match run(context, connection, Reach::Python, task) {
-        Err(ActionError::Failed(error)) if error.kind() != ErrorKind::Unsupported => Err(error),
+        Err(ActionError::Failed(error)) => Err(error),
         _ => Ok(()),
     }
 }
@@ -83,22 +87,15 @@ fn run(
         session: if can_share_process { None } else { Some(context.python_session) },
     };
     let timeout = context.rendered.timeout;
-    let started = std::time::Instant::now();
-    let answer = churten_python::with_time_limit(timeout, || run.python.call(call));
-    match (answer, host_calls.into_stop()) {
-        (_, Some(HostStop::NoAgent(reason))) => Err(ActionError::NoAgent(reason)),
-        (_, Some(HostStop::TimedOut)) => Ok(ActionResult::timed_out(timeout)),
-        (Ok(answer), None) => Ok(result_of_answer(&answer)?),
-        (Err(error), None) => match error.kind() {
-            ErrorKind::Unreachable => Ok(ActionResult::unreachable(&error.to_string())),
-            ErrorKind::Abort if timeout.is_some_and(|limit| started.elapsed() >= limit) => {
-                Ok(ActionResult::timed_out(timeout))
-            }
-            ErrorKind::Unsupported if reach == Reach::Python => {
-                Err(error.context(connection.why_python().unwrap_or("The host cannot run our agent")).into())
-            }
-            _ => Err(explain_missing_python(&context.rendered.action.name, error).into()),
-        },
+    match churten_python::with_time_limit(timeout, || run.python.call(call)) {
+        Ok(answer) => Ok(result_of_answer(&answer)?),
+        Err(CallError::NoAgent(reason)) => Err(ActionError::NoAgent(reason)),
+        Err(CallError::TimedOut(_)) => Ok(ActionResult::timed_out(timeout)),
+        Err(CallError::Unreachable(reason)) => Ok(ActionResult::unreachable(&reason)),
+        Err(CallError::NoPython(reason)) if reach == Reach::Python => {
+            Err(reason.context(connection.why_python().unwrap_or("The host cannot run our agent")).into())
+        }
+        Err(error) => Err(explain_missing_python(&context.rendered.action.name, error).into()),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use churten_config::{PluginName, settings};
 use churten_protocol::Foreign;
+use churten_python::CallError;
 use churten_value::{Error, Map, Result};
 
 use super::action_plugin::{run_over_native_connection, run_over_python_connection};
@@ -48,7 +49,8 @@ pub(in crate::actions) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> 
 pub(crate) fn plan_after_decline(context: &ActionContext<'_>, reason: &str) -> Result<HostPlan> {
     let name = &context.rendered.action.name;
     context.run().say(1, || format!("[{}] '{name}' runs through Python: {reason}.", context.host_task.host.name));
-    let explain = |error: Error| error.context(format!("This use of '{name}' is not native ({reason})"));
+    let explain =
+        |error: CallError| Error::from(error).context(format!("This use of '{name}' is not native ({reason})"));
     has_action_plugin(context).map_err(explain)?;
     plan(context)
 }
@@ -66,6 +68,6 @@ pub(crate) fn run_without_agent(
     })
 }
 
-fn has_action_plugin(context: &ActionContext<'_>) -> Result<bool> {
+fn has_action_plugin(context: &ActionContext<'_>) -> Result<bool, CallError> {
     context.run().python.has_action(&context.rendered.action.name, &context.collections())
 }

@@ -1,11 +1,10 @@
 //! Does what an action plugin asks of the host or the inventory while it runs.
 
-use std::cell::OnceCell;
-
 use churten_playbook::as_items;
 use churten_protocol::{Attachment, Content, Foreign, Reply, Request};
+use churten_python::CallError;
 use churten_transport::LinkError;
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value};
+use churten_value::{Error, Map, Result, Str, Value};
 
 use super::module::attach_module;
 use crate::actions::context::ActionContext;
@@ -17,26 +16,15 @@ use crate::result::ActionResult;
 pub(super) struct HostCalls<'a> {
     context: &'a ActionContext<'a>,
     connection: &'a HostConnection<'a>,
-    stop: OnceCell<HostStop>,
-}
-
-/// Why the plugin was stopped without an answer.
-pub(super) enum HostStop {
-    NoAgent(String),
-    TimedOut,
 }
 
 impl<'a> HostCalls<'a> {
     pub fn new(context: &'a ActionContext<'a>, connection: &'a HostConnection<'a>) -> Self {
-        Self { context, connection, stop: OnceCell::new() }
-    }
-
-    pub fn into_stop(self) -> Option<HostStop> {
-        self.stop.into_inner()
+        Self { context, connection }
     }
 
     /// `what` and `fields` are those of the helper's `link.py`.
-    pub fn serve(&self, what: &str, fields: &Map) -> Result<Value> {
+    pub fn serve(&self, what: &str, fields: &Map) -> Result<Value, CallError> {
         let text = |name| fields.get_str(name).unwrap_or_default();
         let mapping = |name| fields.get(name).and_then(Value::as_map).cloned().unwrap_or_default();
         let groups: Vec<Str> = fields.get("groups").into_iter().flat_map(as_items).map(|name| name.to_text()).collect();
@@ -65,39 +53,33 @@ impl<'a> HostCalls<'a> {
                 self.connection.reset(&self.connection.spec()?.target);
                 Ok(Value::None)
             }
-            other => Err(Error::failed(format!("The Python helper asked for '{other}', which is not known."))),
+            other => Err(Error::failed(format!("The Python helper asked for '{other}', which is not known.")).into()),
         }
     }
 
     /// Runs a command or writes a file, without the task's `environment`.
-    fn run_plumbing(&self, module: &str, fields: &Map, attachments: Vec<Attachment>) -> Result<Value> {
+    fn run_plumbing(&self, module: &str, fields: &Map, attachments: Vec<Attachment>) -> Result<Value, CallError> {
         let request = foreground_request(self.context, module, fields.clone())?;
         let data = self.exchange(fields, Request { attachments, environment: Vec::new(), ..request })?;
         if data.is_set("failed") {
-            return Err(Error::failed(data.get_str("msg").unwrap_or_default()));
+            return Err(Error::failed(data.get_str("msg").unwrap_or_default()).into());
         }
         Ok(data.into())
     }
 
-    fn exchange(&self, fields: &Map, request: Request) -> Result<Map> {
+    fn exchange(&self, fields: &Map, request: Request) -> Result<Map, CallError> {
         let mut spec = self.connection.spec()?.clone();
         if fields.get("escalate").is_some_and(|escalate| !escalate.is_truthy()) {
             spec.become_ = None;
         }
         match self.connection.exchange(&spec, request) {
             Ok(Reply::Done(data)) => Ok(data),
-            Ok(Reply::TimedOut) => Err(self.stop_plugin(HostStop::TimedOut)),
-            Ok(Reply::Cancelled) => Err(Error::new(ErrorKind::Abort, "The run was interrupted.")),
-            Ok(Reply::Declined(reason)) | Err(LinkError::Failed(reason)) => Err(Error::failed(reason)),
-            Ok(Reply::Dropped) => Err(Error::failed("The host did not run the request.")),
-            Err(LinkError::Unreachable(reason)) => Err(Error::new(ErrorKind::Unreachable, reason)),
-            Err(LinkError::NoAgent(reason)) => Err(self.stop_plugin(HostStop::NoAgent(reason))),
+            Ok(Reply::TimedOut) => Err(CallError::TimedOut(self.context.rendered.timeout.unwrap_or_default())),
+            Ok(Reply::Cancelled) => Err(CallError::Cancelled),
+            Ok(Reply::Declined(reason)) | Err(LinkError::Failed(reason)) => Err(Error::failed(reason).into()),
+            Ok(Reply::Dropped) => Err(Error::failed("The host did not run the request.").into()),
+            Err(LinkError::Unreachable(reason)) => Err(CallError::Unreachable(reason)),
+            Err(LinkError::NoAgent(reason)) => Err(CallError::NoAgent(reason)),
         }
-    }
-
-    /// Gives the error that ends the plugin's process, and that the plugin cannot catch.
-    fn stop_plugin(&self, stop: HostStop) -> Error {
-        self.stop.get_or_init(|| stop);
-        Error::new(ErrorKind::Abort, "The action plugin was stopped.")
     }
 }

@@ -3,14 +3,15 @@
 use churten_config::settings;
 use churten_playbook::{Keyword, as_items};
 use churten_protocol::{Attachment, Content, Request};
-use churten_value::{Error, ErrorKind, Map, Result, Value, map};
+use churten_python::CallError;
+use churten_value::{Error, Map, Result, Value, map};
 
 use crate::actions::context::ActionContext;
 
-pub(super) fn explain_missing_python(module: &str, error: Error) -> Error {
-    match error.kind() {
-        ErrorKind::Unsupported => error.context(format!("The module '{module}' is not native")),
-        _ => error,
+pub(super) fn explain_missing_python(module: &str, error: CallError) -> Error {
+    match error {
+        CallError::NoPython(reason) => reason.context(format!("The module '{module}' is not native")),
+        other => other.into(),
     }
 }
 
