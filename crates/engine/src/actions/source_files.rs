@@ -35,9 +35,9 @@ pub(super) fn attach(context: &ActionContext<'_>, path: &Path, decrypt: bool) ->
     Ok(Attachment { name: base_name(path), mode: mode_of(path)?, content })
 }
 
-/// Ansible's `copy`, which also writes what `template` renders, takes no argument that starts with an underscore.
+/// Ansible's `copy`, which also writes what `template` renders, refuses two arguments in words of its own.
 pub(super) fn refuse_internal_arguments(context: &ActionContext<'_>) -> Result<()> {
-    match context.args().keys().map(|name| name.to_text()).find(|name| name.starts_with('_')) {
+    match ["_original_basename", "_diff_peek"].into_iter().find(|name| context.argument(name).is_some()) {
         Some(internal) => Err(argument_error(format!("Invalid parameter specified: \"{internal}\""))),
         None => Ok(()),
     }

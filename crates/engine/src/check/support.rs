@@ -58,7 +58,7 @@ impl Checker<'_> {
                 let found = python
                     .has_action(name, within)
                     .and_then(|has| if has { Ok(()) } else { python.package(name, within).map(drop) });
-                found.map(|()| false)
+                found.map(|()| false).map_err(Error::from)
             } else {
                 Ok(false)
             };
