@@ -41,6 +41,7 @@ fn ordinary_loops_take_one_round_trip() {
         assert!(is_pipelined, "{action}");
     }
     assert!(count("CHURTEN_LOOP_WINDOW=1", &format!("- {{{}, {judged}}}", actions[2])) >= login + 25);
+    assert!(count("", &format!("- {{{}, {judged}, vars: {{churten_loop_window: 1}}}}", actions[2])) >= login + 25);
     let tasks = "- copy: {src: note.j2, dest: '{{ made }}/one'}\n- template: {src: note.j2, dest: '{{ made }}/one'}\n  vars: {item: 1}\n";
     assert!((0..3).any(|_| count("", &tasks.repeat(5)) <= login + 11), "a task is one round trip");
 }
