@@ -10,6 +10,8 @@ for defaults in '!use_pty' use_pty 'requiretty, use_pty' 'requiretty, !use_pty';
 - {copy: {content: "hidden{{ word }}", dest: /home/other/note}, no_log: true, become_user: other}
 - {command: cat /home/other/note, no_log: true, become_user: other, register: read, failed_when: read.stdout != 'hidden' ~ word}
 END
+  # sudo writes its log as it ends, which may be after the run has.
+  for _ in {1..600}; do pgrep -x -r R,S,D sudo >/dev/null || break; sleep 0.1; done
   [[ -n $(find /var/log/sudo-io -name stdout -size +0) ]]
   absent grep -rqaE 'hidden[0-9]' /var/log/sudo-io
 done
