@@ -35,12 +35,15 @@ fn main() -> Outcome<()> {
     }
     println!("cargo::rerun-if-env-changed={MORE_TARGETS}");
 
-    let (own, more) = (env::var("TARGET")?, env::var(MORE_TARGETS).unwrap_or_default());
+    let own = env::var("TARGET")?;
+    let more = env::var(MORE_TARGETS).unwrap_or_default();
     let others = more.split(',').map(str::trim).filter(|target| !target.is_empty() && *target != own);
-    let (mut builds, mut key) = (String::new(), Sha1::new());
+    let mut builds = String::new();
+    let mut key = Sha1::new();
     for target in [own.as_str()].into_iter().chain(others) {
         let executable = fs::read(build(&root, &out, target)?)?;
-        let (checksum, file) = (hex::encode(Sha1::digest(&executable)), out.join(format!("{target}.gz")));
+        let checksum = hex::encode(Sha1::digest(&executable));
+        let file = out.join(format!("{target}.gz"));
         let level = if is_release() { Compression::best() } else { Compression::fast() };
         let mut gzipped = GzEncoder::new(fs::File::create(&file)?, level);
         gzipped.write_all(&executable)?;

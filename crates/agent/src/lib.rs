@@ -5,19 +5,23 @@
 //! `facts`, `files` and `host` are what they share. `python` runs the modules that are not native.
 
 mod cache;
+mod executable;
 mod facts;
 mod files;
 mod host;
+mod leftovers;
 mod link;
 mod module_utils;
 mod modules;
+mod mutex;
 mod python;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use link::Role;
+use executable::own_executable;
+use link::agent::Role;
+use link::job_process;
 
 /// Plays the role that the first argument names.
 pub fn main() -> ExitCode {
@@ -30,7 +34,7 @@ pub fn main() -> ExitCode {
         ["local", nonce, key] => link::serve(Role::Local, nonce, Some(key)),
         ["become", nonce, ..] => link::serve(Role::Become { through_shell: false }, nonce, None),
         ["become-through-shell", nonce, ..] => link::serve(Role::Become { through_shell: true }, nonce, None),
-        ["job"] => link::job::run(),
+        ["job"] => job_process::run(),
         _ => Err(io::Error::other("this program is started by churten")),
     };
     files::temporary::remove_record();
@@ -43,21 +47,7 @@ pub fn main() -> ExitCode {
     )
 }
 
-/// The running executable, even if its file has been removed.
-fn own_executable() -> io::Result<std::path::PathBuf> {
-    let running = Path::new("/proc/self/exe");
-    if running.exists() {
-        Ok(running.into())
-    } else {
-        std::env::args_os().next().map(Into::into).ok_or(io::ErrorKind::NotFound.into())
-    }
-}
-
 fn check(checksum: &str) -> io::Result<()> {
     let is_whole = files::checksum::of_file::<sha1::Sha1>(&own_executable()?)? == checksum;
     if is_whole { Ok(()) } else { Err(io::Error::other("the upload is damaged")) }
-}
-
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

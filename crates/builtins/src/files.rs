@@ -10,7 +10,8 @@ use churten_value::date::DateTime;
 use churten_value::{Error, ErrorKind, Map, Origin, Result, Str, Value, path, regex};
 use nix::unistd::{User, gethostname};
 
-use crate::templar::{Context, keep_final_newlines};
+use crate::context::Context;
+use crate::templar::keep_final_newlines;
 use crate::{Runtime, Scope, Templar};
 
 /// How a template file is read.

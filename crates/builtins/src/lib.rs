@@ -2,6 +2,7 @@
 //! filters, tests and lookups. It knows nothing of scheduling; a [`Scope`] supplies the variables.
 
 mod condition;
+mod context;
 mod crypt;
 mod environment;
 mod explain;
@@ -10,6 +11,7 @@ mod filters;
 mod jmespath;
 mod lookups;
 mod network;
+mod plugin_kind;
 mod predicates;
 mod random;
 mod registry;
@@ -20,9 +22,11 @@ mod url;
 mod version;
 
 pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, outline, resolve};
+
+pub use context::{Plugins, Runtime, Templar};
 pub use files::FileOptions;
 pub use filters::combine;
-pub use registry::{Kind, Plugins, lookup_names, lookup_options};
-pub use runtime::{Reach, Runtime};
+pub use plugin_kind::Kind;
+pub use registry::{lookup_names, lookup_options};
+pub use runtime::Reach;
 pub use scope::Scope;
-pub use templar::Templar;

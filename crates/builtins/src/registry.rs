@@ -1,4 +1,4 @@
-//! Finds filters, tests and lookups by any of their names, and is the seam for those written in Python.
+//! Finds native filters, tests and lookups by any of their names.
 
 use std::sync::LazyLock;
 
@@ -6,33 +6,9 @@ use churten_jinja::{Args, Environment, Plugin};
 use churten_value::{Error, Result, Value};
 use foldhash::HashMap;
 
-use crate::lookups::Lookup;
+use crate::lookups::lookup::Lookup;
+use crate::plugin_kind::Kind;
 use crate::{Templar, filters, lookups, predicates};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Filter,
-    Test,
-    Lookup,
-}
-
-/// Filters, tests and lookups that are not native.
-pub trait Plugins: Send + Sync {
-    /// Whether the user's own plugin takes this short name from a built-in one. Asked at every use, so it must be cheap.
-    fn shadows(&self, kind: Kind, name: &str) -> bool;
-
-    /// Fails, with the reason, if no plugin can run at all.
-    fn check_available(&self) -> Result<()> {
-        Ok(())
-    }
-
-    /// Whether there is such a plugin, for a name that is not native.
-    fn has(&self, kind: Kind, name: &str) -> Result<bool>;
-
-    /// The first positional argument is a filter's or test's input; a lookup's are its terms, and it returns a list.
-    /// An argument may be lazy or a [`crate::Marker`]: [`crate::resolve`] makes it ordinary.
-    fn call(&self, kind: Kind, name: &str, args: Args, templar: &Templar) -> Result<Value>;
-}
 
 /// A native filter or test.
 #[derive(Clone, Copy)]

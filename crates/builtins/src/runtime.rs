@@ -1,29 +1,16 @@
 //! What every rendering in a run shares: the settings, the loader, and each template parsed once.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use churten_config::{Config, PluginName, settings};
 use churten_jinja::{Expression, Mentions, Syntax, Template};
 use churten_value::{Result, Str};
 use churten_vault::Loader;
-use dashmap::DashMap;
 
-use crate::registry::{self, Kind, Plugins};
-
-type Cache<K, T> = DashMap<K, Result<Arc<T>>, foldhash::fast::RandomState>;
-
-pub struct Runtime {
-    pub(crate) config: Arc<Config>,
-    pub(crate) loader: Arc<Loader>,
-    pub(crate) plugins: Option<Arc<dyn Plugins>>,
-    pub(crate) allow_broken_conditionals: bool,
-    pub(crate) allow_embedded_templates: bool,
-    templates: Cache<Str, Template>,
-    expressions: Cache<Str, Expression>,
-    /// The key has the text, since a task may rewrite a template file.
-    files: Cache<(PathBuf, Syntax, Str), Template>,
-}
+use crate::context::{Cache, Plugins, Runtime};
+use crate::plugin_kind::Kind;
+use crate::registry;
 
 /// What rendering some text could read, found without rendering it.
 #[derive(Debug, Default)]

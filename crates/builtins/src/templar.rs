@@ -1,33 +1,14 @@
 //! Renders values in one scope. Only trusted text is rendered, and a variable's own templates only when it is read.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use churten_jinja::{Finish, Renderer, capture, defer, finish};
 use churten_value::{Error, ErrorKind, Level, Notice, Result, Str, Value};
 use parking_lot::Mutex;
 
+use crate::context::{Context, Leniency, Templar};
 use crate::scope::Overlay;
 use crate::{Runtime, Scope, explain};
-
-/// Cheap to make and to clone. It remembers no value, so it always sees the scope as it is.
-#[derive(Clone)]
-pub struct Templar(pub(crate) Arc<Context>);
-
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub runtime: Arc<Runtime>,
-    pub scope: Arc<dyn Scope>,
-    /// Where `include` and `import` look, if not in the playbook's folder alone.
-    pub folders: Option<Arc<[PathBuf]>>,
-    leniency: Option<Arc<Leniency>>,
-}
-
-/// Failures that were replaced by a placeholder.
-struct Leniency {
-    only_undefined: bool,
-    failures: Mutex<Vec<Error>>,
-}
 
 impl Renderer for Context {
     fn render_text(self: Arc<Self>, text: &Str) -> Result<Value> {

@@ -48,7 +48,8 @@ pub fn start_heard_by(hearer: Arc<dyn Sink>, session: Session, options: Options)
         ..
     } = session;
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
-    let (links, console) = (Links::new(agent::IMAGE), Arc::new(Terminal(sink.clone())));
+    let links = Links::new(agent::IMAGE);
+    let console = Arc::new(Terminal(sink.clone()));
     Run::new(Setup { config, loader, runtime, python, inventory, links, sink: hearer, console, options })
 }
 
@@ -74,7 +75,8 @@ fn conduct(run: &Arc<Run>, audience: Option<&Audience>, work: impl FnOnce() -> R
 }
 
 pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
-    let (report, audience) = (session.sink.clone(), session.audience.clone());
+    let report = session.sink.clone();
+    let audience = session.audience.clone();
     let run = start(
         session,
         Options { step: arguments.step, start_at_task: arguments.start_at_task.clone(), ..options(&arguments.running) },
@@ -111,7 +113,8 @@ pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
 }
 
 pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
-    let (report, config) = (session.sink.clone(), session.config.clone());
+    let report = session.sink.clone();
+    let config = session.config.clone();
     let hosts = match session.targets(&arguments.pattern) {
         Err(error) if error.kind() == ErrorKind::Failed && arguments.running.sources.limit.is_none() => {
             report.notice(Notice::warning("No hosts matched, nothing to do"));
@@ -125,10 +128,8 @@ pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
         );
         return Ok(0);
     }
-    let (module, words) = (
-        config.text(settings::DEFAULT_MODULE_NAME).unwrap_or("command"),
-        config.text(settings::DEFAULT_MODULE_ARGS).unwrap_or_default(),
-    );
+    let module = config.text(settings::DEFAULT_MODULE_NAME).unwrap_or("command");
+    let words = config.text(settings::DEFAULT_MODULE_ARGS).unwrap_or_default();
     let mut task = adhoc_task(module, words, &arguments.pattern)?;
     if arguments.background > 0 {
         task.update(&map! { "async" => arguments.background, "poll" => config.get(settings::DEFAULT_POLL_INTERVAL) });
@@ -149,9 +150,10 @@ fn adhoc_task(module: &str, words: &str, pattern: &str) -> Result<Map> {
     if short == "import_playbook" {
         return Err(Error::new(ErrorKind::Options, format!("'{module}' is not a valid action for ad-hoc commands")));
     }
-    let written = match words.starts_with('{') && json::parse(words).is_ok() {
-        true => yaml::load(words, &yaml::Source { trusted: true, ..yaml::Source::default() })?,
-        false => Str::from(words).with_trust(true).into(),
+    let written = if words.starts_with('{') && json::parse(words).is_ok() {
+        yaml::load(words, &yaml::Source { trusted: true, ..yaml::Source::default() })?
+    } else {
+        Str::from(words).with_trust(true).into()
     };
     Ok(map! { module => written })
 }

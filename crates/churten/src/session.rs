@@ -119,7 +119,8 @@ impl Session {
             Some("ignore") => DuplicateKeys::Ignore,
             _ => DuplicateKeys::Warn,
         };
-        let (config, loader) = (Arc::new(config), Arc::new(Loader::new(keyring, duplicates, report.clone())));
+        let config = Arc::new(config);
+        let loader = Arc::new(Loader::new(keyring, duplicates, report.clone()));
         let python = Python::new(config.clone(), loader.clone(), report.clone());
         let beside = playbooks
             .iter()
@@ -142,7 +143,8 @@ impl Session {
         if let Some(limit) = &sources.limit {
             inventory.set_limit(limit)?;
         }
-        let (sink, verbosity) = (report.clone(), verbosity(&config));
+        let sink = report.clone();
+        let verbosity = verbosity(&config);
         Ok(Self {
             config,
             loader,

@@ -66,7 +66,8 @@ fn converse(
 
 fn read_line(input: BorrowedFd<'_>, limit: Option<Duration>) -> io::Result<Option<Vec<u8>>> {
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-    let (mut line, mut byte) = (Vec::new(), [0]);
+    let mut line = Vec::new();
+    let mut byte = [0];
     while !matches!(line.last(), Some(&(b'\n' | CONTROL_C))) {
         let left = deadline.and_then(|end| Timespec::try_from(end.saturating_duration_since(Instant::now())).ok());
         let read = match poll(&mut [PollFd::new(&input, PollFlags::IN)], left.as_ref()) {
@@ -80,5 +81,5 @@ fn read_line(input: BorrowedFd<'_>, limit: Option<Duration>) -> io::Result<Optio
             Err(error) => return Err(error.into()),
         }
     }
-    Ok(Some(line).filter(|line| !line.is_empty()))
+    if line.is_empty() { Ok(None) } else { Ok(Some(line)) }
 }

@@ -42,7 +42,8 @@ impl Ini {
                 if !ini.sections.insert(name.to_owned()) && name != "DEFAULT" {
                     return Err(fail(format!("the section [{name}] appears twice")));
                 }
-                (section, open) = (Some(name), None);
+                section = Some(name);
+                open = None;
             } else {
                 let section = section.ok_or_else(|| fail("a setting comes before the first [section]".into()))?;
                 let pair = line.split_once(['=', ':']).filter(|(key, _)| !key.is_empty());

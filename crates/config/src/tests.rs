@@ -62,7 +62,8 @@ fn the_environment_beats_the_file_and_later_names_beat_earlier_ones() {
 #[test]
 fn paths_start_at_the_files_folder_and_defaults_follow_the_home() {
     let loaded = load("[defaults]\nroles_path = a:/b\ninventory = x,\n  y\nhome = /h\nremote_user = 'me'", &[]);
-    let (config, folder) = (loaded.config.unwrap(), loaded.folder.path());
+    let config = loaded.config.unwrap();
+    let folder = loaded.folder.path();
     assert_eq!(config.paths(settings::DEFAULT_ROLES_PATH), [folder.join("a"), "/b".into()]);
     assert_eq!(config.paths(settings::DEFAULT_HOST_LIST), [folder.join("x"), folder.join("y")]);
     assert_eq!(config.text(settings::DEFAULT_LOCAL_TMP), Some("/h/tmp"));

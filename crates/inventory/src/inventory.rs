@@ -8,7 +8,7 @@ use churten_config::settings;
 use churten_value::{Error, List, Map, Result, Str, Value, map, path};
 use indexmap::IndexSet;
 
-use crate::graph::{ALL, Graph, HostId};
+use crate::graph::{ALL, Graph, HostId, group_names};
 use crate::variables::Folders;
 use crate::{Context, pattern, source};
 
@@ -47,9 +47,12 @@ pub struct GroupView {
 impl Inventory {
     /// Reads the sources in order. As in Ansible, one that cannot be read is a warning unless settings say otherwise.
     pub fn load(sources: &[String], context: Context) -> Result<Self> {
-        let located = |source: &String| match source.contains(',') {
-            true => Str::from(source.as_str()),
-            false => Str::from(&*path::absolute(Path::new(&path::expand(source))).to_string_lossy()),
+        let located = |source: &String| {
+            if source.contains(',') {
+                Str::from(source.as_str())
+            } else {
+                Str::from(&*path::absolute(Path::new(&path::expand(source))).to_string_lossy())
+            }
         };
         let sources: Vec<Str> = sources.iter().filter(|source| !source.is_empty()).map(located).collect();
         Ok(Self {
@@ -73,9 +76,12 @@ impl Inventory {
                 terms.push(term.to_owned());
                 continue;
             };
-            let content = fs::read_to_string(file).map_err(|error| match Path::new(file).is_dir() {
-                true => Error::failed(format!("Limit starting with \"@\" must be a file, not a directory: {file}")),
-                false => Error::failed(format!("Unable to find limit file {file}: {error}.")),
+            let content = fs::read_to_string(file).map_err(|error| {
+                if Path::new(file).is_dir() {
+                    Error::failed(format!("Limit starting with \"@\" must be a file, not a directory: {file}"))
+                } else {
+                    Error::failed(format!("Unable to find limit file {file}: {error}."))
+                }
             })?;
             let lines = content.trim_start_matches('\u{feff}').lines().map(str::trim);
             terms.extend(lines.filter(|line| !line.is_empty()).map(String::from));
@@ -184,12 +190,6 @@ impl Inventory {
     fn names(&self, hosts: impl IntoIterator<Item = HostId>) -> Vec<Str> {
         hosts.into_iter().map(|id| self.graph.host_name(id).clone()).collect()
     }
-}
-
-pub(crate) fn group_names(graph: &Graph, host: HostId) -> List {
-    let mut names: Vec<&Str> = graph.groups_of(host).into_iter().map(|group| &group.name).collect();
-    names.sort();
-    names.into_iter().collect()
 }
 
 impl Limit {

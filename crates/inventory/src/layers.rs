@@ -24,7 +24,8 @@ impl Inventory {
 
     /// As [`Self::layers`], but with each file and each replaced definition apart, and with words for where each is.
     pub fn written_layers(&self, host: &str, playbook_dir: Option<&Path>) -> Result<Vec<(String, Map)>> {
-        let (mut layers, context) = (Vec::new(), &self.graph.context);
+        let mut layers = Vec::new();
+        let context = &self.graph.context;
         for (entity, folder) in self.steps(host, playbook_dir) {
             let (kind, name) = match entity {
                 Entity::Host(name) => ("host", name),
@@ -47,7 +48,8 @@ impl Inventory {
 
     fn steps<'a>(&'a self, host: &str, playbook_dir: Option<&'a Path>) -> Vec<Step<'a>> {
         let id = self.graph.find_host(host);
-        let (all, groups) = ([self.graph.group(ALL)], id.map(|id| self.graph.groups_of(id)).unwrap_or_default());
+        let all = [self.graph.group(ALL)];
+        let groups = id.map(|id| self.graph.groups_of(id)).unwrap_or_default();
         let mut steps = Vec::new();
         for step in &self.precedence {
             match step.split_once('_') {

@@ -7,6 +7,8 @@ mod fact_cache;
 mod graph;
 mod inventory;
 mod layers;
+mod listing;
+mod overlay;
 mod pattern;
 mod source;
 #[cfg(test)]
@@ -18,4 +20,4 @@ pub use address::parse_address;
 pub use context::{Context, Entity, Evaluator, PluginError, Plugins, Stage};
 pub use fact_cache::FactCache;
 pub use inventory::{GroupView, Inventory};
-pub use variables::overlay;
+pub use overlay::overlay;

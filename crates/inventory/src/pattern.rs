@@ -89,17 +89,22 @@ fn named(graph: &Graph, name: &str) -> Result<Vec<HostId>> {
     }
     let regex = name.strip_prefix('~').map(|regex| Regex::new(regex, Flags::default()));
     let regex = regex.transpose().map_err(|error| error.context(invalid()))?;
-    let (mut groups, mut hosts) = (Vec::new(), Vec::new());
+    let mut groups = Vec::new();
+    let mut hosts = Vec::new();
     if regex.is_some() || glob::has_wildcards(name) {
         let fits = |text: &str| match &regex {
             Some(regex) => regex.match_start(text).map(|found| found.is_some()),
             None => Ok(glob::matches(name, text)),
         };
         for id in graph.group_ids() {
-            groups.extend(fits(&graph.group(id).name)?.then_some(id));
+            if fits(&graph.group(id).name)? {
+                groups.push(id);
+            }
         }
         for (name, id) in &graph.listed {
-            hosts.extend(fits(name)?.then_some(*id));
+            if fits(name)? {
+                hosts.push(*id);
+            }
         }
     } else {
         groups.extend(graph.find_group(name));

@@ -157,7 +157,8 @@ fn random_patterns_select_what_sets_would() {
     let mut random = fastrand::Rng::with_seed(11);
     for _ in 0..60 {
         // A set of the eight hosts is a byte. A group's children have higher numbers, so there is no cycle.
-        let (mut text, mut members) = ("h[0:7]\n".to_owned(), [0_u8; 5]);
+        let mut text = "h[0:7]\n".to_owned();
+        let mut members = [0_u8; 5];
         for group in (0..5).rev() {
             members[group] = random.u8(..) & random.u8(..);
             text += &format!("[g{group}]\n");
@@ -170,7 +171,9 @@ fn random_patterns_select_what_sets_would() {
         }
         let fixture = load(&[("hosts.ini", &text)]);
         for _ in 0..30 {
-            let (mut terms, mut union, mut allowed) = (Vec::new(), None, u8::MAX);
+            let mut terms = Vec::new();
+            let mut union = None;
+            let mut allowed = u8::MAX;
             for _ in 0..random.usize(1..5) {
                 let (name, set) = match (random.u8(..4), random.usize(..5)) {
                     (0, host) => (format!("h{host}"), 1 << host),

@@ -4,27 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_config::{Config, PluginName, settings};
+use churten_config::{PluginName, settings};
 use churten_value::{Error, ErrorKind, MAX_DEPTH, Map, Origin, Result, Value, path};
 use parking_lot::Mutex;
 
 use crate::graph::Graph;
-use crate::source::entries;
+use crate::listing::entries;
+use crate::overlay::overlay;
 use crate::{Context, Entity, vars_plugins};
-
-/// One set of variables over another, as `hash_behaviour` says.
-pub fn overlay(config: &Config, low: &Map, high: &Map) -> Map {
-    let mut result = low.clone();
-    result.update(high);
-    if !low.is_empty() && config.text(settings::DEFAULT_HASH_BEHAVIOUR) == Some("merge") {
-        for (name, value) in high {
-            if let (Some(Value::Map(low)), Value::Map(high)) = (low.get(name), value) {
-                result.insert(name, overlay(config, low, high));
-            }
-        }
-    }
-    result
-}
 
 #[derive(Default)]
 pub(crate) struct Folders(Mutex<HashMap<PathBuf, Arc<Folder>>>);
@@ -64,9 +51,8 @@ impl Folder {
         let path = path::real(&path::absolute(folder));
         let enabled = context.config.list(settings::VARIABLE_PLUGINS_ENABLED);
         let is_native = |name: &String| PluginName::shortest(name) == "host_group_vars";
-        let list = |name: &str| match enabled.iter().any(is_native) {
-            true => Listing::open(context, path.join(name)),
-            false => Ok(Listing::default()),
+        let list = |name: &str| {
+            if enabled.iter().any(is_native) { Listing::open(context, path.join(name)) } else { Ok(Listing::default()) }
         };
         Ok(Self { groups: list("group_vars")?, hosts: list("host_vars")?, path })
     }

@@ -34,7 +34,8 @@ pub(crate) fn on_demand(graph: &Graph, folder: &Path, entity: Entity<'_>, from_f
 /// What plugins give once the sources are read counts as if the sources had set it.
 pub(crate) fn at_start(graph: &mut Graph, folders: &[PathBuf]) -> Result<()> {
     let Some(plugins) = graph.context.vars_plugins().cloned() else { return Ok(()) };
-    let (groups, hosts): (Vec<_>, Vec<_>) = (graph.group_ids().collect(), graph.listed.values().copied().collect());
+    let groups: Vec<_> = graph.group_ids().collect();
+    let hosts: Vec<_> = graph.listed.values().copied().collect();
     for folder in folders {
         let entities = groups.iter().map(|id| Entity::Group(&graph.group(*id).name));
         let entities = entities.chain(hosts.iter().map(|id| Entity::Host(graph.host_name(*id))));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use churten_value::{Str, Value};
 
-use crate::ops::{Comparison, Operator};
+use crate::operator::{Comparison, Operator};
 
 #[derive(Debug)]
 pub(crate) enum Expr {

@@ -1,18 +1,18 @@
 //! Lists and mappings that a template changes in place, with Python's sharing between names.
 //! Only a template that calls a changing method pays for them, and the variables that it read stay as they were.
 
-use churten_value::{Identity, Map, Object, Result, Value};
+use churten_value::{Identity, Object, Result, Value};
 use parking_lot::Mutex;
 
+use crate::depth;
 use crate::lazy::Lazy;
-use crate::{depth, resolve, shallow};
 
 #[derive(Debug)]
-pub(crate) struct Cell(Mutex<Content>, Option<Identity>);
+pub(crate) struct Cell(pub Mutex<Content>, pub Option<Identity>);
 
 #[derive(Debug)]
-struct Content {
-    value: Value,
+pub(crate) struct Content {
+    pub value: Value,
     /// Whether the lists and mappings inside are cells already.
     opened: bool,
 }
@@ -20,7 +20,10 @@ struct Content {
 /// A list or mapping in a cell of its own; any other value as it is.
 pub(crate) fn share(value: Value) -> Result<Value> {
     let identity = value.identity();
-    let value = if value.downcast::<Lazy>().is_some() { shallow(&value)? } else { value };
+    let value = match value.downcast::<Lazy>() {
+        Some(lazy) => lazy.open()?,
+        None => value,
+    };
     Ok(match value {
         Value::List(_) | Value::Map(_) => Value::object(Cell(Mutex::new(Content { value, opened: false }), identity)),
         Value::Tuple(items) => Value::Tuple(items.iter().cloned().map(share).collect::<Result<_>>()?),
@@ -54,59 +57,9 @@ impl Cell {
     }
 }
 
-impl Object for Cell {
-    fn type_name(&self) -> &'static str {
-        self.0.lock().value.type_name()
-    }
-
-    fn resolve(&self) -> Result<Option<Value>> {
-        resolve(&self.content()).map(Some)
-    }
-
-    fn keys(&self) -> Option<Vec<Value>> {
-        Some(self.0.lock().value.as_map()?.keys().cloned().collect())
-    }
-
-    fn identity(&self) -> Option<Identity> {
-        self.1
-    }
-
-    fn is_mapping(&self) -> bool {
-        self.0.lock().value.as_map().is_some()
-    }
-
-    fn get(&self, key: &Value) -> Result<Option<Value>> {
-        Ok(self.content().as_map().and_then(|entries| entries.get(key)).cloned())
-    }
-}
-
-/// Attributes that `set` can assign from inside a loop.
-#[derive(Debug)]
-pub(crate) struct Namespace(pub Mutex<Map>);
-
-impl Object for Namespace {
-    fn type_name(&self) -> &'static str {
-        "Namespace"
-    }
-
-    fn resolve(&self) -> Result<Option<Value>> {
-        Ok(None)
-    }
-
-    fn get(&self, key: &Value) -> Result<Option<Value>> {
-        Ok(self.0.lock().get(key).cloned())
-    }
-}
-
 /// A loop can chain cells and namespaces to any length, and they are dropped by recursion.
 impl Drop for Cell {
     fn drop(&mut self) {
         depth::with_stack(|| drop(std::mem::take(&mut self.0.get_mut().value)));
-    }
-}
-
-impl Drop for Namespace {
-    fn drop(&mut self) {
-        depth::with_stack(|| drop(std::mem::take(self.0.get_mut())));
     }
 }

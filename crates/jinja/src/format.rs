@@ -3,7 +3,7 @@
 use churten_value::{Error, Result, Value, check_size, float_repr};
 
 use crate::markup::{Markup, escape_html};
-use crate::{Args, access, calendar, integers, ops, resolve};
+use crate::{Args, attributes, calendar, integers, resolve};
 
 /// How one value is written.
 #[derive(Default)]
@@ -35,12 +35,12 @@ fn take_number(rest: &mut &str) -> Option<usize> {
 }
 
 pub(crate) fn character(code: &Value) -> Result<char> {
-    let c = ops::integer(code).and_then(|code| char::from_u32(code.try_into().ok()?));
+    let c = integers::integer(code).and_then(|code| char::from_u32(code.try_into().ok()?));
     c.ok_or_else(|| Error::failed(format!("{} is not the code of a character", code.repr())))
 }
 
 fn as_integer(value: &Value) -> Option<Value> {
-    if value.is_integer() { Some(value.clone()) } else { ops::integer(value).map(Value::Int) }
+    if value.is_integer() { Some(value.clone()) } else { integers::integer(value).map(Value::Int) }
 }
 
 impl Spec {
@@ -244,7 +244,7 @@ fn percent_field(mut spec: Spec, kind: char, value: &Value) -> Result<String> {
     match (kind, value) {
         ('s' | 'r' | 'a', _) => spec.text(&convert(value, kind), '>'),
         ('c', Value::Str(text)) if text.chars().count() == 1 => spec.text(text, '>'),
-        ('d' | 'i' | 'u', Value::Float(number)) => spec.integer(&ops::truncate(*number)?),
+        ('d' | 'i' | 'u', Value::Float(number)) => spec.integer(&integers::truncate(*number)?),
         ('d' | 'i' | 'u', _) => spec.integer(&as_integer(value).ok_or_else(|| wrong("a real number"))?),
         ('c' | 'o' | 'x' | 'X', _) => spec.integer(&as_integer(value).ok_or_else(|| wrong("an integer"))?),
         _ => spec.float(integers::to_float(value)?.ok_or_else(|| wrong("a real number"))?),
@@ -328,7 +328,7 @@ fn field_value(field: &str, args: &Args, automatic: &mut usize) -> Result<Value>
     let first =
         first.cloned().ok_or_else(|| Error::failed(format!("There is no argument for the field '{{{field}}}'.")))?;
     steps.try_fold(first, |value, step| match step.strip_suffix(']') {
-        Some(key) => access::item(&value, &key.parse::<i64>().map_or_else(|_| key.into(), Value::from)),
-        None => access::attribute(&value, &step.into()),
+        Some(key) => attributes::item(&value, &key.parse::<i64>().map_or_else(|_| key.into(), Value::from)),
+        None => attributes::attribute(&value, &step.into()),
     })
 }

@@ -5,7 +5,7 @@ use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use crate::Args;
-use crate::ops::Operator;
+use crate::operator::Operator;
 
 /// A digit is worth a little more than 3.32 bits, so such a number is within `MAX_DIGITS`.
 const MAX_BITS: u64 = MAX_DIGITS as u64 * 332 / 100;
@@ -97,4 +97,17 @@ pub(crate) fn call(number: &BigInt, name: &str, args: Args) -> Result<Value> {
             number << shift()?
         }
     }))
+}
+
+/// An integer that fits in 128 bits, or a boolean as one.
+pub fn integer(value: &Value) -> Option<i128> {
+    match value {
+        Value::Int(number) => Some(*number),
+        other => other.as_bool().map(i128::from),
+    }
+}
+
+/// Python's `int()` of a float.
+pub fn truncate(number: f64) -> Result<Value> {
+    Value::from_whole_part(number).ok_or_else(|| Error::failed(format!("cannot convert float {number} to integer")))
 }

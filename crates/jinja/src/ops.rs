@@ -4,19 +4,11 @@ use std::cmp::Ordering;
 
 use churten_value::{Error, Result, Value, check_items, check_size};
 
-use crate::markup::{self, Markup};
+pub use crate::integers::{integer, truncate};
+use crate::markup::Markup;
+use crate::methods::markup;
+pub use crate::operator::{Comparison, Operator};
 use crate::{access, calendar, format, integers, resolve, shallow};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Modulo,
-    Power,
-}
 
 impl Operator {
     pub fn symbol(self) -> &'static str {
@@ -128,19 +120,6 @@ impl Operator {
     }
 }
 
-/// An integer that fits in 128 bits, or a boolean as one.
-pub fn integer(value: &Value) -> Option<i128> {
-    match value {
-        Value::Int(number) => Some(*number),
-        other => other.as_bool().map(i128::from),
-    }
-}
-
-/// Python's `int()` of a float.
-pub fn truncate(number: f64) -> Result<Value> {
-    Value::from_whole_part(number).ok_or_else(|| Error::failed(format!("cannot convert float {number} to integer")))
-}
-
 /// Python's `abs()` of an integer.
 pub fn magnitude(integer: &Value) -> Result<Value> {
     let is_negative = integer.as_f64().is_some_and(|number| number < 0.0);
@@ -167,18 +146,6 @@ pub(crate) fn signed(sign: Operator, value: &Value) -> Result<Value> {
         value if value.as_f64().is_some() => sign.apply(Value::Int(0), &value),
         other => Err(Error::failed(format!("bad operand type for unary {}: '{}'", sign.symbol(), other.type_name()))),
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    In,
-    NotIn,
 }
 
 impl Comparison {

@@ -6,7 +6,7 @@ use crate::Depth::{Lazy, Raw};
 use crate::eval::Callable;
 use crate::marker::Blank;
 use crate::methods::text;
-use crate::ops::{Comparison, Operator};
+use crate::operator::{Comparison, Operator};
 use crate::{Args, Environment, Marker, Plugin, access, shallow};
 
 pub type Test = Plugin<dyn Environment>;

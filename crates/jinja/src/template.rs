@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use churten_value::{Error, Origin, Result, Value};
+use churten_value::{Error, Origin, Result};
 
+use crate::Syntax;
 use crate::ast::{Block, Body, Expr, Mentions};
-use crate::eval::State;
 use crate::lexer::{self, Mistake};
 use crate::parser::Parser;
-use crate::{Environment, Syntax, depth};
 
 #[derive(Debug)]
 pub struct Template {
@@ -17,7 +16,7 @@ pub struct Template {
     pub(crate) syntax: Syntax,
     /// For a whole file: where line 0 of the body would be.
     file: Option<Origin>,
-    mentions: Mentions,
+    pub(crate) mentions: Mentions,
 }
 
 impl Template {
@@ -41,12 +40,6 @@ impl Template {
         &self.mentions
     }
 
-    /// One printed value keeps its type, several make a string, and none make `None`.
-    /// The result may still hold markers and lazy values: see [`crate::resolve`].
-    pub fn render(self: &Arc<Self>, environment: &dyn Environment) -> Result<Value> {
-        depth::descend(|| State::new(environment, &self.mentions).render(self))
-    }
-
     pub(crate) fn header_lines(&self) -> u32 {
         self.file.as_ref().map_or(0, |file| file.line)
     }
@@ -62,7 +55,7 @@ impl Template {
 #[derive(Debug)]
 pub struct Expression {
     pub(crate) tree: Expr,
-    mentions: Mentions,
+    pub(crate) mentions: Mentions,
 }
 
 impl Expression {
@@ -81,9 +74,5 @@ impl Expression {
 
     pub fn mentions(&self) -> &Mentions {
         &self.mentions
-    }
-
-    pub fn evaluate(&self, environment: &dyn Environment) -> Result<Value> {
-        depth::descend(|| State::new(environment, &self.mentions).eval(&self.tree))
     }
 }

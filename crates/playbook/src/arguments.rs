@@ -5,7 +5,7 @@ use churten_value::{Error, Level, Map, Notice, Result, Str, Value, nearest, pair
 
 use crate::actions::is_builtin;
 use crate::fields::Fields;
-use crate::task::Rules;
+use crate::rules::Rules;
 
 pub(crate) struct Invocation {
     pub action: Str,
@@ -18,7 +18,9 @@ pub(crate) struct Invocation {
 /// Reads what is left of a task once its keywords are taken.
 pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Invocation> {
     let origin = fields.origin();
-    let (extra, remote, local) = (fields.take("args"), fields.take("action"), fields.take("local_action"));
+    let extra = fields.take("args");
+    let remote = fields.take("action");
+    let local = fields.take("local_action");
     let (action, own) = match (&remote, &local) {
         (Some(_), Some(_)) => return Err(Error::parse("action and local_action are mutually exclusive").at(&origin)),
         (Some(line), None) | (None, Some(line)) => from_line(line, rules).map_err(|error| error.at(&origin))?,

@@ -6,7 +6,8 @@ use churten_value::{Error, Result, Value};
 
 use crate::fields::Fields;
 use crate::keywords::{Holder, Inherited};
-use crate::task::{Rules, Task};
+use crate::rules::Rules;
+use crate::task::Task;
 
 pub type Steps = Arc<[Step]>;
 

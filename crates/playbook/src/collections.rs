@@ -41,8 +41,8 @@ impl Project {
         let find = |collection: &str, short: &str| {
             let folder = self.collection(collection)?.join(section);
             let stems = [short.replace('.', "/"), short.to_owned()];
-            let mut paths = stems.iter().flat_map(|stem| suffixes.iter().map(move |suffix| format!("{stem}{suffix}")));
-            let path = paths.find_map(|path| Some(folder.join(path)).filter(|path| path.exists()))?;
+            let paths = stems.iter().flat_map(|stem| suffixes.iter().map(move |suffix| format!("{stem}{suffix}")));
+            let path = paths.map(|path| folder.join(path)).find(|path| path.exists())?;
             Some((collection.into(), short.rsplit('.').next()?.into(), path))
         };
         match split_name(name) {
@@ -77,7 +77,8 @@ impl Project {
 
     /// The full names of the actions in a `module_defaults` group. `None` if its collection is not found.
     pub fn action_group(&self, name: &str) -> Result<Option<Vec<Str>>> {
-        let (mut actions, mut seen) = (Vec::new(), Vec::new());
+        let mut actions = Vec::new();
+        let mut seen = Vec::new();
         let mut pending: Vec<String> = match name.trim_start_matches("ansible.builtin.") {
             "aws" => vec!["amazon.aws.aws".into(), "community.aws.aws".into()],
             "acme" => vec!["community.crypto.acme".into()],

@@ -7,7 +7,7 @@ use crate::block::{Steps, read_steps};
 use crate::fields::{Fields, as_items};
 use crate::keywords::{Holder, Inherited, Keyword};
 use crate::role::RoleReference;
-use crate::task::Rules;
+use crate::rules::Rules;
 
 #[derive(Debug)]
 pub enum Entry {
@@ -87,7 +87,8 @@ impl Entry {
 impl Play {
     pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Self> {
         let origin = fields.origin();
-        let (tasks, handlers) = (Rules { handler: false, ..*rules }, Rules { handler: true, ..*rules });
+        let tasks = Rules { handler: false, ..*rules };
+        let handlers = Rules { handler: true, ..*rules };
         let mut keywords = Inherited::read(fields, Holder::Play)?;
         if let Some(user) = fields.take_scalar("user")? {
             if keywords.get(Keyword::RemoteUser).is_some() {

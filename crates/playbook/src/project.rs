@@ -13,7 +13,7 @@ use crate::actions::Resolved;
 use crate::block::{Steps, parse_steps};
 use crate::play::Entry;
 use crate::role::{EntryPoints, Role, RoleLocation};
-use crate::task::Rules;
+use crate::rules::Rules;
 
 /// An action's name as written, and the collections in which it is looked for.
 type ActionKey = (Str, Vec<Str>);

@@ -1,16 +1,12 @@
-//! References to roles, the search for a role's folder, and the files in it.
+//! References to roles, and what a role holds.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use churten_config::settings;
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
+use churten_value::{Error, Map, Result, Str, Value};
 
 use crate::block::Steps;
-use crate::fields::{Fields, as_items};
-use crate::folders::{file_type, names_in};
+use crate::fields::Fields;
 use crate::keywords::{Holder, Inherited};
-use crate::project::Project;
 
 /// An entry of a play's `roles` or of a role's `dependencies`.
 #[derive(Clone, Debug, Default)]
@@ -84,7 +80,8 @@ impl RoleReference {
     }
 
     pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
-        let (role, name) = (fields.take("role"), fields.take("name"));
+        let role = fields.take("role");
+        let name = fields.take("name");
         let keywords = Inherited::read(fields, Holder::Role)?;
         Ok(Self { name: role.or(name).unwrap_or_default(), keywords, params: fields.rest().clone() })
     }
@@ -96,135 +93,4 @@ fn name_from_source(source: &str) -> &str {
     let address = parts.next().unwrap_or_default();
     let last = address.rsplit('/').next().unwrap_or_default();
     parts.nth(1).unwrap_or(last.trim_end_matches(".git").trim_end_matches(".tar.gz"))
-}
-
-impl Project {
-    /// `beside` is the folder that holds the role which depends on this one.
-    pub fn find_role(&self, name: &Str, base: &Path, beside: Option<&Path>, within: &[Str]) -> Result<RoleLocation> {
-        if let Some((collection, short, path)) = self.find_in_collections(name, within, "roles", &[""]) {
-            return Ok(RoleLocation { name: short, collection: Some(collection), path });
-        }
-        let mut folders = vec![base.join("roles")];
-        folders.extend(self.config.paths(settings::DEFAULT_ROLES_PATH));
-        folders.extend(beside.map(Path::to_owned));
-        folders.push(base.to_owned());
-        let expanded = path::expand(name);
-        if let Some(path) = folders.iter().find_map(|folder| folder.join(&expanded).canonicalize().ok()) {
-            return Ok(RoleLocation { name: name.clone(), collection: None, path });
-        }
-        if let Ok(path) = Path::new(&expanded).canonicalize() {
-            let name = name.rsplit('/').next().unwrap_or_default().into();
-            return Ok(RoleLocation { name, collection: None, path });
-        }
-        let present: Vec<String> = folders.iter().flat_map(|folder| names_in(folder).unwrap_or_default()).collect();
-        let tried: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
-        Err(Error::new(ErrorKind::NotFound, format!("The role '{name}' was not found in: {}", tried.join(":")))
-            .at(name.origin())
-            .suggesting(name, present.iter().map(String::as_str)))
-    }
-
-    pub fn role(&self, location: RoleLocation, entry_points: EntryPoints) -> Result<Arc<Role>> {
-        let key = (location, entry_points);
-        if let Some(role) = self.roles.lock().get(&key) {
-            return Ok(role.clone());
-        }
-        let role = Arc::new(self.read_role(key.0.clone(), key.1.clone())?);
-        self.roles.lock().insert(key, role.clone());
-        Ok(role)
-    }
-
-    fn read_role(&self, location: RoleLocation, entry_points: EntryPoints) -> Result<Role> {
-        let folder = &location.path;
-        if location.collection.is_none() {
-            self.add_plugin_root(folder);
-        }
-        let variables = |section: &str, entry: &Option<Str>| -> Result<Vec<Map>> {
-            role_files(folder, section, entry.as_deref(), true)?.iter().map(|file| self.variables(file)).collect()
-        };
-        let steps =
-            |section: &str, entry: &Option<Str>| match role_files(folder, section, entry.as_deref(), false)?.first() {
-                Some(file) => self.tasks(file, section == "handlers"),
-                None => Ok(Steps::default()),
-            };
-        let meta = |name: &str| match find_role_file(folder, "meta", Some(name), false)? {
-            Some(file) => self.variables(&file).map(Some),
-            None => Ok(None),
-        };
-        let mut fields = Fields::new(&meta("main")?.unwrap_or_default().into(), "RoleMetadata")?;
-        let dependencies = RoleReference::parse_list(&fields.take("dependencies").unwrap_or_default(), true)?;
-        let allow_duplicates = fields.take("allow_duplicates").and_then(|flag| flag.to_flag()).unwrap_or(false);
-        let listed = fields.take("collections").map(|names| as_items(&names)).unwrap_or_default();
-        let mut specifications = fields.take("argument_specs");
-        // Ansible accepts these in a role's metadata and never uses them.
-        fields.take("galaxy_info");
-        fields.take("name");
-        Inherited::read(&mut fields, Holder::Play)?;
-        fields.finish()?;
-        if let Some(file) = meta("argument_specs")? {
-            specifications = file.get("argument_specs").cloned();
-        }
-        let entry = entry_points.tasks.as_deref().unwrap_or("main");
-        let specification = specifications.and_then(|all| all.as_map()?.get(entry)?.as_map().cloned());
-        Ok(Role {
-            defaults: variables("defaults", &entry_points.defaults)?,
-            vars: variables("vars", &entry_points.vars)?,
-            tasks: steps("tasks", &entry_points.tasks)?,
-            handlers: steps("handlers", &entry_points.handlers)?,
-            dependencies,
-            allow_duplicates,
-            collections: location.collection.iter().cloned().chain(listed.iter().map(Value::to_text)).collect(),
-            specification: specification.filter(|specification| !specification.is_empty()),
-            location,
-            entry_points,
-        })
-    }
-}
-
-/// The files of one section of a role. Only a named entry point must exist.
-fn role_files(role: &Path, section: &str, entry: Option<&str>, folders: bool) -> Result<Vec<PathBuf>> {
-    match (find_role_file(role, section, entry, folders)?, entry) {
-        (Some(path), _) => variable_files(path, 0),
-        (None, None) => Ok(Vec::new()),
-        (None, Some(name)) => {
-            Err(Error::new(ErrorKind::NotFound, format!("Could not find specified file in role: {section}/{name}")))
-        }
-    }
-}
-
-fn find_role_file(role: &Path, section: &str, entry: Option<&str>, folders: bool) -> Result<Option<PathBuf>> {
-    let section_path = role.join(section);
-    let suffixes = if entry.is_some() { ["", ".yml", ".yaml", ".json"] } else { [".yml", ".yaml", ".json", ""] };
-    let name = entry.unwrap_or("main");
-    for suffix in suffixes {
-        let path = path::normalize(&section_path.join(format!("{name}{suffix}")));
-        if !file_type(&path)?.is_some_and(|kind| kind.is_file() || folders && kind.is_dir()) {
-            continue;
-        }
-        if !path.starts_with(&section_path) {
-            let message =
-                format!("'{}' is not inside the expected role path: '{}'", path.display(), section_path.display());
-            return Err(Error::new(ErrorKind::NotFound, message));
-        }
-        return Ok(Some(path));
-    }
-    Ok(None)
-}
-
-fn variable_files(path: PathBuf, depth: usize) -> Result<Vec<PathBuf>> {
-    if !file_type(&path)?.is_some_and(|kind| kind.is_dir()) {
-        return Ok(vec![path]);
-    }
-    let mut files = Vec::new();
-    for name in names_in(&path)?.iter().filter(|name| !name.starts_with('.') && !name.ends_with('~')) {
-        let below = path.join(name);
-        let is_wanted = match below.extension().and_then(|extension| extension.to_str()) {
-            None => depth < 32,
-            Some("yml" | "yaml" | "json") => file_type(&below)?.is_some_and(|kind| kind.is_file()),
-            Some(_) => false,
-        };
-        if is_wanted {
-            files.extend(variable_files(below, depth + 1)?);
-        }
-    }
-    Ok(files)
 }

@@ -6,15 +6,7 @@ use churten_value::{Error, Map, Notice, Notices, Origin, Result, Str, Value};
 use crate::arguments;
 use crate::fields::{Fields, check_variable_name};
 use crate::keywords::{Holder, Inherited, Keyword};
-
-/// How a list of tasks is read.
-#[derive(Clone, Copy)]
-pub(crate) struct Rules<'a> {
-    pub handler: bool,
-    /// Whether an unknown keyword is an error, not a warning.
-    pub strict: bool,
-    pub notices: &'a dyn Notices,
-}
+use crate::rules::Rules;
 
 #[derive(Clone, Debug, Default)]
 pub struct Task {

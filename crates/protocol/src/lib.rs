@@ -7,6 +7,8 @@ mod escalation;
 mod fields;
 mod frame;
 mod process;
+#[cfg(test)]
+mod prompt_tests;
 mod request;
 mod wire;
 

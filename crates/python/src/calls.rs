@@ -1,7 +1,6 @@
 //! One call of a function in the helper, with all that it asks and tells the controller until it returns.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -9,7 +8,6 @@ use std::time::{Duration, Instant};
 use churten_events::Event;
 use churten_value::{Error, ErrorKind, Level, Map, Notice, Result, Value};
 use churten_vault::secrets;
-use parking_lot::Mutex;
 
 use crate::values::{self, Handles};
 use crate::worker::Worker;
@@ -29,9 +27,6 @@ pub struct Call<'a> {
     pub serve: Option<Serve<'a>>,
     pub session: Option<&'a Session>,
 }
-
-/// Of the functions whose answer changes only when a folder is added.
-pub(crate) type Answers = Mutex<HashMap<(&'static str, Value, usize), Value>>;
 
 thread_local! {
     static LIMIT: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
@@ -99,7 +94,8 @@ impl Python {
             let message = worker.receive(&|| self.may_wait())?;
             let parts = message.as_list().cloned().unwrap_or_default();
             let part = |index| parts.get(index).cloned().unwrap_or_default();
-            let (what, fields) = (part(1).to_text(), part(2));
+            let what = part(1).to_text();
+            let fields = part(2);
             match part(0).as_str() {
                 Some("ok") => return Ok(values::decode(&part(1)).map_err(CallError::from)),
                 Some("tell") if what == "has_template_plugins" => worker.has_template_plugins = true,

@@ -24,7 +24,8 @@ pub(crate) fn candidates(config: &Config) -> Vec<Interpreter> {
         None => {}
     }
     let own = env::current_exe().and_then(fs::canonicalize).unwrap_or_default();
-    let beside = Some(own.with_file_name("python3")).filter(|path| path.is_file()).map(describe);
+    let beside = own.with_file_name("python3");
+    let beside = if beside.is_file() { Some(describe(beside)) } else { None };
     let ansibles = on_path("ansible").filter(|path| fs::canonicalize(path).is_ok_and(|path| path != own));
     let of_ansible = ansibles.filter_map(|script| interpreter_of(&script));
     let of_ansible = of_ansible.map(|path| Interpreter { is_promising: true, ..describe(path) });
@@ -45,7 +46,10 @@ fn interpreter_of(script: &Path) -> Option<PathBuf> {
     match line.strip_prefix("#!")?.split_whitespace().find(|word| word.contains("python")) {
         Some(path) if path.contains('/') => Some(path.into()),
         Some(name) => on_path(name).next(),
-        None => Some(fs::canonicalize(script).ok()?.with_file_name("python3")).filter(|path| path.is_file()),
+        None => {
+            let beside = fs::canonicalize(script).ok()?.with_file_name("python3");
+            if beside.is_file() { Some(beside) } else { None }
+        }
     }
 }
 

@@ -1,29 +1,11 @@
 //! Modules that are not native, each packed once for all the hosts that run it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use churten_value::{Map, Result, Str, Value, map};
-use parking_lot::Mutex;
 
+use crate::package::Package;
 use crate::{Call, CallError, Python};
-
-pub struct Package {
-    /// How it takes its arguments: `bundle`, `binary`, `json`, `pairs` or `inline`.
-    pub style: Str,
-    pub file: Str,
-    /// A bundle's module, as Python imports it.
-    pub import_name: Str,
-    /// What follows `#!` in its first line.
-    pub interpreter: Str,
-    /// For a bundle, a zip file with all that the module imports from Ansible. Otherwise the module's file.
-    pub content: Arc<[u8]>,
-    pub checksum: Str,
-    /// Of ansible-core.
-    pub version: Str,
-}
-
-pub(crate) type Packages = Mutex<HashMap<Value, Arc<Mutex<Option<Arc<Package>>>>>>;
 
 fn naming(name: &str, collections: &[Str]) -> Map {
     map! { "name" => name, "collections" => collections.iter().collect::<Value>() }

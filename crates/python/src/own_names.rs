@@ -1,17 +1,12 @@
 //! Whether a filter, test or lookup of some name is one of the user's own.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
 use churten_builtins::Kind;
 use churten_value::{Value, map};
-use parking_lot::RwLock;
 
 use crate::{CallError, Python};
-
-/// For each kind and name, the answer and how many files of that kind there were when it was given.
-pub(crate) type OwnNames = RwLock<[HashMap<String, (bool, usize)>; 3]>;
 
 impl Python {
     /// Python is asked once for each name, and only if the user has files of filters or tests.

@@ -2,24 +2,13 @@
 //! Python global is gone after the task. A process that has loaded the user's plugins therefore ends with its task.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use churten_value::Result;
-use parking_lot::Mutex;
 
+use crate::session::Session;
 use crate::worker::Worker;
 use crate::{CallError, Python};
-
-/// A process that serves a few calls and then ends, so that what they keep reaches no others.
-#[derive(Clone, Default)]
-pub struct Session(Arc<Mutex<Vec<Worker>>>);
-
-impl Session {
-    pub(crate) fn close(&self) {
-        self.0.lock().clear();
-    }
-}
 
 thread_local! {
     static TASK_SESSION: RefCell<Option<Session>> = const { RefCell::new(None) };

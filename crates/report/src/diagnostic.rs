@@ -25,7 +25,8 @@ pub(crate) fn error(error: &Error) -> String {
         match causes.last_mut() {
             Some((message, origin, help)) if origin.zip(link.origin()).is_none_or(|(outer, inner)| outer == inner) => {
                 *message = format!("{}: {}", message.trim_end_matches(['.', ':', ' ']), link.message());
-                (*origin, *help) = (origin.or(link.origin()), link.help().or(*help));
+                *origin = origin.or(link.origin());
+                *help = link.help().or(*help);
             }
             _ => causes.push((link.message().to_owned(), link.origin(), link.help())),
         }

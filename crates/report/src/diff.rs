@@ -57,7 +57,8 @@ impl Differ {
                 other => other.to_string(),
             })
         };
-        let (Some(before), Some(after)) = (text("before"), text("after")) else { return };
+        let Some(before) = text("before") else { return };
+        let Some(after) = text("after") else { return };
         let [before, after] = [&before, &after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
         let deadline = Instant::now() + Duration::from_secs(1);
         let changes = similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(deadline));

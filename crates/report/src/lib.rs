@@ -9,6 +9,7 @@ mod diff;
 mod live;
 mod log;
 mod markup;
+mod options;
 mod progress;
 mod record;
 mod report;
@@ -17,4 +18,5 @@ mod runner;
 
 pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS, is_native_callback};
 pub use console::{Streams, displayable};
-pub use report::{Options, Report};
+pub use options::Options;
+pub use report::Report;

@@ -6,7 +6,7 @@ use churten_events::Event;
 use churten_value::Str;
 use churten_vault::secrets;
 
-use crate::callback::Callback;
+use crate::callback::interface::Callback;
 use crate::color::Tone;
 use crate::console::Console;
 

@@ -24,19 +24,24 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub fn new() -> Self {
-        let (start, task, running) = (Instant::now(), String::new(), IndexMap::new());
+        let start = Instant::now();
+        let task = String::new();
+        let running = IndexMap::new();
         Self { start, task, hosts: 0, done: 0, items: 0, lockstep: true, running, hidden: true }
     }
 
     pub fn hear(&mut self, event: &Event<'_>) {
         match event {
             Event::PlayStart(play) => {
-                (self.hosts, self.lockstep) = (play.hosts.len(), play.lockstep);
+                self.hosts = play.hosts.len();
+                self.lockstep = play.lockstep;
                 self.running.clear();
             }
             Event::TaskStart(task) => {
                 self.task.clone_from(&task.name);
-                (self.done, self.items, self.hidden) = (0, 0, task.resolved_action == "pause");
+                self.done = 0;
+                self.items = 0;
+                self.hidden = task.resolved_action == "pause";
                 if self.lockstep {
                     self.running.clear();
                 }
@@ -74,8 +79,8 @@ impl Progress {
         let named = self.running.iter().take(NAMED_HOSTS);
         let named: Vec<String> =
             named.map(|(host, since)| format!("{host} ({}s)", since.elapsed().as_secs())).collect();
-        let others = Some(self.running.len() - named.len()).filter(|count| *count > 0);
-        let others = others.map(|count| format!(" and {count} more")).unwrap_or_default();
+        let count = self.running.len() - named.len();
+        let others = if count > 0 { format!(" and {count} more") } else { String::new() };
         vec![status + &self.task, format!("waiting for {}{others}", named.join(", "))]
     }
 }

@@ -1,6 +1,5 @@
 //! The sink of a process: it hands each event to the callbacks in turn, under one lock.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
@@ -10,31 +9,18 @@ use churten_events::{Event, Sink};
 use churten_value::{Error, Notice, Notices, Result};
 use parking_lot::Mutex;
 
-use crate::callback::{self, Callback};
+use crate::callback::interface::{self, Callback};
+use crate::callback::{self};
 use crate::color::Tone;
 use crate::console::{Console, Stream, Streams};
 use crate::live::Live;
+use crate::options::Options;
 use crate::progress::Progress;
 use crate::record;
 use crate::runner::{self, Runner};
 
 /// How often buffered text is shown, and the progress area drawn.
 const TICK: Duration = Duration::from_millis(100);
-
-/// What a run's command line asks of the report.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub verbosity: u8,
-    pub check: bool,
-    /// It is drawn only on a terminal.
-    pub progress: bool,
-    pub live: bool,
-    pub events: Option<PathBuf>,
-    pub trace: Option<PathBuf>,
-    pub page: Option<PathBuf>,
-    /// The callbacks that the settings name and that run elsewhere, in Python.
-    pub foreign: Vec<String>,
-}
 
 pub struct Report(Mutex<State>);
 
@@ -96,7 +82,8 @@ impl Report {
             if state.lent {
                 name.clear();
             } else if name == runner::NAME {
-                (state.runner, name) = (Some(Runner::new(config)?), runner::inner_callback());
+                state.runner = Some(Runner::new(config)?);
+                name = runner::inner_callback();
             }
             state.output = callback::for_output(&name, config, options, &mut state.console)?;
             state.added = callback::added(config, options, &mut state.console)?;
@@ -175,7 +162,7 @@ impl Sink for Report {
                 Event::Notice(notice) => console.notice(notice),
                 Event::Error(error) => console.error(Stream::Err, error),
                 Event::Item(outcome) | Event::Done(outcome) if *lent => {
-                    callback::explain(outcome, Stream::Err, console)
+                    interface::explain(outcome, Stream::Err, console)
                 }
                 _ if *lent => {}
                 _ => output.iter_mut().for_each(|output| output.hear(event, console)),

@@ -12,10 +12,12 @@ use churten_protocol::{Attachment, CHUNK, CHUNKS_IN_FLIGHT, Content, ToAgent};
 use digest_io::IoWrapper;
 use sha1::{Digest, Sha1};
 
-use crate::{LinkError, lock};
+use crate::LinkError;
+use crate::mutex::lock;
 
 /// Above the size of the largest file that a diff shows.
 const SMALL_FILE: u64 = 128 << 10;
+
 const INLINE_PER_REQUEST: u64 = 1 << 20;
 
 pub(crate) enum Source {

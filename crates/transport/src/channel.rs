@@ -10,7 +10,7 @@ use churten_protocol::{FromAgent, Reply, Request, Run, ToAgent, encode};
 
 use crate::attachments::{self, Source, Transfer};
 use crate::link::ChannelReceiver;
-use crate::links::{LinkHandle, Pool};
+use crate::pool::{LinkHandle, Pool};
 use crate::{Become, LinkError, Target};
 
 /// How long an agent has to say how a cancelled request ended.

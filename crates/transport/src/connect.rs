@@ -12,11 +12,14 @@ use churten_protocol::bootstrap::{self, Cache};
 use churten_protocol::{Failure, Stream, WatchedProcess, nonce};
 use churten_value::shell;
 
-use crate::{AgentImage, LinkError, Ssh, lock, ssh};
+use crate::mutex::lock;
+use crate::{AgentImage, LinkError, Ssh, ssh};
 
 /// A default sshd starts to drop connections at ten unfinished handshakes.
 const HANDSHAKES: usize = 8;
+
 const EXTRA_TRIES: u32 = 4;
+
 pub(crate) const LOCAL_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A session whose agent has said that it is ready.

@@ -11,11 +11,13 @@ use std::time::{Duration, Instant};
 
 use churten_protocol::{FromAgent, Stream, ToAgent, WatchedProcess, encode, write_or_give_up};
 
+use crate::LinkError;
 use crate::connect::StartedAgent;
-use crate::{LinkError, lock};
+use crate::mutex::lock;
 
 /// After this long unused, a link is tested before a request goes out, since a request cannot be sent twice.
 const PING_AFTER: Duration = Duration::from_secs(2);
+
 /// How many bytes of messages other than replies may wait on one channel.
 const BACKLOG: usize = 16 << 20;
 

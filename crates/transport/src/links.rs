@@ -1,45 +1,23 @@
 //! The links of a run: opened on first use, opened again when they have died, and closed early when there are more
 //! hosts than descriptors.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use churten_protocol::{Reply, ToAgent};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::attachments::Checksums;
-use crate::connect::{Connector, LOCAL_TIMEOUT};
-use crate::link::Link;
-use crate::{AgentImage, Become, Channel, LinkError, Target, lock, raw};
+use crate::connect::Connector;
+use crate::mutex::lock;
+use crate::pool::{LinkHandle, Pool};
+use crate::{AgentImage, Become, Channel, LinkError, Target, raw};
 
 /// Three pipes, and both ends of a terminal if the login takes a password.
 const DESCRIPTORS_PER_LINK: u64 = 5;
 
-/// Held locked while its target connects, so that others wait for that link and for no other.
-type Slot = Arc<Mutex<Option<Arc<LinkHandle>>>>;
-
-/// A link that closes when its slot and all its channels have let go of it.
-pub(crate) struct LinkHandle(pub(crate) Arc<Link>);
-
-impl Drop for LinkHandle {
-    fn drop(&mut self) {
-        self.0.say_goodbye();
-    }
-}
-
 pub struct Links(Arc<Pool>);
-
-/// What a channel needs to find its target's link again.
-pub(crate) struct Pool {
-    pub(crate) connector: Connector,
-    pub(crate) checksums: Checksums,
-    slots: Mutex<HashMap<Target, Slot>>,
-    /// In the order in which they were opened.
-    open: Mutex<Vec<(Slot, Weak<LinkHandle>)>>,
-    capacity: usize,
-}
 
 impl Links {
     pub fn new(agent: AgentImage) -> Self {
@@ -105,50 +83,5 @@ impl Links {
     /// Tells every agent to exit, without waiting for it.
     pub fn close(&self) {
         self.live().iter().for_each(|handle| handle.0.say_goodbye());
-    }
-}
-
-impl Pool {
-    fn slot(&self, target: &Target) -> Slot {
-        let mut slots = lock(&self.slots);
-        slots.get(target).cloned().unwrap_or_else(|| slots.entry(target.clone()).or_default().clone())
-    }
-
-    /// The target's link, which is opened if there is none that can still be used.
-    pub(crate) fn link(&self, target: &Target) -> Result<Arc<LinkHandle>, LinkError> {
-        let slot = self.slot(target);
-        let mut held = lock(&slot);
-        if let Some(handle) = held.take() {
-            match target {
-                // The next session shares the login that this one had, as each of Ansible's tasks does.
-                _ if handle.0.is_stale() => {}
-                Target::Ssh(ssh) if !handle.0.answers(&|| self.connector.is_cancelled()) => ssh.stop_sharing(),
-                _ if handle.0.is_closed() => {}
-                _ => return Ok(held.insert(handle).clone()),
-            }
-        }
-        self.close_idle_links_if_too_many();
-        let link = match target {
-            Target::Local => Link::new(self.connector.local()?, LOCAL_TIMEOUT)?,
-            Target::Ssh(ssh) => Link::new(self.connector.remote(ssh)?, ssh.timeout())?,
-        };
-        let handle = held.insert(Arc::new(LinkHandle(link))).clone();
-        lock(&self.open).push((slot.clone(), Arc::downgrade(&handle)));
-        Ok(handle)
-    }
-
-    /// Hosts take turns in a fixed order, so the newest idle link is the one that will be needed last.
-    fn close_idle_links_if_too_many(&self) {
-        let mut open = lock(&self.open);
-        if open.len() >= self.capacity {
-            open.retain(|(_, handle)| handle.strong_count() > 0);
-        }
-        while open.len() >= self.capacity {
-            let evict = |(slot, _): &(Slot, _)| {
-                slot.try_lock().is_ok_and(|mut held| held.take_if(|handle| Arc::strong_count(handle) == 1).is_some())
-            };
-            let Some(at) = open.iter().rposition(evict) else { return };
-            open.remove(at);
-        }
     }
 }

@@ -4,8 +4,6 @@
 use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::Value;
-
 /// One that is made later is greater. A value that is changed loses its identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity(NonZeroU64);
@@ -14,28 +12,5 @@ impl Identity {
     pub fn fresh() -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         Self(NonZeroU64::MIN.saturating_add(COUNT.fetch_add(1, Ordering::Relaxed)))
-    }
-}
-
-impl Value {
-    pub fn identity(&self) -> Option<Identity> {
-        match self {
-            Self::List(items) | Self::Tuple(items) => items.identity(),
-            Self::Map(entries) => entries.identity(),
-            Self::Object(object) => object.identity(),
-            _ => None,
-        }
-    }
-
-    /// Only a list, a tuple or a mapping takes one.
-    #[must_use]
-    pub fn with_identity(self, identity: Option<Identity>) -> Self {
-        match self {
-            _ if self.identity() == identity => self,
-            Self::List(items) => Self::List(items.with_identity(identity)),
-            Self::Tuple(items) => Self::Tuple(items.with_identity(identity)),
-            Self::Map(entries) => Self::Map(entries.with_identity(identity)),
-            other => other,
-        }
     }
 }

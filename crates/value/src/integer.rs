@@ -2,31 +2,12 @@
 //! takes no arithmetic.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
 #[cfg(feature = "arithmetic")]
 use num_bigint::BigInt;
 
+use crate::digits::Digits;
 use crate::{MAX_DIGITS, Value};
-
-/// A minus sign if there is one, then digits of which the first is not zero.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Digits(Arc<str>);
-
-impl Digits {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn is_negative(&self) -> bool {
-        self.0.starts_with('-')
-    }
-
-    /// The nearest float, which may be infinite.
-    pub(crate) fn to_f64(&self) -> f64 {
-        self.0.parse().unwrap_or(f64::NAN)
-    }
-}
 
 impl Value {
     /// The integer that is written as an optional `-` and digits in this radix, from 2 to 36.

@@ -2,6 +2,7 @@
 //! It knows nothing of hosts, playbooks or templates.
 
 pub mod date;
+mod digits;
 mod error;
 pub mod glob;
 mod identity;
@@ -22,14 +23,13 @@ mod value;
 #[cfg(feature = "yaml")]
 pub mod yaml;
 
-pub use error::{Error, ErrorKind, Interruption, Level, Notice, Notices, Origin, Result, nearest};
-pub use identity::Identity;
-pub use integer::Digits;
-pub use limits::{MAX_DEPTH, MAX_DIGITS, MAX_ITEMS, MAX_TEXT, check_depth, check_extent, check_items, check_size};
-pub use list::List;
-pub use map::Map;
 #[cfg(feature = "arithmetic")]
 pub use num_bigint::BigInt;
+
+pub use digits::Digits;
+pub use error::{Error, ErrorKind, Interruption, Level, Notice, Notices, Origin, Result, nearest};
+pub use identity::Identity;
+pub use limits::{MAX_DEPTH, MAX_DIGITS, MAX_ITEMS, MAX_TEXT, check_depth, check_extent, check_items, check_size};
 pub use repr::float_repr;
 pub use text::Str;
-pub use value::{Object, Value};
+pub use value::{List, Map, Object, Value};

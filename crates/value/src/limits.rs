@@ -1,16 +1,20 @@
 //! The bounds on values. They are far above real use, and keep a mistake from exhausting memory or the stack.
 
-use crate::summary::Summary;
+use crate::value::Summary;
 use crate::{Error, Result, Value};
 
 /// How deep lists and mappings may nest.
 pub const MAX_DEPTH: usize = 256;
+
 /// How many items a list may have, and how many values YAML's aliases may expand to.
 pub const MAX_ITEMS: usize = 5_000_000;
+
 /// How many digits an integer may have. Work on one grows with the square of its length.
 pub const MAX_DIGITS: usize = 100_000;
+
 /// How many bytes a computed string may have.
 pub const MAX_TEXT: usize = 128 << 20;
+
 /// How many bytes a computed list or mapping may have with all that is inside it, at 16 for a value and its text.
 const MAX_EXTENT: usize = 512 << 20;
 

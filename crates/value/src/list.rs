@@ -1,25 +1,11 @@
 //! A shared list that is copied when a shared one is written to.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use crate::summary::Summary;
-use crate::{Identity, Origin, Str, Value};
-
-#[derive(Clone, Default)]
-pub struct List(Arc<Content>);
-
-#[derive(Clone, Default)]
-struct Content {
-    items: Vec<Value>,
-    origin: Option<Arc<Origin>>,
-    identity: Option<Identity>,
-    summary: OnceLock<Summary>,
-    /// Set by the first search, and filled by the second.
-    index: OnceLock<Box<OnceLock<HashSet<Str>>>>,
-}
+use crate::value::{List, ListContent, Summary};
+use crate::{Identity, Origin, Value};
 
 impl List {
     pub fn new() -> Self {
@@ -115,7 +101,7 @@ impl Deref for List {
 
 impl From<Vec<Value>> for List {
     fn from(items: Vec<Value>) -> Self {
-        Self(Arc::new(Content { items, ..Content::default() }))
+        Self(Arc::new(ListContent { items, ..ListContent::default() }))
     }
 }
 

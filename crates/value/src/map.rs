@@ -3,26 +3,12 @@
 use std::fmt;
 use std::hash::Hash;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use indexmap::{Equivalent, IndexMap};
+use indexmap::Equivalent;
 
-use crate::summary::Summary;
+use crate::value::{Entries, Map, MapContent, Summary};
 use crate::{Identity, Origin, Value};
-
-type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
-
-/// Reads go through `IndexMap`'s methods, and take a `&str` or a `&Value` as the key.
-#[derive(Clone, Default)]
-pub struct Map(Arc<Content>);
-
-#[derive(Clone, Default)]
-struct Content {
-    entries: Entries,
-    origin: Option<Arc<Origin>>,
-    identity: Option<Identity>,
-    summary: OnceLock<Summary>,
-}
 
 /// Builds a [`Map`]: `map! { "changed" => true, "msg" => text }`.
 #[macro_export]
@@ -122,7 +108,7 @@ impl Deref for Map {
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         let entries = pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        Self(Arc::new(Content { entries, ..Content::default() }))
+        Self(Arc::new(MapContent { entries, ..MapContent::default() }))
     }
 }
 

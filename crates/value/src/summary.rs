@@ -1,18 +1,10 @@
 //! What a list or mapping remembers about all that is inside it, so that a large shared value is walked only once.
 
 use crate::Value;
+use crate::value::Summary;
 
 /// What each value counts for in a size, besides its text.
 const OVERHEAD: usize = 16;
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Summary {
-    pub has_template_or_object: bool,
-    pub has_tuple: bool,
-    pub depth: usize,
-    /// In bytes, with a part that is shared counted each time that it appears.
-    pub size: usize,
-}
 
 impl Summary {
     pub fn of(value: &Value) -> Self {
@@ -41,5 +33,18 @@ impl Summary {
             depth: self.depth.max(other.depth),
             size: self.size.saturating_add(other.size),
         }
+    }
+}
+
+impl Value {
+    /// Whether rendering would leave this as it is: it holds no template and no object, at any depth.
+    /// A list or map remembers the answer.
+    pub fn is_plain(&self) -> bool {
+        !Summary::of(self).has_template_or_object
+    }
+
+    /// Whether this is a tuple or has one inside. A list or map remembers the answer.
+    pub fn holds_tuple(&self) -> bool {
+        Summary::of(self).has_tuple
     }
 }

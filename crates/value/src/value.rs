@@ -1,14 +1,16 @@
 //! The one value type, with Python's notions of truth and equality. Operators and methods belong to the evaluator.
+//! Lists and mappings hold values, so their types are declared here too; only `list.rs` and `map.rs` touch their
+//! fields.
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use indexmap::Equivalent;
+use indexmap::{Equivalent, IndexMap};
 
-use crate::summary::Summary;
-use crate::{Digits, Identity, List, Map, Origin, Result, Str};
+use crate::{Digits, Identity, Origin, Result, Str};
 
 /// Cheap to clone. `Display` is Python's `str()`.
 #[derive(Clone, Debug, Default)]
@@ -112,17 +114,6 @@ impl Value {
             Self::Map(entries) => !entries.is_empty(),
             Self::BigInt(_) | Self::Object(_) => true,
         }
-    }
-
-    /// Whether rendering would leave this as it is: it holds no template and no object, at any depth.
-    /// A list or map remembers the answer.
-    pub fn is_plain(&self) -> bool {
-        !Summary::of(self).has_template_or_object
-    }
-
-    /// Whether this is a tuple or has one inside. A list or map remembers the answer.
-    pub fn holds_tuple(&self) -> bool {
-        Summary::of(self).has_tuple
     }
 
     pub fn origin(&self) -> Option<&Origin> {
@@ -313,4 +304,63 @@ impl<T: Into<Value>> FromIterator<T> for Value {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         Self::List(items.into_iter().collect())
     }
+}
+
+impl Value {
+    pub fn identity(&self) -> Option<Identity> {
+        match self {
+            Self::List(items) | Self::Tuple(items) => items.identity(),
+            Self::Map(entries) => entries.identity(),
+            Self::Object(object) => object.identity(),
+            _ => None,
+        }
+    }
+
+    /// Only a list, a tuple or a mapping takes one.
+    #[must_use]
+    pub fn with_identity(self, identity: Option<Identity>) -> Self {
+        match self {
+            _ if self.identity() == identity => self,
+            Self::List(items) => Self::List(items.with_identity(identity)),
+            Self::Tuple(items) => Self::Tuple(items.with_identity(identity)),
+            Self::Map(entries) => Self::Map(entries.with_identity(identity)),
+            other => other,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct List(pub(crate) Arc<ListContent>);
+
+#[derive(Clone, Default)]
+pub(crate) struct ListContent {
+    pub items: Vec<Value>,
+    pub origin: Option<Arc<Origin>>,
+    pub identity: Option<Identity>,
+    pub summary: OnceLock<Summary>,
+    /// Set by the first search, and filled by the second.
+    pub index: OnceLock<Box<OnceLock<HashSet<Str>>>>,
+}
+
+pub(crate) type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
+
+/// Reads go through `IndexMap`'s methods, and take a `&str` or a `&Value` as the key.
+#[derive(Clone, Default)]
+pub struct Map(pub(crate) Arc<MapContent>);
+
+#[derive(Clone, Default)]
+pub(crate) struct MapContent {
+    pub entries: Entries,
+    pub origin: Option<Arc<Origin>>,
+    pub identity: Option<Identity>,
+    pub summary: OnceLock<Summary>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Summary {
+    pub has_template_or_object: bool,
+    pub has_tuple: bool,
+    pub depth: usize,
+    /// In bytes, with a part that is shared counted each time that it appears.
+    pub size: usize,
 }

@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 
 use churten_value::Map;
 
-use crate::host::program;
+use crate::host::search_path;
 use crate::module_utils::{Call, text};
+use crate::mutex::lock;
 
 #[derive(Default)]
 pub(crate) struct Machine {
@@ -92,7 +93,7 @@ impl Machine {
 
     pub(super) fn which(&self, name: &str) -> Option<PathBuf> {
         if self.root.as_os_str().is_empty() {
-            program::which(self.variable("PATH").unwrap_or_default(), name)
+            search_path::which(self.variable("PATH").unwrap_or_default(), name)
         } else {
             None
         }
@@ -122,11 +123,11 @@ impl Machine {
     }
 
     pub(super) fn warn(&self, warning: impl Into<String>) {
-        crate::lock(&self.warnings).push(warning.into());
+        lock(&self.warnings).push(warning.into());
     }
 
     pub(crate) fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut crate::lock(&self.warnings))
+        std::mem::take(&mut lock(&self.warnings))
     }
 }
 

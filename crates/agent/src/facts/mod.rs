@@ -3,6 +3,7 @@
 
 mod clock;
 pub(crate) mod distribution;
+pub(crate) mod fields;
 mod hardware;
 pub(crate) mod local;
 mod machine;
@@ -23,7 +24,7 @@ pub(crate) use network::resolver::full_name;
 pub(crate) use python::{find_interpreter, is_interpreter_automatic};
 pub(crate) use session::is_chroot;
 
-use crate::module_utils::{Outcome, decline};
+use crate::module_utils::Outcome;
 
 pub(crate) struct Collector {
     pub(crate) name: &'static str,
@@ -127,23 +128,3 @@ pub(crate) const COLLECTORS: &[Collector] = &[
     Collector { prefix: "facter_", ..extra("facter", third_party::facter) },
     Collector { prefix: "ohai_", ..extra("ohai", third_party::ohai) },
 ];
-
-/// A mainframe describes its processors and its hypervisor in ways of its own.
-fn decline_other_processors(machine: &Machine) -> Outcome<()> {
-    if platform::architecture().starts_with("s390")
-        || field(&machine.text("/proc/cpuinfo"), ':', "vendor_id") == Some("IBM/S390")
-    {
-        return Err(decline("The hardware of an s390 host"));
-    }
-    Ok(())
-}
-
-/// Splits lines of `name SEPARATOR value`, trimming both.
-fn pairs(text: &str, separator: char) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-    text.lines().filter_map(move |line| line.split_once(separator)).map(|(name, value)| (name.trim(), value.trim()))
-}
-
-/// The first value of a name among [`pairs`].
-fn field<'a>(text: &'a str, separator: char, name: &str) -> Option<&'a str> {
-    pairs(text, separator).find(|(key, _)| *key == name).map(|(_, value)| value)
-}

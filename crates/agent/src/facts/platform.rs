@@ -4,8 +4,9 @@ use std::io::Read;
 
 use churten_value::{Map, Value, map};
 
+use super::fields::field;
 use super::{Machine, network, python};
-use crate::module_utils::Outcome;
+use crate::module_utils::{Outcome, decline};
 
 pub(super) fn architecture() -> String {
     let machine = rustix::system::uname().machine().to_string_lossy().into_owned();
@@ -83,6 +84,15 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 pub(super) fn load(_: &Machine) -> Outcome {
     let [one, five, fifteen] = rustix::system::sysinfo().loads.map(|load| load as f64 / 65536.0);
     Ok(map! { "loadavg" => map! { "1m" => one, "5m" => five, "15m" => fifteen } })
+}
+
+/// A mainframe describes its processors and its hypervisor in ways of its own.
+pub(crate) fn decline_other_processors(machine: &Machine) -> Outcome<()> {
+    if architecture().starts_with("s390") || field(&machine.text("/proc/cpuinfo"), ':', "vendor_id") == Some("IBM/S390")
+    {
+        return Err(decline("The hardware of an s390 host"));
+    }
+    Ok(())
 }
 
 #[cfg(test)]

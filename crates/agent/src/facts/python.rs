@@ -8,6 +8,7 @@ use churten_value::{Map, Value, json, map};
 
 use super::Machine;
 use crate::module_utils::{Call, Outcome, text};
+use crate::mutex::lock;
 
 /// Prints JSON without importing `json`, which would double the time.
 const QUESTION: &str = "import sys
@@ -34,7 +35,7 @@ pub(crate) fn find_interpreter(call: &Call<'_>) -> Option<PathBuf> {
 fn ask(machine: &Machine) -> Option<Map> {
     let path = machine.interpreter.clone()?;
     let stamp = path.metadata().and_then(|about| about.modified()).ok()?;
-    if let Some((known, known_stamp, facts)) = &*crate::lock(&REMEMBERED)
+    if let Some((known, known_stamp, facts)) = &*lock(&REMEMBERED)
         && (known, *known_stamp) == (&path, stamp)
     {
         return Some(facts.clone());
@@ -50,7 +51,7 @@ fn ask(machine: &Machine) -> Option<Map> {
         "has_sslcontext" => answer.get("tls"),
         "type" => answer.get("type"),
     };
-    *crate::lock(&REMEMBERED) = Some((path, stamp, facts.clone()));
+    *lock(&REMEMBERED) = Some((path, stamp, facts.clone()));
     Some(facts)
 }
 

@@ -2,7 +2,8 @@
 
 use churten_value::{Map, Value, map};
 
-use super::{Machine, field};
+use super::Machine;
+use super::fields::field;
 use crate::module_utils::Outcome;
 
 pub(super) fn apparmor(machine: &Machine) -> Outcome {

@@ -2,7 +2,9 @@
 
 use churten_value::{Value, map};
 
-use super::{Machine, decline_other_processors, field, pairs};
+use super::Machine;
+use super::fields::{field, pairs};
+use super::platform::decline_other_processors;
 use crate::module_utils::Outcome;
 
 /// A firmware field, the technology, and the values that show it. A closing `*` matches any ending.

@@ -5,7 +5,8 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{folder_of, inherit, lookup, sync, temporary};
+use super::paths::{folder_of, sync};
+use super::{inherit, lookup, temporary};
 use crate::module_utils::{Context, Outcome};
 
 /// Ansible's name holds the module's process id. One agent makes many backups, so it counts on from its own.

@@ -8,8 +8,9 @@ use churten_value::{Map, Value, map, path};
 
 use super::attributes::Attributes;
 use super::diff::{self, Changes};
+use super::lookup;
+use super::paths::folder_of;
 use super::replace::{Replacement, Writing};
-use super::{folder_of, lookup};
 use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
 
 /// A byte order mark is no part of the first line, and stays where it is.

@@ -12,8 +12,9 @@ use rustix::io::Errno;
 use tempfile::TempPath;
 
 use super::diff::Changes;
+use super::paths::{folder_of, sync};
 pub(crate) use super::writing::Writing;
-use super::{folder_of, inherit, label, lookup, mode, sync, temporary};
+use super::{inherit, label, lookup, mode, temporary};
 use crate::host::program::Ran;
 use crate::module_utils::{Call, Context, Outcome, Stop, fail};
 

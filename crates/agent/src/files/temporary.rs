@@ -13,14 +13,18 @@ use std::time::Duration;
 
 use tempfile::{Builder, NamedTempFile, TempDir};
 
-use crate::{cache, lock};
+use crate::cache;
+use crate::mutex::lock;
 
 pub(crate) const RECORD_PREFIX: &str = "temporary.";
+
 /// For an agent whose process cannot be seen from here, such as one in a container that shares the folder.
 const UNSEEN_AGENT_LIVES: Duration = Duration::from_secs(7 * 24 * 3600);
 
 static NONCE: LazyLock<String> = LazyLock::new(churten_protocol::nonce);
+
 static NAME_PREFIX: LazyLock<String> = LazyLock::new(|| name_prefix(&NONCE));
+
 static RECORD: Mutex<Record> = Mutex::new(Record { files: BTreeSet::new(), folders: BTreeSet::new() });
 
 struct Record {

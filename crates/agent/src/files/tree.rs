@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{folder_of, lookup, temporary};
+use super::paths::folder_of;
+use super::{lookup, temporary};
 use crate::module_utils::{Call, Context, Outcome};
 
 /// Visits everything below a folder, parents first, without following links.

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::program;
+use super::search_path;
 use crate::files::lookup;
 use crate::module_utils::{Context, Outcome, fail};
 
@@ -61,7 +61,7 @@ fn local_table(database: &str) -> Outcome<Vec<u8>> {
 fn ask_name_service(words: &[&str]) -> Outcome<Option<Vec<u8>>> {
     const NO_SUCH_KEY: i32 = 2;
     let search = format!("{}:/usr/bin:/bin", std::env::var("PATH").unwrap_or_default());
-    let Some(getent) = program::which(&search, "getent") else { return Ok(None) };
+    let Some(getent) = search_path::which(&search, "getent") else { return Ok(None) };
     let ran = Command::new(&getent).args(words).stdin(Stdio::null()).output().cannot("run", &getent)?;
     if ran.status.success() || ran.status.code() == Some(NO_SUCH_KEY) {
         return Ok(Some(ran.stdout));

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::files::lookup;
 use crate::module_utils::{Context, Outcome, decline};
+use crate::mutex::lock;
 
 const STATUS: &str = "/var/lib/dpkg/status";
 
@@ -137,9 +138,7 @@ impl Database {
         let stamp = (about.ino(), about.len(), about.ctime(), about.ctime_nsec());
         // A change that is under way, or was cut short, is in a journal that is newer than the file.
         let journal = lookup::list_matching(Path::new("/var/lib/dpkg/updates"), "[0-9]*")?;
-        if let Some((_, database)) =
-            crate::lock(&LAST).as_ref().filter(|(known, _)| *known == stamp && journal.is_empty())
-        {
+        if let Some((_, database)) = lock(&LAST).as_ref().filter(|(known, _)| *known == stamp && journal.is_empty()) {
             return Ok(database.clone());
         }
         let mut database =
@@ -154,7 +153,7 @@ impl Database {
             }
         }
         let database = Arc::new(database);
-        *crate::lock(&LAST) = journal.is_empty().then(|| (stamp, database.clone()));
+        *lock(&LAST) = journal.is_empty().then(|| (stamp, database.clone()));
         Ok(database)
     }
 

@@ -19,9 +19,12 @@ use crate::module_utils::{Call, Outcome, Stop, fail, text};
 
 /// For each stream. Two of them must fit in a frame.
 const MOST_OUTPUT: usize = 100 << 20;
+
 const TICK: Duration = Duration::from_millis(50);
+
 /// How long the pipes of a program that has exited may stay silent. A daemon that it left may hold them for good.
 const LINGER: Duration = Duration::from_secs(1);
+
 /// Programs that a signal could leave with a broken database, when a task runs one itself.
 const PACKAGE_MANAGERS: [&str; 11] =
     ["apt", "apt-get", "aptitude", "dpkg", "dnf", "dnf5", "yum", "rpm", "zypper", "apk", "pacman"];
@@ -348,15 +351,4 @@ pub(crate) fn release(written: File, path: &Path) -> File {
         reading.lock_shared().and_then(|()| reading.unlock()).ok();
     }
     reading
-}
-
-/// Looks in the folders of `search`, then in the administrator's.
-pub(crate) fn which(search: &str, name: &str) -> Option<PathBuf> {
-    let folders =
-        search.split(':').filter(|folder| !folder.is_empty()).chain(["/sbin", "/usr/sbin", "/usr/local/sbin"]);
-    folders.map(|folder| Path::new(folder).join(name)).find(|path| is_executable(path))
-}
-
-pub(crate) fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
 }

@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use crate::mutex::lock;
 
 pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+
 /// A request starts only this soon after something has arrived. The controller answers each heartbeat.
 const HEARD_WITHIN: Duration = Duration::from_secs(3);
 

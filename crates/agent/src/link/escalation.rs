@@ -1,8 +1,6 @@
 //! Runs requests as another user, through a second agent. Such a become agent takes one request at a time and is kept
 //! for the next.
 
-use std::collections::HashMap;
-use std::fs::File;
 use std::io::BufReader;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
@@ -12,43 +10,21 @@ use churten_protocol::bootstrap::{self, Cache, Upload};
 use churten_protocol::{
     Become, Failure, FromAgent, Reply, Run, Stream, ToAgent, WatchedProcess, encode, nonce, write_or_give_up,
 };
-use churten_value::map;
-use churten_value::shell;
+use churten_value::{map, shell};
 use sha1::Sha1;
 
+use super::agent::Agent;
+use super::become_agents::{BecomeAgent, BecomeAgents};
 use super::channel::{Channel, Recipient};
-use super::{Agent, private_pipes};
+use super::private_pipes;
+use crate::executable::own_executable;
 use crate::files::checksum;
 use crate::host::program::detach;
-use crate::{lock, own_executable};
+use crate::mutex::lock;
 
 /// Modules that start no program of the user's choosing and touch no account.
 const CHANGE_NO_ACCOUNT: [&str; 8] =
     ["async_status", "blockinfile", "copy", "file", "lineinfile", "ping", "slurp", "stat"];
-
-struct BecomeAgent {
-    become_: Become,
-    input: Arc<File>,
-    output: BufReader<WatchedProcess>,
-}
-
-impl BecomeAgent {
-    /// Waits for it to exit, and gives its error output.
-    fn stop(self) -> String {
-        drop(self.input);
-        let mut process = self.output.into_inner();
-        process.finish(Duration::from_secs(2));
-        process.error_output(&[Stream::Errors, Stream::Terminal])
-    }
-}
-
-pub(super) struct BecomeAgents {
-    /// This build's name in a cache. An agent that an administrator installed has none, and anyone may run it.
-    key: Option<String>,
-    idle: Mutex<Vec<BecomeAgent>>,
-    /// The users who can have no agent, and why. The answer stands, so that a loop's items all take the same way.
-    agentless: Mutex<HashMap<Become, String>>,
-}
 
 enum StartFailure {
     /// The command ended before any password was typed, as `sudo` does if it insists on a terminal.

@@ -5,17 +5,16 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
 
-use churten_protocol::{Attachment, Background, Content, Reply, Request, encode};
+use churten_protocol::{Attachment, Background, Content, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::RequestLink;
+use crate::executable::own_executable;
 use crate::files::temporary;
 use crate::host::program::detach;
 use crate::module_utils::{Call, Context, Outcome, decline};
-use crate::{modules, own_executable, python};
+use crate::{modules, python};
 
 pub(super) fn start(request: &Request, background: &Background, line: &RequestLink<'_>) -> Outcome {
     modules::find(&request.module)?;
@@ -64,33 +63,7 @@ fn fetch_attachments(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
     call.attachments.iter().map(whole).collect()
 }
 
-/// The job's own process. Its request names the result's file in place of the folder.
-pub(crate) fn run() -> io::Result<()> {
-    let mut request: Request = churten_protocol::read(&mut io::stdin().lock())?;
-    let Background { limit, dir: file, .. } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
-    let (sender, finished) = mpsc::channel();
-    let module = super::channel::module_thread()
-        .spawn(move || sender.send(super::channel::dispatch(&request, &RequestLink::detached(Some(limit)))).ok())?;
-    let result = match finished.recv_timeout(limit.saturating_add(Duration::from_secs(1))) {
-        Ok(Reply::Done(result)) => result,
-        Ok(Reply::Declined(reason)) => {
-            let message = format!("{reason}. That needs ansible-core on the controller, and Python on the host.");
-            map! { "failed" => true, "msg" => message }
-        }
-        _ => map! { "msg" => "Timeout exceeded", "failed" => true, "child_pid" => std::process::id() },
-    };
-    // A job whose file is never written would seem to run for good.
-    record(Path::new(&file), &result).or_else(|error| {
-        let message = format!("The task ran, but its result cannot be stored: {error}");
-        record(Path::new(&file), &map! { "failed" => true, "msg" => message })
-    })?;
-    // A package manager that has outrun the limit still needs its output read.
-    module.join().ok();
-    python::stop_idle_interpreters();
-    Ok(())
-}
-
-fn record(file: &Path, result: &Map) -> io::Result<()> {
+pub(crate) fn record(file: &Path, result: &Map) -> io::Result<()> {
     let text = json::to_string(&result.clone().into(), &json::Style::default()).map_err(io::Error::other)?;
     let mut staged = temporary::file_in(file.parent().unwrap_or(file))?;
     staged.write_all(text.as_bytes())?;

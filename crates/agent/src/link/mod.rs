@@ -2,12 +2,18 @@
 //! turn. When the link ends, running requests finish, queued ones are dropped, and the agent exits.
 
 mod accepted;
+pub(crate) mod agent;
+mod become_agents;
 mod channel;
 mod contact;
+mod dispatch;
 mod escalation;
 pub(crate) mod job;
+pub(crate) mod job_process;
 mod login;
 mod private_pipes;
+mod queue;
+pub(crate) mod request_link;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -16,112 +22,20 @@ use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope};
-use std::time::Duration;
 
-use churten_protocol::{FromAgent, Reply, ToAgent, bootstrap, encode};
-use churten_value::map;
+use churten_protocol::{FromAgent, ToAgent, bootstrap};
 use rustix::fs::Access;
 
-use crate::lock;
 use accepted::AcceptedRequests;
-use channel::{Channel, Queue};
-pub(crate) use channel::{Download, RequestLink};
+use agent::{Agent, Login, Role};
+use channel::Channel;
 use contact::{Contact, HEARTBEAT_INTERVAL};
 use login::LoginFiles;
+use queue::Queue;
+pub(crate) use request_link::{Download, RequestLink};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// Started by the controller through `ssh`.
-    Ssh,
-    /// Started by the controller on its own machine, with no login.
-    Local,
-    /// Started by another agent, which keeps the queues and sends one request at a time.
-    Become { through_shell: bool },
-}
-
-impl Role {
-    fn is_become(self) -> bool {
-        matches!(self, Self::Become { .. })
-    }
-}
-
-pub(crate) struct Agent {
-    role: Role,
-    output: Mutex<File>,
-    cancelled: AtomicBool,
-    contact: Contact,
-    accepted: Mutex<AcceptedRequests>,
-    login: Mutex<Login>,
-    become_agents: escalation::BecomeAgents,
-}
-
-enum Login {
-    /// The first request always runs, so that files which change all the time cannot keep it from ever running.
-    Unused(LoginFiles),
-    Used(LoginFiles),
-    Stale,
-}
-
-impl Agent {
-    /// A failure to write is not acted on: the thread that reads sees the link end.
-    fn send(&self, message: &FromAgent) {
-        let frame = encode(message).or_else(|error| match *message {
-            FromAgent::Reply { channel, .. } => {
-                let result =
-                    map! { "failed" => true, "msg" => format!("The task ran, but its result cannot be sent: {error}") };
-                encode(&FromAgent::Reply { channel, reply: Reply::Done(result) })
-            }
-            _ => Err(error),
-        });
-        frame.and_then(|frame| lock(&self.output).write_all(&frame)).ok();
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Relaxed)
-    }
-
-    fn send_heartbeat(&self) {
-        // The time is taken first, so that an answer to it shows that the controller has seen the rest.
-        let sent_at = self.contact.now();
-        let accepted = lock(&self.accepted);
-        let heartbeat = FromAgent::Heartbeat { sent_at, accepted: accepted.count, is_recorded: accepted.is_recorded() };
-        drop(accepted);
-        self.send(&heartbeat);
-    }
-
-    /// Waits until the controller is known to be there. False if the request is not wanted any more.
-    fn wait_for_controller(&self, channel: &Channel, silence_limit: Duration) -> bool {
-        let mut has_asked = false;
-        while !self.is_cancelled() && !channel.is_abandoned() {
-            if self.role.is_become() || self.contact.is_recent(silence_limit) {
-                return true;
-            }
-            if !has_asked {
-                self.send_heartbeat();
-                has_asked = true;
-            }
-            thread::sleep(Duration::from_millis(5));
-        }
-        false
-    }
-
-    /// Once false, it stays false, so that no request overtakes one that has gone to a new agent.
-    fn has_current_login(&self) -> bool {
-        let mut login = lock(&self.login);
-        *login = match std::mem::replace(&mut *login, Login::Stale) {
-            Login::Unused(files) => Login::Used(files),
-            Login::Used(mut files) => {
-                if files.are_unchanged() {
-                    Login::Used(files)
-                } else {
-                    Login::Stale
-                }
-            }
-            Login::Stale => Login::Stale,
-        };
-        !matches!(*login, Login::Stale)
-    }
-}
+use crate::leftovers::clear_leftovers;
+use crate::mutex::lock;
 
 pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()> {
     leave_unreadable_folder();
@@ -137,7 +51,7 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
     if role.is_become() {
         (input, output) = private_pipes::receive(nonce)?;
     }
-    crate::cache::clear_leftovers();
+    clear_leftovers();
     let agent = Agent {
         role,
         output: Mutex::new(output),
@@ -145,7 +59,7 @@ pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()
         contact,
         accepted: Mutex::new(accepted),
         login: Mutex::new(Login::Unused(login_files)),
-        become_agents: escalation::BecomeAgents::new(key),
+        become_agents: become_agents::BecomeAgents::new(key),
     };
     let channels = Mutex::new(HashMap::new());
     let ended = AtomicBool::new(false);

@@ -1,9 +1,10 @@
 //! A module's arguments, declared once as a struct: names, types, aliases, defaults, choices and rules between them.
 
 use churten_value::{Map, Value, nearest};
+use sha1::Digest;
 
-use super::convert::Argument;
-use super::{Call, Outcome, fail};
+use super::convert::{Argument, Fault};
+use super::{Call, Outcome, fail, syslog};
 
 /// Declares a struct of arguments. Each field has a type and a [`Spec`]. A field whose type is another such struct,
 /// marked [`shared`], takes in all of that struct's arguments. Rules are methods of [`Reader`].
@@ -34,7 +35,7 @@ macro_rules! choices {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         $visibility enum $name { #[default] $first, $($variant,)* }
 
-        impl $crate::module_utils::arguments::Choice for $name {
+        impl $crate::module_utils::convert::Choice for $name {
             const ALL: &[(Self, &str)] = &[(Self::$first, $first_text), $((Self::$variant, $text),)*];
         }
     };
@@ -52,14 +53,6 @@ impl Arguments for () {
 
 pub(crate) trait Field {
     fn read(reader: &mut Reader<'_>, spec: Spec) -> Self;
-}
-
-pub(crate) trait Choice: Copy + Default + PartialEq + 'static {
-    const ALL: &[(Self, &str)];
-
-    fn name(self) -> &'static str {
-        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, name)| name)
-    }
 }
 
 #[derive(Default)]
@@ -105,16 +98,6 @@ impl Spec {
     pub(crate) fn secret(self) -> Self {
         Self { is_secret: true, ..self }
     }
-}
-
-/// When several things are wrong, the first kind in this order is reported.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fault {
-    Exclusion,
-    Missing,
-    Type,
-    Choice,
-    Rule,
 }
 
 pub(crate) struct Reader<'a> {
@@ -253,5 +236,26 @@ impl<'a> Reader<'a> {
             names.join(", "),
             hint.unwrap_or_default()
         )))
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The module's checked arguments. The call is logged on the host once they are known to be good.
+    pub(crate) fn arguments<T: Arguments>(&self) -> Outcome<T> {
+        let mut reader = Reader::new(self);
+        let arguments = T::read(&mut reader);
+        self.secrets.borrow_mut().extend(reader.secrets());
+        let shown = reader.finish()?;
+        if let Some(facility) = self.syslog_facility.as_ref().filter(|_| !self.no_log) {
+            syslog::invocation(facility, &self.module, &shown);
+        }
+        Ok(arguments)
+    }
+
+    /// For a module whose arguments are secret only when another one says so.
+    pub(crate) fn arguments_unlogged<T: Arguments>(&self) -> Outcome<T> {
+        let mut reader = Reader::new(self);
+        let arguments = T::read(&mut reader);
+        reader.finish().map(|_| arguments)
     }
 }

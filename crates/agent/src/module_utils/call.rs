@@ -10,12 +10,12 @@ use churten_protocol::{Attachment, Content, Request};
 use churten_value::{Map, path};
 use sha1::{Digest, Sha1};
 
-use super::arguments::{Arguments, Reader};
-use super::{Context, Outcome, fail, syslog};
+use super::{Context, Outcome, fail};
+use crate::host::search_path::which;
 use crate::link::RequestLink;
 
 pub(crate) struct Call<'a> {
-    request: &'a Request,
+    pub request: &'a Request,
     pub(crate) line: &'a RequestLink<'a>,
     warnings: RefCell<Vec<String>>,
     pub(crate) secrets: RefCell<Vec<String>>,
@@ -34,36 +34,12 @@ impl<'a> Call<'a> {
         Self { request, line, warnings: RefCell::default(), secrets: RefCell::default() }
     }
 
-    /// The module's checked arguments. The call is logged on the host once they are known to be good.
-    pub(crate) fn arguments<T: Arguments>(&self) -> Outcome<T> {
-        let mut reader = Reader::new(self);
-        let arguments = T::read(&mut reader);
-        self.secrets.borrow_mut().extend(reader.secrets());
-        let shown = reader.finish()?;
-        if let Some(facility) = self.syslog_facility.as_ref().filter(|_| !self.no_log) {
-            syslog::invocation(facility, &self.module, &shown);
-        }
-        Ok(arguments)
-    }
-
-    /// For a module whose arguments are secret only when another one says so.
-    pub(crate) fn arguments_unlogged<T: Arguments>(&self) -> Outcome<T> {
-        let mut reader = Reader::new(self);
-        let arguments = T::read(&mut reader);
-        reader.finish().map(|_| arguments)
-    }
-
-    /// Answers the call with another module, as `package` does.
-    pub(crate) fn hand_to(&self, module: &str, args: Map) -> Outcome {
-        self.within(Request { module: module.into(), args, ..self.request.clone() }, crate::modules::find(module)?)
-    }
-
     /// Goes on with other arguments.
     pub(crate) fn with_arguments(&self, args: Map, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
         self.within(Request { args, ..self.request.clone() }, run)
     }
 
-    fn within(&self, request: Request, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
+    pub(crate) fn within(&self, request: Request, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
         let inner = Call::new(&request, self.line);
         let outcome = run(&inner);
         self.warnings.borrow_mut().extend(inner.take_warnings());
@@ -115,7 +91,7 @@ impl<'a> Call<'a> {
 
     /// Looks on the task's `PATH`, then in the administrator's folders.
     pub(crate) fn which(&self, name: &str) -> Option<PathBuf> {
-        crate::host::program::which(&self.variable("PATH").unwrap_or_default(), name)
+        which(&self.variable("PATH").unwrap_or_default(), name)
     }
 
     pub(crate) fn require(&self, name: &str) -> Outcome<PathBuf> {

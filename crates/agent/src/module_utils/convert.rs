@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use churten_value::{Map, Value, json, literal};
 
 use super::Call;
-use super::arguments::{Choice, Fault};
 
 type Converted<T> = Result<T, (Fault, String)>;
 
@@ -118,4 +117,22 @@ impl<T: Choice> Argument for T {
             (Fault::Choice, format!("value of {name} must be one of: {}, got: {text}", all.join(", ")))
         })
     }
+}
+
+pub(crate) trait Choice: Copy + Default + PartialEq + 'static {
+    const ALL: &[(Self, &str)];
+
+    fn name(self) -> &'static str {
+        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, name)| name)
+    }
+}
+
+/// When several things are wrong, the first kind in this order is reported.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fault {
+    Exclusion,
+    Missing,
+    Type,
+    Choice,
+    Rule,
 }

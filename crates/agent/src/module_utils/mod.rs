@@ -6,7 +6,7 @@
 
 pub(crate) mod arguments;
 mod call;
-mod convert;
+pub(crate) mod convert;
 mod outcome;
 mod syslog;
 

@@ -10,11 +10,12 @@ use churten_value::{Map, Value, json, map, path};
 
 use crate::facts::{Machine, distribution};
 use crate::files::attributes::Attributes;
+use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, lookup, settings};
+use crate::files::{lookup, settings};
 use crate::host::apt::{self, Retries};
 use crate::host::web;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{
     Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
 };

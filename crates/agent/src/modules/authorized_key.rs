@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use churten_value::{map, path};
 
 use crate::files::attributes::Attributes;
+use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, label, settings};
+use crate::files::{label, settings};
 use crate::host::accounts::{self, Key, User};
 use crate::host::web;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
 choices!(

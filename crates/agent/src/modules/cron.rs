@@ -12,8 +12,7 @@ use crate::files::replace::Writing;
 use crate::files::{lookup, settings};
 use crate::host::accounts::{self, Key};
 use crate::host::program::{Program, Ran};
-
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
 const MARK: &str = "#Ansible: ";
@@ -24,6 +23,7 @@ choices!(
         Absent = "absent",
     }
 );
+
 choices!(
     enum Special {
         Reboot = "reboot",

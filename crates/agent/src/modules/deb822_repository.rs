@@ -11,7 +11,7 @@ use crate::files::diff::Changes;
 use crate::files::replace::Writing;
 use crate::files::{lookup, settings};
 use crate::host::web;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
 const KEYRINGS: &str = "/etc/apt/keyrings";
@@ -22,6 +22,7 @@ choices!(
         Absent = "absent",
     }
 );
+
 choices!(
     enum Kind {
         Binary = "deb",

@@ -3,7 +3,7 @@
 use churten_value::{Map, Value, map};
 
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required};
 
 choices!(

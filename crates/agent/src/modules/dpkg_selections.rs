@@ -4,7 +4,7 @@ use churten_value::map;
 
 use crate::host::dpkg::Database;
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, choices, fail, required};
 
 choices!(

@@ -9,9 +9,10 @@ use churten_value::{map, path};
 
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
+use crate::files::kind::Kind;
 use crate::files::times::{Time, Times};
-use crate::files::{Kind, lookup, tree};
-use crate::module_utils::arguments::Choice;
+use crate::files::{lookup, tree};
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{
     Call, Context, Outcome, Stop, arguments, choices, default, fail, optional, required, shared, text,
 };

@@ -14,10 +14,11 @@ use rustix::fs::{Access, access};
 use super::stat::{Algorithm, digest};
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
+use crate::files::lookup;
+use crate::files::paths::folder_of;
 use crate::files::replace::{Replacement, Writing};
-use crate::files::{folder_of, lookup};
 use crate::host::web::{self, Options};
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{
     Call, Context, Outcome, arguments, decline, default, fail, optional, required, shared, text,
 };

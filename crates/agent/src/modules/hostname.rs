@@ -9,10 +9,11 @@ use churten_value::map;
 use crate::facts::{self, Machine, distribution, managers};
 use crate::files::settings;
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, choices, decline, fail, optional, required};
 
 const FILE: &str = "/etc/hostname";
+
 /// Without systemd, these keep the name in the file and read it at boot.
 const DEBIANS: [&str; 9] = ["Debian", "Devuan", "Kali", "Linuxmint", "Parrot", "Pop", "Raspbian", "Ubuntu", "Void"];
 

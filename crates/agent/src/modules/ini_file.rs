@@ -8,8 +8,9 @@ use churten_value::{Value, map, path};
 
 use crate::files::attributes::Attributes;
 use crate::files::diff::{self, Changes};
+use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, lookup, settings};
+use crate::files::{lookup, settings};
 use crate::module_utils::{
     Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
 };

@@ -12,7 +12,7 @@ use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
 use crate::files::settings;
 use crate::host::program::Ran;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
 
 choices!(

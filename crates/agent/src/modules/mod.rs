@@ -52,8 +52,10 @@ mod user;
 mod wait_for;
 
 use churten_protocol::{Reply, Request, with_native_modules};
+use churten_value::Map;
+use sha1::Digest;
 
-use crate::files;
+use crate::files::description;
 use crate::link::RequestLink;
 use crate::module_utils::{Call, Outcome, Stop, decline};
 
@@ -82,7 +84,7 @@ pub(crate) fn run(request: &Request, line: &RequestLink<'_>) -> Reply {
         Err(stop) => return stop.into(),
     };
     if crate::python::find(&request.module).is_none() {
-        files::describe(&mut result);
+        description::describe(&mut result);
     }
     let warnings = call.take_warnings();
     if !warnings.is_empty() {
@@ -93,4 +95,11 @@ pub(crate) fn run(request: &Request, line: &RequestLink<'_>) -> Reply {
         result.insert("_ansible_new_secrets", secrets);
     }
     Reply::Done(result)
+}
+
+impl<'a> Call<'a> {
+    /// Answers the call with another module, as `package` does.
+    pub(crate) fn hand_to(&self, module: &str, args: Map) -> Outcome {
+        self.within(Request { module: module.into(), args, ..self.request.clone() }, find(module)?)
+    }
 }

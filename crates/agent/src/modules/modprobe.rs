@@ -7,7 +7,7 @@ use churten_value::{map, shell};
 
 use crate::files::{lookup, settings};
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required};
 
 choices!(
@@ -16,6 +16,7 @@ choices!(
         Present = "present",
     }
 );
+
 choices!(
     enum Persistence {
         Untouched = "disabled",

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use churten_value::map;
 
 use crate::files::attributes::Attributes;
+use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, lookup, settings, tree};
+use crate::files::{lookup, settings, tree};
 use crate::host::mounts::{escape, unescape};
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};

@@ -6,9 +6,10 @@ use churten_value::map;
 use rustix::fs::Access;
 
 use crate::files::attributes::Attributes;
+use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::{folder_of, settings};
-use crate::module_utils::arguments::Choice;
+use crate::files::settings;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, required, text};
 
 choices!(
@@ -18,6 +19,7 @@ choices!(
         Both = "-",
     }
 );
+
 choices!(
     enum Item {
         Core = "core",

@@ -13,7 +13,7 @@ use crate::facts::{Machine, managers};
 use crate::host::program::Ran;
 use crate::host::sysv;
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, decline, default, fail, optional, required};
 
 arguments! {

@@ -7,7 +7,7 @@ use crate::files::lookup;
 use crate::host::program::{Program, Ran};
 use crate::host::sysv;
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional};
 
 choices!(
@@ -18,6 +18,7 @@ choices!(
         Stopped = "stopped",
     }
 );
+
 choices!(
     enum Scope {
         System = "system",

@@ -9,7 +9,7 @@ use super::systemd::State;
 use crate::files::lookup;
 use crate::host::program::Ran;
 use crate::host::sysv;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, required};
 
 arguments! {

@@ -8,11 +8,13 @@ use churten_value::{Map, map};
 
 use crate::facts::{Machine, managers};
 use crate::files::{lookup, settings, tree};
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, fail, optional, text};
 
 const ZONES: &str = "/usr/share/zoneinfo";
+
 const LINK: &str = "/etc/localtime";
+
 /// Debian's own record of the zone, which systemd does not always keep up.
 const RECORD: &str = "/etc/timezone";
 

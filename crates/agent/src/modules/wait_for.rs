@@ -9,7 +9,7 @@ use churten_value::regex::{Flags, Regex};
 use churten_value::{Map, Value, map};
 
 use crate::files::{lookup, settings};
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional};
 
 choices!(

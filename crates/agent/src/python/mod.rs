@@ -1,5 +1,6 @@
 //! Runs modules that are not native, and the commands and copies that a Python action plugin asks for.
 
+mod invocation;
 mod plumbing;
 mod result;
 mod server;
@@ -12,13 +13,15 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use churten_protocol::Foreign;
-use churten_value::{Map, Value, json, map};
+use churten_value::{Map, Value, map};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use crate::lock;
-use crate::module_utils::{Call, Context, Outcome, fail};
-
+use invocation::{to_json, words_of};
 pub(crate) use server::stop_idle_interpreters;
+
+use crate::host::search_path::which;
+use crate::module_utils::{Call, Context, Outcome, fail};
+use crate::mutex::lock;
 
 /// Each module's content by its checksum. They are kept in memory, so that nothing is left when the agent has gone.
 static KEPT: Mutex<BTreeMap<String, Arc<File>>> = Mutex::new(BTreeMap::new());
@@ -76,7 +79,7 @@ fn discover(candidates: &[Value]) -> &'static str {
         return known;
     }
     let search = std::env::var("PATH").unwrap_or_default();
-    let found = candidates.iter().find_map(|name| crate::host::program::which(&search, name.as_str()?));
+    let found = candidates.iter().find_map(|name| which(&search, name.as_str()?));
     found.map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module_utils::text(path)))
 }
 
@@ -94,17 +97,4 @@ fn keep(call: &Call<'_>, checksum: &str) -> Outcome<String> {
         (None, None) => return Err(fail("The task came without its module.")),
     };
     Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()))
-}
-
-/// An interpreter is a path, which may have spaces, or a command line.
-fn words_of(interpreter: &str) -> Outcome<Vec<String>> {
-    Ok(if Path::new(interpreter).is_file() {
-        vec![interpreter.into()]
-    } else {
-        churten_value::shell::split(interpreter)?
-    })
-}
-
-fn to_json(entries: &Map) -> Outcome<String> {
-    Ok(json::to_string(&entries.clone().into(), &json::Style { allow_nan: true, ..json::Style::default() })?)
 }

@@ -10,9 +10,10 @@ use std::time::Duration;
 use churten_value::{Map, Value, json, map};
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::invocation::{to_json, words_of};
 use crate::host::program::{Ran, detach, runs_package_manager};
-use crate::lock;
 use crate::module_utils::{Call, Outcome, fail};
+use crate::mutex::lock;
 
 /// The variables that an interpreter reads as it starts, so that it cannot serve a task which sets them otherwise.
 const READ_AT_START: [&str; 7] = ["PYTHON", "LD_", "LANG", "LC_", "HOME", "ANSIBLE_", "_ANSIBLE_"];
@@ -51,9 +52,8 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
     let own = call.environment.iter().filter(|variable| is_read_at_start(variable) || is_searched(variable));
     let key: Key = (interpreter.into(), own.cloned().collect());
     let environment: Map = call.environment.iter().map(|(name, value)| (name, value)).collect();
-    let call_text = super::to_json(
-        &map! { "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment },
-    )?;
+    let call_text =
+        to_json(&map! { "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment })?;
     loop {
         let kept = lock(&IDLE).extract_if(.., |server| server.key == key).next();
         let is_fresh = kept.is_none();
@@ -80,7 +80,7 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
 impl Server {
     fn start(key: Key) -> Outcome<Self> {
         let source = include_str!("server.py");
-        let words = super::words_of(&key.0)?;
+        let words = words_of(&key.0)?;
         let start = || {
             let (program, options) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
             let (mut ours, theirs) = UnixStream::pair()?;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use churten_value::{Map, shell};
 
+use super::invocation::{to_json, words_of};
 use crate::host::program::{self, Ran};
 use crate::module_utils::{Call, Context, Outcome, fail, text};
 
@@ -19,7 +20,7 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, style: &str, content: &Pat
     }
     let arguments = match style {
         "pairs" => args.iter().map(|(name, value)| format!("{name}={} ", shell::quote(&value.to_string()))).collect(),
-        _ => super::to_json(args)?,
+        _ => to_json(args)?,
     };
     let mut code = fs::read(content).cannot("read", content)?;
     if style == "inline" {
@@ -30,6 +31,6 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, style: &str, content: &Pat
     program::release(file, &path);
     let file = folder.path().join("args");
     fs::write(&file, arguments).cannot("write", &file)?;
-    let words = [super::words_of(interpreter)?, vec![text(path), text(file)]].concat();
+    let words = [words_of(interpreter)?, vec![text(path), text(file)]].concat();
     call.program(&words[0]).args(&words[1..]).run()
 }

@@ -4,7 +4,7 @@ use churten_jinja::Depth::Shallow;
 use churten_jinja::{Arg, Args, access};
 use churten_value::{BigInt, Error, Result, Value};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::random::Random;
 
 pub(super) const FILTERS: &[Filter] = &[

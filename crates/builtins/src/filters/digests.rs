@@ -8,7 +8,7 @@ use churten_jinja::{Arg, Args, encoding};
 use churten_value::{Error, Result, Value, regex};
 use sha2::Digest;
 
-use super::Filter;
+use super::filter::Filter;
 use crate::crypt::{Recipe, Scheme};
 
 pub(super) const FILTERS: &[Filter] = &[

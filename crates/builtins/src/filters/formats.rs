@@ -4,7 +4,7 @@ use churten_jinja::Depth::{Deep, Shallow, Vaulted};
 use churten_jinja::{Arg, Args, is_omit};
 use churten_value::{Error, Result, Value, check_size, json, yaml};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[

@@ -5,7 +5,7 @@ use churten_jinja::access::{self, defined_items};
 use churten_jinja::{Arg, Args};
 use churten_value::{Error, List, Result, Value, check_depth, check_items};
 
-use super::Filter;
+use super::filter::Filter;
 use super::mappings::is_null;
 
 pub(super) const FILTERS: &[Filter] = &[

@@ -4,7 +4,7 @@ use churten_jinja::Depth::{Raw, Shallow};
 use churten_jinja::{Args, Marker, access};
 use churten_value::{Error, Result, Value};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[

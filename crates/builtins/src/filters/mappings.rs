@@ -4,7 +4,7 @@ use churten_jinja::Depth::Lazy;
 use churten_jinja::{Arg, Args, access, methods, ops, resolve, shallow};
 use churten_value::{Error, Map, Result, Value, check_depth, map};
 
-use super::Filter;
+use super::filter::Filter;
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("combine", Lazy, |_, input, args| combine_all(input, args)),
@@ -144,7 +144,10 @@ fn extract(key: Value, args: Args) -> Result<Value> {
         Some(keys) if keys.type_name() == "list" => access::iterate(keys)?,
         other => other.into_iter().collect(),
     };
-    [&key].into_iter().chain(&more).try_fold(container.required()?, |value, key| access::item(&value, key))
+    [&key]
+        .into_iter()
+        .chain(&more)
+        .try_fold(container.required()?, |value, key| churten_jinja::attributes::item(&value, key))
 }
 
 /// A list's items or a mapping's values.

@@ -2,6 +2,7 @@
 
 mod chance;
 mod digests;
+pub(crate) mod filter;
 mod formats;
 pub(crate) mod lists;
 mod logic;
@@ -16,9 +17,8 @@ mod text;
 mod time;
 mod versions;
 
+use filter::Filter;
 pub use mappings::combine;
-
-pub(crate) type Filter = churten_jinja::Plugin<crate::Templar>;
 
 const FAMILIES: &[&[Filter]] = &[
     chance::FILTERS,

@@ -4,7 +4,7 @@ use churten_jinja::Depth::Shallow;
 use churten_jinja::{Arg, Args, ops};
 use churten_value::{Error, Result, Value};
 
-use super::Filter;
+use super::filter::Filter;
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("log", Shallow, |_, input, args| logarithm(input, args)),
@@ -16,6 +16,7 @@ pub(super) const FILTERS: &[Filter] = &[
 
 /// Each is 1024 times the one before. Ansible spells zetta with one t.
 const PREFIXES: [&str; 9] = ["", "kilo", "mega", "giga", "tera", "peta", "exa", "zeta", "yotta"];
+
 const LETTERS: &str = "BKMGTPEZY";
 
 fn operand(filter: &str, value: Value) -> Result<f64> {

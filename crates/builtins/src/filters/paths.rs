@@ -6,7 +6,7 @@ use churten_jinja::Depth::Deep;
 use churten_jinja::{Arg, Args, access};
 use churten_value::{Error, Result, Str, Value, glob, path};
 
-use super::Filter;
+use super::filter::Filter;
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("basename", Deep, |_, input, args| Ok(split(&only(input, args)?).1.into())).keeping_markup(),

@@ -5,7 +5,7 @@ use churten_jinja::{Arg, Args, access};
 use churten_value::regex::{self, Flags, Match, Regex};
 use churten_value::{Error, Result, Value};
 
-use super::Filter;
+use super::filter::Filter;
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("regex_replace", Lazy, |_, input, args| replace(&access::text(&input)?, args)),

@@ -5,7 +5,7 @@ use churten_jinja::{Arg, Args, resolve};
 use churten_value::{Error, Result, Str, Value, regex};
 use churten_vault::{Envelope, secrets};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[

@@ -3,8 +3,6 @@
 
 use churten_value::Value;
 
-use super::sets::Operation;
-
 #[derive(Clone, Copy, PartialEq)]
 struct Number<'a> {
     hash: i64,
@@ -164,4 +162,12 @@ pub(super) fn of_integers(operation: Operation, left: &[Value], right: &[Value])
         }
     };
     Some(result.numbers().map(|number| number.value.clone()).collect())
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Operation {
+    Union,
+    Intersection,
+    Difference,
+    Symmetric,
 }

@@ -5,7 +5,8 @@ use churten_jinja::{Args, access, resolve};
 use churten_value::{List, Result, Value};
 use foldhash::HashSet;
 
-use super::{Filter, set_order};
+use super::filter::Filter;
+use super::set_order::{self, Operation};
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("union", Lazy, |_, input, args| apply(Operation::Union, &input, args)),
@@ -13,14 +14,6 @@ pub(super) const FILTERS: &[Filter] = &[
     Filter::new("difference", Lazy, |_, input, args| apply(Operation::Difference, &input, args)),
     Filter::new("symmetric_difference", Lazy, |_, input, args| apply(Operation::Symmetric, &input, args)),
 ];
-
-#[derive(Clone, Copy)]
-pub(super) enum Operation {
-    Union,
-    Intersection,
-    Difference,
-    Symmetric,
-}
 
 /// Only the keys of a mapping are read. A list or mapping that is a member must be whole, to be compared.
 fn members(value: &Value) -> Result<List> {

@@ -4,7 +4,7 @@ use churten_jinja::Depth::Deep;
 use churten_jinja::{Arg, Args, methods};
 use churten_value::{Error, Result, Value, check_size, map, shell};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::url::Url;
 
 pub(super) const FILTERS: &[Filter] = &[

@@ -5,7 +5,7 @@ use churten_jinja::{Arg, Args, calendar};
 use churten_value::date::DateTime;
 use churten_value::{Error, Result, Value, literal};
 
-use super::Filter;
+use super::filter::Filter;
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("strftime", Shallow, |_, input, args| format(&Arg::input(input).text()?, args)),

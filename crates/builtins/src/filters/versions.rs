@@ -4,7 +4,7 @@ use churten_jinja::Depth::Deep;
 use churten_jinja::{Arg, Args, access};
 use churten_value::{Error, Result, Str, Value};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::version::{self, Part, runs};
 
 pub(super) const FILTERS: &[Filter] =

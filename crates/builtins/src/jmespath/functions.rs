@@ -1,14 +1,10 @@
 //! The functions of the JMESPath specification.
 
-use churten_jinja::access::defined_items;
 use churten_jinja::ops::{self, Operator};
-use churten_jinja::{access, methods, resolve, shallow};
-use churten_value::{Error, List, Map, Result, Str, Value, json, literal};
+use churten_jinja::{access, methods, resolve};
+use churten_value::{List, Map, Result, Str, Value, json, literal};
 
-use super::parser::Node;
-use super::search::search;
-
-fn kind(value: &Value) -> &'static str {
+pub(super) fn kind(value: &Value) -> &'static str {
     match value {
         Value::Bool(_) => "boolean",
         Value::Int(_) | Value::BigInt(_) | Value::Float(_) => "number",
@@ -24,38 +20,8 @@ fn all_are(wanted: &str, items: &[Value]) -> bool {
     items.iter().all(|item| kind(item) == wanted)
 }
 
-pub(super) fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
-    let open = |node: &Node, value: &Value| match shallow(&search(node, value)?)? {
-        list @ Value::List(_) => defined_items(&list).map(Value::List),
-        other => Ok(other),
-    };
-    let (result, given) = match (name, arguments) {
-        ("map", [Node::Reference(each), list]) | ("sort_by" | "min_by" | "max_by", [list, Node::Reference(each)]) => {
-            let given = open(list, current)?;
-            let result = match &given {
-                Value::List(items) if name == "map" => {
-                    Some(items.iter().map(|item| search(each, item)).collect::<Result<_>>()?)
-                }
-                Value::List(items) => {
-                    arrange(name, items, &items.iter().map(|item| open(each, item)).collect::<Result<Vec<_>>>()?)?
-                }
-                _ => None,
-            };
-            (result, vec![given])
-        }
-        _ => {
-            let given = arguments.iter().map(|node| open(node, current)).collect::<Result<Vec<_>>>()?;
-            (apply(name, &given)?, given)
-        }
-    };
-    result.ok_or_else(|| {
-        let kinds: Vec<&str> = given.iter().map(kind).collect();
-        Error::failed(format!("JMESPath has no function {name}() that takes these values: {}.", kinds.join(", ")))
-    })
-}
-
 /// Sorts by the keys, or takes the first item with the least or the greatest.
-fn arrange(name: &str, items: &List, keys: &[Value]) -> Result<Option<Value>> {
+pub(super) fn arrange(name: &str, items: &List, keys: &[Value]) -> Result<Option<Value>> {
     if !all_are("number", keys) && !all_are("string", keys) {
         return Ok(None);
     }
@@ -65,7 +31,7 @@ fn arrange(name: &str, items: &List, keys: &[Value]) -> Result<Option<Value>> {
 }
 
 /// `None` if no function of this name takes such arguments.
-fn apply(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
+pub(super) fn apply(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
     use Value::{BigInt, Float, Int};
     let sum = |items: &List| items.iter().try_fold(Int(0), |sum, item| Operator::Add.apply(sum, item));
     Ok(Some(match (name, arguments) {

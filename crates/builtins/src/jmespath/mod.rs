@@ -9,7 +9,7 @@ mod search;
 use churten_jinja::Depth::Lazy;
 use churten_value::ErrorKind;
 
-use crate::filters::Filter;
+use crate::filters::filter::Filter;
 
 pub(crate) const FILTERS: &[Filter] = &[Filter::new("community.general.json_query", Lazy, |_, input, args| {
     let [query] = args.bind(["expr"])?;

@@ -1,11 +1,11 @@
 //! Applies a query's tree to a value. Whatever does not fit gives null.
 
-use churten_jinja::access::defined_items;
+use churten_jinja::access::{self, defined_items};
 use churten_jinja::ops::{self, Comparison};
-use churten_jinja::{Marker, access, shallow};
+use churten_jinja::{Marker, shallow};
 use churten_value::{Error, List, Result, Value, check_items};
 
-use super::functions;
+use super::functions::{apply, arrange, kind};
 use super::parser::Node;
 
 fn is_true(value: &Value) -> Result<bool> {
@@ -53,7 +53,7 @@ pub(super) fn search(node: &Node, value: &Value) -> Result<Value> {
         Node::Mapping(entries) => {
             entries.iter().map(|(key, node)| Ok((key, search(node, value)?))).collect::<Result<_>>().map(Value::Map)
         }
-        Node::Call(name, arguments) => functions::call(&name.to_text(), arguments, value),
+        Node::Call(name, arguments) => call(&name.to_text(), arguments, value),
         Node::Reference(_) => Err(Error::failed("`&` belongs only in an argument of map, sort_by, min_by or max_by.")),
     }
 }
@@ -87,4 +87,34 @@ fn compare(operator: &str, left: &Value, right: &Value) -> Result<Value> {
         _ => Comparison::GreaterOrEqual,
     };
     comparison.holds(left, right).map(Value::Bool)
+}
+
+pub(super) fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
+    let open = |node: &Node, value: &Value| match shallow(&search(node, value)?)? {
+        list @ Value::List(_) => defined_items(&list).map(Value::List),
+        other => Ok(other),
+    };
+    let (result, given) = match (name, arguments) {
+        ("map", [Node::Reference(each), list]) | ("sort_by" | "min_by" | "max_by", [list, Node::Reference(each)]) => {
+            let given = open(list, current)?;
+            let result = match &given {
+                Value::List(items) if name == "map" => {
+                    Some(items.iter().map(|item| search(each, item)).collect::<Result<_>>()?)
+                }
+                Value::List(items) => {
+                    arrange(name, items, &items.iter().map(|item| open(each, item)).collect::<Result<Vec<_>>>()?)?
+                }
+                _ => None,
+            };
+            (result, vec![given])
+        }
+        _ => {
+            let given = arguments.iter().map(|node| open(node, current)).collect::<Result<Vec<_>>>()?;
+            (apply(name, &given)?, given)
+        }
+    };
+    result.ok_or_else(|| {
+        let kinds: Vec<&str> = given.iter().map(kind).collect();
+        Error::failed(format!("JMESPath has no function {name}() that takes these values: {}.", kinds.join(", ")))
+    })
 }

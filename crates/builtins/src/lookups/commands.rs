@@ -7,7 +7,7 @@ use churten_jinja::access;
 use churten_jinja::methods::text::is_space;
 use churten_value::{Error, MAX_TEXT, Result, Value, check_size, regex};
 
-use super::Query;
+use super::lookup::Query;
 
 fn output(query: &Query<'_>, term: &Value) -> Result<String> {
     let line = access::text(term)?;

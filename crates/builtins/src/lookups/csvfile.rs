@@ -2,7 +2,7 @@
 
 use churten_value::{Error, Result, Value, pairs};
 
-use super::Query;
+use super::lookup::Query;
 
 pub(super) const OPTIONS: &[&str] = &["file", "col", "keycol", "default", "delimiter", "encoding"];
 

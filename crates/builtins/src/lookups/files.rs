@@ -6,7 +6,7 @@ use churten_jinja::encoding;
 use churten_jinja::methods::text::is_space;
 use churten_value::{Error, Result, Value, path};
 
-use super::Query;
+use super::lookup::Query;
 use crate::FileOptions;
 use crate::filters::paths::{files_matching, split};
 

@@ -9,7 +9,7 @@ use churten_value::{Error, Map, Result, Value, check_items, map, path};
 use foldhash::HashSet;
 use nix::unistd::{Group, User};
 
-use super::Query;
+use super::lookup::Query;
 use crate::filters::paths::split;
 
 pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {

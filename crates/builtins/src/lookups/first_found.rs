@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use churten_jinja::{Marker, shallow};
 use churten_value::{Error, Result, Str, Value, check_depth, path};
 
-use super::Query;
+use super::lookup::Query;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &["files", "paths", "skip"];

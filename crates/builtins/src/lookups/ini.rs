@@ -4,7 +4,7 @@ use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Map, Result, Str, Value, check_size};
 use foldhash::HashMap;
 
-use super::Query;
+use super::lookup::Query;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &[

@@ -1,10 +1,10 @@
 //! Lookups that only rearrange their terms into the items of a loop.
 
-use churten_jinja::access::defined_items;
-use churten_jinja::{access, resolve, shallow};
+use churten_jinja::access::{self, defined_items};
+use churten_jinja::{resolve, shallow};
 use churten_value::{Error, List, Result, Value, check_depth, check_items, map};
 
-use super::Query;
+use super::lookup::Query;
 use crate::filters::lists::{product, side_by_side};
 use crate::random::Random;
 

@@ -7,7 +7,7 @@ use churten_jinja::undefined;
 use churten_value::regex::{self, Flags, Regex};
 use churten_value::{Error, Result, Str, Value};
 
-use super::Query;
+use super::lookup::Query;
 
 pub(super) fn vars(query: Query<'_>) -> Result<Vec<Value>> {
     let read = |name: &Str| {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use churten_value::{Error, Result, Str, Value, pairs, path, regex};
 
-use super::Query;
+use super::lookup::Query;
 use super::options::Options;
 use crate::crypt::{Recipe, Scheme};
 use crate::random::Random;

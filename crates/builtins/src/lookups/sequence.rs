@@ -4,7 +4,7 @@ use churten_jinja::format;
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Value, check_items, check_size, pairs};
 
-use super::Query;
+use super::lookup::Query;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &["start", "end", "stride", "format", "count"];

@@ -1,10 +1,10 @@
 //! Pairs each mapping with every item of a list inside it. The mapping in the pair no longer has that list.
 
-use churten_jinja::access::defined_items;
-use churten_jinja::{access, resolve, shallow};
+use churten_jinja::access::{self, defined_items};
+use churten_jinja::{resolve, shallow};
 use churten_value::{Error, List, Map, Result, Value, check_depth};
 
-use super::Query;
+use super::lookup::Query;
 
 fn is_skipped(result: &Map) -> bool {
     result.get("skipped").is_some_and(|skipped| skipped.as_bool() != Some(false))

@@ -7,8 +7,8 @@ use std::time::Duration;
 use churten_http::{Caller, FollowRedirects, HttpError, HttpRequest, Login, TlsOptions, mask_url};
 use churten_value::{Error, MAX_TEXT, Result, Value, literal, path, regex};
 
-use super::Query;
 use super::commands::split_lines;
+use super::lookup::Query;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &[

@@ -3,8 +3,8 @@
 use churten_jinja::Args;
 use churten_value::{Error, Result, Value};
 
+use super::arguments::word;
 use super::block::{Block, Family};
-use super::word;
 
 fn parse(text: &str) -> Option<u64> {
     let groups: Vec<&str> = text.split([':', '-', '.']).collect();

@@ -1,19 +1,20 @@
 //! The filters and tests of `ansible.utils` for IP and hardware addresses. Many give `False` or `None` for input that
 //! does not fit, as playbooks expect.
 
+mod arguments;
 mod block;
 mod hardware;
 mod predicates;
 mod query;
 mod subnets;
 
-use churten_jinja::Arg;
 use churten_jinja::Depth::Deep;
-use churten_value::{BigInt, Error, Result, Value, literal};
+use churten_value::Value;
 
-use self::block::Family;
-pub(crate) use self::predicates::TESTS;
-use crate::filters::Filter;
+use block::Family;
+pub(crate) use predicates::TESTS;
+
+use crate::filters::filter::Filter;
 
 pub(crate) const FILTERS: &[Filter] = &[
     Filter::new("ansible.utils.ipaddr", Deep, |_, input, args| query::filter(&input, args, None)),
@@ -38,15 +39,3 @@ pub(crate) const FILTERS: &[Filter] = &[
     Filter::new("ansible.utils.macaddr", Deep, |_, input, args| hardware::filter(&input, args)),
     Filter::new("ansible.utils.slaac", Deep, |_, input, args| hardware::slaac(&input, args)),
 ];
-
-/// These filters take any argument by its text.
-fn word(arg: &Arg) -> String {
-    arg.given().map(Value::to_string).unwrap_or_default()
-}
-
-fn integer(arg: &Arg) -> Result<BigInt> {
-    let text = arg.required()?.to_string();
-    literal::any_integer(text.trim().trim_end_matches(".0"), 10)
-        .and_then(|number| number.to_big_int())
-        .ok_or_else(|| Error::failed(format!("The argument '{}' must be an integer, not '{text}'.", arg.name)))
-}

@@ -6,7 +6,7 @@ use churten_jinja::{Args, access};
 use churten_value::{Result, Value};
 
 use super::block::{Block, Family, LOOPBACK, MULTICAST};
-use crate::predicates::Test;
+use crate::predicates::test::Test;
 
 pub(crate) const TESTS: &[Test] = &[
     Test::new("ansible.utils.ip", Deep, |_, input, args| is(args, network(&input).is_some())),

@@ -3,8 +3,8 @@
 use churten_jinja::Args;
 use churten_value::{BigInt, Error, Result, Value, literal};
 
+use super::arguments::{integer, word};
 use super::block::{Block, Family, LOOPBACK, MULTICAST};
-use super::{integer, word};
 
 const NO: Value = Value::Bool(false);
 

@@ -3,8 +3,8 @@
 use churten_jinja::{Args, access};
 use churten_value::{BigInt, Error, Result, Value};
 
+use super::arguments::{integer, word};
 use super::block::{Block, Family};
-use super::{integer, word};
 
 const NO: Value = Value::Bool(false);
 

@@ -10,7 +10,7 @@ use churten_jinja::predicates::is;
 use churten_jinja::{Arg, Args};
 use churten_value::{Error, Result, Value};
 
-use super::Test;
+use super::test::Test;
 
 pub(super) const TESTS: &[Test] = &[
     Test::new("abs", Shallow, |_, input, args| is(args, path(input)?.is_absolute())),

@@ -2,10 +2,11 @@
 
 mod files;
 mod results;
+pub(crate) mod test;
 mod text;
 mod values;
 
-pub(crate) type Test = churten_jinja::Plugin<crate::Templar>;
+use test::Test;
 
 const FAMILIES: &[&[Test]] = &[files::TESTS, crate::network::TESTS, results::TESTS, text::TESTS, values::TESTS];
 

@@ -5,7 +5,7 @@ use churten_jinja::predicates::is;
 use churten_jinja::{Args, access};
 use churten_value::{Error, Result, Value};
 
-use super::Test;
+use super::test::Test;
 use crate::Templar;
 
 pub(super) const TESTS: &[Test] = &[

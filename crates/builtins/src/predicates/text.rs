@@ -6,7 +6,7 @@ use churten_jinja::predicates::is;
 use churten_jinja::{Arg, Args, access};
 use churten_value::{Error, Result, Value};
 
-use super::Test;
+use super::test::Test;
 use crate::filters::patterns::{compile, text_or_empty};
 use crate::url::Url;
 use crate::version;

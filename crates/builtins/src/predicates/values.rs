@@ -6,7 +6,7 @@ use churten_jinja::{Args, access, ops};
 use churten_value::{Result, Value};
 use foldhash::HashSet;
 
-use super::Test;
+use super::test::Test;
 
 pub(super) const TESTS: &[Test] = &[
     Test::new("truthy", Lazy, |_, input, args| truth(&input, args).map(Value::Bool)),

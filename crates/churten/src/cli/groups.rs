@@ -155,7 +155,11 @@ impl Keys {
 impl Sources {
     pub fn apply(&self, config: &mut Config) {
         self.keys.apply(config);
-        set(config, settings::DEFAULT_HOST_LIST, Some(self.inventory.clone()).filter(|sources| !sources.is_empty()));
+        set(
+            config,
+            settings::DEFAULT_HOST_LIST,
+            if self.inventory.is_empty() { None } else { Some(self.inventory.clone()) },
+        );
     }
 }
 

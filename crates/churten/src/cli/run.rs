@@ -189,7 +189,9 @@ impl Adhoc {
         let output = if self.one_line { Some("oneline") } else { (!keeps_output).then_some("minimal") };
         set(config, settings::DEFAULT_STDOUT_CALLBACK, output);
         let mut added = if with_callbacks { config.list(settings::CALLBACKS_ENABLED) } else { Vec::new() };
-        added.extend(self.tree.is_some().then(|| "tree".into()));
+        if self.tree.is_some() {
+            added.push("tree".into());
+        }
         config.set(settings::CALLBACKS_ENABLED, added.into());
         set(config, settings::TREE_DIRECTORY, self.tree.as_deref().map(located).as_deref());
     }
@@ -198,8 +200,10 @@ impl Adhoc {
 impl Running {
     /// The flags under the names that Python plugins know them by.
     pub fn for_plugins(&self, config: &Config, playbooks: &[PathBuf]) -> Map {
-        let tags =
-            Some(config.list(settings::TAGS_RUN)).filter(|tags| !tags.is_empty()).unwrap_or_else(|| vec!["all".into()]);
+        let mut tags = config.list(settings::TAGS_RUN);
+        if tags.is_empty() {
+            tags.push("all".into());
+        }
         map! {
             "args" => playbooks.iter().map(PathBuf::as_path).collect::<Value>(),
             "check" => self.check,

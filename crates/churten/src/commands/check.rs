@@ -50,9 +50,11 @@ impl Sink for Warnings {
 pub fn run(arguments: &cli::Check, report: &Arc<Report>) -> Result<u8> {
     let config = configure(None, report, |config| arguments.sources.apply(config))?;
     let session = Session::open(config, &arguments.sources, &arguments.playbooks, report)?;
-    let (warnings, is_verbose) = (Arc::new(Warnings::default()), session.verbosity > 0);
+    let warnings = Arc::new(Warnings::default());
+    let is_verbose = session.verbosity > 0;
     let run = crate::run::start_heard_by(warnings.clone(), session, Options::default())?;
-    let (mut playbooks, mut errors) = (Vec::new(), Vec::new());
+    let mut playbooks = Vec::new();
+    let mut errors = Vec::new();
     for name in &arguments.playbooks {
         match Playbook::locate(&run, name).and_then(|file| Playbook::load(&run, &file)) {
             Ok(playbook) => playbooks.push(playbook),

@@ -51,7 +51,8 @@ pub fn run(arguments: &cli::Explain, report: &Arc<Report>) -> Result<u8> {
 }
 
 fn shown(value: &Value) -> String {
-    let (value, style) = (secrets::mask_value(value), json::Style { ensure_ascii: false, ..json::Style::default() });
+    let value = secrets::mask_value(value);
+    let style = json::Style { ensure_ascii: false, ..json::Style::default() };
     json::to_string(&value, &style).unwrap_or_else(|_| value.repr())
 }
 

@@ -117,7 +117,9 @@ impl Listing<'_> {
 
     fn merge(&self, layers: Vec<Map>) -> Map {
         let mut merged = layers.iter().fold(Map::new(), |low, high| overlay(&self.session.config, &low, high));
-        RESERVED.split_whitespace().for_each(|name| drop(merged.remove(name)));
+        for name in RESERVED.split_whitespace() {
+            merged.remove(name);
+        }
         merged
     }
 

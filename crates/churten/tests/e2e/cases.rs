@@ -20,7 +20,8 @@ const KEPT: [&str; 10] = [
 
 /// Banners, status lines, what `debug` shows and the recap. The wording of errors and warnings is left out.
 fn outline(stdout: &str) -> String {
-    let (mut kept, mut in_body) = (String::new(), false);
+    let mut kept = String::new();
+    let mut in_body = false;
     for line in stdout.lines() {
         let is_tally =
             line.split_once(' ').is_some_and(|(host, rest)| !host.is_empty() && rest.trim_start().starts_with(": ok="));

@@ -183,7 +183,8 @@ fn kill_at_random(seeds: std::ops::Range<u64>) {
                  - shell: echo {{ item }} >> {{ playbook_dir }}/made/log\n  loop: [1, 2, 3, 4, 5, 6]";
     let project = Project::with_tasks("unused", tasks);
     let Some(sshd) = Sshd::start("kills", &project, Duration::ZERO) else { return };
-    let (large, old) = ("large\n".repeat(100_000), "old\n".repeat(2_000));
+    let large = "large\n".repeat(100_000);
+    let old = "old\n".repeat(2_000);
     project.write("inventory", sshd.host("far")).write("large", &large).write("small", "small");
     let reset = || _ = project.write("made/file", &old).write("made/lines", &old).write("made/log", "");
     reset();

@@ -21,7 +21,8 @@ fn a_source_never_leads_out_of_the_hosts_folder() {
 #[test]
 fn a_hosts_name_never_leads_out_of_the_destination() {
     let project = Project::with_tasks("one", "- fetch: {src: '{{ playbook_dir }}/data', dest: got/in}");
-    let (jail, data) = (project.path("jail"), project.path("data"));
+    let jail = project.path("jail");
+    let data = project.path("data");
     project.write("data", "kept").write("inventory", format!("{} ansible_connection=local\n", jail.display()));
     project.play("").exits(0);
     assert_eq!(project.read(&format!("got/in{}{}", jail.display(), data.display())), "kept");

@@ -8,6 +8,7 @@ mod commands;
 mod faults;
 mod fetching;
 mod hosts;
+mod import_circles;
 mod includes;
 mod limits;
 mod modules;

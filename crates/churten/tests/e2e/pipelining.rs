@@ -24,7 +24,9 @@ fn ordinary_loops_take_one_round_trip() {
     let count = |settings: &str, tasks: &str| {
         project
             .write("play.yml", playbook("far", &format!("- setup: {{gather_subset: '!all,!min,platform'}}\n{tasks}")));
-        sshd.round_trips(|| drop(project.run(&format!("{settings} churten playbook -i inventory play.yml")).exits(0)))
+        sshd.round_trips(|| {
+            project.run(&format!("{settings} churten playbook -i inventory play.yml")).exits(0);
+        })
     };
     count("", "");
     let login = count("", "");
@@ -100,7 +102,8 @@ fn pipelining_changes_no_result_and_no_file() {
     let shown = "- debug: {msg: \"{{ done.results | map('dict2items') | map('selectattr', 'key', 'in', kept) | map('items2dict') }}\"}\n  \
                  vars: {kept: [changed, failed, skipped, unreachable, stdout, attempts, checksum, ansible_facts]}\n";
     for seed in 0..4 {
-        let (mut random, mut kinds) = (Rng::with_seed(seed), Vec::from_iter(0..HAZARDS));
+        let mut random = Rng::with_seed(seed);
+        let mut kinds = Vec::from_iter(0..HAZARDS);
         random.shuffle(&mut kinds);
         let mut task = |kind: usize| {
             let task = hazard(kind, &mut random).replace("LOG", &format!("{}/{kind}", project.path("made").display()));

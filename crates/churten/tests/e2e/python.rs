@@ -25,7 +25,9 @@ fn with_each_python(test: &str, project: &Project, settings: &str, check: impl F
 /// Each of these projects checks itself with `assert`.
 fn passes(name: &str, settings: &str) {
     let project = Project::copy_of(&repository("tests/python").join(name));
-    with_each_python(name, &project, settings, |ran| drop(ran.exits(0).omits("opensesame")));
+    with_each_python(name, &project, settings, |ran| {
+        ran.exits(0).omits("opensesame");
+    });
 }
 
 #[test]
@@ -51,7 +53,9 @@ fn modules_run_on_python_3_6() {
 fn a_binary_module_gets_its_arguments_in_a_file() {
     let project = Project::with_tasks("alpha", "- {echoing: {word: heard}, register: done}\n- debug: var=done.word");
     project.run("mkdir library && cp /bin/cat library/echoing").exits(0);
-    with_each_python("binary", &project, "", |ran| drop(ran.exits(0).prints("\"done.word\": \"heard\"")));
+    with_each_python("binary", &project, "", |ran| {
+        ran.exits(0).prints("\"done.word\": \"heard\"");
+    });
 }
 
 #[test]
@@ -92,7 +96,7 @@ fn a_native_module_hands_over_what_it_does_not_cover() {
         Project::with_tasks("alpha", &format!("- {{{task}, loop: [1, 2]}}\n- {{{task}, async: 60, poll: 1}}"));
     project.write("library/own", "#!/bin/sh\necho '{\"msg\": \"own\"}'\n");
     with_each_python("hand-over", &project, "ANSIBLE_VERBOSITY=1", |ran| {
-        drop(ran.exits(0).prints("runs through Python"))
+        ran.exits(0).prints("runs through Python");
     });
 }
 
@@ -108,7 +112,9 @@ fn only_the_listed_modules_go_to_python() {
 #[test]
 fn a_faulty_plugin_fails_only_its_task() {
     let project = Project::copy_of(&repository("tests/python/faults"));
-    with_each_python("faults", &project, "", |ran| drop(ran.exits(0).complains("A Python plugin printed: chatter")));
+    with_each_python("faults", &project, "", |ran| {
+        ran.exits(0).complains("A Python plugin printed: chatter");
+    });
 }
 
 #[test]
@@ -153,7 +159,9 @@ fn without_python_a_filter_that_may_be_replaced_is_refused() {
 fn an_old_ansible_core_is_refused_by_name() {
     let project = Project::with_tasks("alpha", "- dnf: {name: a}");
     project.write("old/ansible/__init__.py", "").write("old/ansible/release.py", "__version__ = '2.15.3'\n");
-    with_each_python("old", &project, "PYTHONPATH=old", |ran| drop(ran.exits(2).prints("it has ansible-core 2.15.3")));
+    with_each_python("old", &project, "PYTHONPATH=old", |ran| {
+        ran.exits(2).prints("it has ansible-core 2.15.3");
+    });
 }
 
 #[test]

@@ -17,7 +17,8 @@ fn every_transcript_replays() {
             let (name, content) = section.split_once('\n').unwrap_or((section, ""));
             project.write(name, format!("{}\n", content.trim_end_matches('\n')));
         }
-        let (mut actual, mut complaints) = (files.to_owned(), String::new());
+        let mut actual = files.to_owned();
+        let mut complaints = String::new();
         for line in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
             let search = recorder.as_ref().map(|bin| format!("PATH='{}':$PATH; ", bin.display())).unwrap_or_default();
             let mut command = project.command(&(search + line));
@@ -25,7 +26,9 @@ fn every_transcript_replays() {
             let Ran { status, stdout, stderr } = Ran::of(command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3"));
             actual += &format!("$ {line}\n{}", stdout.replace(project.folder().to_str().unwrap(), "PROJECT"));
             actual += if stdout.is_empty() || stdout.ends_with('\n') { "" } else { " (no line end)\n" };
-            actual.extend((status != 0).then(|| format!("[exit {status}]\n")));
+            if status != 0 {
+                actual.push_str(&format!("[exit {status}]\n"));
+            }
             complaints += &stderr;
         }
         if recorder.is_some() && !name.contains("own-") {

@@ -27,12 +27,15 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
         .map_err(|error| Error::failed(format!("Could not read {}: {error}", folder.display())))?;
     paths.sort();
     let setting = |name| context.argument(name).map(Value::to_string).unwrap_or_default();
-    let (wanted, delimiter) = (Regex::new(&setting("regexp"), Flags::default())?, setting("delimiter"));
+    let wanted = Regex::new(&setting("regexp"), Flags::default())?;
+    let delimiter = setting("delimiter");
     // Here, unlike on the host, Ansible ends a delimiter with a newline even if it has one.
     let delimiter =
         if delimiter.is_empty() { delimiter } else { literal::unescape(&delimiter).unwrap_or(delimiter) + "\n" };
-    let (hides, decrypts) = (context.flag_argument("ignore_hidden", false)?, context.flag_argument("decrypt", true)?);
-    let (mut content, mut between) = (Vec::new(), String::new());
+    let hides = context.flag_argument("ignore_hidden", false)?;
+    let decrypts = context.flag_argument("decrypt", true)?;
+    let mut content = Vec::new();
+    let mut between = String::new();
     for path in paths {
         let name = source_files::base_name(&path);
         if !wanted.is_match(&name)? || hides && name.starts_with('.') {

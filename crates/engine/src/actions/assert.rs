@@ -21,8 +21,8 @@ pub(super) fn assert(context: &ActionContext<'_>) -> Result<ActionResult> {
             Err(Error::failed(message).at(other.origin()))
         }
     };
-    let (failure, success): (Value, Value) =
-        (message(&["msg", "fail_msg"], "Assertion failed")?, message(&["success_msg"], "All assertions passed")?);
+    let failure: Value = message(&["msg", "fail_msg"], "Assertion failed")?;
+    let success: Value = message(&["success_msg"], "All assertions passed")?;
     let Some(that) = context.argument("that") else {
         return Ok(ActionResult::refusal("missing required arguments: that"));
     };

@@ -13,7 +13,8 @@ use super::source_files;
 
 pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
     source_files::refuse_internal_arguments(context)?;
-    let (source, content) = (context.argument("src").filter(|source| source.is_truthy()), context.argument("content"));
+    let source = context.argument("src").filter(|source| source.is_truthy());
+    let content = context.argument("content");
     let mut args = context.args_without(&["src", "content", "decrypt", "local_follow"]);
     let destination = context.argument("dest").filter(|destination| destination.is_truthy());
     let mut found = Source::Unnamed;
@@ -33,7 +34,8 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
             Vec::new()
         }
         (Some(source), None, _) => {
-            let (name, decrypt) = (source.to_text(), context.flag_argument("decrypt", true)?);
+            let name = source.to_text();
+            let decrypt = context.flag_argument("decrypt", true)?;
             let path: PathBuf = source_files::find(context, "files", &name)?.components().collect();
             if path.is_dir() {
                 let base = if name.ends_with('/') { &path } else { path.parent().unwrap_or(&path) };

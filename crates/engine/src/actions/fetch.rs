@@ -71,7 +71,8 @@ pub(super) fn fetch(context: &ActionContext<'_>, connection: &HostConnection<'_>
     let source = with_home(source, stat.get_str("path").unwrap_or(source));
     let dest = destination(context, source, dest)?;
     let describe = |bytes: &[u8]| {
-        let (sha1, md5) = (hex::encode(sha1::Sha1::digest(bytes)), hex::encode(md5::Md5::digest(bytes)));
+        let sha1 = hex::encode(sha1::Sha1::digest(bytes));
+        let md5 = hex::encode(md5::Md5::digest(bytes));
         map! { "changed" => false, "file" => source, "dest" => dest.as_path(), "checksum" => sha1, "md5sum" => md5 }
     };
     let old = fs::read(&dest).ok().map(|bytes| describe(&bytes));
@@ -102,7 +103,8 @@ fn with_home<'a>(source: &'a str, reported: &'a str) -> &'a str {
 
 /// An earlier copy stays whole until the new one is, and hands on its mode and owner.
 fn save(dest: &Path, bytes: &[u8]) -> io::Result<()> {
-    let (folder, old) = (dest.parent().unwrap_or(dest), dest.metadata().ok());
+    let folder = dest.parent().unwrap_or(dest);
+    let old = dest.metadata().ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(dest, bytes);
     }
@@ -126,21 +128,23 @@ fn save(dest: &Path, bytes: &[u8]) -> io::Result<()> {
 fn destination(context: &ActionContext<'_>, source: &str, dest: &str) -> Result<PathBuf> {
     let base = context.host_task.play.playbook_dir.join(path::expand_user(dest));
     let host = context.host_task.host.name.as_str();
-    let (folder, below) = match context.flag_argument("flat", false)? {
-        false if host.split('/').any(|part| part == "..") => {
-            return Err(argument_error(format!(
-                "Detected directory traversal: the host's name '{host}' leads out of '{dest}'"
-            )));
-        }
-        false => (base.join(host.trim_start_matches('/')), Path::new(source.trim_start_matches('/'))),
-        true if dest.ends_with('/') => (base, Path::new(source.rsplit('/').next().unwrap_or(source))),
-        true if base.is_dir() => {
+    let is_flat = context.flag_argument("flat", false)?;
+    if !is_flat && host.split('/').any(|part| part == "..") {
+        return Err(argument_error(format!(
+            "Detected directory traversal: the host's name '{host}' leads out of '{dest}'"
+        )));
+    }
+    if is_flat && !dest.ends_with('/') {
+        if base.is_dir() {
             return Err(argument_error(
                 "dest is an existing directory, use a trailing slash if you want to fetch src into that directory",
             ));
         }
-        true => return Ok(path::normalize(&base)),
-    };
+        return Ok(path::normalize(&base));
+    }
+    let folder = if is_flat { base } else { base.join(host.trim_start_matches('/')) };
+    let below =
+        Path::new(if is_flat { source.rsplit('/').next().unwrap_or(source) } else { source.trim_start_matches('/') });
     let file = path::normalize(&folder.join(below));
     if file.starts_with(path::normalize(&folder)) {
         Ok(file)

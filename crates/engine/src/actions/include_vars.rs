@@ -26,7 +26,8 @@ pub(super) fn include_vars(context: &ActionContext<'_>) -> Result<ActionResult> 
         (None, Some(folder)) => files_in(context, &folder_path(context, &folder.to_string())),
         (None, None) => Err(Error::failed("include_vars needs a file or a dir.")),
     };
-    let (mut variables, mut secret) = (Map::new(), false);
+    let mut variables = Map::new();
+    let mut secret = false;
     let read = files.and_then(|files| {
         for file in &files {
             secret |= context.run().loader.is_encrypted(file);
@@ -61,7 +62,8 @@ pub(super) fn include_vars(context: &ActionContext<'_>) -> Result<ActionResult> 
     let names: Value = files.iter().map(PathBuf::as_path).collect();
     let mut result =
         ActionResult::of(map! { "ansible_included_var_files" => names, "ansible_facts" => variables.clone() });
-    (result.is_secret, result.changes.included) = (secret, Some(variables));
+    result.is_secret = secret;
+    result.changes.included = Some(variables);
     Ok(result)
 }
 
@@ -76,7 +78,8 @@ fn folder_path(context: &ActionContext<'_>, name: &str) -> PathBuf {
     let inherited = &context.task().context;
     match inherited.role.as_ref().map(|role| &role.role.location.path) {
         Some(role) if name.split('/').next() == Some("vars") => {
-            Some(role.join(name)).filter(|path| path.exists()).unwrap_or(name.into())
+            let in_role = role.join(name);
+            if in_role.exists() { in_role } else { name.into() }
         }
         Some(role) => role.join("vars").join(name),
         None => inherited.folder.as_deref().unwrap_or(Path::new("")).join(name),

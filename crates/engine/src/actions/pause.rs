@@ -14,12 +14,15 @@ pub(super) fn pause(context: &ActionContext<'_>) -> Result<ActionResult> {
         (_, Some(seconds)) => (Some(seconds), "seconds", 1.0),
         (minutes, None) => (minutes.map(|minutes| minutes.saturating_mul(60)), "minutes", 60.0),
     };
-    let (run, echo) = (context.run(), context.flag_argument("echo", true)?);
+    let run = context.run();
+    let echo = context.flag_argument("echo", true)?;
     let hidden = if echo { "" } else { " (output is hidden)" };
     let question = context.argument("prompt").map(Value::to_string).filter(|prompt| !prompt.is_empty());
     let prompt = |question: &str| format!("[{}]\n{question}{hidden}:", context.host_task.shown.name.trim());
     let now = || jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S%.6f").to_string();
-    let (start, clock, limit) = (now(), Instant::now(), context.rendered.timeout);
+    let start = now();
+    let clock = Instant::now();
+    let limit = context.rendered.timeout;
     let mut answer = String::new();
     if let Some(seconds) = seconds.map(|seconds| seconds.max(1).unsigned_abs()) {
         run.say(0, || format!("Pausing for {seconds} seconds{hidden}"));

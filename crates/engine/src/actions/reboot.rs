@@ -137,10 +137,10 @@ pub(super) fn reboot(
     let text = |name, usual: &str| {
         context.argument(name).filter(|value| value.is_truthy()).map_or(usual.into(), Value::to_string)
     };
-    let (limit, patience) =
-        (seconds(context, "reboot_timeout", 600)?, seconds(context, "connect_timeout", 0)? + Duration::from_secs(30));
-    let (settling, boot_command) =
-        (seconds(context, "post_reboot_delay", 0)?, text("boot_time_command", "cat /proc/sys/kernel/random/boot_id"));
+    let limit = seconds(context, "reboot_timeout", 600)?;
+    let patience = seconds(context, "connect_timeout", 0)? + Duration::from_secs(30);
+    let settling = seconds(context, "post_reboot_delay", 0)?;
+    let boot_command = text("boot_time_command", "cat /proc/sys/kernel/random/boot_id");
     match run(
         context,
         connection,

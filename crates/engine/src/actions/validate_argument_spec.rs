@@ -26,12 +26,13 @@ pub(super) fn validate(context: &ActionContext<'_>) -> Result<ActionResult> {
     context.run().combine(&mut values, &mapping("provided_arguments")?.unwrap_or_default());
     let errors = problems(&options, &Map::new(), &values, &[]);
     let mut result = map! { "validate_args_context" => mapping("validate_args_context")?.unwrap_or_default() };
-    result.update(&match errors.is_empty() {
-        true => map! { "msg" => "The arg spec validation passed" },
-        false => map! {
+    result.update(&if errors.is_empty() {
+        map! { "msg" => "The arg spec validation passed" }
+    } else {
+        map! {
             "failed" => true, "msg" => format!("Validation of arguments failed:\n{}", errors.join("\n")),
             "argument_spec_data" => options, "argument_errors" => errors,
-        },
+        }
     });
     Ok(ActionResult::of(result))
 }
@@ -45,7 +46,9 @@ fn problems(options: &Map, rules: &Map, given: &Map, within: &[String]) -> Vec<S
     let place = if within.is_empty() { String::new() } else { format!(" found in {}", within.join(" -> ")) };
     let options: Vec<(String, Map)> =
         options.iter().map(|(name, option)| (name.to_string(), option.as_map().cloned().unwrap_or_default())).collect();
-    let (mut values, mut known, mut errors) = (given.clone(), Vec::new(), Vec::new());
+    let mut values = given.clone();
+    let mut known = Vec::new();
+    let mut errors = Vec::new();
     for (name, option) in &options {
         let aliases = names(option.get("aliases"));
         if let Some(value) = aliases.iter().rev().find_map(|alias| given.get(alias.as_str())) {
@@ -68,7 +71,9 @@ fn problems(options: &Map, rules: &Map, given: &Map, within: &[String]) -> Vec<S
         .map(|(name, _)| name.as_str())
         .collect();
     missing.sort_unstable();
-    errors.extend((!missing.is_empty()).then(|| format!("missing required arguments: {}{place}", missing.join(", "))));
+    if !missing.is_empty() {
+        errors.push(format!("missing required arguments: {}{place}", missing.join(", ")));
+    }
     for (name, option) in &options {
         let is_checked = |value: &&Value| {
             !value.is_none()
@@ -87,10 +92,9 @@ fn problems(options: &Map, rules: &Map, given: &Map, within: &[String]) -> Vec<S
     unknown.iter_mut().for_each(|name| *name = [within, std::slice::from_ref(name)].concat().join("."));
     unknown.sort();
     known.sort();
-    errors.extend(
-        (!unknown.is_empty())
-            .then(|| format!("{}. Supported parameters include: {}.", unknown.join(", "), known.join(", "))),
-    );
+    if !unknown.is_empty() {
+        errors.push(format!("{}. Supported parameters include: {}.", unknown.join(", "), known.join(", ")));
+    }
     errors
 }
 
@@ -114,7 +118,8 @@ fn dependency_problems(rules: &Map, values: &Map) -> Vec<String> {
     errors.extend(one_of.map(|group| format!("one of the following is required: {}", group.join(", "))));
     for rule in rules.get("required_if").map(as_items).unwrap_or_default() {
         let [key, value, needed, any @ ..] = &as_items(&rule)[..] else { continue };
-        let (needed, any) = (names(Some(needed)), any.first().is_some_and(Value::is_truthy));
+        let needed = names(Some(needed));
+        let any = any.first().is_some_and(Value::is_truthy);
         if values.get(key) == Some(value) && present(&needed, values) < if any { 1 } else { needed.len() } {
             errors.push(format!(
                 "{key} is {value} but {} of the following are missing: {}",
@@ -164,15 +169,20 @@ fn option_problems(name: &str, option: &Map, value: &Value, within: &[String], p
             let spelt = value.as_str().filter(|text| matches!(*text, "True" | "False")).and(value.to_flag());
             choices.iter().any(|choice| choice == value || spelt.is_some() && choice.to_flag() == spelt)
         };
-        let (all, wrong) =
-            (names(option.get("choices")).join(", "), as_items(&value).into_iter().filter(|value| !matches(value)));
+        let all = names(option.get("choices")).join(", ");
+        let wrong = as_items(&value).into_iter().filter(|value| !matches(value));
         let wrong = wrong.map(|value| value.to_string()).collect::<Vec<_>>();
-        errors.extend((!wrong.is_empty()).then(|| match kind {
-            "list" => {
-                format!("value of {name} must be one or more of: {all}. Got no match for: {}{place}", wrong.join(", "))
-            }
-            _ => format!("value of {name} must be one of: {all}, got: {value}{place}"),
-        }));
+        if !wrong.is_empty() {
+            errors.push(match kind {
+                "list" => {
+                    format!(
+                        "value of {name} must be one or more of: {all}. Got no match for: {}{place}",
+                        wrong.join(", ")
+                    )
+                }
+                _ => format!("value of {name} must be one of: {all}, got: {value}{place}"),
+            });
+        }
     }
     if let Some(inner) = option.get("options").and_then(Value::as_map) {
         let within = [within, &[name.to_owned()]].concat();

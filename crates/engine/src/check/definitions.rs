@@ -69,7 +69,8 @@ impl Sources<'_> {
     }
 
     fn layers(&self, name: &str, context: Option<&TaskContext>, view: &StaticScope) -> Result<Vec<(String, Map)>> {
-        let (play, own) = (&self.reachability.play, context.and_then(|context| context.role.as_deref()));
+        let play = &self.reachability.play;
+        let own = context.and_then(|context| context.role.as_deref());
         let of_roles = |what: &str, files: fn(&RoleInstance) -> &[Map]| -> Vec<(String, Map)> {
             let labelled = |role: &RoleInstance| {
                 Vec::from_iter(

@@ -63,7 +63,9 @@ pub fn explain(
     };
     let host = run.hosts.named(&run.context.inventory.read().host_name(host).ok_or_else(unknown)?);
     let bare = [LoadedPlay::load(run.play_context(Play::default(), &path::absolute(base), None), base, &[])?];
-    let (mut all, mut set, mut earlier) = (Vec::new(), Arc::default(), Vec::new());
+    let mut all = Vec::new();
+    let mut set = Arc::default();
+    let mut earlier = Vec::new();
     for loaded in playbook.map_or(&bare[..], |playbook| &playbook.plays) {
         if playbook.is_some() && !loaded.host_names(&loaded.patterns()?)?.contains(&host.name) {
             continue;
@@ -123,7 +125,8 @@ impl Sources<'_> {
             let context = task.map(|task| &task.context);
             let view =
                 StaticScope::new(&reachability.play, Some(self.host), context, &IncludeItems::default(), &others)?;
-            let (raw, context) = (view.scope.variable(name)?, context.map(|context| &**context));
+            let raw = view.scope.variable(name)?;
+            let context = context.map(|context| &**context);
             let mut definitions = self.definitions(name, context, &view)?;
             definitions.reverse();
             if raw.as_ref().map(Value::repr) != view.scope.defined(name)?.as_ref().map(Value::repr) {

@@ -61,7 +61,8 @@ impl Reachability {
         if written.is_plain() {
             return (vec![written.to_text()], true);
         }
-        let (mut names, mut is_certain) = (IndexSet::new(), true);
+        let mut names = IndexSet::new();
+        let mut is_certain = true;
         for view in self.views(task, items) {
             match view.values(task, written) {
                 Some(values) => names.extend(values.iter().map(Value::to_text)),
@@ -126,7 +127,8 @@ impl Reachability {
 
     /// Gives what has not been entered before.
     fn include(&mut self, reachable: &mut ReachableTask) -> Vec<(Arc<IncludedTasks>, IncludeItems)> {
-        let (task, mut inside) = (reachable.task.clone(), Vec::new());
+        let task = reachable.task.clone();
+        let mut inside = Vec::new();
         let (targets, is_certain) = self.targets(reachable);
         let depth = task.included_depth();
         for (target, item) in targets {
@@ -155,7 +157,8 @@ impl Reachability {
 
     /// An include's arguments, each with the first item that leads to them, and whether they are certain.
     fn targets(&self, reachable: &ReachableTask) -> (Vec<(Map, Map)>, bool) {
-        let (task, mut targets) = (&*reachable.task, Vec::<(Map, Map)>::new());
+        let task = &*reachable.task;
+        let mut targets = Vec::<(Map, Map)>::new();
         let Ok(args) = include_arguments(task) else { return (targets, false) };
         let mut is_certain = true;
         for view in self.views(task, &reachable.items).take(if args.is_plain() { 1 } else { SAMPLE }) {
@@ -177,7 +180,8 @@ impl Reachability {
     }
 
     fn include_variables(&self, reachable: &mut ReachableTask) {
-        let (task, args) = (reachable.task.clone(), &reachable.task.written.args.clone());
+        let task = reachable.task.clone();
+        let args = &reachable.task.written.args.clone();
         let written = args.get("file").or(args.get("_raw_params"));
         let (Some(written), Some(view)) = (written, self.views(&task, &reachable.items).next()) else {
             reachable.is_open_ended = true;

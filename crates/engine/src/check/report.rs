@@ -32,8 +32,8 @@ pub struct Finding {
 impl Finding {
     pub fn of_error(concern: Concern, error: &Error) -> Self {
         let concern = if error.kind() == ErrorKind::Unsupported { Concern::Unsupported } else { concern };
-        let (origin, help) =
-            (error.chain().filter_map(Error::origin).last().cloned(), error.chain().find_map(Error::help));
+        let origin = error.chain().filter_map(Error::origin).last().cloned();
+        let help = error.chain().find_map(Error::help);
         Self { concern, origin, message: error.to_string(), help: help.map(str::to_owned) }
     }
 }

@@ -39,12 +39,12 @@ impl churten_builtins::Scope for Unknown {
     fn variable(&self, name: &str) -> Result<Option<Value>> {
         self.read.lock().push(name.into());
         let is_item = self.below.item.as_ref().is_some_and(|item| item.contains_key(name));
-        let reason = match () {
-            () if self.names.contains(name) && !is_item => "which is set during the run",
-            () if is_fact(name) && self.below.variable(name)?.is_none_or(|value| value == Map::new().into()) => {
-                "which comes from the host"
-            }
-            () => return Ok(None),
+        let reason = if self.names.contains(name) && !is_item {
+            "which is set during the run"
+        } else if is_fact(name) && self.below.variable(name)?.is_none_or(|value| value == Map::new().into()) {
+            "which comes from the host"
+        } else {
+            return Ok(None);
         };
         Err(Error::interrupted(Interruption::KnownOnlyAtRunTime, format!("it reads '{name}', {reason}")))
     }

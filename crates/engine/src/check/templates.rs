@@ -29,7 +29,8 @@ fn is_wrapped(condition: &str) -> bool {
 
 impl Checker<'_> {
     pub fn templates_of(&mut self, reachable: &ReachableTask, reachability: &Reachability, view: &StaticScope) {
-        let (task, written) = (&reachable.task, &reachable.task.written);
+        let task = &reachable.task;
+        let written = &reachable.task.written;
         let mut args = written.args.clone();
         let shown = if task.is(Builtin::Debug) { args.remove("var") } else { None };
         args.remove(if task.is(Builtin::Assert) { "that" } else { "argument_spec" });

@@ -25,7 +25,8 @@ pub(super) fn ask_all(play: &Arc<PlayContext>) -> Result<()> {
 fn ask(run: &RunContext, prompt: &Prompt, name: &str, templar: &Templar) -> Result<Str> {
     let read = |written: &Option<Value>| written.as_ref().map_or(Ok(None), |written| templar.render(written));
     let switch = |name, written, usual| read(written)?.map_or(Ok(usual), |value| to_flag(name, &value));
-    let (default, private) = (read(&prompt.default)?, switch("private", &prompt.private, true)?);
+    let default = read(&prompt.default)?;
+    let private = switch("private", &prompt.private, true)?;
     let question = read(&prompt.prompt)?.map_or_else(|| name.into(), |text| text.to_string());
     let question =
         default.as_ref().map_or_else(|| format!("{question}: "), |default| format!("{question} [{default}]: "));

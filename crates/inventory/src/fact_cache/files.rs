@@ -11,9 +11,10 @@ use churten_config::{Config, settings};
 use churten_value::{Error, ErrorKind, Map, Result, Value, json, map, path};
 use sha2::{Digest, Sha256};
 
-use crate::source::entries;
+use crate::listing::entries;
 
 const WRAPPED_PREFIX: &str = "s1_";
+
 const PAYLOAD: &str = "__payload__";
 
 pub(super) struct Files {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
 use churten_config::settings;
-use churten_value::{Error, Level, Map, Notice, Result, Str, Value, literal, map};
+use churten_value::{Error, Level, List, Map, Notice, Result, Str, Value, literal, map};
 use indexmap::map::MutableKeys;
 use indexmap::{IndexMap, IndexSet};
 
@@ -19,7 +19,9 @@ pub(crate) struct HostId(usize);
 pub(crate) struct GroupId(usize);
 
 pub(crate) const ALL: GroupId = GroupId(0);
+
 pub(crate) const UNGROUPED: GroupId = GroupId(1);
+
 /// The controller, when no source lists it. It is in no group, not even `all`.
 pub(crate) const IMPLICIT: HostId = HostId(0);
 
@@ -153,7 +155,8 @@ impl Graph {
         if name.is_empty() {
             return Err(Error::parse("A host's name is empty."));
         }
-        let (id, name) = (HostId(self.hosts.len()), Str::from(name));
+        let id = HostId(self.hosts.len());
+        let name = Str::from(name);
         let mut vars = self.provenance.clone();
         if let Some(port) = port.filter(|port| *port != 0) {
             vars.insert("ansible_port", port);
@@ -181,7 +184,8 @@ impl Graph {
     /// Whether the child is new to the parent.
     pub fn nest(&mut self, parent: GroupId, child: GroupId) -> Result<bool> {
         if self.with_ancestors([parent]).contains(&child) || child == ALL {
-            let (child, parent) = (&self.group(child).name, &self.group(parent).name);
+            let child = &self.group(child).name;
+            let parent = &self.group(parent).name;
             let message = format!("Adding group '{child}' as child to '{parent}' creates a recursive dependency loop.");
             return Err(Error::parse(message));
         }
@@ -316,4 +320,10 @@ fn assign(context: &Context, vars: &mut Map, replaced: &mut Vec<Map>, name: &Val
         replaced.push(map! { std::mem::replace(key, name.clone()) => old.clone() });
     }
     vars.insert(name, value.clone()) != Some(value)
+}
+
+pub(crate) fn group_names(graph: &Graph, host: HostId) -> List {
+    let mut names: Vec<&Str> = graph.groups_of(host).into_iter().map(|group| &group.name).collect();
+    names.sort();
+    names.into_iter().collect()
 }

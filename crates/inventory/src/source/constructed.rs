@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use churten_config::{PluginName, settings};
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
-use crate::graph::{ALL, Graph, HostId, valid_group_name};
-use crate::inventory::group_names;
+use crate::graph::{ALL, Graph, HostId, group_names, valid_group_name};
 use crate::variables::Folders;
 use crate::{Context, Entity, Evaluator, FactCache, overlay};
 
@@ -86,13 +85,13 @@ impl Constructor<'_> {
             ));
         }
         let text = |name: &str, usual: &str| option(name).map_or_else(|| usual.to_owned(), Value::to_string);
-        let (prefix, separator) = (text("prefix", ""), text("separator", "_"));
+        let prefix = text("prefix", "");
+        let separator = text("separator", "_");
         let is_blank = |value: &Value| value.is_none() || value.as_str() == Some("");
         let filled = |value: &Value| default.filter(|_| is_blank(value)).unwrap_or(value).to_string();
         let bare = flag(rule, "trailing_separator") == Some(false);
-        let pair = |(name, value): (&Value, &Value)| match bare && is_blank(value) {
-            true => name.to_string(),
-            false => format!("{name}{separator}{}", filled(value)),
+        let pair = |(name, value): (&Value, &Value)| {
+            if bare && is_blank(value) { name.to_string() } else { format!("{name}{separator}{}", filled(value)) }
         };
         let names: Vec<String> = match &key {
             Value::List(items) => items.iter().map(filled).collect(),

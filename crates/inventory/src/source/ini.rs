@@ -6,7 +6,7 @@ use std::sync::Arc;
 use churten_value::{Error, Map, Origin, Result, Str, Value, literal, shell};
 use indexmap::IndexMap;
 
-use super::add_hosts;
+use super::hosts::add_hosts;
 use crate::graph::{Graph, GroupId, UNGROUPED};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Reads inventory sources: each is offered to the enabled formats in turn, until one can read it.
 
 mod constructed;
+mod hosts;
 mod ini;
 mod plugin;
 mod script;
@@ -12,9 +13,10 @@ use std::path::{Path, PathBuf};
 
 use churten_config::{PluginName, settings};
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, ErrorKind, Result, Str, Value, map, path};
+use churten_value::{Error, ErrorKind, Result, Str, map, path};
 
-use crate::graph::{Graph, GroupId, UNGROUPED};
+use crate::graph::{Graph, UNGROUPED};
+use crate::listing::entries;
 use crate::{Context, address};
 
 const SYSTEM_INVENTORY: &str = "/etc/ansible/hosts";
@@ -49,15 +51,6 @@ pub(crate) fn folder_of(source: &str) -> Option<PathBuf> {
 
 fn is_host_list(source: &str) -> bool {
     source.contains(',') && !Path::new(source).exists()
-}
-
-/// A folder's entries, sorted by name.
-pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> =
-        listed.map_err(|error| Error::failed(format!("Could not list {}: {error}.", folder.display())))?;
-    paths.sort();
-    Ok(paths)
 }
 
 struct Reader {
@@ -125,7 +118,8 @@ impl Reader {
 
     /// Whether the plugin took the source.
     fn offer(&mut self, plugin: &str, source: &str) -> Result<bool> {
-        let (graph, file) = (&mut self.graph, Path::new(source));
+        let graph = &mut self.graph;
+        let file = Path::new(source);
         let config = graph.context.config.clone();
         let mode = fs::metadata(file).ok().map(|status| status.permissions().mode());
         let extension = file.extension().map(|extension| format!(".{}", extension.to_string_lossy()));
@@ -145,12 +139,15 @@ impl Reader {
             ("auto", Some(_), Some(".yml" | ".yaml")) => {
                 let content = graph.context.loader.load(file).ok();
                 return match content.as_ref().and_then(|content| content.as_map()?.get_str("plugin")) {
-                    Some(named) if PluginName::shortest(named) != "auto" => match self.offer(named, source)? {
-                        true => Ok(true),
-                        false => Err(Error::parse(format!(
-                            "The plugin '{named}' declined the file. Many take only a name with a certain ending."
-                        ))),
-                    },
+                    Some(named) if PluginName::shortest(named) != "auto" => {
+                        if self.offer(named, source)? {
+                            Ok(true)
+                        } else {
+                            Err(Error::parse(format!(
+                                "The plugin '{named}' declined the file. Many take only a name with a certain ending."
+                            )))
+                        }
+                    }
                     _ => Ok(false),
                 };
             }
@@ -178,29 +175,4 @@ fn read_host_list(graph: &mut Graph, list: &str, ranges: bool) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Adds the hosts that a name with ranges and a port stands for.
-fn add_hosts<'a>(
-    graph: &mut Graph,
-    group: GroupId,
-    pattern: &str,
-    variables: impl IntoIterator<Item = (&'a Value, &'a Value)> + Copy,
-) -> Result<()> {
-    let (names, port) = address::expand(pattern)?;
-    for name in names {
-        let host = graph.add_host(&name, port)?;
-        graph.join(group, host);
-        for (name, value) in variables {
-            graph.set_host_variable(host, name, value);
-        }
-    }
-    Ok(())
-}
-
-/// The text of a host's or a group's name.
-fn name_of<'a>(what: &str, name: &'a Value) -> Result<&'a Str> {
-    name.as_text().ok_or_else(|| {
-        Error::parse(format!("{what} {name} must be a string. Enclose integers/floats in quotation marks."))
-    })
 }

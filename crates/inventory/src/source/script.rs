@@ -7,7 +7,7 @@ use churten_config::settings;
 use churten_value::{Error, Level, Map, Notice, Origin, Result, Value, json, map, path};
 use indexmap::IndexSet;
 
-use super::name_of;
+use super::hosts::name_of;
 use crate::Context;
 use crate::graph::Graph;
 
@@ -26,8 +26,8 @@ fn run(context: &Context, file: &Path, arguments: &[&str]) -> Result<Map> {
     let output = Command::new(path::absolute(file)).args(arguments).stdin(Stdio::inherit()).output();
     let output = output.map_err(|error| Error::failed(format!("Could not run the script: {error}.")).at(&origin))?;
     let stderr = String::from_utf8_lossy(&output.stderr);
-    let said = Some(stderr.trim()).filter(|text| !text.is_empty());
-    let said = said.map(|text| format!("Standard error from inventory script:\n{text}"));
+    let stderr = stderr.trim();
+    let said = if stderr.is_empty() { None } else { Some(format!("Standard error from inventory script:\n{stderr}")) };
     let fail = |problem: String| said.iter().fold(Error::failed(problem).at(&origin), Error::with_help);
     if !output.status.success() {
         return Err(fail(format!("Inventory script failed ({}).", output.status)));

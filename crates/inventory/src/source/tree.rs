@@ -4,7 +4,7 @@ use std::path::Path;
 
 use churten_value::{Error, Map, Origin, Result, Value, map};
 
-use super::{add_hosts, name_of};
+use super::hosts::{add_hosts, name_of};
 use crate::graph::{Graph, GroupId};
 
 pub(super) fn read_yaml(graph: &mut Graph, file: &Path) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use churten_value::{Error, List, Map, Result, Value, check_extent, check_size};
 
-use super::{Callable, State};
+use super::Callable;
+use super::state::State;
 use crate::ast::{Applied, Arguments, Expr, Passing};
 use crate::marker::Blank;
-use crate::{Args, access, depth, identities, ops, shallow};
+use crate::{Args, access, attributes, depth, identities, lazy, ops, shallow};
 
 impl State<'_> {
     pub fn eval(&mut self, expression: &Expr) -> Result<Value> {
@@ -31,8 +32,8 @@ impl State<'_> {
                     entries.iter().map(|(key, value)| Ok((access::key(&self.eval(key)?)?, self.eval(value)?)));
                 entries.collect::<Result<Map>>().map(Value::Map)
             }
-            Expr::Attribute(owner, name) => access::attribute(&self.eval(owner)?, name),
-            Expr::Item(owner, key) => access::item(&self.eval(owner)?, &self.eval(key)?),
+            Expr::Attribute(owner, name) => attributes::attribute(&self.eval(owner)?, name),
+            Expr::Item(owner, key) => attributes::item(&self.eval(owner)?, &self.eval(key)?),
             Expr::Slice(owner, bounds) => {
                 let owner = self.eval(owner)?;
                 let [start, stop, step] =
@@ -45,7 +46,7 @@ impl State<'_> {
                 let result = self.call(&callee, args)?;
                 let is_function = matches!(callee.downcast(), Some(Callable::Function(_)));
                 if is_function && self.identities_since.is_some() {
-                    return Ok(identities::identify(&result, self.identities_since));
+                    return Ok(lazy::identify(&result, self.identities_since));
                 }
                 Ok(result)
             }
@@ -101,7 +102,7 @@ impl State<'_> {
         if self.identities_since.is_none() {
             return self.environment.filter(&filter.name, input, args);
         }
-        let identify = |value: &Value| identities::identify(value, self.identities_since);
+        let identify = |value: &Value| lazy::identify(value, self.identities_since);
         let input = identify(&input);
         let args = args.try_map(|value| Ok(identify(value)))?;
         let operands: Vec<_> = args.values().chain([&input]).map(Value::identity).collect();

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use churten_value::{Error, Object, Result, Str, Value, check_items};
 
-use super::{Callable, State};
-use crate::cell::Namespace;
-use crate::ops::Operator;
+use super::Callable;
+use super::state::State;
+use crate::namespace::Namespace;
+use crate::operator::Operator;
 use crate::{Arg, Args, methods, omit};
 
 const FUNCTIONS: [&str; 6] = ["range", "dict", "namespace", "cycler", "joiner", "lipsum"];

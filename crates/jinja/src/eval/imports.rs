@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use churten_value::{Error, Identity, Map, Result, Str, Value};
 
-use super::{Callable, Inheritance, Output, State};
+use super::Callable;
+use super::state::{Inheritance, Output, State};
 use crate::ast::{Expr, Imported};
-use crate::cell::Namespace;
+use crate::namespace::Namespace;
 use crate::{Template, access, depth, identities, resolve, undefined};
 
 impl State<'_> {

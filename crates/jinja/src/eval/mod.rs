@@ -1,236 +1,36 @@
-//! Walks the tree. This file has the state of one rendering: its frames of local names, and its output.
+//! Walks the tree of a template or an expression.
 
+pub(crate) mod callable;
 mod calls;
 mod expression;
 mod globals;
 mod imports;
+pub(crate) mod loop_variable;
 mod loops;
+mod state;
 mod statement;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use churten_value::{Error, Identity, Result, Str, Value, check_size};
-use foldhash::HashMap;
+use churten_value::{Result, Value};
 
-pub(crate) use calls::Callable;
-pub(crate) use loops::Loop;
+pub(crate) use callable::Callable;
+pub(crate) use loop_variable::Loop;
+use state::State;
 
-use crate::ast::{Block, Mentions, Target};
-use crate::cell::{self, Namespace};
-use crate::{Environment, Finish, Marker, Template, access, capture, finish, identities, undefined};
+use crate::template::{Expression, Template};
+use crate::{Environment, depth};
 
-pub(crate) struct State<'a> {
-    environment: &'a dyn Environment,
-    /// Tells this rendering's macros from those that were passed in from another.
-    id: u64,
-    frames: Vec<Frame>,
-    current: usize,
-    /// Frames below this index outlive their scope, since a macro may read them.
-    kept: usize,
-    /// Each variable is rendered once, so that `{{ x }} {{ x }}` agree even if `x` is random.
-    variables: HashMap<Str, Value>,
-    /// Whether lists and mappings are put in cells when they get a name.
-    sharing: bool,
-    /// In a rendering that writes YAML, the identity from which on they are its own.
-    identities_since: Option<Identity>,
-    template: Option<Arc<Template>>,
-    inheritance: Inheritance,
-}
-
-#[derive(Default)]
-struct Frame {
-    names: Vec<(Str, Value)>,
-    /// Where lookups go on. Without a parent they go to the variables.
-    parent: Option<usize>,
-    /// The top of a template that was imported without context, which cannot see the variables.
-    isolated: bool,
-}
-
-/// A block and the template that has it.
-type Version = (Arc<Block>, Arc<Template>);
-
-/// The templates that extend each other, from the point of view of the one being rendered.
-#[derive(Default)]
-struct Inheritance {
-    /// Every version of each block, the most derived first.
-    blocks: HashMap<Str, Vec<Version>>,
-    parent: Option<Arc<Template>>,
-    top: usize,
-}
-
-/// What has been printed. A lone value keeps its type.
-#[derive(Default)]
-enum Output {
-    #[default]
-    Empty,
-    One(Value),
-    Text(String),
-}
-
-impl Output {
-    fn into_value(self) -> Value {
-        match self {
-            Self::Empty => Value::None,
-            Self::One(value) => value,
-            Self::Text(text) => text.into(),
-        }
+impl Template {
+    /// One printed value keeps its type, several make a string, and none make `None`.
+    /// The result may still hold markers and lazy values: see [`crate::resolve`].
+    pub fn render(self: &Arc<Self>, environment: &dyn Environment) -> Result<Value> {
+        depth::descend(|| State::new(environment, &self.mentions).render(self))
     }
 }
 
-impl<'a> State<'a> {
-    pub fn new(environment: &'a dyn Environment, mentions: &Mentions) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self {
-            environment,
-            id: NEXT.fetch_add(1, Ordering::Relaxed),
-            frames: vec![Frame::default()],
-            current: 0,
-            kept: 0,
-            variables: HashMap::default(),
-            sharing: mentions.mutates || mentions.loads,
-            identities_since: identities::writes_yaml(mentions).then(Identity::fresh),
-            template: None,
-            inheritance: Inheritance::default(),
-        }
-    }
-
-    pub fn render(&mut self, template: &Arc<Template>) -> Result<Value> {
-        let mut output = Output::default();
-        if let Err(error) = self.run_template(template, &mut output) {
-            // Where rendering is lenient, what was printed so far is kept.
-            for part in [capture(Err(error))?, undefined("template potentially truncated")] {
-                let shown = finish(&part, Finish::Printed, &|error| self.environment.failure(error))?;
-                self.print(shown.unwrap_or_default(), &mut output)?;
-            }
-        }
-        Ok(output.into_value())
-    }
-
-    fn print(&self, value: Value, output: &mut Output) -> Result<()> {
-        match output {
-            _ if value.is_none() || self.inheritance.parent.is_some() => {}
-            Output::Empty => *output = Output::One(value),
-            Output::One(first) => {
-                let mut text = String::new();
-                self.write(first, &mut text)?;
-                self.write(&value, &mut text)?;
-                *output = Output::Text(text);
-            }
-            Output::Text(text) => self.write(&value, text)?,
-        }
-        Ok(())
-    }
-
-    fn write(&self, value: &Value, text: &mut String) -> Result<()> {
-        if let Value::Str(part) = value {
-            text.push_str(part);
-        } else if let Some(value) = finish(value, Finish::Printed, &|error| self.environment.failure(error))? {
-            text.push_str(&value.to_string());
-        }
-        check_size(text.len())
-    }
-
-    /// Runs in a new frame whose lookups go on in `parent`.
-    fn in_frame<T>(&mut self, parent: Option<usize>, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = self.current;
-        let inner = self.frames.len();
-        self.frames.push(Frame { parent, ..Frame::default() });
-        self.current = inner;
-        let result = run(self);
-        self.current = outer;
-        self.frames.truncate(inner.max(self.kept));
-        result
-    }
-
-    fn scoped<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.in_frame(Some(self.current), run)
-    }
-
-    /// What `run` prints, as a value. It is printed even in a template that extends another.
-    fn captured(&mut self, run: impl FnOnce(&mut Self, &mut Output) -> Result<()>) -> Result<Value> {
-        let mut output = Output::default();
-        let parent = self.inheritance.parent.take();
-        let result = run(self, &mut output);
-        self.inheritance.parent = parent;
-        capture(result.map(|()| output.into_value()))
-    }
-
-    fn lookup(&mut self, name: &Str) -> Result<Value> {
-        let mut isolated = false;
-        for frame in std::iter::successors(self.frames.get(self.current), |frame| self.frames.get(frame.parent?)) {
-            if let Some((_, value)) = frame.names.iter().find(|(known, _)| known == name) {
-                return Ok(value.clone());
-            }
-            isolated = frame.isolated;
-        }
-        if !isolated {
-            if let Some(value) = self.variables.get(name) {
-                return Ok(value.clone());
-            }
-            if let Some(mut value) = self.environment.variable(name)? {
-                if self.identities_since.is_some() {
-                    value = identities::identify(&value, None);
-                }
-                let value = self.share(value)?;
-                self.variables.insert(name.clone(), value.clone());
-                return Ok(value);
-            }
-        }
-        Ok(self.global(name).unwrap_or_else(|| crate::marker::undefined_name(name, format!("'{name}' is undefined"))))
-    }
-
-    fn share(&self, value: Value) -> Result<Value> {
-        if self.sharing { cell::share(value) } else { Ok(value) }
-    }
-
-    fn bind(&mut self, name: &Str, value: Value) -> Result<()> {
-        let value = self.share(value)?;
-        let names = &mut self.frames[self.current].names;
-        match names.iter_mut().find(|(known, _)| known == name) {
-            Some((_, slot)) => *slot = value,
-            None => names.push((name.clone(), value)),
-        }
-        Ok(())
-    }
-
-    fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
-        match target {
-            Target::Name(name) => self.bind(name, value),
-            Target::Unpack(targets) => {
-                let items = access::iterate(&value)?;
-                if items.len() != targets.len() {
-                    let amount = if items.len() > targets.len() { "too many" } else { "not enough" };
-                    let expected = targets.len();
-                    let got = items.len();
-                    return Err(Error::failed(format!("{amount} values to unpack (expected {expected}, got {got})")));
-                }
-                targets.iter().zip(&items).try_for_each(|(target, item)| self.assign(target, item.clone()))
-            }
-            Target::Field(name, field) => {
-                let owner = self.lookup(name)?;
-                let namespace = owner
-                    .downcast::<Namespace>()
-                    .ok_or_else(|| Error::failed("cannot assign attribute on non-namespace object"))?;
-                let value = self.share(value)?;
-                namespace.0.lock().insert(field, value);
-                Ok(())
-            }
-        }
-    }
-
-    /// Gives a marker that is about to be printed the line that prints it.
-    fn located(&self, value: Value, line: u32) -> Value {
-        match Marker::of(&value) {
-            Some(error) => Value::object(Marker(self.locate(error.clone(), line))),
-            None => value,
-        }
-    }
-
-    fn locate(&self, error: Error, line: u32) -> Error {
-        match &self.template {
-            Some(template) => template.locate(error, line),
-            None => error,
-        }
+impl Expression {
+    pub fn evaluate(&self, environment: &dyn Environment) -> Result<Value> {
+        depth::descend(|| State::new(environment, &self.mentions).eval(&self.tree))
     }
 }

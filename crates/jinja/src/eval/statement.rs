@@ -2,11 +2,11 @@
 
 use churten_value::{Result, Value};
 
-use super::{Output, State};
+use super::state::{Output, State};
 use crate::ast::{Applied, Body, Expr, Statement, Target};
-use crate::cell::Namespace;
 use crate::depth;
-use crate::ops::Operator;
+use crate::namespace::Namespace;
+use crate::operator::Operator;
 
 impl State<'_> {
     pub(super) fn run(&mut self, body: &Body, output: &mut Output) -> Result<()> {

@@ -4,9 +4,10 @@ use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Value, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Depth::{Deep, Lazy};
-use crate::markup::{Markup, escape_html, escaped, strip_tags};
+use crate::markup::{Markup, escape_html};
+use crate::methods::markup::{escaped, strip_tags};
 use crate::{Arg, Args, access, methods};
 
 pub(super) static FILTERS: &[Filter] = &[

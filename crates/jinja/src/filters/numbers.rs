@@ -2,7 +2,7 @@
 
 use churten_value::{Error, Result, Value, literal};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Depth::Shallow;
 use crate::{Arg, Args, integers, ops};
 
@@ -27,11 +27,11 @@ fn int(input: &Value, args: Args) -> Result<Value> {
     let exact = match input {
         Value::Str(text) => base.and_then(|base| literal::any_integer(text, base)),
         Value::BigInt(_) => Some(input.clone()),
-        _ => ops::integer(input).map(Value::Int),
+        _ => integers::integer(input).map(Value::Int),
     };
     match (exact, float(input).filter(|number| number.is_finite())) {
         (Some(number), _) => Ok(number),
-        (None, Some(number)) => ops::truncate(number),
+        (None, Some(number)) => integers::truncate(number),
         (None, None) => Ok(default.or(0)),
     }
 }

@@ -2,11 +2,11 @@
 
 use churten_value::{Error, Map, Result, Value, check_size};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Depth::{Deep, Lazy};
 use crate::markup::Markup;
 use crate::methods::text;
-use crate::ops::Operator;
+use crate::operator::Operator;
 use crate::{Arg, Args, access, format, resolve};
 
 pub(super) static FILTERS: &[Filter] = &[

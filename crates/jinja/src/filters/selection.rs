@@ -2,9 +2,9 @@
 
 use churten_value::{Error, Result, Value};
 
-use super::Filter;
+use super::filter::Filter;
 use crate::Depth::{Lazy, Raw};
-use crate::{Arg, Args, Environment, Marker, access, undefined};
+use crate::{Arg, Args, Environment, Marker, access, attributes, undefined};
 
 pub(super) static FILTERS: &[Filter] = &[
     Filter::new("default", Raw, |_, input, args| default(input, args)),
@@ -28,10 +28,10 @@ fn default(input: Value, args: Args) -> Result<Value> {
 fn attribute(input: &Value, args: Args) -> Result<Value> {
     let name = access::text(&args.one("name")?)?;
     if matches!(input, Value::Object(_)) && !access::is_mapping(input) {
-        return access::attribute(input, &name.into());
+        return attributes::attribute(input, &name.into());
     }
     let absent = || undefined(format!("object of type '{}' has no attribute '{name}'", input.type_name()));
-    Ok(access::property(input, &name).unwrap_or_else(absent))
+    Ok(attributes::property(input, &name).unwrap_or_else(absent))
 }
 
 /// The way to a value inside an item, from an argument such as `'disks.0.size'`.
@@ -48,7 +48,7 @@ impl Path {
 
     pub fn follow(&self, item: &Value, default: Option<&Value>) -> Result<Value> {
         self.0.iter().try_fold(item.clone(), |value, step| {
-            let found = access::item(&value, step)?;
+            let found = attributes::item(&value, step)?;
             Ok(default.filter(|_| Marker::of(&found).is_some()).cloned().unwrap_or(found))
         })
     }

@@ -5,12 +5,12 @@ use std::cmp::Ordering;
 use churten_value::{Error, List, Object, Result, Value, check_items};
 use foldhash::HashSet;
 
-use super::Filter;
+use super::filter::Filter;
 use super::selection::Path;
 use crate::Depth::Lazy;
 use crate::methods::{self, text};
-use crate::ops::{self, Operator};
-use crate::{Arg, Args, access, resolve, shallow, undefined};
+use crate::operator::Operator;
+use crate::{Arg, Args, access, ops, resolve, shallow, undefined};
 
 pub(super) static FILTERS: &[Filter] = &[
     Filter::new("length", Lazy, |_, input, args| args.none().and_then(|()| access::length(&input)).map(Value::from)),

@@ -5,7 +5,7 @@ use churten_value::{Str, Value};
 use super::{short, type_of};
 use crate::Template;
 use crate::ast::{Body, Expr, Statement, Target};
-use crate::ops::Operator;
+use crate::operator::Operator;
 
 /// Stands in a [`Template::sketches`] text for a value that only rendering can tell.
 pub const HOLE: &str = "\u{fffc}";

@@ -5,8 +5,8 @@ use churten_value::{Str, Value};
 use super::Parser;
 use crate::ast::{Applied, Arguments, Expr, Passing};
 use crate::lexer::{Parsed, Token};
-use crate::methods;
-use crate::ops::{Comparison, Operator};
+use crate::methods::names;
+use crate::operator::{Comparison, Operator};
 
 const COMPARISONS: [Comparison; 7] = [
     Comparison::Equal,
@@ -199,7 +199,7 @@ impl Parser {
                 self.at += 1;
                 match field {
                     Token::Name(name) => {
-                        self.mentions.mutates |= methods::mutates(&name);
+                        self.mentions.mutates |= names::mutates(&name);
                         Expr::Attribute(Box::new(value), name.into())
                     }
                     Token::Number(index @ Value::Int(_)) => Expr::Item(Box::new(value), Box::new(Expr::Const(index))),

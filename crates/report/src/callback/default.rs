@@ -5,7 +5,7 @@ use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Status, Tally, Ta
 use churten_value::{Map, Str, Value};
 use churten_vault::secrets;
 
-use super::{Callback, explain};
+use super::interface::{Callback, explain};
 use crate::color::Tone;
 use crate::console::{Console, Stream};
 use crate::diff::Differ;
@@ -61,7 +61,8 @@ impl Standard {
         }
         let kind = if task.handler { "RUNNING HANDLER" } else { "TASK" };
         let arguments = (self.show_arguments && !task.no_log).then(|| format!(" {}", results::task_arguments(task)));
-        let (name, marker) = (task.name.trim(), self.marker(task.check_mode));
+        let name = task.name.trim();
+        let marker = self.marker(task.check_mode);
         console.banner(&format!("{kind} [{name}{}]{marker}", arguments.unwrap_or_default()));
         if console.verbosity > 1 {
             show_path(task, console);
@@ -173,7 +174,8 @@ impl Callback for Standard {
                 self.mark_dry_run(console);
             }
             Event::PlayStart(play) => {
-                (self.lockstep, self.announced) = (play.lockstep, None);
+                self.lockstep = play.lockstep;
+                self.announced = None;
                 match (play.name.trim(), self.marker(play.check_mode)) {
                     ("", marker) => console.banner(&format!("PLAY{marker}")),
                     (name, marker) => console.banner(&format!("PLAY [{name}]{marker}")),
@@ -194,7 +196,8 @@ impl Callback for Standard {
             Event::Item(outcome) => self.outcome(outcome, true, console),
             Event::Done(outcome) => self.outcome(outcome, false, console),
             Event::Retry { outcome, left } => {
-                let (host, name) = (host_label(outcome), &outcome.task.name);
+                let host = host_label(outcome);
+                let name = &outcome.task.name;
                 let detail = self.detail(outcome, || results::public(outcome), console.verbosity > 2);
                 let detail = detail.map(|detail| format!("Result was: {detail}")).unwrap_or_default();
                 console

@@ -8,7 +8,7 @@ use churten_value::{Map, Str, Value, json, map};
 use churten_vault::secrets;
 use jiff::Timestamp;
 
-use super::Callback;
+use super::interface::Callback;
 use crate::console::Console;
 use crate::results;
 
@@ -113,8 +113,8 @@ impl Document {
             "global_custom_stats" => custom.remove("_run").unwrap_or_else(|| Map::new().into()),
             "custom_stats" => custom,
         };
-        let (document, style) =
-            (document.into(), json::Style { indent: self.indent, sort_keys: true, ..Default::default() });
+        let document = document.into();
+        let style = json::Style { indent: self.indent, sort_keys: true, ..Default::default() };
         let text =
             json::to_string(&document, &style).unwrap_or_else(|_| results::to_json(&document, self.indent, true));
         console.document(&text);
@@ -142,13 +142,17 @@ impl Callback for Document {
                 let span = Span::start(&play.name, identifier(!self.seed, play.id), path.unwrap_or_default());
                 self.plays.push((span, Vec::new()));
             }
-            Event::TaskStart(task) if self.lockstep => drop(self.open(task)),
+            Event::TaskStart(task) if self.lockstep => {
+                self.open(task);
+            }
             Event::HostStart { task, host } if !self.lockstep => {
                 let entry = self.open(task).map(|index| ((task.id, Str::from(*host)), index));
                 self.running.extend(entry);
             }
             Event::Item(outcome) => self.labels.note(outcome),
-            Event::Done(outcome) => drop(self.record(outcome)),
+            Event::Done(outcome) => {
+                self.record(outcome);
+            }
             Event::Recap { hosts, custom } => self.print(hosts, custom, console),
             _ => {}
         }

@@ -10,7 +10,7 @@ use churten_config::{Config, settings};
 use churten_events::{Event, Outcome, Status, Task};
 use churten_value::{Notice, path};
 
-use super::Callback;
+use super::interface::Callback;
 use crate::console::Console;
 use crate::markup::{attribute, escape};
 use crate::results::{self, Format};
@@ -76,7 +76,8 @@ impl Junit {
 
     /// An unreachable host is a fault, so that a run which reached nobody does not look like a pass.
     fn verdict(&self, outcome: &Outcome) -> Verdict {
-        let (result, title) = (results::public(outcome), self.title(&outcome.task));
+        let result = results::public(outcome);
+        let title = self.title(&outcome.task);
         let text = |name: &str| result.get(name).map(ToString::to_string);
         let broke = matches!(outcome.status, Status::Failed | Status::Unreachable);
         let faulty = match outcome.status {
@@ -111,7 +112,8 @@ impl Junit {
         let seconds = self.cases.iter().fold(0.0, |sum, case| sum + case.seconds);
         let size = format!(r#"tests="{}" time="{seconds:.6}""#, self.cases.len());
         let mut xml = format!("<?xml version=\"1.0\" ?>\n<testsuites {faults} {size}>\n");
-        let (name, skipped) = (attribute(&self.playbook), count("skipped"));
+        let name = attribute(&self.playbook);
+        let skipped = count("skipped");
         let _ = writeln!(xml, "\t<testsuite {faults} name=\"{name}\" skipped=\"{skipped}\" {size}>");
         for Case { name, class, seconds, verdict } in &self.cases {
             let (attributes, text) = match verdict {
@@ -120,7 +122,9 @@ impl Junit {
                     (format!(r#" message="{}" type="{element}""#, attribute(message)), output)
                 }
             };
-            let (class, name, element) = (attribute(class), attribute(name), verdict.element());
+            let class = attribute(class);
+            let name = attribute(name);
+            let element = verdict.element();
             let _ = writeln!(xml, "\t\t<testcase classname=\"{class}\" name=\"{name}\" time=\"{seconds:.6}\">");
             let _ = writeln!(xml, "\t\t\t<{element}{attributes}>{}</{element}>\n\t\t</testcase>", escape(text));
         }
@@ -156,7 +160,9 @@ impl Callback for Junit {
         match event {
             Event::PlaybookStart { path } => self.playbook = path.file_stem().unwrap_or_default().display().to_string(),
             Event::PlayStart(play) => self.play.clone_from(&play.name),
-            Event::TaskStart(task) => drop(self.started.insert(task.id, Instant::now())),
+            Event::TaskStart(task) => {
+                self.started.insert(task.id, Instant::now());
+            }
             Event::Done(outcome) => self.add(&outcome.task, &outcome.host, self.verdict(outcome)),
             Event::Included { task, name, .. } => self.add(task, "include", Verdict::Passed { output: (*name).into() }),
             Event::Recap { .. } => self.write(console),

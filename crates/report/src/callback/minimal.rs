@@ -3,7 +3,7 @@
 use churten_events::{Event, Outcome, Status};
 use churten_value::Map;
 
-use super::{Callback, explain};
+use super::interface::{Callback, explain};
 use crate::color::Tone;
 use crate::console::{Console, Stream};
 use crate::diff::Differ;
@@ -48,7 +48,8 @@ impl Callback for Minimal {
             _ => return,
         };
         explain(outcome, Stream::Out, console);
-        let ((word, tone), host) = (caption(outcome.status), &outcome.host);
+        let (word, tone) = caption(outcome.status);
+        let host = &outcome.host;
         let succeeded = matches!(outcome.status, Status::Ok | Status::Changed);
         let result = if succeeded { results::brief(outcome) } else { results::public(outcome) };
         let text = if outcome.status == Status::Skipped {
@@ -66,7 +67,9 @@ impl Callback for Minimal {
 impl Callback for OneLine {
     fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
         let Event::Done(outcome) = event else { return };
-        let ((word, tone), host, result) = (caption(outcome.status), &outcome.host, results::public(outcome));
+        let (word, tone) = caption(outcome.status);
+        let host = &outcome.host;
+        let result = results::public(outcome);
         let escaped = |name: &str| field(&result, name).replace('\n', "\\n").replace('\r', "\\r");
         match outcome.status {
             Status::Skipped => return console.line(tone, &format!("{host} | {word}")),

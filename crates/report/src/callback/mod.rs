@@ -1,6 +1,7 @@
 //! Ansible's callbacks, natively: one that owns standard output, and any number that add to it or write files.
 
 mod default;
+pub(crate) mod interface;
 mod json;
 mod junit;
 mod minimal;
@@ -8,24 +9,15 @@ mod timing;
 mod tree;
 
 use churten_config::{Config, PluginName, settings};
-use churten_events::{Event, Outcome};
 use churten_value::{Error, Notice, Result};
 
-use crate::Options;
-use crate::console::{Console, Stream};
-use crate::diff::Differ;
-use crate::results::Format;
+use interface::Callback;
 pub(crate) use json::{counts, identifier};
 
-pub(crate) trait Callback: Send {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console);
-
-    /// Called several times a second, to write what is buffered.
-    fn flush(&mut self, _console: &mut Console) {}
-
-    /// The process is about to end, perhaps without a recap.
-    fn finish(&mut self, _console: &mut Console) {}
-}
+use crate::Options;
+use crate::console::Console;
+use crate::diff::Differ;
+use crate::results::Format;
 
 /// The values of `stdout_callback`, each with what it prints.
 pub const STDOUT_CALLBACKS: &[(&str, &str)] = &[
@@ -116,12 +108,4 @@ pub(crate) fn added(config: &Config, options: &Options, console: &mut Console) -
         });
     }
     Ok(callbacks)
-}
-
-/// Shows an outcome's warnings, and why it failed.
-pub(crate) fn explain(outcome: &Outcome, errors: Stream, console: &mut Console) {
-    outcome.notices.iter().for_each(|notice| console.notice(notice));
-    if let Some(error) = &outcome.error {
-        console.error(errors, error);
-    }
 }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use jiff::ZonedDateTime;
 use jiff::fmt::strtime;
 
-use super::Callback;
+use super::interface::Callback;
 use crate::color::Tone;
 use crate::console::Console;
 use crate::results;
@@ -26,7 +26,10 @@ impl Callback for Timer {
     fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
         if let Event::Recap { .. } = event {
             let all = self.0.elapsed().as_secs();
-            let (days, hours, minutes, seconds) = (all / 86400, all / 3600 % 24, all / 60 % 60, all % 60);
+            let days = all / 86400;
+            let hours = all / 3600 % 24;
+            let minutes = all / 60 % 60;
+            let seconds = all % 60;
             console.banner("PLAYBOOK RECAP");
             let line =
                 format!("Playbook run took {days} days, {hours} hours, {minutes} minutes, {seconds} seconds\n\n");

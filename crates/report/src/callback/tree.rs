@@ -7,7 +7,7 @@ use churten_config::{Config, settings};
 use churten_events::{Event, Status};
 use churten_value::Notice;
 
-use super::Callback;
+use super::interface::Callback;
 use crate::console::Console;
 use crate::results::{self, Format};
 

@@ -5,8 +5,9 @@ use churten_value::{Error, Level, Map, Notice, Origin, Value, map};
 use churten_vault::secrets::{mask, mask_map, mask_value};
 use jiff::Timestamp;
 
-use super::Record;
-use crate::callback::{Callback, counts};
+use super::file::Record;
+use crate::callback::counts;
+use crate::callback::interface::Callback;
 use crate::console::Console;
 use crate::live::Streamed;
 use crate::results;

@@ -7,8 +7,8 @@ use churten_events::{Event, Outcome};
 use churten_value::{Map, Str, map};
 use churten_vault::secrets::mask;
 
-use super::Record;
-use crate::callback::Callback;
+use super::file::Record;
+use crate::callback::interface::Callback;
 use crate::console::Console;
 use crate::results;
 
@@ -95,8 +95,12 @@ impl Callback for Trace {
                 });
                 self.tracks.insert(host.into(), Track { number, task: Some((task.name.clone(), now)), last_item: now });
             }
-            Event::Item(outcome) => drop(self.end(outcome, true, now)),
-            Event::Done(outcome) => drop(self.end(outcome, false, now)),
+            Event::Item(outcome) => {
+                self.end(outcome, true, now);
+            }
+            Event::Done(outcome) => {
+                self.end(outcome, false, now);
+            }
             Event::Recap { .. } => self.end_play(now),
             _ => {}
         }

@@ -7,7 +7,6 @@ use churten_value::{Level, Map, Str, Value, map};
 use churten_vault::secrets::{mask, mask_value};
 use jiff::Timestamp;
 
-use super::time;
 use crate::callback::identifier;
 use crate::results;
 
@@ -63,7 +62,8 @@ impl Describer {
                 ("playbook_on_start", Map::new())
             }
             Event::PlayStart(play) if !self.adhoc => {
-                let (name, pattern) = (mask(play.name.trim()), mask(&play.pattern));
+                let name = mask(play.name.trim());
+                let pattern = mask(&play.pattern);
                 self.play = map! { "play" => &*name, "play_uuid" => uuid.as_str(), "play_pattern" => &*pattern };
                 self.task = Map::new();
                 ("playbook_on_play_start", map! { "name" => name, "pattern" => pattern })
@@ -161,7 +161,8 @@ impl Describer {
     }
 
     fn done(&mut self, outcome: &Outcome) -> (&'static str, Map) {
-        let (start, end) = (self.since.remove(&outcome.host), Timestamp::now());
+        let start = self.since.remove(&outcome.host);
+        let end = Timestamp::now();
         let mut data = self.with_result(outcome);
         data.update(&map! {
             "remote_addr" => mask(&outcome.host),
@@ -221,4 +222,8 @@ fn stats(hosts: &[(Str, Tally)], custom: &Map) -> Map {
         "processed" => by_host(|_| 1),
         "artifact_data" => custom.get("_run").map_or_else(|| Map::new().into(), mask_value),
     }
+}
+
+pub(super) fn time(moment: Timestamp) -> String {
+    moment.strftime("%FT%T.%6f+00:00").to_string()
 }

@@ -15,9 +15,10 @@ use churten_events::Event;
 use churten_value::{Error, Map, Notice, Result, map};
 use jiff::Timestamp;
 
+use describe::{Describer, JobEvent, time};
+
 use crate::console::Console;
 use crate::results;
-use describe::{Describer, JobEvent};
 
 /// The value of `stdout_callback` that ansible-runner sets.
 pub(crate) const NAME: &str = "awx_display";
@@ -102,10 +103,6 @@ impl Runner {
         envelope.insert("event_data", if is_kept { data } else { Map::new() });
         envelope
     }
-}
-
-fn time(moment: Timestamp) -> String {
-    moment.strftime("%FT%T.%6f+00:00").to_string()
 }
 
 /// Text that a terminal would erase as soon as it is drawn.

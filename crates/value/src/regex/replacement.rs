@@ -1,6 +1,7 @@
 //! Python's replacement templates: `\1`, `\g<name>` and character escapes. `$` is ordinary text.
 
-use super::{Match, Regex};
+use super::pattern::{Match, Regex};
+use super::syntax::group_at;
 use crate::literal::escape_at;
 use crate::{Error, Result};
 
@@ -44,13 +45,20 @@ impl Replacement {
     }
 }
 
-/// The group that the text after a backslash names, and the length of the reference.
-pub(super) fn group_at(text: &str) -> Option<(&str, usize)> {
-    match text.as_bytes() {
-        [b'g', b'<', ..] => text[2..].split_once('>').map(|(name, _)| (name, name.len() + 3)),
-        [b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => None,
-        [b'1'..=b'9', b'0'..=b'9', ..] => Some((&text[..2], 2)),
-        [b'1'..=b'9', ..] => Some((&text[..1], 1)),
-        _ => None,
+impl Regex {
+    /// Python's `subn`: the new text and the number of replacements. A count of 0 means all.
+    pub fn replace(&self, text: &str, replacement: &str, count: usize) -> Result<(String, usize)> {
+        let replacement = Replacement::new(self, replacement)?;
+        let mut out = String::new();
+        let mut copied = 0;
+        let mut made = 0;
+        self.each(text, count, &mut |found| {
+            out.push_str(&text[copied..found.range().start]);
+            out.push_str(&replacement.expand(&found));
+            copied = found.range().end;
+            made += 1;
+            crate::check_size(out.len().saturating_sub(copied))
+        })?;
+        Ok((out + &text[copied..], made))
     }
 }

@@ -3,8 +3,8 @@
 
 use std::fmt::Write;
 
-use super::Flags;
-use super::replacement::group_at;
+use super::flags::Flags;
+use crate::Result;
 use crate::literal::escape_at;
 
 type Outcome<T = ()> = Result<T, String>;
@@ -207,5 +207,16 @@ impl<'a> Translator<'a> {
                 other => return Err(format!("unknown extension ?{other}")),
             }
         }
+    }
+}
+
+/// The group that the text after a backslash names, and the length of the reference.
+pub(super) fn group_at(text: &str) -> Option<(&str, usize)> {
+    match text.as_bytes() {
+        [b'g', b'<', ..] => text[2..].split_once('>').map(|(name, _)| (name, name.len() + 3)),
+        [b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => None,
+        [b'1'..=b'9', b'0'..=b'9', ..] => Some((&text[..2], 2)),
+        [b'1'..=b'9', ..] => Some((&text[..1], 1)),
+        _ => None,
     }
 }

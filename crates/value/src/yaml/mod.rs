@@ -5,6 +5,8 @@ mod events;
 mod load;
 mod mistakes;
 mod scalar;
+mod style;
 
-pub use dump::{Style, dump};
+pub use dump::dump;
 pub use load::{Source, load, load_all};
+pub use style::Style;

@@ -6,8 +6,10 @@ mod release;
 
 use churten_value::{Map, map, path};
 
-use self::release::Release;
-use super::{Machine, field, pairs};
+use release::Release;
+
+use super::Machine;
+use super::fields::{field, pairs};
 use crate::module_utils::{Outcome, decline};
 
 const OS_RELEASE: &str = "/etc/os-release";

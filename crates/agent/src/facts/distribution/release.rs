@@ -2,7 +2,8 @@
 
 use churten_value::shell;
 
-use crate::facts::{Machine, field};
+use crate::facts::Machine;
+use crate::facts::fields::field;
 
 /// Files in `/etc` that are named like a vendor's, and are not.
 const NOT_VENDORS: [&str; 8] = ["debian", "lsb", "oem", "os", "system", "plesk", "iredmail", "board"];

@@ -8,7 +8,9 @@ mod volumes;
 
 use churten_value::{Map, map};
 
-use super::{Machine, field};
+use super::Machine;
+use super::fields::field;
+use super::platform::decline_other_processors;
 use crate::module_utils::Outcome;
 
 /// The fact, its file in sysfs, and its name for `dmidecode`.
@@ -41,7 +43,7 @@ const CHASSIS: &str = "Unknown,Other,Unknown,Desktop,Low Profile Desktop,Pizza B
     IoT Gateway,Embedded PC,Mini PC,Stick PC";
 
 pub(super) fn gather(machine: &Machine) -> Outcome {
-    super::decline_other_processors(machine)?;
+    decline_other_processors(machine)?;
     let mut facts = processor::describe(machine, &super::platform::architecture());
     facts.update(&memory(machine));
     facts.update(&firmware(machine));

@@ -2,7 +2,8 @@
 
 use churten_value::{Map, Value, map};
 
-use crate::facts::{Machine, pairs};
+use crate::facts::Machine;
+use crate::facts::fields::pairs;
 
 /// The lines that make up the `processor` list. They differ between architectures.
 const DESCRIPTIONS: [&str; 6] = ["processor", "vendor_id", "model name", "Processor", "cpu", "Vendor"];

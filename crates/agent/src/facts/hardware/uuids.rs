@@ -6,7 +6,8 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use rustix::fs::{major, minor};
 
-use crate::facts::{Machine, field};
+use crate::facts::Machine;
+use crate::facts::fields::field;
 
 pub(super) struct Uuids<'a> {
     machine: &'a Machine,

@@ -2,7 +2,8 @@
 
 use churten_value::{Map, Value, map, path};
 
-use crate::facts::{Machine, field, pairs};
+use crate::facts::Machine;
+use crate::facts::fields::{field, pairs};
 use crate::module_utils::text;
 
 pub(super) fn describe(machine: &Machine, name: &str) -> Map {

@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 
 use churten_value::{Map, Value, map};
 
-use crate::facts::{Machine, field};
+use crate::facts::Machine;
+use crate::facts::fields::field;
 use crate::module_utils::Outcome;
 
 pub(in crate::facts) fn settings(machine: &Machine) -> Outcome {

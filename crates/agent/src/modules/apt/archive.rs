@@ -4,8 +4,10 @@ use std::time::{Duration, Instant};
 
 use churten_value::{Map, Value, map};
 
+use super::apt_get::summary;
+use super::arguments::{Apt, State};
 use super::catalogue::{self, Spec};
-use super::{Apt, State, install, policy, summary};
+use super::{install, policy};
 use crate::host::dpkg::{self, Database, Package, Relation};
 use crate::host::program::Ran;
 use crate::host::web;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use churten_value::glob;
 
-use super::Apt;
+use super::arguments::Apt;
 use crate::files::lookup;
 use crate::host::dpkg::{self, Database, Package};
 use crate::host::words::Words;

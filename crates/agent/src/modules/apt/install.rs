@@ -5,8 +5,9 @@ use std::path::Path;
 
 use churten_value::{glob, map};
 
+use super::apt_get::NOTHING_TO_DO;
+use super::arguments::{Apt, State};
 use super::catalogue::{self, Bound, Offer, Spec};
-use super::{Apt, NOTHING_TO_DO, State};
 use crate::files::settings;
 use crate::host::dpkg::{self, Database};
 use crate::host::words::Words;

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use super::Apt;
+use super::arguments::Apt;
 use crate::files::lookup;
 use crate::module_utils::{Context, Outcome, fail};
 
 const POLICY: &str = "/usr/sbin/policy-rc.d";
+
 /// Beside the original, so that moving it is atomic and it can be found after a crash.
 const SET_ASIDE: &str = "/usr/sbin/policy-rc.d.churten";
 

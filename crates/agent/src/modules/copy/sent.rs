@@ -10,10 +10,12 @@ use churten_value::{Map, Value, map, path};
 use md5::{Digest, Md5};
 use sha1::Sha1;
 
-use super::{Args, expect_folder_of, has_checksum, invalid};
+use super::arguments::{Args, expect_folder_of, has_checksum, invalid};
+use crate::files::description::UNDESCRIBED;
 use crate::files::diff::{self, Changes};
+use crate::files::paths::{ends_with_slash, folder_of};
 use crate::files::replace::Replacement;
-use crate::files::{UNDESCRIBED, checksum, ends_with_slash, folder_of, lookup, mode, tree};
+use crate::files::{checksum, lookup, mode, tree};
 use crate::module_utils::{Call, Context, Fetch, Outcome, fail, text};
 
 #[derive(PartialEq, Eq)]

@@ -10,10 +10,11 @@ use md5::Md5;
 use rustix::fs::Access;
 use sha1::Sha1;
 
-use super::{Args, expect_folder_of, has_checksum, invalid};
+use super::arguments::{Args, expect_folder_of, has_checksum, invalid};
 use crate::files::diff::Changes;
+use crate::files::paths::ends_with_slash;
 use crate::files::replace::{Replacement, Writing};
-use crate::files::{checksum, ends_with_slash, lookup, mode, tree};
+use crate::files::{checksum, lookup, mode, tree};
 use crate::module_utils::{Call, Context, Outcome, fail, text};
 
 pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {

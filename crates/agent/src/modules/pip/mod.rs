@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 
 use churten_value::{map, path, shell};
 
-use self::requirement::Requirement;
+use requirement::Requirement;
+
 use crate::facts::find_interpreter;
 use crate::files::lookup;
-use crate::host::program::{Ran, is_executable};
+use crate::host::program::Ran;
+use crate::host::search_path::is_executable;
 use crate::host::words::Words;
-use crate::module_utils::arguments::Choice;
+use crate::module_utils::convert::Choice;
 use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, text};
 
 choices!(

@@ -2,6 +2,7 @@
 //!
 //! Declined: a `tar` that is not GNU's, and FTP.
 
+mod archive;
 mod tar;
 mod zip;
 
@@ -9,16 +10,15 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use churten_protocol::Source;
-use churten_value::{Map, map, path};
+use churten_value::{map, path};
+
+use archive::{Archive, GZIP_MAGIC, Survey};
 
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::lookup;
 use crate::host::web;
-use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
-
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 arguments! {
     struct Args {
@@ -36,22 +36,6 @@ arguments! {
         _io_buffer_size: i64 = optional().named("io_buffer_size"),
     }
     exclusive(&["include", "exclude"]);
-}
-
-struct Archive<'a> {
-    call: &'a Call<'a>,
-    args: &'a Args,
-    path: &'a Path,
-    dest: &'a Path,
-}
-
-/// What a look at an archive and its destination has found.
-struct Survey {
-    files: Vec<String>,
-    /// The command that unpacks it, if anything differs.
-    command: Option<Words>,
-    /// More keys for the result.
-    details: Map,
 }
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
@@ -133,18 +117,4 @@ fn source(call: &Call<'_>, args: &Args) -> Outcome<(PathBuf, Option<::tempfile::
         None => web::download(call, &named, args.validate_certs, &mut file)?,
     }
     Ok((path, Some(folder)))
-}
-
-impl Archive<'_> {
-    fn run(&self, command: &Words) -> Outcome<crate::host::program::Ran> {
-        let (program, words) = command.0.split_first().ok_or_else(|| fail("There is no command to run."))?;
-        self.call.tool(program).args(words).untranslated().folder(Some(self.dest)).run()
-    }
-
-    fn unreadable(&self, why: &str) -> crate::module_utils::Stop {
-        let name = churten_http::mask_url(&text(&self.args.src));
-        fail(format!(
-            "Failed to find handler for \"{name}\". Make sure the required command to extract the file is installed.\n{why}"
-        ))
-    }
 }

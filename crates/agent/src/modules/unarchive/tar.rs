@@ -2,7 +2,7 @@
 
 use churten_value::{glob, map};
 
-use super::{Archive, Survey};
+use super::archive::{Archive, Survey};
 use crate::host::words::Words;
 use crate::module_utils::{Outcome, decline, text};
 

@@ -9,9 +9,8 @@ use std::path::Path;
 use churten_value::{glob, map};
 use rustix::process::{getgid, getuid};
 
-use super::{Archive, GZIP_MAGIC, Survey};
+use super::archive::{Archive, GZIP_MAGIC, Survey};
 use crate::files::{lookup, mode};
-
 use crate::host::words::Words;
 use crate::module_utils::{Context, Outcome, text};
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use churten_value::{Map, map};
 
-use super::refusal;
-use crate::files::{folder_of, lookup, sync, temporary};
+use super::refusal::refusal;
+use crate::files::paths::{folder_of, sync};
+use crate::files::{lookup, temporary};
 use crate::host::accounts::User;
 use crate::host::words::Words;
 use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};

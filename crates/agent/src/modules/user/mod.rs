@@ -5,13 +5,17 @@
 mod home;
 mod key;
 mod plan;
+mod refusal;
 
 use std::path::{Path, PathBuf};
 
 use churten_value::{Map, map};
 
+use refusal::refusal;
+
 use super::group::require_shadow_suite;
-use crate::files::{folder_of, label, lookup};
+use crate::files::paths::folder_of;
+use crate::files::{label, lookup};
 use crate::host::accounts::{self, Key, User};
 use crate::host::program::Ran;
 use crate::host::words::Words;
@@ -25,6 +29,7 @@ choices!(
         Present = "present",
     }
 );
+
 choices!(
     enum Update {
         Always = "always",
@@ -123,10 +128,6 @@ fn lost(args: &Args) -> String {
 /// A failure keeps its own message, and says beside it that the account is gone.
 fn noting_loss(stop: Stop, args: &Args) -> Stop {
     if matches!(accounts::user(Key::Name(&args.name)), Ok(None)) { stop.with("notice", lost(args)) } else { stop }
-}
-
-fn refusal(args: &Args, ran: &Ran) -> Stop {
-    fail(&ran.stderr).with("name", &args.name).with("rc", ran.rc)
 }
 
 fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mut Map) -> Outcome<()> {

@@ -4,14 +4,17 @@
 mod editor;
 mod files;
 mod strings;
+mod usage;
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use churten_config::{Config, settings};
 use churten_report::Report;
-use churten_value::{Error, ErrorKind, Result};
+use churten_value::{Error, Result};
 use churten_vault::{Envelope, Key, Keyring, encrypt};
+
+use usage::wrong;
 
 use crate::cli::{self, VaultAction};
 use crate::passwords::{self, Purpose, Source};
@@ -35,10 +38,6 @@ pub fn run(arguments: &cli::Vault, alias: Option<&str>, report: &Report) -> Resu
     // What follows writes to the streams itself.
     report.yield_terminal();
     Vault { config, report, flags }.carry_out(&arguments.action).map(|()| 0)
-}
-
-fn wrong(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Options, message)
 }
 
 impl Vault<'_> {

@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use churten_report::Report;
 use churten_value::{Result, map, yaml};
 
-use super::{files, wrong};
+use super::files;
+use super::usage::wrong;
 use crate::{cli, terminal};
 
 struct Text {

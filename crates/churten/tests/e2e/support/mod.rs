@@ -215,7 +215,8 @@ pub fn check_each(folder: &str, check: impl Fn(&Path, &str) -> Option<String> + 
     let only = std::env::var("ONLY").unwrap_or_default();
     names.retain(|name| name.starts_with(&only) && name != "README.md");
     names.sort();
-    let (queue, reports) = (Mutex::new(names.iter()), Mutex::new(Vec::new()));
+    let queue = Mutex::new(names.iter());
+    let reports = Mutex::new(Vec::new());
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(2, usize::from) {
             scope.spawn(|| {

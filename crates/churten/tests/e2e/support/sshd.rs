@@ -42,14 +42,17 @@ impl Sshd {
         project
             .run("mkdir -p remote ssh && for key in host client; do ssh-keygen -q -t ed25519 -N '' -f ssh/$key; done")
             .exits(0);
-        let (folder, home) = (project.path("ssh"), project.path("remote"));
-        let (keys, home) = (folder.display(), home.display());
+        let folder = project.path("ssh");
+        let home = project.path("remote");
+        let keys = folder.display();
+        let home = home.display();
         let settings = "StrictModes no\nPermitUserRC no\nKexAlgorithms curve25519-sha256\nLogLevel QUIET";
         project.write(
             "ssh/config",
             format!("HostKey {keys}/host\nAuthorizedKeysFile {keys}/client.pub\nSetEnv HOME={home}\n{settings}\n"),
         );
-        let (listener, shared) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Shared::default()));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let shared = Arc::new(Shared::default());
         let sshd = Self { port: listener.local_addr().unwrap().port(), folder: folder.clone(), shared: shared.clone() };
         thread::spawn(move || {
             listener.incoming().flatten().for_each(|client| serve(client, &folder, &shared, round_trip / 2))
@@ -59,7 +62,8 @@ impl Sshd {
 
     /// An inventory's line for a host that is reached through this server, with no shared connection.
     pub fn host(&self, name: &str) -> String {
-        let (port, keys) = (self.port, self.folder.display());
+        let port = self.port;
+        let keys = self.folder.display();
         format!(
             "{name} ansible_host=127.0.0.1 ansible_port={port} ansible_private_key_file={keys}/client ansible_ssh_args= \
              ansible_ssh_common_args='-F /dev/null -o StrictHostKeyChecking=no -o UserKnownHostsFile={keys}/known -o LogLevel=ERROR'\n"
@@ -88,7 +92,9 @@ impl Sshd {
     }
 
     pub fn cut(&self) {
-        self.shared.clients.lock().unwrap().iter().for_each(|client| drop(client.shutdown(Shutdown::Both)));
+        for client in self.shared.clients.lock().unwrap().iter() {
+            let _ = client.shutdown(Shutdown::Both);
+        }
     }
 }
 
@@ -107,9 +113,28 @@ fn serve(client: TcpStream, folder: &Path, shared: &Arc<Shared>, delay: Duration
     thread::spawn(move || server.wait());
     client.set_nodelay(true).unwrap();
     shared.clients.lock().unwrap().push(client.try_clone().unwrap());
-    let (from_client, from_server) = (client.try_clone().unwrap(), near.try_clone().unwrap());
-    carry(from_client, near, |near| drop(near.shutdown(Shutdown::Both)), 0, shared, delay);
-    carry(from_server, client, |client| drop(client.shutdown(Shutdown::Both)), 1, shared, delay);
+    let from_client = client.try_clone().unwrap();
+    let from_server = near.try_clone().unwrap();
+    carry(
+        from_client,
+        near,
+        |near| {
+            let _ = near.shutdown(Shutdown::Both);
+        },
+        0,
+        shared,
+        delay,
+    );
+    carry(
+        from_server,
+        client,
+        |client| {
+            let _ = client.shutdown(Shutdown::Both);
+        },
+        1,
+        shared,
+        delay,
+    );
 }
 
 fn carry<To: Write + Send + 'static>(
@@ -121,7 +146,8 @@ fn carry<To: Write + Send + 'static>(
     delay: Duration,
 ) {
     let (sender, on_the_way) = mpsc::channel();
-    let (reading, writing) = (shared.clone(), shared.clone());
+    let reading = shared.clone();
+    let writing = shared.clone();
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(count @ 1..) = from.read(&mut buffer) {

@@ -33,7 +33,8 @@ impl Terminal {
         let mut command = project.command(&format!("exec setsid --ctty --wait env {line}"));
         let child = command.env("TERM", "xterm").stdin(stream()).stdout(stream()).stderr(stream()).spawn().unwrap();
         let screen = Arc::<Mutex<Vec<u8>>>::default();
-        let (mut output, shown) = (keyboard.try_clone().unwrap(), screen.clone());
+        let mut output = keyboard.try_clone().unwrap();
+        let shown = screen.clone();
         let reader = thread::spawn(move || {
             let mut chunk = [0; 4096];
             while let Ok(count @ 1..) = output.read(&mut chunk) {
@@ -52,7 +53,8 @@ impl Terminal {
     pub fn expect(mut self, wanted: &str) -> Self {
         let start = Instant::now();
         loop {
-            let (ended, text) = (self.reader.is_finished(), self.text());
+            let ended = self.reader.is_finished();
+            let text = self.text();
             if let Some(at) = text[self.seen..].find(wanted) {
                 self.seen += at + wanted.len();
                 return self;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use churten_events::Tally;
 use indexmap::IndexMap;
 
-use super::{Host, Mark, Row, Summary};
+use super::summary::{Host, Mark, Row, Summary};
 use crate::color::Tone;
 use crate::markup::escape;
 
@@ -15,7 +15,9 @@ const STYLE: &str = include_str!("page.css");
 
 /// With more hosts than this, those with the same results share a column.
 const COLUMNS: usize = 40;
+
 const NAMED: usize = 8;
+
 const SLOWEST: usize = 15;
 
 const MARKS: [(Mark, &str, char); 6] = [
@@ -75,7 +77,8 @@ fn verdict(run: &Summary) -> String {
         }
         (failed, _) => (Mark::Failed, format!("{failed} of {all} failed")),
     };
-    let (tasks, time) = (count(run.rows.len(), "task"), seconds(run.start.elapsed()));
+    let tasks = count(run.rows.len(), "task");
+    let time = seconds(run.start.elapsed());
     let mode = if run.check { " · check mode" } else { "" };
     format!(
         "<p><strong class=\"{}\">{text}</strong> <span class=\"dim\">{tasks} · {time} · {}{mode}</span></p>\n",
@@ -143,7 +146,8 @@ fn matrix(run: &Summary) -> String {
     }
     let mut columns = IndexMap::<_, Vec<&str>>::new();
     for (name, host) in by_trouble(run) {
-        columns.entry((&host.marks, Some(name).filter(|_| run.hosts.len() <= COLUMNS))).or_default().push(name);
+        let own_column = if run.hosts.len() <= COLUMNS { Some(name) } else { None };
+        columns.entry((&host.marks, own_column)).or_default().push(name);
     }
     let mut html: String =
         MARKS.iter().map(|(_, word, sign)| format!("<span class=\"tag {word}\">{sign} {word}</span> ")).collect();

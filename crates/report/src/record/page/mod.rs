@@ -1,18 +1,20 @@
 //! `--report`: gathers what the page shows. The page itself is written once, at the end, by `html`.
 
 mod html;
+mod summary;
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use churten_config::Config;
-use churten_events::{Event, Outcome, Status, Tally, Task};
+use churten_events::{Event, Outcome, Task};
 use churten_value::Str;
 use indexmap::{IndexMap, IndexSet};
 
-use super::Record;
-use crate::callback::Callback;
-use crate::color::Tone;
+use summary::{Mark, Row, Summary};
+
+use super::file::Record;
+use crate::callback::interface::Callback;
 use crate::console::Console;
 use crate::diagnostic;
 use crate::diff::Differ;
@@ -25,63 +27,6 @@ pub(super) struct Page {
     /// The rows of the current play, by task.
     rows: HashMap<u64, usize>,
     started: HashMap<Str, Instant>,
-}
-
-struct Summary {
-    start: Instant,
-    date: String,
-    check: bool,
-    playbooks: Vec<String>,
-    /// Whether the last playbook reached its recap.
-    complete: bool,
-    plays: Vec<String>,
-    rows: Vec<Row>,
-    hosts: IndexMap<Str, Host>,
-    errors: Vec<String>,
-    warnings: IndexSet<String>,
-}
-
-/// One task in one play. Hosts with the same failure, or the same diff, share an entry.
-struct Row {
-    play: usize,
-    name: String,
-    path: String,
-    start: Instant,
-    time: Duration,
-    failures: IndexMap<(Mark, String), Vec<String>>,
-    diffs: IndexMap<Vec<(Tone, String)>, Vec<String>>,
-}
-
-#[derive(Default)]
-struct Host {
-    /// By row; rows that the host did not run are `None` or past the end.
-    marks: Vec<Option<Mark>>,
-    tally: Tally,
-    time: Duration,
-}
-
-/// From the least to the most worth a look.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Mark {
-    Skipped,
-    Ok,
-    Changed,
-    Ignored,
-    Failed,
-    Unreachable,
-}
-
-impl Mark {
-    fn of(outcome: &Outcome) -> Self {
-        match outcome.status {
-            Status::Skipped => Self::Skipped,
-            Status::Ok => Self::Ok,
-            Status::Changed => Self::Changed,
-            _ if outcome.ignored => Self::Ignored,
-            Status::Failed => Self::Failed,
-            Status::Unreachable => Self::Unreachable,
-        }
-    }
 }
 
 impl Page {
@@ -124,7 +69,8 @@ impl Page {
     }
 
     fn note(&mut self, outcome: &Outcome, is_item: bool) {
-        let (index, mark) = (self.row(&outcome.task), Mark::of(outcome));
+        let index = self.row(&outcome.task);
+        let mark = Mark::of(outcome);
         self.run.warnings.extend(outcome.notices.iter().map(|notice| notice.message.clone()));
         let row = &mut self.run.rows[index];
         // A loop's failure is told by its items.
@@ -173,12 +119,15 @@ impl Callback for Page {
             Event::Item(outcome) => self.note(outcome, true),
             Event::Done(outcome) => self.note(outcome, false),
             Event::Diff(outcome) if outcome.result.is_set("changed") => {
-                let (index, diff) = (self.row(&outcome.task), self.differ.diff(outcome).0);
+                let index = self.row(&outcome.task);
+                let diff = self.differ.diff(outcome).0;
                 if !diff.is_empty() {
                     self.run.rows[index].diffs.entry(diff).or_default().push(subject(outcome, outcome.label.is_some()));
                 }
             }
-            Event::Notice(notice) => drop(self.run.warnings.insert(notice.message.clone())),
+            Event::Notice(notice) => {
+                self.run.warnings.insert(notice.message.clone());
+            }
             Event::Error(error) => self.run.errors.push(diagnostic::error(error)),
             Event::Recap { hosts, .. } => {
                 self.run.complete = true;

@@ -1,0 +1,20 @@
+//! The interpreter's command line and the module's arguments, as Python takes them.
+
+use std::path::Path;
+
+use churten_value::{Map, json};
+
+use crate::module_utils::Outcome;
+
+/// An interpreter is a path, which may have spaces, or a command line.
+pub(super) fn words_of(interpreter: &str) -> Outcome<Vec<String>> {
+    Ok(if Path::new(interpreter).is_file() {
+        vec![interpreter.into()]
+    } else {
+        churten_value::shell::split(interpreter)?
+    })
+}
+
+pub(super) fn to_json(entries: &Map) -> Outcome<String> {
+    Ok(json::to_string(&entries.clone().into(), &json::Style { allow_nan: true, ..json::Style::default() })?)
+}

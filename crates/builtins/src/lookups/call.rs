@@ -1,0 +1,82 @@
+//! The one path by which `lookup()`, `query()` and `with_NAME` call a lookup.
+
+use churten_jinja::{Args, access, shallow};
+use churten_value::{Error, ErrorKind, List, Result, Str, Value};
+
+use crate::{Kind, Plugins, Templar, registry};
+
+impl Templar {
+    /// The items of a task's `with_NAME`.
+    pub fn loop_items(&self, lookup: &str, terms: &Value) -> Result<List> {
+        let items = || {
+            let terms = match terms {
+                Value::Str(text) => self.defer(&text.derive(text.trim()).into())?,
+                other => self.defer(other)?,
+            };
+            let terms = if access::is_list(&terms) { access::iterate(&terms)?.into_vec() } else { vec![terms] };
+            self.run_lookup(lookup, terms.into(), true)
+        };
+        let items =
+            self.store(&churten_jinja::capture(items().map(Value::from))?).map_err(|error| error.at(terms.origin()))?;
+        Ok(items.and_then(|items| items.as_list().cloned()).unwrap_or_default())
+    }
+
+    /// `lookup()`, or with `as_list`, `query()`.
+    pub(crate) fn call_lookup(&self, mut args: Args, as_list: bool) -> Result<Value> {
+        let name = args.shift("plugin_name").text()?;
+        let as_list = args.take("wantlist").flag_or(false)? || as_list;
+        let on_error = args.take("errors").text_or("strict")?;
+        let mut items = match self.run_lookup(&name, args, false) {
+            Err(error) if error.kind() == ErrorKind::NotFound && matches!(&*on_error, "warn" | "ignore") => {
+                if on_error == "warn" {
+                    self.warn(format!("An error occurred while running the lookup plugin '{name}': {error}"));
+                }
+                return Ok(if as_list { List::new().into() } else { Value::None });
+            }
+            other => other.map_err(|error| {
+                if error.kind() == ErrorKind::NotFound { error.with_kind(ErrorKind::Failed) } else { error }
+            })?,
+        };
+        if as_list || items.is_empty() {
+            return Ok(items.into());
+        } else if items.len() == 1 {
+            return Ok(items.swap_remove(0));
+        }
+        let text = |item: &Value| {
+            if item.type_name() == "dict" || access::is_list(item) {
+                Ok(None)
+            } else {
+                Ok(shallow(item)?.as_text().cloned())
+            }
+        };
+        Ok(match items.iter().map(text).collect::<Result<Option<Vec<Str>>>>()? {
+            Some(parts) => churten_jinja::methods::text::join(&parts, ",")?.into(),
+            None => items.into(),
+        })
+    }
+
+    /// A failure of the lookup itself, which `errors=` can excuse, has the kind `NotFound`.
+    fn run_lookup(&self, name: &str, args: Args, is_loop: bool) -> Result<Vec<Value>> {
+        let native = registry::lookup(name);
+        let through_python = |plugins: &dyn Plugins, name: &str, args: Args| {
+            self.scope().observe_world()?;
+            Ok(access::iterate(&plugins.call(Kind::Lookup, name, args, self)?)?.into_vec())
+        };
+        let items = match (self.foreign(Kind::Lookup, name, native.is_some())?, native) {
+            (Some(plugins), _) => through_python(plugins, name, args),
+            (None, Some(lookup)) => match lookup.call(self, args.clone(), is_loop)? {
+                Err(reason) if reason.is_declined() => {
+                    through_python(self.after_decline(Kind::Lookup, name, &reason)?, &lookup.full_name(), args)
+                }
+                items => items,
+            },
+            (None, None) => return Err(Kind::Lookup.not_found(name)),
+        };
+        items.map_err(|error: Error| {
+            if error.interruption().is_some() || error.kind() == ErrorKind::Undefined {
+                return error;
+            }
+            error.context(format!("The lookup plugin '{name}' failed")).with_kind(ErrorKind::NotFound)
+        })
+    }
+}

@@ -1,0 +1,26 @@
+//! Lists the keywords that plays, roles, blocks and tasks accept, by asking their parsers.
+
+use churten_value::Map;
+
+use crate::fields::Fields;
+use crate::rules::Rules;
+
+/// Every keyword that the parser takes, by what it is written on.
+pub fn keyword_names() -> [(&'static str, Vec<&'static str>); 4] {
+    fn asked(read: impl Fn(&mut Fields)) -> Vec<&'static str> {
+        let Ok(mut fields) = Fields::new(&Map::new().into(), "") else { return Vec::new() };
+        read(&mut fields);
+        let mut names = fields.asked().to_vec();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+    let quiet = |_| {};
+    let rules = Rules { handler: true, strict: true, notices: &quiet };
+    [
+        ("Play", asked(|fields| drop(crate::Play::read(fields, &rules)))),
+        ("Role", asked(|fields| drop(crate::RoleReference::read(fields)))),
+        ("Block", asked(|fields| drop(crate::Block::read(fields, &rules)))),
+        ("Task", asked(|fields| drop(crate::Task::read(fields, &rules)))),
+    ]
+}

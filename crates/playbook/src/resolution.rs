@@ -1,0 +1,209 @@
+//! Works out which action a task's name means: the user's own, one of Ansible's, or a collection's. Whether we can run
+//! it is the engine's question.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use churten_config::{PluginName, settings};
+use churten_value::{Error, Notice, Result, Str, Value};
+
+use crate::actions::{Resolved, builtin_actions, is_builtin};
+use crate::collections::split_name;
+use crate::folders::names_in;
+use crate::project::Project;
+
+/// Short names that moved to collections. A line is a collection, then `name` or `old=new` for each.
+const MOVED: &str = include_str!("../names/moved.txt");
+
+const MOVED_LOOKUPS: &str = include_str!("../names/moved_lookups.txt");
+
+/// Actions that never reach a module, so that a file in `library/` does not replace them.
+const WITHOUT_MODULE: [&str; 17] = [
+    "add_host",
+    "assert",
+    "debug",
+    "fail",
+    "fetch",
+    "gather_facts",
+    "group_by",
+    "include_vars",
+    "pause",
+    "raw",
+    "reboot",
+    "script",
+    "set_fact",
+    "set_stats",
+    "template",
+    "validate_argument_spec",
+    "wait_for_connection",
+];
+
+fn moved(name: &str) -> Option<String> {
+    MOVED.lines().find_map(|line| {
+        let (collection, entries) = line.split_once(' ')?;
+        let mut entries = entries.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
+        entries.find(|(old, _)| *old == name).map(|(_, new)| format!("{collection}.{new}"))
+    })
+}
+
+impl Project {
+    /// A plugin's file in a folder or, for configured folders, up to `depth` levels below it.
+    /// As in Ansible, a folder that cannot be read gets a warning, since the usual search path names other users' too.
+    fn plugin_file(&self, folder: &Path, name: &str, depth: usize) -> Option<PathBuf> {
+        let entries = names_in(folder).unwrap_or_else(|error| {
+            self.notices.notice(Notice::warning(format!("A folder of plugins is left out. {error}")));
+            Vec::new()
+        });
+        let matches = |file: &&String| {
+            let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
+            stem == name && !["yml", "yaml", "md", "rst", "txt", "pyc", "bak", "swp", "orig"].contains(&extension)
+        };
+        let python = format!("{name}.py");
+        let mut files = [&python].into_iter().chain(entries.iter().filter(matches)).map(|file| folder.join(file));
+        let found = files.find(|file| file.is_file());
+        if found.is_some() || depth == 0 {
+            return found;
+        }
+        entries.iter().find_map(|below| self.plugin_file(&folder.join(below), name, depth - 1))
+    }
+
+    /// `within` is the task's `collections` keyword.
+    pub fn action(&self, name: &Str, within: &[Str]) -> Result<Arc<Resolved>> {
+        self.plugins.check_folders()?;
+        let key = (name.clone(), within.to_vec());
+        if let Some(known) = self.actions.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let resolved = self.search(name, within, 0).map_err(|error| error.at(name.origin()))?;
+        let resolved = Arc::new(resolved.ok_or_else(|| self.unknown(name))?);
+        self.actions.lock().insert(key, resolved.clone());
+        Ok(resolved)
+    }
+
+    /// Whether a lookup that is not native could be the user's own or a collection's.
+    pub fn may_have_lookup(&self, name: &str) -> bool {
+        let beside = self.plugin_roots().into_iter().map(|root| root.join("lookup_plugins"));
+        let mut folders = beside.chain(self.config.paths(settings::DEFAULT_LOOKUP_PLUGIN_PATH));
+        split_name(name).is_some_and(|(collection, _)| !collection.starts_with("ansible.builtin"))
+            || MOVED_LOOKUPS.lines().any(|moved| moved == name)
+            || folders.any(|folder| self.plugin_file(&folder, PluginName::shortest(name), 2).is_some())
+    }
+
+    fn search(&self, name: &str, within: &[Str], redirects: usize) -> Result<Option<Resolved>> {
+        if redirects > 16 {
+            return Err(Error::parse(format!("The redirects for '{name}' go round in a circle.")));
+        }
+        let short = PluginName::shortest(name);
+        let structural = ["meta", "include_tasks", "include_role", "import_tasks", "import_role"].contains(&short);
+        match split_name(name) {
+            _ if structural => self.in_ansible(short, redirects),
+            Some((PluginName::BUILTIN, _)) => self.in_ansible(short, redirects),
+            Some((PluginName::LEGACY, _)) => {
+                self.own(short).map_or_else(|| self.in_ansible(short, redirects), |own| Ok(Some(own)))
+            }
+            Some((collection, short)) => match self.collection(collection) {
+                Some(folder) => self.in_collection(collection, &folder, short, redirects),
+                None => Ok(Some(Resolved { name: name.into(), file: None, has_plugin: false })),
+            },
+            None => {
+                // A collection that we cannot see may still hold the name, but only if nothing else does.
+                let mut unseen = None;
+                for collection in within.iter().map(Str::as_str).chain([PluginName::LEGACY]) {
+                    let found = self.search(&format!("{collection}.{name}"), &[], redirects)?;
+                    if !collection.starts_with("ansible.builtin")
+                        && collection != PluginName::LEGACY
+                        && self.collection(collection).is_none()
+                    {
+                        unseen = unseen.or(found);
+                    } else if found.is_some() {
+                        return Ok(found);
+                    }
+                }
+                Ok(unseen)
+            }
+        }
+    }
+
+    fn in_ansible(&self, short: &str, redirects: usize) -> Result<Option<Resolved>> {
+        if short == "include" {
+            return Err(Error::parse("The 'ansible.builtin.include' action plugin has been removed.")
+                .with_help("Use include_tasks or import_tasks instead."));
+        }
+        if is_builtin(short) {
+            return Ok(Some(Resolved {
+                name: format!("ansible.builtin.{short}").into(),
+                file: None,
+                has_plugin: false,
+            }));
+        }
+        moved(short).map_or(Ok(None), |target| self.search(&target, &[], redirects + 1))
+    }
+
+    fn own(&self, name: &str) -> Option<Resolved> {
+        let find = |kind: &str, setting| {
+            let beside = self.plugin_roots().into_iter().map(|root| (root.join(kind), 0));
+            let configured = self.config.paths(setting).into_iter().map(|folder| (folder, 2));
+            beside.chain(configured).find_map(|(folder, depth)| self.plugin_file(&folder, name, depth))
+        };
+        let module = || find("library", settings::DEFAULT_MODULE_PATH).filter(|_| !WITHOUT_MODULE.contains(&name));
+        let plugin = find("action_plugins", settings::DEFAULT_ACTION_PLUGIN_PATH);
+        Some(Resolved { name: name.into(), has_plugin: plugin.is_some(), file: Some(plugin.or_else(module)?) })
+    }
+
+    fn in_collection(
+        &self,
+        collection: &str,
+        folder: &Path,
+        short: &str,
+        redirects: usize,
+    ) -> Result<Option<Resolved>> {
+        let runtime = self.runtime(folder)?;
+        for kind in ["modules", "action"] {
+            let route =
+                ["plugin_routing", kind, short].iter().try_fold(&runtime, |table, key| table.get(*key)?.as_map());
+            if let Some(removal) = route.and_then(|route| route.get("tombstone")?.as_map()) {
+                let advice = removal.get("warning_text").map(Value::to_string).unwrap_or_default();
+                return Err(Error::parse(format!("The '{collection}.{short}' module has been removed. {advice}")));
+            }
+            if let Some(target) = route.and_then(|route| route.get_str("redirect")) {
+                return self.search(target, &[], redirects + 1);
+            }
+            let (below, stem) = short.rsplit_once('.').unwrap_or(("", short));
+            let find =
+                |kind| self.plugin_file(&folder.join("plugins").join(kind).join(below.replace('.', "/")), stem, 0);
+            if let Some(file) = find(kind) {
+                let has_plugin = find("action").is_some() || route.is_some_and(|route| route.is_set("action_plugin"));
+                return Ok(Some(Resolved {
+                    name: format!("{collection}.{short}").into(),
+                    file: Some(file),
+                    has_plugin,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn unknown(&self, name: &Str) -> Error {
+        let stems = |folder: PathBuf| {
+            names_in(&folder)
+                .unwrap_or_default()
+                .into_iter()
+                .filter_map(|file| Some(file.split('.').next()?.to_owned()))
+        };
+        let (prefix, short) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
+        let known: Vec<String> = match self.collection(prefix.trim_end_matches('.')).filter(|_| !prefix.is_empty()) {
+            Some(folder) => stems(folder.join("plugins/modules")).collect(),
+            None => {
+                let own = self.plugin_roots().into_iter().flat_map(|root| stems(root.join("library")));
+                builtin_actions().map(str::to_owned).chain(own).collect()
+            }
+        };
+        let error = Error::parse(format!(
+            "couldn't resolve module/action '{name}'. It may be misspelt, or its collection or folder may be missing."
+        ));
+        match churten_value::nearest(short, known.iter().map(String::as_str)) {
+            Some(near) => error.with_help(format!("Did you mean '{prefix}{near}'?")).at(name.origin()),
+            None => error.at(name.origin()),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The settings that decide how a task is parsed.
+
+use churten_value::Notices;
+
+/// How a list of tasks is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub handler: bool,
+    /// Whether an unknown keyword is an error, not a warning.
+    pub strict: bool,
+    pub notices: &'a dyn Notices,
+}

@@ -1,0 +1,66 @@
+//! What the page shows of a run.
+
+use std::time::{Duration, Instant};
+
+use churten_events::{Outcome, Status, Tally};
+use churten_value::Str;
+use indexmap::{IndexMap, IndexSet};
+
+use crate::color::Tone;
+
+pub(super) struct Summary {
+    pub start: Instant,
+    pub date: String,
+    pub check: bool,
+    pub playbooks: Vec<String>,
+    /// Whether the last playbook reached its recap.
+    pub complete: bool,
+    pub plays: Vec<String>,
+    pub rows: Vec<Row>,
+    pub hosts: IndexMap<Str, Host>,
+    pub errors: Vec<String>,
+    pub warnings: IndexSet<String>,
+}
+
+/// One task in one play. Hosts with the same failure, or the same diff, share an entry.
+pub(super) struct Row {
+    pub play: usize,
+    pub name: String,
+    pub path: String,
+    pub start: Instant,
+    pub time: Duration,
+    pub failures: IndexMap<(Mark, String), Vec<String>>,
+    pub diffs: IndexMap<Vec<(Tone, String)>, Vec<String>>,
+}
+
+#[derive(Default)]
+pub(super) struct Host {
+    /// By row; rows that the host did not run are `None` or past the end.
+    pub marks: Vec<Option<Mark>>,
+    pub tally: Tally,
+    pub time: Duration,
+}
+
+/// From the least to the most worth a look.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Mark {
+    Skipped,
+    Ok,
+    Changed,
+    Ignored,
+    Failed,
+    Unreachable,
+}
+
+impl Mark {
+    pub(super) fn of(outcome: &Outcome) -> Self {
+        match outcome.status {
+            Status::Skipped => Self::Skipped,
+            Status::Ok => Self::Ok,
+            Status::Changed => Self::Changed,
+            _ if outcome.ignored => Self::Ignored,
+            Status::Failed => Self::Failed,
+            Status::Unreachable => Self::Unreachable,
+        }
+    }
+}
