@@ -24,7 +24,8 @@ arguments! {
     struct Args {
         src: PathBuf = required(),
         dest: PathBuf = required(),
-        remote_src: bool = default(false),
+        // The controller has acted on this one.
+        _remote_src: bool = default(false).named("remote_src"),
         creates: PathBuf = optional(),
         list_files: bool = default(false),
         keep_newer: bool = default(false),
