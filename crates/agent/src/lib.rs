@@ -1,7 +1,7 @@
 //! The program on the host. It takes requests on its input, runs native modules, and replies on its output.
 //! It knows nothing of YAML, templates or variables.
 //!
-//! `link` serves the controller, `module` is what every module is built from, `modules` has one file for each, and
+//! `link` serves the controller, `module_utils` is what every module is built from, `modules` has one file for each, and
 //! `facts`, `files` and `host` are what they share. `python` runs the modules that are not native.
 
 mod cache;

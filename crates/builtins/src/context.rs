@@ -24,11 +24,11 @@ pub(crate) struct Context {
     pub scope: Arc<dyn Scope>,
     /// Where `include` and `import` look, if not in the playbook's folder alone.
     pub folders: Option<Arc<[PathBuf]>>,
-    pub leniency: Option<Arc<Leniency>>,
+    pub leniency: Option<Arc<ToleratedFailures>>,
 }
 
 /// Failures that were replaced by a placeholder.
-pub(crate) struct Leniency {
+pub(crate) struct ToleratedFailures {
     pub only_undefined: bool,
     pub failures: Mutex<Vec<Error>>,
 }

@@ -17,7 +17,7 @@ pub(crate) enum Scheme {
 }
 
 #[derive(Default)]
-pub(crate) struct Recipe {
+pub(crate) struct HashParameters {
     pub salt: Option<Str>,
     pub salt_size: Option<usize>,
     pub rounds: Option<usize>,
@@ -57,7 +57,7 @@ impl Scheme {
         Err(Error::failed(format!("invalid salt size supplied ({size}), expected {range}{most}")))
     }
 
-    fn material(self, recipe: &Recipe) -> Result<Vec<u8>> {
+    fn material(self, recipe: &HashParameters) -> Result<Vec<u8>> {
         let size = self.check_size(recipe.salt_size.filter(|size| *size > 0).unwrap_or(self.salt_size()))?;
         match recipe.salt.as_ref().filter(|salt| !salt.is_empty()) {
             Some(salt) if salt.chars().any(|c| !ALPHABET.contains(c)) => {
@@ -68,7 +68,7 @@ impl Scheme {
         }
     }
 
-    pub fn hash(self, password: &str, recipe: &Recipe) -> Result<String> {
+    pub fn hash(self, password: &str, recipe: &HashParameters) -> Result<String> {
         let material = self.material(recipe)?;
         let rounds = recipe.rounds.filter(|rounds| *rounds > 0);
         let (own, usual_rounds) = match self {

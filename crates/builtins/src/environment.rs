@@ -9,7 +9,7 @@ use crate::{Kind, Plugins, Templar};
 
 impl Templar {
     /// The Python plugins, if one of them answers to this name.
-    pub(crate) fn foreign(&self, kind: Kind, name: &str, is_native: bool) -> Result<Option<&dyn Plugins>> {
+    pub(crate) fn python_plugins_for(&self, kind: Kind, name: &str, is_native: bool) -> Result<Option<&dyn Plugins>> {
         match self.runtime().plugins.as_deref() {
             Some(plugins) if !is_native => Ok(plugins.has(kind, name)?.then_some(plugins)),
             _ => Ok(self.runtime().shadowing(kind, name)),
@@ -28,13 +28,13 @@ impl Templar {
     }
 
     fn has(&self, kind: Kind, name: &str) -> bool {
-        kind.function(name).is_some() || !matches!(self.foreign(kind, name, false), Ok(None))
+        kind.function(name).is_some() || !matches!(self.python_plugins_for(kind, name, false), Ok(None))
     }
 
     fn apply(&self, kind: Kind, name: &str, input: Value, args: Args) -> Result<Value> {
         let native = kind.function(name);
-        if let Some(plugins) = self.foreign(kind, name, native.is_some())? {
-            return self.apply_foreign(plugins, kind, name, input, args);
+        if let Some(plugins) = self.python_plugins_for(kind, name, native.is_some())? {
+            return self.call_python_plugin(plugins, kind, name, input, args);
         }
         let native = native.ok_or_else(|| kind.not_found(name))?;
         if native.observes() {
@@ -43,13 +43,13 @@ impl Templar {
         let Some(full_name) = native.fallback() else { return native.run(kind, self, input, args) };
         match native.run(kind, self, input.clone(), args.clone()) {
             Err(reason) if reason.is_declined() => {
-                self.apply_foreign(self.after_decline(kind, name, &reason)?, kind, &full_name, input, args)
+                self.call_python_plugin(self.after_decline(kind, name, &reason)?, kind, &full_name, input, args)
             }
             result => result,
         }
     }
 
-    fn apply_foreign(
+    fn call_python_plugin(
         &self,
         plugins: &dyn Plugins,
         kind: Kind,
@@ -126,7 +126,7 @@ impl Environment for Templar {
     }
 
     fn failure(&self, error: Error) -> Result<Value> {
-        self.tolerate(error)
+        self.placeholder_or_error(error)
     }
 }
 

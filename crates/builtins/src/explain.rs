@@ -11,14 +11,14 @@ use crate::Scope;
 const TRAIL: &str = "It was reached through ";
 
 /// A template that is being rendered on this thread.
-struct Active {
+struct ActiveTemplate {
     scope: *const (),
     text: Str,
     name: Option<Box<str>>,
 }
 
 thread_local! {
-    static ACTIVE: RefCell<Vec<Active>> = const { RefCell::new(Vec::new()) };
+    static ACTIVE: RefCell<Vec<ActiveTemplate>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Renders, unless this very text is already being rendered in this scope.
@@ -28,12 +28,13 @@ pub(crate) fn without_cycle(
     text: &Str,
     render: impl FnOnce() -> Result<Value>,
 ) -> Result<Value> {
-    let entered = Active { scope: Arc::as_ptr(scope).cast(), text: text.clone(), name: name.map(Box::from) };
+    let entered = ActiveTemplate { scope: Arc::as_ptr(scope).cast(), text: text.clone(), name: name.map(Box::from) };
     ACTIVE.with_borrow_mut(|active| {
         match active.iter().position(|outer| outer.scope == entered.scope && outer.text.as_ptr() == text.as_ptr()) {
             Some(start) => {
-                let label =
-                    |step: &Active| step.name.as_deref().map_or_else(|| Value::from(&step.text).repr(), str::to_owned);
+                let label = |step: &ActiveTemplate| {
+                    step.name.as_deref().map_or_else(|| Value::from(&step.text).repr(), str::to_owned)
+                };
                 let steps: Vec<String> = active[start..].iter().chain([&active[start]]).map(label).collect();
                 Err(Error::failed(format!("Recursive loop detected in template: {}.", steps.join(" -> "))))
             }
@@ -57,7 +58,7 @@ pub(crate) fn locate(value: Value, template: &Str) -> Value {
 }
 
 /// Notes on an undefined value that it came out of this variable.
-pub(crate) fn through(name: &str, value: Value) -> Value {
+pub(crate) fn note_variable(name: &str, value: Value) -> Value {
     let Some(error) = Marker::of(&value).filter(|error| error.kind() == ErrorKind::Undefined) else { return value };
     let help = match error.help().map(|help| help.strip_prefix(TRAIL)) {
         None => format!("{TRAIL}{name}."),

@@ -133,7 +133,7 @@ impl Templar {
             .chain(path.parent().map(Path::to_owned));
         let beside = path.parent().filter(|_| options.is_lookup).map(Path::to_owned);
         let folders = Some(beside.into_iter().chain(bases.flat_map(|base| [base.join("templates"), base])).collect());
-        let about = About {
+        let about = TemplateFileVariables {
             path: path.to_owned(),
             options: options.clone(),
             below: self.0.scope.clone(),
@@ -177,14 +177,14 @@ impl Templar {
 }
 
 /// The variables that describe a template file, each worked out when it is read.
-struct About {
+struct TemplateFileVariables {
     path: PathBuf,
     options: FileOptions,
     below: Arc<dyn Scope>,
     runtime: Arc<Runtime>,
 }
 
-const ABOUT: [&str; 8] = [
+const TEMPLATE_FILE_VARIABLES: [&str; 8] = [
     "template_host",
     "template_path",
     "template_mtime",
@@ -195,7 +195,7 @@ const ABOUT: [&str; 8] = [
     "ansible_managed",
 ];
 
-impl About {
+impl TemplateFileVariables {
     fn metadata(&self) -> Result<std::fs::Metadata> {
         self.path.metadata().map_err(|error| Error::failed(format!("Cannot read '{}': {error}", self.path.display())))
     }
@@ -219,7 +219,7 @@ impl About {
     }
 }
 
-impl Scope for About {
+impl Scope for TemplateFileVariables {
     fn variable(&self, name: &str) -> Result<Option<Value>> {
         if let Some(value) = self.options.variables.get(name) {
             return Ok(Some(value.clone()));
@@ -241,6 +241,6 @@ impl Scope for About {
     }
 
     fn variable_names(&self) -> Vec<Str> {
-        ABOUT.map(Str::from).into_iter().chain(self.options.variables.variable_names()).collect()
+        TEMPLATE_FILE_VARIABLES.map(Str::from).into_iter().chain(self.options.variables.variable_names()).collect()
     }
 }

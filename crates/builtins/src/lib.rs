@@ -28,5 +28,5 @@ pub use files::FileOptions;
 pub use filters::combine;
 pub use plugin_kind::Kind;
 pub use registry::{lookup_names, lookup_options};
-pub use runtime::Reach;
+pub use runtime::PossibleReads;
 pub use scope::Scope;

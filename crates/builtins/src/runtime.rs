@@ -14,7 +14,7 @@ use crate::registry;
 
 /// What rendering some text could read, found without rendering it.
 #[derive(Debug, Default)]
-pub struct Reach {
+pub struct PossibleReads {
     /// A lookup, a file test, another template or a Python plugin.
     pub world: bool,
     pub variables: Vec<Str>,
@@ -82,8 +82,8 @@ impl Runtime {
     }
 
     /// The text may be a bare expression or a template. Text that is neither fails before it reads anything.
-    pub fn may_observe(&self, text: &Str) -> Reach {
-        let mut reach = Reach::default();
+    pub fn may_observe(&self, text: &Str) -> PossibleReads {
+        let mut reach = PossibleReads::default();
         if let Ok(expression) = self.expression(text) {
             self.add_reach(expression.mentions(), &mut reach);
         }
@@ -93,7 +93,7 @@ impl Runtime {
         reach
     }
 
-    fn add_reach(&self, mentions: &Mentions, reach: &mut Reach) {
+    fn add_reach(&self, mentions: &Mentions, reach: &mut PossibleReads) {
         let short = |name: &Str| name.rsplit('.').next().unwrap_or_default().to_owned();
         let is_observer = |name: &Str| [Kind::Filter, Kind::Test].iter().any(|kind| kind.observes(name));
         let observes = |kind: Kind, name: &Str| {

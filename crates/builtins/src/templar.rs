@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use churten_jinja::{Finish, Renderer, capture, defer, finish};
+use churten_jinja::{Finalization, Renderer, capture, defer, finish};
 use churten_value::{Error, ErrorKind, Level, Notice, Result, Str, Value};
 use parking_lot::Mutex;
 
-use crate::context::{Context, Leniency, Templar};
+use crate::context::{Context, Templar, ToleratedFailures};
 use crate::scope::Overlay;
 use crate::{Runtime, Scope, explain};
 
@@ -44,7 +44,7 @@ impl Templar {
     /// As [`Self::render`], with a placeholder and a warning for each part that fails.
     pub fn render_lenient(&self, value: &Value) -> (Option<Value>, Vec<Notice>) {
         let lenient = self.lenient(false);
-        let rendered = lenient.render(value).or_else(|error| lenient.tolerate(error).map(Some));
+        let rendered = lenient.render(value).or_else(|error| lenient.placeholder_or_error(error).map(Some));
         (rendered.unwrap_or_else(|_| Some(value.to_string().into())), lenient.warnings(value.origin()))
     }
 
@@ -74,7 +74,7 @@ impl Templar {
     pub fn lazy_variable(&self, name: &str) -> Result<Option<Value>> {
         Ok(match self.0.scope.variable(name)? {
             Some(Value::Str(text)) if text.is_template() => {
-                Some(explain::through(name, capture(self.render_text(Some(name), &text))?))
+                Some(explain::note_variable(name, capture(self.render_text(Some(name), &text))?))
             }
             Some(raw) => Some(self.defer(&raw)?),
             None => None,
@@ -87,7 +87,7 @@ impl Templar {
 
     /// Makes a template's result fit for a variable.
     pub(crate) fn store(&self, value: &Value) -> Result<Option<Value>> {
-        finish(value, Finish::Stored, &|error| self.tolerate(error))
+        finish(value, Finalization::Stored, &|error| self.placeholder_or_error(error))
             .map_err(|error| explain::suggest(error, self.scope()))
     }
 
@@ -118,12 +118,12 @@ impl Templar {
     }
 
     fn lenient(&self, only_undefined: bool) -> Self {
-        let leniency = Some(Arc::new(Leniency { only_undefined, failures: Mutex::default() }));
+        let leniency = Some(Arc::new(ToleratedFailures { only_undefined, failures: Mutex::default() }));
         Self(Arc::new(Context { leniency, ..Context::clone(&self.0) }))
     }
 
     /// The placeholder for a failure, or the failure itself if rendering is strict.
-    pub(crate) fn tolerate(&self, error: Error) -> Result<Value> {
+    pub(crate) fn placeholder_or_error(&self, error: Error) -> Result<Value> {
         match &self.0.leniency {
             Some(leniency)
                 if error.kind() == ErrorKind::Undefined

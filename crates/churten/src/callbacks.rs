@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use churten_config::{Config, settings};
 use churten_events::{Event, Sink};
-use churten_python::{CallError, Callbacks, Manner, Printed, Python};
+use churten_python::{CallError, Callbacks, LoadReason, Printed, Python};
 use churten_report::{Report, is_native_callback};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Interruption, Map, Notice, Notices, Result};
 use parking_lot::Mutex;
 
-pub struct Audience {
+pub struct PythonCallbackSink {
     report: Arc<Report>,
     python: Arc<Python>,
     /// What a callback can read of the command line.
@@ -30,7 +30,7 @@ struct State {
     considered: HashSet<PathBuf>,
 }
 
-impl Audience {
+impl PythonCallbackSink {
     pub fn new(
         report: &Arc<Report>,
         python: &Arc<Python>,
@@ -52,11 +52,11 @@ impl Audience {
     /// A callback only watches, so with no Python the run goes on without it.
     pub fn load_named(&self, config: &Config) -> Result<Vec<String>> {
         let files = self.files();
-        let is_foreign =
+        let is_python =
             |name: &str| !name.is_empty() && (!is_native_callback(name) || files.iter().any(|file| stem(file) == name));
         let mut taken = Vec::new();
-        if let Some(name) = config.text(settings::DEFAULT_STDOUT_CALLBACK).filter(|name| is_foreign(name)) {
-            match self.load(name, Manner::Stdout) {
+        if let Some(name) = config.text(settings::DEFAULT_STDOUT_CALLBACK).filter(|name| is_python(name)) {
+            match self.load(name, LoadReason::Stdout) {
                 Ok(()) => taken.push(name.to_owned()),
                 Err(CallError::NoPython(_)) => {}
                 Err(error) => {
@@ -64,8 +64,8 @@ impl Audience {
                 }
             }
         }
-        for name in config.list(settings::CALLBACKS_ENABLED).into_iter().filter(|name| is_foreign(name)) {
-            match self.load(&name, Manner::Enabled) {
+        for name in config.list(settings::CALLBACKS_ENABLED).into_iter().filter(|name| is_python(name)) {
+            match self.load(&name, LoadReason::Enabled) {
                 Err(CallError::NoPython(_)) if is_native_callback(&name) => continue,
                 Err(error) => self.skip(&name, &error.into()),
                 Ok(()) => {}
@@ -83,7 +83,7 @@ impl Audience {
             .filter(|file| self.takes_added && self.state.lock().considered.insert(file.clone()))
         {
             if may_run_unnamed(&file)
-                && let Err(error) = self.load(&stem(&file), Manner::Found)
+                && let Err(error) = self.load(&stem(&file), LoadReason::Found)
             {
                 self.skip(&stem(&file), &error.into());
             }
@@ -105,12 +105,12 @@ impl Audience {
         self.report.notice(Notice::warning(format!("Skipping callback plugin '{name}', unable to load: {reason}")));
     }
 
-    fn load(&self, name: &str, manner: Manner) -> Result<(), CallError> {
+    fn load(&self, name: &str, reason: LoadReason) -> Result<(), CallError> {
         let callbacks = match &mut self.state.lock().callbacks {
-            Some(callbacks) => return Ok(self.show(callbacks, |callbacks| callbacks.load(name, manner))?),
+            Some(callbacks) => return Ok(self.show(callbacks, |callbacks| callbacks.load(name, reason))?),
             None => Callbacks::start(&self.python, self.flags.clone(), &self.extra_vars)?,
         };
-        Ok(self.show(self.state.lock().callbacks.insert(callbacks), |callbacks| callbacks.load(name, manner))?)
+        Ok(self.show(self.state.lock().callbacks.insert(callbacks), |callbacks| callbacks.load(name, reason))?)
     }
 
     fn show(&self, callbacks: &mut Callbacks, act: impl FnOnce(&mut Callbacks) -> Result<()>) -> Result<()> {
@@ -132,11 +132,11 @@ impl Audience {
     }
 }
 
-impl Sink for Audience {
+impl Sink for PythonCallbackSink {
     fn emit(&self, event: &Event<'_>) {
         let state = &mut *self.state.lock();
         self.report.emit(event);
-        self.tell(state, |callbacks| callbacks.hear(event));
+        self.tell(state, |callbacks| callbacks.handle_event(event));
     }
 
     fn flush(&self) {

@@ -25,7 +25,7 @@ pub enum Source {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+pub enum PasswordUse {
     Reading,
     /// A password that is typed is typed twice.
     Writing,
@@ -49,7 +49,7 @@ fn usual_id(config: &Config) -> &str {
 }
 
 /// In the order in which their passwords are tried.
-pub fn sources(config: &Config, flags: &cli::Keys) -> Vec<Source> {
+pub fn sources(config: &Config, flags: &cli::CommonOptions) -> Vec<Source> {
     let listed = config.list(settings::DEFAULT_VAULT_IDENTITY_LIST);
     let named = listed.iter().chain(&flags.vault_ids).filter(|text| !text.is_empty()).map(|text| Source::named(text));
     let files =
@@ -59,7 +59,7 @@ pub fn sources(config: &Config, flags: &cli::Keys) -> Vec<Source> {
 }
 
 /// A file that gives no password is a warning as long as another source gives one.
-pub fn keyring(config: &Config, sources: Vec<Source>, purpose: Purpose, report: &Report) -> Result<Keyring> {
+pub fn keyring(config: &Config, sources: Vec<Source>, purpose: PasswordUse, report: &Report) -> Result<Keyring> {
     let usual = usual_id(config);
     let matching_id = config.flag(settings::DEFAULT_VAULT_ID_MATCH).then(|| usual.to_owned());
     let mut keyring = Keyring { keys: Vec::new(), matching_id };
@@ -87,7 +87,7 @@ pub fn keyring(config: &Config, sources: Vec<Source>, purpose: Purpose, report: 
     failure.filter(|_| keyring.keys.is_empty()).map_or(Ok(keyring), Err)
 }
 
-fn type_vault_password(id: Option<&str>, purpose: Purpose, report: &Report) -> Result<Vec<u8>> {
+fn type_vault_password(id: Option<&str>, purpose: PasswordUse, report: &Report) -> Result<Vec<u8>> {
     let ask = |prompt: String| {
         report.yield_terminal();
         let typed = terminal::ask(&prompt, true, None)?;
@@ -96,10 +96,10 @@ fn type_vault_password(id: Option<&str>, purpose: Purpose, report: &Report) -> R
             .ok_or_else(|| Error::failed("Invalid vault password was provided: it is empty."))
     };
     let (first, second) = match (purpose, id) {
-        (Purpose::Reading, None) => return ask("Vault password: ".into()),
-        (Purpose::Reading, Some(id)) => return ask(format!("Vault password ({id}): ")),
-        (Purpose::Writing, None) => ("New Vault password: ".into(), "Confirm New Vault password: ".into()),
-        (Purpose::Writing, Some(id)) => {
+        (PasswordUse::Reading, None) => return ask("Vault password: ".into()),
+        (PasswordUse::Reading, Some(id)) => return ask(format!("Vault password ({id}): ")),
+        (PasswordUse::Writing, None) => ("New Vault password: ".into(), "Confirm New Vault password: ".into()),
+        (PasswordUse::Writing, Some(id)) => {
             (format!("New vault password ({id}): "), format!("Confirm new vault password ({id}): "))
         }
     };

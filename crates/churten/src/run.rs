@@ -11,7 +11,7 @@ use churten_report::Report;
 use churten_transport::Links;
 use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result, Str, json, map, yaml};
 
-use crate::callbacks::Audience;
+use crate::callbacks::PythonCallbackSink;
 use crate::session::Session;
 use crate::{agent, cli, signals, terminal};
 
@@ -29,11 +29,14 @@ impl Console for Terminal {
 }
 
 pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
-    let hearer = session.audience.clone().map_or(session.sink.clone() as Arc<dyn Sink>, |audience| audience);
-    start_heard_by(hearer, session, options)
+    let sink = session
+        .python_callbacks
+        .clone()
+        .map_or(session.sink.clone() as Arc<dyn Sink>, |python_callbacks| python_callbacks);
+    start_with_sink(sink, session, options)
 }
 
-pub fn start_heard_by(hearer: Arc<dyn Sink>, session: Session, options: Options) -> Result<Arc<Run>> {
+pub fn start_with_sink(sink: Arc<dyn Sink>, session: Session, options: Options) -> Result<Arc<Run>> {
     let Session {
         config,
         loader,
@@ -50,7 +53,7 @@ pub fn start_heard_by(hearer: Arc<dyn Sink>, session: Session, options: Options)
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
     let links = Links::new(agent::IMAGE);
     let console = Arc::new(Terminal(sink.clone()));
-    Run::new(Setup { config, loader, runtime, python, inventory, links, sink: hearer, console, options })
+    Run::new(Setup { config, loader, runtime, python, inventory, links, sink, console, options })
 }
 
 fn options(flags: &cli::Running) -> Options {
@@ -63,20 +66,24 @@ fn options(flags: &cli::Running) -> Options {
 }
 
 /// Does the work of a run, which a signal may wind up early.
-fn conduct(run: &Arc<Run>, audience: Option<&Audience>, work: impl FnOnce() -> Result<u8>) -> Result<u8> {
-    let _winding = signals::wind_up_with({
+fn run_until_done_or_interrupted(
+    run: &Arc<Run>,
+    python_callbacks: Option<&PythonCallbackSink>,
+    work: impl FnOnce() -> Result<u8>,
+) -> Result<u8> {
+    let _interrupt_guard = signals::on_interrupt({
         let run = run.clone();
         move || run.interrupt()
     });
     let status = work();
-    audience.into_iter().for_each(Audience::close);
+    python_callbacks.into_iter().for_each(PythonCallbackSink::close);
     run.close();
     status
 }
 
 pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
     let report = session.sink.clone();
-    let audience = session.audience.clone();
+    let python_callbacks = session.python_callbacks.clone();
     let run = start(
         session,
         Options { step: arguments.step, start_at_task: arguments.start_at_task.clone(), ..options(&arguments.running) },
@@ -94,10 +101,10 @@ pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
         }
         return Ok(0);
     }
-    conduct(&run, audience.as_deref(), || {
+    run_until_done_or_interrupted(&run, python_callbacks.as_deref(), || {
         for file in &files {
             let playbook = Playbook::load(&run, file)?;
-            audience.iter().for_each(|audience| audience.load_found());
+            python_callbacks.iter().for_each(|python_callbacks| python_callbacks.load_found());
             let status = playbook.run()?;
             if status != 0 || run.is_interrupted() {
                 return Ok(status);
@@ -136,9 +143,11 @@ pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
     }
     let play = map! { "name" => "Ansible Ad-Hoc", "hosts" => arguments.pattern.as_str(), "gather_facts" => false, "tasks" => vec![task] };
     let base = config.text(settings::PLAYBOOK_DIR).map_or_else(|| PathBuf::from("."), PathBuf::from);
-    let audience = session.audience.clone().inspect(|audience| audience.load_found());
+    let python_callbacks = session.python_callbacks.clone().inspect(|python_callbacks| python_callbacks.load_found());
     let run = start(session, options(&arguments.running))?;
-    conduct(&run, audience.as_deref(), || Playbook::of_play(&run, &play.into(), &base)?.run())
+    run_until_done_or_interrupted(&run, python_callbacks.as_deref(), || {
+        Playbook::of_play(&run, &play.into(), &base)?.run()
+    })
 }
 
 fn adhoc_task(module: &str, words: &str, pattern: &str) -> Result<Map> {

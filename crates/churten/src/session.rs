@@ -13,8 +13,8 @@ use churten_report::{Options, Report};
 use churten_value::{Error, Map, Notice, Notices, Result, Str, Value, path};
 use churten_vault::{DuplicateKeys, Loader};
 
-use crate::callbacks::Audience;
-use crate::passwords::{self, Purpose};
+use crate::callbacks::PythonCallbackSink;
+use crate::passwords::{self, PasswordUse};
 use crate::{cli, extra_vars, version};
 
 pub struct Session {
@@ -28,7 +28,7 @@ pub struct Session {
     pub extra_vars: Map,
     pub sink: Arc<Report>,
     /// The report and the callbacks in Python, once a run is about to start.
-    pub audience: Option<Arc<Audience>>,
+    pub python_callbacks: Option<Arc<PythonCallbackSink>>,
     pub verbosity: u8,
     pub connection_password: Option<String>,
     pub become_password: Option<String>,
@@ -87,7 +87,7 @@ impl Session {
         let (connection_password, become_password) = passwords::for_hosts(&config, report)?;
         let session = Self::open(config, &flags.sources, playbooks, report)?;
         let takes_added = !playbooks.is_empty() || session.config.flag(settings::DEFAULT_LOAD_CALLBACK_PLUGINS);
-        let audience = Audience::new(
+        let python_callbacks = PythonCallbackSink::new(
             report,
             &session.python,
             flags.for_plugins(&session.config, playbooks),
@@ -104,16 +104,16 @@ impl Session {
             events: watching.events.clone(),
             trace: watching.trace.clone(),
             page: watching.report.clone(),
-            foreign: audience.load_named(&session.config)?,
+            python_callbacks: python_callbacks.load_named(&session.config)?,
         };
         report.begin_run(&session.config, &options)?;
-        Ok(Self { connection_password, become_password, audience: Some(audience), ..session })
+        Ok(Self { connection_password, become_password, python_callbacks: Some(python_callbacks), ..session })
     }
 
     /// The plugins beside the playbooks can read the inventory.
     pub fn open(config: Config, sources: &cli::Sources, playbooks: &[PathBuf], report: &Arc<Report>) -> Result<Self> {
         let keyring =
-            passwords::keyring(&config, passwords::sources(&config, &sources.keys), Purpose::Reading, report)?;
+            passwords::keyring(&config, passwords::sources(&config, &sources.keys), PasswordUse::Reading, report)?;
         let duplicates = match config.text(settings::DUPLICATE_YAML_DICT_KEY) {
             Some("error") => DuplicateKeys::Error,
             Some("ignore") => DuplicateKeys::Ignore,
@@ -153,7 +153,7 @@ impl Session {
             inventory,
             extra_vars,
             sink,
-            audience: None,
+            python_callbacks: None,
             verbosity,
             connection_password: None,
             become_password: None,

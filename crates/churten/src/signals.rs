@@ -19,11 +19,11 @@ const INTERRUPTED: i32 = 99;
 const GRACE: Duration = Duration::from_millis(1700);
 
 static HELD: Mutex<()> = Mutex::new(());
-static WORK: Mutex<Work> = Mutex::new(Work::None);
+static WORK: Mutex<RunState> = Mutex::new(RunState::None);
 static IS_WINDING: AtomicBool = AtomicBool::new(false);
 static WOUND_UP: Condvar = Condvar::new();
 
-enum Work {
+enum RunState {
     None,
     /// With the way to interrupt it.
     Running(Box<dyn Fn() + Send>),
@@ -31,20 +31,20 @@ enum Work {
 }
 
 /// Marks the end of the work when it is dropped.
-pub struct Winding;
+pub struct InterruptGuard;
 
 /// A signal calls `interrupt`, and gives the work a moment to end.
-pub fn wind_up_with(interrupt: impl Fn() + Send + 'static) -> Winding {
-    *WORK.lock() = Work::Running(Box::new(interrupt));
-    Winding
+pub fn on_interrupt(interrupt: impl Fn() + Send + 'static) -> InterruptGuard {
+    *WORK.lock() = RunState::Running(Box::new(interrupt));
+    InterruptGuard
 }
 
-impl Drop for Winding {
+impl Drop for InterruptGuard {
     fn drop(&mut self) {
-        let was = std::mem::replace(&mut *WORK.lock(), Work::None);
+        let was = std::mem::replace(&mut *WORK.lock(), RunState::None);
         WOUND_UP.notify_all();
         // The thread that took the signal gives the exit status.
-        if matches!(was, Work::Interrupted) {
+        if matches!(was, RunState::Interrupted) {
             loop {
                 thread::park();
             }
@@ -60,7 +60,7 @@ pub fn hold() -> MutexGuard<'static, ()> {
 /// Does what Ctrl-C does, for a prompt that took the key itself. It returns only to a run that has to wind up.
 pub fn interrupt() {
     if signal_hook::low_level::raise(SIGINT).is_ok() {
-        while !matches!(*WORK.lock(), Work::Interrupted) {
+        while !matches!(*WORK.lock(), RunState::Interrupted) {
             thread::sleep(Duration::from_millis(1));
         }
         while !IS_WINDING.load(Ordering::Acquire) {
@@ -85,10 +85,10 @@ pub fn watch(report: &Arc<Report>) -> Result<()> {
 fn stop(signal: i32, report: &Report) {
     let _held = hold();
     let mut work = WORK.lock();
-    if let Work::Running(interrupt) = std::mem::replace(&mut *work, Work::Interrupted) {
+    if let RunState::Running(interrupt) = std::mem::replace(&mut *work, RunState::Interrupted) {
         IS_WINDING.store(true, Ordering::Release);
         interrupt();
-        WOUND_UP.wait_while_for(&mut work, |work| matches!(work, Work::Interrupted), GRACE);
+        WOUND_UP.wait_while_for(&mut work, |work| matches!(work, RunState::Interrupted), GRACE);
     }
     if signal == SIGINT {
         report.emit(&Event::Error(&Error::failed("User interrupted execution")));

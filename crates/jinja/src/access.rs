@@ -3,7 +3,7 @@
 use churten_value::{Error, List, Result, Str, Value, check_items};
 
 use crate::lazy::Lazy;
-use crate::marker::Blank;
+use crate::marker::LenientUndefined;
 use crate::markup::Markup;
 use crate::{Marker, calendar, capture, resolve, shallow};
 
@@ -14,7 +14,7 @@ pub fn truth(value: &Value) -> Result<bool> {
     } else if let Some(keys) = object.keys() {
         Ok(!keys.is_empty())
     } else {
-        Ok(value.downcast::<Blank>().is_none() && calendar::is_true(value) && shallow(value)?.is_truthy())
+        Ok(value.downcast::<LenientUndefined>().is_none() && calendar::is_true(value) && shallow(value)?.is_truthy())
     }
 }
 
@@ -56,7 +56,7 @@ pub fn iterate(value: &Value) -> Result<List> {
     if let Value::Object(object) = value {
         if let Some(keys) = object.keys() {
             return Ok(keys.into());
-        } else if value.downcast::<Blank>().is_some() {
+        } else if value.downcast::<LenientUndefined>().is_some() {
             return Ok(List::new());
         }
     }

@@ -3,7 +3,7 @@
 use churten_value::{Error, ErrorKind, List, Map, Result, Str, Value};
 
 use crate::markup::Markup;
-use crate::{Finish, Marker, access, capture, finish, resolve, shallow};
+use crate::{Finalization, Marker, access, capture, finish, resolve, shallow};
 
 #[derive(Clone, Debug, Default)]
 pub struct Args {
@@ -234,7 +234,7 @@ impl<C: ?Sized> Plugin<C> {
             Depth::Raw | Depth::Lazy => None,
             Depth::Shallow => Some(shallow as fn(&Value) -> Result<Value>),
             Depth::Vaulted => {
-                Some((|value: &Value| Ok(finish(value, Finish::Vaulted, &Err)?.unwrap_or_default())) as _)
+                Some((|value: &Value| Ok(finish(value, Finalization::Vaulted, &Err)?.unwrap_or_default())) as _)
             }
             Depth::Deep => Some(resolve as _),
         };

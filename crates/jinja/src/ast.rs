@@ -19,8 +19,8 @@ pub(crate) enum Expr {
     Item(Box<Expr>, Box<Expr>),
     Slice(Box<Expr>, Box<[Option<Expr>; 3]>),
     Call(Box<Expr>, Arguments),
-    Filter(Box<Expr>, Box<Applied>),
-    Test(Box<Expr>, Box<Applied>),
+    Filter(Box<Expr>, Box<FilterOrTestCall>),
+    Test(Box<Expr>, Box<FilterOrTestCall>),
     Not(Box<Expr>),
     Sign(Operator, Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
@@ -37,15 +37,15 @@ pub(crate) enum Expr {
 
 /// A filter or test with its arguments.
 #[derive(Debug)]
-pub(crate) struct Applied {
+pub(crate) struct FilterOrTestCall {
     pub name: Str,
     pub arguments: Arguments,
 }
 
-pub(crate) type Arguments = Vec<(Passing, Expr)>;
+pub(crate) type Arguments = Vec<(ArgumentKind, Expr)>;
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Passing {
+pub(crate) enum ArgumentKind {
     Positional,
     Named(Str),
     Spread,
@@ -69,8 +69,8 @@ pub(crate) enum Statement {
     If(Vec<(Expr, u32, Body)>, Body),
     For(Arc<For>),
     Set(Target, Expr),
-    SetBlock(Target, Vec<Applied>, Body),
-    FilterBlock(Vec<Applied>, Body),
+    SetBlock(Target, Vec<FilterOrTestCall>, Body),
+    FilterBlock(Vec<FilterOrTestCall>, Body),
     With(Vec<(Target, Expr)>, Body),
     Autoescape(Expr, Body),
     Macro(Arc<Macro>),

@@ -1,7 +1,7 @@
 //! Lists and mappings that a template changes in place, with Python's sharing between names.
 //! Only a template that calls a changing method pays for them, and the variables that it read stay as they were.
 
-use churten_value::{Identity, Object, Result, Value};
+use churten_value::{Identity, Result, Value};
 use parking_lot::Mutex;
 
 use crate::depth;

@@ -38,7 +38,7 @@ pub(crate) fn descend<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Counts a loop's turns before the first, so that a nest of long loops is refused early.
-pub(crate) fn take_turns(count: usize) -> Result<()> {
+pub(crate) fn count_iterations(count: usize) -> Result<()> {
     TURNS.set(TURNS.get().saturating_add(count));
     if TURNS.get() > MAX_TURNS {
         return Err(Error::failed(format!("The template's loops take more turns than the limit of {MAX_TURNS}.")));

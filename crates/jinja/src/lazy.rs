@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use churten_value::{Identity, Map, Object, Result, Str, Value};
+use churten_value::{Identity, Map, Result, Str, Value};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 

@@ -40,12 +40,12 @@ impl fmt::Display for Token {
 
 /// What is wrong with a template's text, and on which line.
 #[derive(Debug)]
-pub(crate) struct Mistake {
+pub(crate) struct SyntaxError {
     pub message: String,
     pub line: u32,
 }
 
-pub(crate) type Parsed<T> = Result<T, Mistake>;
+pub(crate) type Parsed<T> = Result<T, SyntaxError>;
 
 const SYMBOLS: [&str; 26] = [
     "**", "//", "==", "!=", ">=", "<=", "+", "-", "/", "*", "%", "~", "[", "]", "(", ")", "{", "}", ">", "<", "=", ".",
@@ -120,7 +120,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
-        Err(Mistake { message: message.into(), line: self.line })
+        Err(SyntaxError { message: message.into(), line: self.line })
     }
 
     fn starts_line(&self, at: usize) -> bool {

@@ -36,6 +36,6 @@ pub use ast::Mentions;
 pub use environment::Environment;
 pub use lazy::{Renderer, defer};
 pub use marker::{Marker, capture, is_omit, omit, undefined};
-pub use resolve::{Finish, finish, resolve, shallow};
+pub use resolve::{Finalization, finish, resolve, shallow};
 pub use syntax::Syntax;
 pub use template::{Expression, Template};

@@ -75,9 +75,9 @@ pub fn is_omit(value: &Value) -> bool {
 
 /// Jinja's lenient undefined value: false, empty, and printed as nothing.
 #[derive(Debug)]
-pub(crate) struct Blank;
+pub(crate) struct LenientUndefined;
 
-impl Object for Blank {
+impl Object for LenientUndefined {
     fn type_name(&self) -> &'static str {
         "Undefined"
     }

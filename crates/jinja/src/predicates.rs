@@ -4,7 +4,7 @@ use churten_value::{Result, Value};
 
 use crate::Depth::{Lazy, Raw};
 use crate::eval::Callable;
-use crate::marker::Blank;
+use crate::marker::LenientUndefined;
 use crate::methods::text;
 use crate::operator::{Comparison, Operator};
 use crate::{Args, Environment, Marker, Plugin, access, shallow};
@@ -68,7 +68,7 @@ fn is_collection(value: &Value) -> bool {
 
 /// An error that is not about an undefined value passes through.
 fn defined(value: Value, args: Args, wanted: bool) -> Result<Value> {
-    let is_undefined = Marker::is_undefined(&value) || value.downcast::<Blank>().is_some();
+    let is_undefined = Marker::is_undefined(&value) || value.downcast::<LenientUndefined>().is_some();
     if Marker::of(&value).is_some() && !is_undefined { Ok(value) } else { is(args, is_undefined != wanted) }
 }
 

@@ -18,7 +18,7 @@ impl Object for Lazy {
     }
 
     fn resolve(&self) -> Result<Option<Value>> {
-        finish(&self.open()?, Finish::Printed, &Err)
+        finish(&self.open()?, Finalization::Printed, &Err)
     }
 
     fn keys(&self) -> Option<Vec<Value>> {
@@ -56,12 +56,12 @@ pub fn shallow(value: &Value) -> Result<Value> {
 
 /// The value made ordinary at every depth. The first marker in it fails; `omit` and tuples stay.
 pub fn resolve(value: &Value) -> Result<Value> {
-    Ok(finish(value, Finish::Operand, &Err)?.unwrap_or_default())
+    Ok(finish(value, Finalization::Operand, &Err)?.unwrap_or_default())
 }
 
 /// What a value is made ordinary for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Finish {
+pub enum Finalization {
     /// An operator or a filter.
     Operand,
     /// A filter that can write vaulted text as it is.
@@ -73,19 +73,19 @@ pub enum Finish {
 }
 
 /// The ordinary value, or `None` for `omit`. `failure` decides what becomes of a marker.
-pub fn finish(value: &Value, purpose: Finish, failure: &dyn Fn(Error) -> Result<Value>) -> Result<Option<Value>> {
-    Finisher { purpose, failure, opened: 0.into() }.value(value, 0)
+pub fn finish(value: &Value, purpose: Finalization, failure: &dyn Fn(Error) -> Result<Value>) -> Result<Option<Value>> {
+    Finalizer { purpose, failure, opened: 0.into() }.value(value, 0)
 }
 
-struct Finisher<'a> {
-    purpose: Finish,
+struct Finalizer<'a> {
+    purpose: Finalization,
     failure: &'a dyn Fn(Error) -> Result<Value>,
     opened: std::cell::Cell<usize>,
 }
 
-impl Finisher<'_> {
+impl Finalizer<'_> {
     fn is_output(&self) -> bool {
-        matches!(self.purpose, Finish::Printed | Finish::Stored)
+        matches!(self.purpose, Finalization::Printed | Finalization::Stored)
     }
 
     fn value(&self, value: &Value, level: usize) -> Result<Option<Value>> {
@@ -125,7 +125,7 @@ impl Finisher<'_> {
         if is_omit(value) {
             return Ok((!self.is_output()).then(|| value.clone()));
         }
-        if self.purpose == Finish::Vaulted && object.ciphertext().is_some() {
+        if self.purpose == Finalization::Vaulted && object.ciphertext().is_some() {
             return Ok(Some(value.clone()));
         }
         let refuse = || {
@@ -133,7 +133,7 @@ impl Finisher<'_> {
             Err(if object.type_name() == "range" { error.with_help("Add `| list` after the range.") } else { error })
         };
         if object.type_name() == "range" && self.is_output() {
-            return if self.purpose == Finish::Stored { refuse() } else { Ok(Some(value.clone())) };
+            return if self.purpose == Finalization::Stored { refuse() } else { Ok(Some(value.clone())) };
         }
         let opened = capture(shallow(value))?;
         if let Some(error) = Marker::of(&opened) {
@@ -141,7 +141,7 @@ impl Finisher<'_> {
         }
         let is_time = opened.downcast::<DateTime>().is_some() || opened.downcast::<TimeDelta>().is_some();
         match opened {
-            Value::Object(_) if self.purpose == Finish::Stored && !is_time => refuse(),
+            Value::Object(_) if self.purpose == Finalization::Stored && !is_time => refuse(),
             Value::Object(_) => Ok(Some(opened)),
             _ => self.value(&opened, level + 1),
         }

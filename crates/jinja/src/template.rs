@@ -6,7 +6,7 @@ use churten_value::{Error, Origin, Result};
 
 use crate::Syntax;
 use crate::ast::{Block, Body, Expr, Mentions};
-use crate::lexer::{self, Mistake};
+use crate::lexer::{self, SyntaxError};
 use crate::parser::Parser;
 
 #[derive(Debug)]
@@ -29,9 +29,10 @@ impl Template {
         let source = syntax.read_header(text).map_err(|error| wrong(error, 1))?;
         syntax.check().map_err(|error| wrong(error, 0))?;
         let header = u32::from(source.len() < text.len());
-        let mistake = |mistake: Mistake| wrong(Error::failed(mistake.message), mistake.line + header);
-        let mut parser = Parser::new(lexer::template(source, &syntax).map_err(mistake)?);
-        let body = parser.statements(&[]).map_err(mistake)?;
+        let syntax_error =
+            |syntax_error: SyntaxError| wrong(Error::failed(syntax_error.message), syntax_error.line + header);
+        let mut parser = Parser::new(lexer::template(source, &syntax).map_err(syntax_error)?);
+        let body = parser.statements(&[]).map_err(syntax_error)?;
         let file = file.map(|file| Origin::new(file, header, 0));
         Ok(Arc::new(Self { body, blocks: parser.blocks, syntax, file, mentions: parser.mentions }))
     }
@@ -60,15 +61,15 @@ pub struct Expression {
 
 impl Expression {
     pub fn parse(text: &str) -> Result<Arc<Self>> {
-        let mistake = |mistake: Mistake| {
-            Error::failed(mistake.message).context(if Syntax::default().could_be_template(text) {
+        let syntax_error = |syntax_error: SyntaxError| {
+            Error::failed(syntax_error.message).context(if Syntax::default().could_be_template(text) {
                 "Syntax error in expression. Template delimiters are not supported in expressions"
             } else {
                 "Syntax error in expression"
             })
         };
-        let mut parser = Parser::new(lexer::expression(text).map_err(mistake)?);
-        let tree = parser.whole_expression().map_err(mistake)?;
+        let mut parser = Parser::new(lexer::expression(text).map_err(syntax_error)?);
+        let tree = parser.whole_expression().map_err(syntax_error)?;
         Ok(Arc::new(Self { tree, mentions: parser.mentions }))
     }
 

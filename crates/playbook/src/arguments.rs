@@ -5,7 +5,7 @@ use churten_value::{Error, Level, Map, Notice, Result, Str, Value, nearest, pair
 
 use crate::actions::is_builtin;
 use crate::fields::Fields;
-use crate::rules::Rules;
+use crate::rules::ParseRules;
 
 pub(crate) struct Invocation {
     pub action: Str,
@@ -16,7 +16,7 @@ pub(crate) struct Invocation {
 }
 
 /// Reads what is left of a task once its keywords are taken.
-pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Invocation> {
+pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Invocation> {
     let origin = fields.origin();
     let extra = fields.take("args");
     let remote = fields.take("action");
@@ -87,7 +87,7 @@ fn from_key(fields: &mut Fields) -> Result<(Str, Map)> {
 }
 
 /// `action: copy src=a` or `action: {module: copy, src: a}`.
-fn from_line(value: &Value, rules: &Rules<'_>) -> Result<(Str, Map)> {
+fn from_line(value: &Value, rules: &ParseRules<'_>) -> Result<(Str, Map)> {
     let mut args = value.as_map().cloned().unwrap_or_default();
     if value.as_map().is_some() {
         let message = "Using a mapping for `action` is deprecated.";

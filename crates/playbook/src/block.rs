@@ -5,8 +5,8 @@ use std::sync::Arc;
 use churten_value::{Error, Result, Value};
 
 use crate::fields::Fields;
-use crate::keywords::{Holder, Inherited};
-use crate::rules::Rules;
+use crate::keywords::{Inherited, KeywordOwner};
+use crate::rules::ParseRules;
 use crate::task::Task;
 
 pub type Steps = Arc<[Step]>;
@@ -26,10 +26,10 @@ pub struct Block {
 }
 
 impl Block {
-    pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Self> {
+    pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Self> {
         fields.take_scalar("name")?;
         let block = Self {
-            keywords: Inherited::read(fields, Holder::BlockOrTask)?,
+            keywords: Inherited::read(fields, KeywordOwner::BlockOrTask)?,
             body: read_steps(fields, "block", rules)?,
             rescue: read_steps(fields, "rescue", rules)?,
             always: read_steps(fields, "always", rules)?,
@@ -45,13 +45,13 @@ impl Block {
     }
 }
 
-pub(crate) fn read_steps(fields: &mut Fields, key: &'static str, rules: &Rules<'_>) -> Result<Steps> {
+pub(crate) fn read_steps(fields: &mut Fields, key: &'static str, rules: &ParseRules<'_>) -> Result<Steps> {
     parse_steps(&fields.take(key).unwrap_or_default(), &format!("'{key}'"), rules)
         .map_err(|error| error.at(&fields.origin()))
 }
 
 /// `what` names the list in errors.
-pub(crate) fn parse_steps(value: &Value, what: &str, rules: &Rules<'_>) -> Result<Steps> {
+pub(crate) fn parse_steps(value: &Value, what: &str, rules: &ParseRules<'_>) -> Result<Steps> {
     let entries = match value {
         Value::None => return Ok(Steps::default()),
         Value::List(entries) => entries,

@@ -3,7 +3,7 @@
 use churten_value::Map;
 
 use crate::fields::Fields;
-use crate::rules::Rules;
+use crate::rules::ParseRules;
 
 /// Every keyword that the parser takes, by what it is written on.
 pub fn keyword_names() -> [(&'static str, Vec<&'static str>); 4] {
@@ -16,11 +16,31 @@ pub fn keyword_names() -> [(&'static str, Vec<&'static str>); 4] {
         names
     }
     let quiet = |_| {};
-    let rules = Rules { handler: true, strict: true, notices: &quiet };
+    let rules = ParseRules { handler: true, strict: true, notices: &quiet };
     [
-        ("Play", asked(|fields| drop(crate::Play::read(fields, &rules)))),
-        ("Role", asked(|fields| drop(crate::RoleReference::read(fields)))),
-        ("Block", asked(|fields| drop(crate::Block::read(fields, &rules)))),
-        ("Task", asked(|fields| drop(crate::Task::read(fields, &rules)))),
+        (
+            "Play",
+            asked(|fields| {
+                let _ = crate::Play::read(fields, &rules);
+            }),
+        ),
+        (
+            "Role",
+            asked(|fields| {
+                let _ = crate::RoleReference::read(fields);
+            }),
+        ),
+        (
+            "Block",
+            asked(|fields| {
+                let _ = crate::Block::read(fields, &rules);
+            }),
+        ),
+        (
+            "Task",
+            asked(|fields| {
+                let _ = crate::Task::read(fields, &rules);
+            }),
+        ),
     ]
 }

@@ -32,34 +32,34 @@ pub enum Keyword {
 
 /// What keywords are written on. Each holder takes all that the one before it does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Holder {
+pub(crate) enum KeywordOwner {
     Play,
     Role,
     BlockOrTask,
 }
 
-const KEYWORDS: [(Keyword, &str, Holder); 21] = [
-    (Keyword::AnyErrorsFatal, "any_errors_fatal", Holder::Play),
-    (Keyword::Become, "become", Holder::Play),
-    (Keyword::BecomeExe, "become_exe", Holder::Play),
-    (Keyword::BecomeFlags, "become_flags", Holder::Play),
-    (Keyword::BecomeMethod, "become_method", Holder::Play),
-    (Keyword::BecomeUser, "become_user", Holder::Play),
-    (Keyword::CheckMode, "check_mode", Holder::Play),
-    (Keyword::Connection, "connection", Holder::Play),
-    (Keyword::Debugger, "debugger", Holder::Play),
-    (Keyword::DelegateFacts, "delegate_facts", Holder::Role),
-    (Keyword::DelegateTo, "delegate_to", Holder::Role),
-    (Keyword::Diff, "diff", Holder::Play),
-    (Keyword::IgnoreErrors, "ignore_errors", Holder::Play),
-    (Keyword::IgnoreUnreachable, "ignore_unreachable", Holder::Play),
-    (Keyword::NoLog, "no_log", Holder::Play),
-    (Keyword::Notify, "notify", Holder::BlockOrTask),
-    (Keyword::Port, "port", Holder::Play),
-    (Keyword::RemoteUser, "remote_user", Holder::Play),
-    (Keyword::RunOnce, "run_once", Holder::Play),
-    (Keyword::Throttle, "throttle", Holder::Play),
-    (Keyword::Timeout, "timeout", Holder::Play),
+const KEYWORDS: [(Keyword, &str, KeywordOwner); 21] = [
+    (Keyword::AnyErrorsFatal, "any_errors_fatal", KeywordOwner::Play),
+    (Keyword::Become, "become", KeywordOwner::Play),
+    (Keyword::BecomeExe, "become_exe", KeywordOwner::Play),
+    (Keyword::BecomeFlags, "become_flags", KeywordOwner::Play),
+    (Keyword::BecomeMethod, "become_method", KeywordOwner::Play),
+    (Keyword::BecomeUser, "become_user", KeywordOwner::Play),
+    (Keyword::CheckMode, "check_mode", KeywordOwner::Play),
+    (Keyword::Connection, "connection", KeywordOwner::Play),
+    (Keyword::Debugger, "debugger", KeywordOwner::Play),
+    (Keyword::DelegateFacts, "delegate_facts", KeywordOwner::Role),
+    (Keyword::DelegateTo, "delegate_to", KeywordOwner::Role),
+    (Keyword::Diff, "diff", KeywordOwner::Play),
+    (Keyword::IgnoreErrors, "ignore_errors", KeywordOwner::Play),
+    (Keyword::IgnoreUnreachable, "ignore_unreachable", KeywordOwner::Play),
+    (Keyword::NoLog, "no_log", KeywordOwner::Play),
+    (Keyword::Notify, "notify", KeywordOwner::BlockOrTask),
+    (Keyword::Port, "port", KeywordOwner::Play),
+    (Keyword::RemoteUser, "remote_user", KeywordOwner::Play),
+    (Keyword::RunOnce, "run_once", KeywordOwner::Play),
+    (Keyword::Throttle, "throttle", KeywordOwner::Play),
+    (Keyword::Timeout, "timeout", KeywordOwner::Play),
 ];
 
 impl Keyword {
@@ -86,7 +86,7 @@ pub struct Inherited {
 }
 
 impl Inherited {
-    pub(crate) fn read(fields: &mut Fields, holder: Holder) -> Result<Self> {
+    pub(crate) fn read(fields: &mut Fields, holder: KeywordOwner) -> Result<Self> {
         let mut nearest = Vec::new();
         for (keyword, name, _) in KEYWORDS.iter().filter(|(.., first)| *first <= holder) {
             if let Some(value) = fields.take_any(name) {
@@ -96,7 +96,7 @@ impl Inherited {
         let collections = fields.take("collections").map(|names| as_items(&names).iter().map(Value::to_text).collect());
         Ok(Self {
             nearest,
-            when: if holder > Holder::Play { fields.take_filled("when") } else { Vec::new() },
+            when: if holder > KeywordOwner::Play { fields.take_filled("when") } else { Vec::new() },
             tags: read_tags(fields)?,
             environment: fields.take_items("environment"),
             module_defaults: read_module_defaults(fields)?,
@@ -109,7 +109,7 @@ impl Inherited {
     pub fn applied(value: &Value) -> Result<Self> {
         let mut fields = Fields::new(value, "Block")?;
         fields.take("name");
-        let keywords = Self::read(&mut fields, Holder::BlockOrTask)?;
+        let keywords = Self::read(&mut fields, KeywordOwner::BlockOrTask)?;
         fields.finish().map(|()| keywords)
     }
 

@@ -5,9 +5,9 @@ use churten_value::{Error, Origin, Result, Value};
 
 use crate::block::{Steps, read_steps};
 use crate::fields::{Fields, as_items};
-use crate::keywords::{Holder, Inherited, Keyword};
+use crate::keywords::{Inherited, Keyword, KeywordOwner};
 use crate::role::RoleReference;
-use crate::rules::Rules;
+use crate::rules::ParseRules;
 
 #[derive(Debug)]
 pub enum Entry {
@@ -63,7 +63,7 @@ pub struct Prompt {
 }
 
 impl Entry {
-    pub(crate) fn parse(value: &Value, rules: &Rules<'_>) -> Result<Self> {
+    pub(crate) fn parse(value: &Value, rules: &ParseRules<'_>) -> Result<Self> {
         let mut fields = Fields::new(value, "Play")?;
         let import =
             fields.rest().keys().find(|key| PluginName::shortest(&key.to_text()) == "import_playbook").cloned();
@@ -74,7 +74,7 @@ impl Entry {
         let target = fields.rest().remove(&key).filter(|target| target.as_str().is_some_and(|name| !name.is_empty()));
         let target = target.ok_or_else(|| Error::parse("import_playbook needs a file's name.").at(key.origin()))?;
         fields.take("name");
-        let keywords = Inherited::read(&mut fields, Holder::Role)?;
+        let keywords = Inherited::read(&mut fields, KeywordOwner::Role)?;
         fields.finish()?;
         for keyword in Keyword::all().filter(|keyword| keywords.get(*keyword).is_some()) {
             let message = format!("'{}' has no effect on import_playbook, here as in Ansible.", keyword.name());
@@ -85,11 +85,11 @@ impl Entry {
 }
 
 impl Play {
-    pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Self> {
+    pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Self> {
         let origin = fields.origin();
-        let tasks = Rules { handler: false, ..*rules };
-        let handlers = Rules { handler: true, ..*rules };
-        let mut keywords = Inherited::read(fields, Holder::Play)?;
+        let tasks = ParseRules { handler: false, ..*rules };
+        let handlers = ParseRules { handler: true, ..*rules };
+        let mut keywords = Inherited::read(fields, KeywordOwner::Play)?;
         if let Some(user) = fields.take_scalar("user")? {
             if keywords.get(Keyword::RemoteUser).is_some() {
                 return Err(Error::parse("both 'user' and 'remote_user' are set for this play.").at(&origin));

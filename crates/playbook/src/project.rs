@@ -13,7 +13,7 @@ use crate::actions::Resolved;
 use crate::block::{Steps, parse_steps};
 use crate::play::Entry;
 use crate::role::{EntryPoints, Role, RoleLocation};
-use crate::rules::Rules;
+use crate::rules::ParseRules;
 
 /// An action's name as written, and the collections in which it is looked for.
 type ActionKey = (Str, Vec<Str>);
@@ -138,7 +138,11 @@ impl Project {
         self.plugin_roots.lock().clone()
     }
 
-    fn rules(&self, handler: bool) -> Rules<'_> {
-        Rules { handler, strict: self.config.flag(settings::INVALID_TASK_ATTRIBUTE_FAILED), notices: &*self.notices }
+    fn rules(&self, handler: bool) -> ParseRules<'_> {
+        ParseRules {
+            handler,
+            strict: self.config.flag(settings::INVALID_TASK_ATTRIBUTE_FAILED),
+            notices: &*self.notices,
+        }
     }
 }

@@ -6,7 +6,7 @@ use churten_value::{Error, Map, Result, Str, Value};
 
 use crate::block::Steps;
 use crate::fields::Fields;
-use crate::keywords::{Holder, Inherited};
+use crate::keywords::{Inherited, KeywordOwner};
 
 /// An entry of a play's `roles` or of a role's `dependencies`.
 #[derive(Clone, Debug, Default)]
@@ -82,7 +82,7 @@ impl RoleReference {
     pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
         let role = fields.take("role");
         let name = fields.take("name");
-        let keywords = Inherited::read(fields, Holder::Role)?;
+        let keywords = Inherited::read(fields, KeywordOwner::Role)?;
         Ok(Self { name: role.or(name).unwrap_or_default(), keywords, params: fields.rest().clone() })
     }
 }

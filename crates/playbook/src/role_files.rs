@@ -9,7 +9,7 @@ use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
 use crate::block::Steps;
 use crate::fields::{Fields, as_items};
 use crate::folders::{file_type, names_in};
-use crate::keywords::{Holder, Inherited};
+use crate::keywords::{Inherited, KeywordOwner};
 use crate::project::Project;
 use crate::role::{EntryPoints, Role, RoleLocation, RoleReference};
 
@@ -73,7 +73,7 @@ impl Project {
         // Ansible accepts these in a role's metadata and never uses them.
         fields.take("galaxy_info");
         fields.take("name");
-        Inherited::read(&mut fields, Holder::Play)?;
+        Inherited::read(&mut fields, KeywordOwner::Play)?;
         fields.finish()?;
         if let Some(file) = meta("argument_specs")? {
             specifications = file.get("argument_specs").cloned();

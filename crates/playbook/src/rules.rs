@@ -4,7 +4,7 @@ use churten_value::Notices;
 
 /// How a list of tasks is read.
 #[derive(Clone, Copy)]
-pub(crate) struct Rules<'a> {
+pub(crate) struct ParseRules<'a> {
     pub handler: bool,
     /// Whether an unknown keyword is an error, not a warning.
     pub strict: bool,

@@ -1,12 +1,12 @@
 //! One task or handler, as written.
 
 use churten_config::PluginName;
-use churten_value::{Error, Map, Notice, Notices, Origin, Result, Str, Value};
+use churten_value::{Error, Map, Notice, Origin, Result, Str, Value};
 
 use crate::arguments;
 use crate::fields::{Fields, check_variable_name};
-use crate::keywords::{Holder, Inherited, Keyword};
-use crate::rules::Rules;
+use crate::keywords::{Inherited, Keyword, KeywordOwner};
+use crate::rules::ParseRules;
 
 #[derive(Clone, Debug, Default)]
 pub struct Task {
@@ -78,7 +78,7 @@ const INCLUDE_KEYWORDS: [&str; 16] = [
 ];
 
 impl Task {
-    pub(crate) fn parse(value: &Value, rules: &Rules<'_>) -> Result<Self> {
+    pub(crate) fn parse(value: &Value, rules: &ParseRules<'_>) -> Result<Self> {
         let mut fields = Fields::new(value, "Task")?;
         let task = Self::read(&mut fields, rules)?;
         if matches!(PluginName::shortest(&task.action), "include_tasks" | "include_role") {
@@ -103,12 +103,12 @@ impl Task {
         Ok(task)
     }
 
-    pub(crate) fn read(fields: &mut Fields, rules: &Rules<'_>) -> Result<Self> {
+    pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Self> {
         let listen = if rules.handler { fields.take_items("listen") } else { Vec::new() };
         let mut task = Self {
             origin: fields.origin(),
             name: fields.take_scalar("name")?.filter(|name| name.as_str() != Some("")),
-            keywords: Inherited::read(fields, Holder::BlockOrTask)?,
+            keywords: Inherited::read(fields, KeywordOwner::BlockOrTask)?,
             source: read_loop(fields)?,
             loop_control: fields.take("loop_control").as_ref().map(LoopControl::parse).transpose()?.unwrap_or_default(),
             register: read_register(fields)?,

@@ -28,7 +28,7 @@ pub struct Request {
     /// Such as `LOG_USER`. With none, the call is not logged on the host.
     pub syslog_facility: Option<String>,
     pub attachments: Vec<Attachment>,
-    pub background: Option<Background>,
+    pub background: Option<AsyncJob>,
     /// For `copy` and `unarchive`.
     pub source: Source,
     /// For `async_status`: the folder of the jobs' files, in which `~` and variables are not yet expanded.
@@ -59,9 +59,9 @@ pub struct InterpreterSettings {
 }
 
 /// What a request may name in place of a native module.
-pub struct Foreign;
+pub struct PythonRequest;
 
-impl Foreign {
+impl PythonRequest {
     /// Runs the attached module.
     pub const MODULE: &str = "_module";
     /// Runs a shell command for an action plugin.
@@ -101,7 +101,7 @@ pub enum Content {
 
 /// An `async` task: the reply says that it has started, and the result goes to a file in `dir`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Background {
+pub struct AsyncJob {
     pub limit: Duration,
     pub dir: String,
     /// If the host has one of these, the request is declined before a job starts, so that Python runs it.

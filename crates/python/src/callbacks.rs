@@ -10,7 +10,7 @@ use churten_value::{Error, Map, Origin, Result, Value, map};
 use churten_vault::secrets::{mask, mask_map, mask_value};
 
 use crate::worker::Worker;
-use crate::{Call, CallError, Python, with_time_limit};
+use crate::{CallError, Python, PythonCall, with_time_limit};
 
 pub struct Callbacks {
     python: Arc<Python>,
@@ -29,7 +29,7 @@ pub struct Printed {
 
 /// Why a callback is loaded.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Manner {
+pub enum LoadReason {
     Stdout,
     Enabled,
     /// It lies in one of the user's folders, and runs unless it has to be named.
@@ -54,9 +54,9 @@ impl Callbacks {
 
     /// After the outer error, the process is gone.
     fn call(&mut self, function: &str, arguments: Map) -> Result<Result<Map>> {
-        let call = Call { function, arguments, ..Call::default() };
+        let call = PythonCall { function, arguments, ..PythonCall::default() };
         // A task's `timeout` is not for those who only watch it.
-        let answer = with_time_limit(None, || self.python.converse(&mut self.worker, &call))?;
+        let answer = with_time_limit(None, || self.python.exchange_messages(&mut self.worker, &call))?;
         let answer = answer.map(|answer| answer.as_map().cloned().unwrap_or_default()).map_err(Error::from);
         let pieces =
             answer.iter().filter_map(|answer| answer.get("printed")?.as_list()).flatten().filter_map(Value::as_list);
@@ -72,24 +72,24 @@ impl Callbacks {
         Ok(answer)
     }
 
-    pub fn load(&mut self, name: &str, manner: Manner) -> Result<()> {
-        let manner = match manner {
-            Manner::Stdout => "stdout",
-            Manner::Enabled => "enabled",
-            Manner::Found => "found",
+    pub fn load(&mut self, name: &str, reason: LoadReason) -> Result<()> {
+        let reason = match reason {
+            LoadReason::Stdout => "stdout",
+            LoadReason::Enabled => "enabled",
+            LoadReason::Found => "found",
         };
-        let answer = self.call("callbacks.load", map! { "name" => name, "manner" => manner })??;
+        let answer = self.call("callbacks.load", map! { "name" => name, "manner" => reason })??;
         self.methods.extend(answer.get("methods").and_then(Value::as_list).into_iter().flatten().map(Value::to_string));
         Ok(())
     }
 
     /// After an error, no callback can hear any more. One that merely raises gets a warning.
-    pub fn hear(&mut self, event: &Event<'_>) -> Result<()> {
+    pub fn handle_event(&mut self, event: &Event<'_>) -> Result<()> {
         let is_wanted = |method: &&str| {
             self.methods.contains(*method) || (matches!(event, Event::PlayStart(_)) && !self.methods.is_empty())
         };
         let Some(method) = method(event).filter(is_wanted) else { return Ok(()) };
-        self.call("callbacks.hear", map! { "method" => method, "fields" => fields(event) })?.map(drop)
+        self.call("callbacks.handle_event", map! { "method" => method, "fields" => fields(event) })?.map(drop)
     }
 
     pub fn close(&mut self) -> Result<(), Error> {

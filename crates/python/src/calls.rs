@@ -9,22 +9,22 @@ use churten_events::Event;
 use churten_value::{Error, ErrorKind, Level, Map, Notice, Result, Value};
 use churten_vault::secrets;
 
-use crate::values::{self, Handles};
+use crate::values::{self, SharedMappings};
 use crate::worker::Worker;
 use crate::{CallError, Python, Session};
 
 /// Answers what a function asks, other than variables. `Unreachable` and `Failed` are raised in the function,
 /// which may catch them. Any other error ends the call.
-type Serve<'a> = &'a dyn Fn(&str, &Map) -> Result<Value, CallError>;
+type RequestHandler<'a> = &'a dyn Fn(&str, &Map) -> Result<Value, CallError>;
 
 #[derive(Default)]
-pub struct Call<'a> {
+pub struct PythonCall<'a> {
     /// `file.name`, within the helper's package.
     pub function: &'a str,
     pub arguments: Map,
     /// The playbook's folder.
     pub base: Option<&'a Path>,
-    pub serve: Option<Serve<'a>>,
+    pub serve: Option<RequestHandler<'a>>,
     pub session: Option<&'a Session>,
 }
 
@@ -47,13 +47,13 @@ impl Python {
         if let Some(known) = answers.get(&key) {
             return Ok(known.clone());
         }
-        let answer = self.call(Call { function, arguments, ..Call::default() })?;
+        let answer = self.call(PythonCall { function, arguments, ..PythonCall::default() })?;
         Ok(answers.entry(key).or_insert(answer).clone())
     }
 
-    pub fn call(&self, call: Call<'_>) -> Result<Value, CallError> {
+    pub fn call(&self, call: PythonCall<'_>) -> Result<Value, CallError> {
         let mut worker = self.take_worker(call.session)?;
-        let outcome = match self.converse(&mut worker, &call) {
+        let outcome = match self.exchange_messages(&mut worker, &call) {
             Ok(outcome) => outcome,
             Err(error) => {
                 worker.kill();
@@ -79,8 +79,12 @@ impl Python {
     }
 
     /// After the outer error, the worker is of no more use.
-    pub(crate) fn converse(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Result<Value, CallError>, CallError> {
-        let mut handles = Handles::default();
+    pub(crate) fn exchange_messages(
+        &self,
+        worker: &mut Worker,
+        call: &PythonCall<'_>,
+    ) -> Result<Result<Value, CallError>, CallError> {
+        let mut handles = SharedMappings::default();
         let arguments = match handles.encode(&call.arguments.clone().into()) {
             Ok(arguments) => arguments,
             Err(unsendable) => return Ok(Err(unsendable.into())),
@@ -99,7 +103,7 @@ impl Python {
             match part(0).as_str() {
                 Some("ok") => return Ok(values::decode(&part(1)).map_err(CallError::from)),
                 Some("tell") if what == "has_template_plugins" => worker.has_template_plugins = true,
-                Some("tell") => self.hear(&what, &fields.as_map().cloned().unwrap_or_default()),
+                Some("tell") => self.handle_notification(&what, &fields.as_map().cloned().unwrap_or_default()),
                 Some("ask") => {
                     let fields = values::decode(&fields)?.as_map().cloned().unwrap_or_default();
                     let answer = match call.serve {
@@ -140,7 +144,7 @@ impl Python {
         }
     }
 
-    fn hear(&self, what: &str, fields: &Map) {
+    fn handle_notification(&self, what: &str, fields: &Map) {
         let text = fields.get_str("text").unwrap_or_default();
         let notice = |level| self.sink.emit(&Event::Notice(&Notice::new(level, text)));
         match what {

@@ -7,12 +7,12 @@ use churten_config::{PluginName, settings};
 use churten_inventory::{Context, PluginError, Plugins, Stage};
 use churten_value::{Error, Map, Result, Value, map};
 
-use crate::{Call, CallError, Python};
+use crate::{CallError, Python, PythonCall};
 
 impl Python {
     fn ask(&self, function: &str, arguments: Map) -> Result<Value, CallError> {
         let session = self.inventory_session.lock();
-        self.call(Call { function, arguments, session: Some(&session), ..Call::default() })
+        self.call(PythonCall { function, arguments, session: Some(&session), ..PythonCall::default() })
     }
 
     /// A vaulted value comes back encrypted, so that only a run which reads it needs its password.
@@ -57,11 +57,11 @@ impl From<CallError> for PluginError {
 impl Plugins for Python {
     fn inventory(&self, plugin: &str, source: &str, known: Map, context: &Context) -> Result<Option<Map>, PluginError> {
         let arguments = map! { "name" => plugin, "source" => source, "known" => known, "cached" => context.cached, "extra_vars" => context.extra_vars.clone() };
-        let added = self.call(Call {
+        let added = self.call(PythonCall {
             function: "inventory.read",
             arguments,
             session: Some(&Default::default()),
-            ..Call::default()
+            ..PythonCall::default()
         })?;
         Ok(self.with_vaulted(&added).as_map().cloned())
     }

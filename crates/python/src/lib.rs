@@ -20,10 +20,10 @@ mod values;
 mod worker;
 
 pub use call_error::CallError;
-pub use callbacks::{Callbacks, Manner, Printed};
-pub use calls::{Call, with_time_limit};
+pub use callbacks::{Callbacks, LoadReason, Printed};
+pub use calls::{PythonCall, with_time_limit};
 pub use package::Package;
 pub use python::Python;
 pub use session::Session;
-pub use sessions::InTask;
+pub use sessions::TaskSessionGuard;
 pub use values::variables;

@@ -5,31 +5,31 @@ use std::sync::Arc;
 use churten_value::{Map, Result, Str, Value, map};
 
 use crate::package::Package;
-use crate::{Call, CallError, Python};
+use crate::{CallError, Python, PythonCall};
 
-fn naming(name: &str, collections: &[Str]) -> Map {
+fn name_arguments(name: &str, collections: &[Str]) -> Map {
     map! { "name" => name, "collections" => collections.iter().collect::<Value>() }
 }
 
 impl Python {
     /// Whether the task has a part on the controller.
     pub fn has_action(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
-        Ok(self.remembered("modules.has_action", naming(name, collections))?.is_truthy())
+        Ok(self.remembered("modules.has_action", name_arguments(name, collections))?.is_truthy())
     }
 
     /// Whether the action plugin runs for the first host only.
-    pub fn acts_once(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
-        Ok(self.remembered("modules.acts_once", naming(name, collections))?.is_truthy())
+    pub fn bypasses_host_loop(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
+        Ok(self.remembered("modules.acts_once", name_arguments(name, collections))?.is_truthy())
     }
 
     pub fn package(&self, name: &str, collections: &[Str]) -> Result<Arc<Package>, CallError> {
-        let arguments = naming(name, collections);
+        let arguments = name_arguments(name, collections);
         let slot = self.packages.lock().entry(arguments.clone().into()).or_default().clone();
         let mut slot = slot.lock();
         if let Some(known) = &*slot {
             return Ok(known.clone());
         }
-        let packed = self.call(Call { function: "modules.pack", arguments, ..Call::default() })?;
+        let packed = self.call(PythonCall { function: "modules.pack", arguments, ..PythonCall::default() })?;
         let field = |name: &str| packed.as_map().and_then(|packed| packed.get(name)).cloned().unwrap_or_default();
         let package = Package {
             style: field("style").to_text(),

@@ -12,14 +12,14 @@ use churten_value::{Value, json, map};
 use parking_lot::Mutex;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
-pub(crate) struct Parent {
+pub(crate) struct ParentProcess {
     /// The process ends when this closes.
     pub socket: Mutex<UnixStream>,
     /// The collections that it has been asked to load.
     pub prepared: Mutex<HashSet<String>>,
 }
 
-impl Parent {
+impl ParentProcess {
     /// Has a worker forked that talks on `socket` and prints to `output`.
     pub fn fork(&self, socket: &UnixStream, output: &File) -> io::Result<()> {
         let descriptors = [socket.as_fd(), output.as_fd()];

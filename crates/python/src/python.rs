@@ -20,14 +20,14 @@ pub struct Python {
     pub(crate) sink: Arc<dyn Sink>,
     pub(crate) folders: folders::Folders,
     candidates: OnceLock<Vec<interpreter::Interpreter>>,
-    pub(crate) parent: Mutex<Option<Result<Arc<parent::Parent>>>>,
+    pub(crate) parent: Mutex<Option<Result<Arc<parent::ParentProcess>>>>,
     pub(crate) idle: Mutex<Vec<worker::Worker>>,
     /// For the templates that belong to no task, such as a play's `hosts`.
     pub(crate) outside_tasks: Session,
     /// Vars and cache plugins take turns in one process, so that they keep their state for the run.
     pub(crate) inventory_session: Mutex<Session>,
     pub(crate) tasks_ended: AtomicUsize,
-    pub(crate) answers: Answers,
+    pub(crate) answers: RememberedResults,
     pub(crate) own_names: OwnNames,
     pub(crate) packages: package::Packages,
     /// Whether there are any, and for how many folders that was found out.
@@ -111,7 +111,7 @@ impl Python {
 }
 
 /// Of the functions whose answer changes only when a folder is added.
-pub(crate) type Answers = Mutex<HashMap<(&'static str, Value, usize), Value>>;
+pub(crate) type RememberedResults = Mutex<HashMap<(&'static str, Value, usize), Value>>;
 
 /// For each kind and name, the answer and how many files of that kind there were when it was given.
 pub(crate) type OwnNames = RwLock<[HashMap<String, (bool, usize)>; 3]>;

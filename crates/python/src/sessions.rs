@@ -16,12 +16,12 @@ thread_local! {
 
 /// Until this is dropped, the calls of its thread belong to one task on one host.
 #[must_use]
-pub struct InTask<'a> {
+pub struct TaskSessionGuard<'a> {
     python: &'a Python,
     outer: Option<Session>,
 }
 
-impl Drop for InTask<'_> {
+impl Drop for TaskSessionGuard<'_> {
     fn drop(&mut self) {
         TASK_SESSION.set(self.outer.take());
         self.python.tasks_ended.fetch_add(1, Ordering::Relaxed);
@@ -29,8 +29,8 @@ impl Drop for InTask<'_> {
 }
 
 impl Python {
-    pub fn enter_task(&self, session: &Session) -> InTask<'_> {
-        InTask { python: self, outer: TASK_SESSION.replace(Some(session.clone())) }
+    pub fn enter_task(&self, session: &Session) -> TaskSessionGuard<'_> {
+        TaskSessionGuard { python: self, outer: TASK_SESSION.replace(Some(session.clone())) }
     }
 
     fn current_session(&self) -> Session {

@@ -15,7 +15,7 @@ use churten_value::{Error, Map, Result, Value, json, map};
 use parking_lot::Mutex;
 
 use crate::Python;
-use crate::parent::Parent;
+use crate::parent::ParentProcess;
 
 macro_rules! sources {
     ($($name:literal)*) => {
@@ -38,11 +38,11 @@ const FLAGS: [(&str, AnyKey); 8] = [
 ];
 
 impl Python {
-    pub(crate) fn parent(&self) -> Result<Arc<Parent>> {
+    pub(crate) fn parent(&self) -> Result<Arc<ParentProcess>> {
         self.parent.lock().get_or_insert_with(|| self.start_first()).clone()
     }
 
-    fn start_first(&self) -> Result<Arc<Parent>> {
+    fn start_first(&self) -> Result<Arc<ParentProcess>> {
         self.sink.flush();
         let mut reasons = Vec::new();
         for candidate in self.candidates() {
@@ -61,7 +61,7 @@ impl Python {
         Err(Error::unsupported(format!("It needs Python with ansible-core, but {reason}. {advice}")))
     }
 
-    fn start(&self, interpreter: &Path) -> io::Result<Parent> {
+    fn start(&self, interpreter: &Path) -> io::Result<ParentProcess> {
         let (mut ours, theirs) = UnixStream::pair()?;
         let mut output = tempfile::tempfile()?;
         let mut command = Command::new(interpreter);
@@ -78,7 +78,7 @@ impl Python {
         if let Some(version) = answer.get_str("version") {
             let text = format!("Python plugins run in {}, with ansible-core {version}.", interpreter.display());
             self.sink.emit(&Event::Message { verbosity: 1, host: None, text: &text });
-            return Ok(Parent { socket: Mutex::new(ours), prepared: Mutex::default() });
+            return Ok(ParentProcess { socket: Mutex::new(ours), prepared: Mutex::default() });
         }
         drop(ours);
         child.wait()?;

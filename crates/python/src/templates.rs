@@ -3,7 +3,7 @@
 use churten_builtins::{Args, Kind, Marker, Plugins, Templar, resolve};
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
-use crate::{Call, CallError, Python, values};
+use crate::{CallError, Python, PythonCall, values};
 
 impl Plugins for Python {
     fn shadows(&self, kind: Kind, name: &str) -> bool {
@@ -24,7 +24,7 @@ impl Plugins for Python {
 
     fn call(&self, kind: Kind, name: &str, args: Args, templar: &Templar) -> Result<Value> {
         let args = args.try_map(|value| match value {
-            _ if values::is_lent(value) || Marker::of(value).is_some() => Ok(value.clone()),
+            _ if values::is_shared_on_demand(value) || Marker::of(value).is_some() => Ok(value.clone()),
             _ => Ok(rendered(&resolve(value)?)),
         })?;
         let arguments = map! {
@@ -36,8 +36,10 @@ impl Plugins for Python {
         // This only saves time, and a parent that has died is replaced when the next worker is forked.
         let _ = self.parent()?.prepare(&collection, &self.folders.all());
         let base = templar.scope().base_dir();
-        let result =
-            Python::call(self, Call { function: "templates.call", arguments, base: Some(&base), ..Call::default() });
+        let result = Python::call(
+            self,
+            PythonCall { function: "templates.call", arguments, base: Some(&base), ..PythonCall::default() },
+        );
         result.map_err(Error::from).map_err(|error| match (kind, error.kind()) {
             (Kind::Lookup, _) | (_, ErrorKind::Undefined) => error,
             _ => error.context(format!("The {} plugin '{name}' failed.", kind.word())),

@@ -41,9 +41,9 @@ impl fmt::Debug for Variables {
 
 /// The mappings that one call has lent to Python.
 #[derive(Default)]
-pub(crate) struct Handles(Vec<Value>);
+pub(crate) struct SharedMappings(Vec<Value>);
 
-impl Handles {
+impl SharedMappings {
     pub fn encode(&mut self, value: &Value) -> Result<Value> {
         self.encode_at(value, 0)
     }
@@ -69,7 +69,7 @@ impl Handles {
                 (Some(error), _) if error.kind() == ErrorKind::Undefined => ("undefined", error.to_string().into()),
                 (Some(error), _) => return Err(error.clone()),
                 (_, Some(date)) => ("date", date.iso('T').into()),
-                _ if is_lent(value) => {
+                _ if is_shared_on_demand(value) => {
                     self.0.push(value.clone());
                     (
                         if value.downcast::<Variables>().is_some() { "variables" } else { "mapping" },
@@ -102,7 +102,7 @@ impl Handles {
 }
 
 /// Whether this is one of the engine's mappings, which could be as large as the inventory.
-pub(crate) fn is_lent(value: &Value) -> bool {
+pub(crate) fn is_shared_on_demand(value: &Value) -> bool {
     matches!(value.type_name(), "variables" | "HostVars" | "HostVarsVars" | "AllVariables" | "CurrentTask")
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use churten_value::{Error, MAX_TEXT, Result, Value, json};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::parent::Parent;
+use crate::parent::ParentProcess;
 
 /// How often a wait looks whether it should go on.
 const TICK: Duration = Duration::from_millis(100);
@@ -35,7 +35,7 @@ impl Drop for Worker {
 }
 
 impl Worker {
-    pub fn fork(parent: &Parent) -> io::Result<Self> {
+    pub fn fork(parent: &ParentProcess) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let output = tempfile::tempfile()?;
         parent.fork(&theirs, &output)?;

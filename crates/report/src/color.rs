@@ -5,7 +5,7 @@ use churten_value::{Error, ErrorKind, Result};
 
 /// What a piece of text is about, which decides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Tone {
+pub(crate) enum ColorRole {
     Plain,
     Ok,
     Changed,
@@ -22,25 +22,25 @@ pub(crate) enum Tone {
     DiffLines,
 }
 
-const SETTINGS: [(Tone, Key<types::Text>); 13] = [
-    (Tone::Ok, settings::COLOR_OK),
-    (Tone::Changed, settings::COLOR_CHANGED),
-    (Tone::Skip, settings::COLOR_SKIP),
-    (Tone::Included, settings::COLOR_INCLUDED),
-    (Tone::Error, settings::COLOR_ERROR),
-    (Tone::Unreachable, settings::COLOR_UNREACHABLE),
-    (Tone::Warning, settings::COLOR_WARN),
-    (Tone::Deprecation, settings::COLOR_DEPRECATE),
-    (Tone::Verbose, settings::COLOR_VERBOSE),
-    (Tone::Debug, settings::COLOR_DEBUG),
-    (Tone::DiffAdd, settings::COLOR_DIFF_ADD),
-    (Tone::DiffRemove, settings::COLOR_DIFF_REMOVE),
-    (Tone::DiffLines, settings::COLOR_DIFF_LINES),
+const SETTINGS: [(ColorRole, Key<types::Text>); 13] = [
+    (ColorRole::Ok, settings::COLOR_OK),
+    (ColorRole::Changed, settings::COLOR_CHANGED),
+    (ColorRole::Skip, settings::COLOR_SKIP),
+    (ColorRole::Included, settings::COLOR_INCLUDED),
+    (ColorRole::Error, settings::COLOR_ERROR),
+    (ColorRole::Unreachable, settings::COLOR_UNREACHABLE),
+    (ColorRole::Warning, settings::COLOR_WARN),
+    (ColorRole::Deprecation, settings::COLOR_DEPRECATE),
+    (ColorRole::Verbose, settings::COLOR_VERBOSE),
+    (ColorRole::Debug, settings::COLOR_DEBUG),
+    (ColorRole::DiffAdd, settings::COLOR_DIFF_ADD),
+    (ColorRole::DiffRemove, settings::COLOR_DIFF_REMOVE),
+    (ColorRole::DiffLines, settings::COLOR_DIFF_LINES),
 ];
 
 /// Empty when colour is off.
 #[derive(Default)]
-pub(crate) struct Palette(Vec<(Tone, String)>);
+pub(crate) struct Palette(Vec<(ColorRole, String)>);
 
 impl Palette {
     pub fn new(config: &Config, capable_terminal: bool) -> Result<Self> {
@@ -48,7 +48,7 @@ impl Palette {
         {
             return Ok(Self::default());
         }
-        let entry = |(tone, setting): (Tone, Key<types::Text>)| {
+        let entry = |(tone, setting): (ColorRole, Key<types::Text>)| {
             let name = config.text(setting).unwrap_or("normal");
             let unknown = || {
                 let setting = setting.any().setting.name;
@@ -60,7 +60,7 @@ impl Palette {
         SETTINGS.into_iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    pub fn paint(&self, tone: Tone, text: &str, out: &mut String) {
+    pub fn paint(&self, tone: ColorRole, text: &str, out: &mut String) {
         paint(self.0.iter().find(|(known, _)| *known == tone).map(|(_, code)| code.as_str()), text, out);
     }
 

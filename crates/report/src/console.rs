@@ -11,7 +11,7 @@ use churten_value::{Error, Level, Notice, Result};
 use churten_vault::secrets;
 use unicode_width::UnicodeWidthChar;
 
-use crate::color::{Palette, Tone};
+use crate::color::{ColorRole, Palette};
 use crate::diagnostic;
 use crate::log::Log;
 
@@ -103,12 +103,12 @@ impl Console {
         self.streams.columns.unwrap_or(0).saturating_sub(1).max(79)
     }
 
-    pub fn line(&mut self, tone: Tone, text: &str) {
+    pub fn line(&mut self, tone: ColorRole, text: &str) {
         self.line_to(Stream::Out, tone, text);
     }
 
     /// Adds a line end unless the text has one.
-    pub fn line_to(&mut self, stream: Stream, tone: Tone, text: &str) {
+    pub fn line_to(&mut self, stream: Stream, tone: ColorRole, text: &str) {
         let text = displayable(text);
         let text = text.strip_suffix('\n').unwrap_or(&text);
         self.record(tone, text);
@@ -122,11 +122,11 @@ impl Console {
     }
 
     /// A plugin's own escape sequences are dropped, since they cannot be told from a host's.
-    pub fn foreign(&mut self, stream: Stream, color: Option<&str>, text: &str) {
+    pub fn print_plugin_text(&mut self, stream: Stream, color: Option<&str>, text: &str) {
         let text = without_sequences(text);
         let text = displayable(&text);
         let (body, end) = text.strip_suffix('\n').map_or((&*text, ""), |body| (body, "\n"));
-        self.record(Tone::Plain, body);
+        self.record(ColorRole::Plain, body);
         let painted = self.palette.paint_named(color, body) + end;
         if stream == Stream::Out { self.raw(&painted) } else { self.raw_aside(&painted) }
     }
@@ -138,18 +138,18 @@ impl Console {
     }
 
     /// One line in several colours. `logged` is the log's form of it.
-    pub fn spans<'a>(&mut self, spans: impl IntoIterator<Item = (Tone, &'a str)>, logged: &str) {
+    pub fn spans<'a>(&mut self, spans: impl IntoIterator<Item = (ColorRole, &'a str)>, logged: &str) {
         for (tone, text) in spans {
             self.palette.paint(tone, &displayable(text), &mut self.pending);
         }
-        self.record(Tone::Plain, &displayable(logged));
+        self.record(ColorRole::Plain, &displayable(logged));
         self.raw("\n");
     }
 
     /// Text that a program will parse, and whose values are masked already: masking it whole could break its syntax.
     pub fn document(&mut self, text: &str) {
         let text = printable(text);
-        self.record(Tone::Plain, &text);
+        self.record(ColorRole::Plain, &text);
         self.raw(&text);
         if !text.ends_with('\n') {
             self.raw("\n");
@@ -173,21 +173,21 @@ impl Console {
     pub fn verbose(&mut self, level: u8, host: Option<&str>, text: &str) {
         let text = host.map_or(Cow::Borrowed(text), |host| format!("<{host}> {text}").into());
         if level == 0 {
-            self.line(Tone::Plain, &text);
+            self.line(ColorRole::Plain, &text);
         } else if level <= self.verbosity {
-            self.line_to(self.verbose_stream, Tone::Verbose, &text);
+            self.line_to(self.verbose_stream, ColorRole::Verbose, &text);
         } else if self.log.as_ref().is_some_and(|log| level <= log.verbosity) {
-            self.record(Tone::Verbose, &displayable(&text));
+            self.record(ColorRole::Verbose, &displayable(&text));
         }
     }
 
     pub fn notice(&mut self, notice: &Notice) {
         let tone = match notice.level {
-            Level::Info => Tone::Verbose,
-            Level::Warning => Tone::Warning,
+            Level::Info => ColorRole::Verbose,
+            Level::Warning => ColorRole::Warning,
             Level::Deprecation if self.deprecations => {
                 self.notice(&Notice::warning("To hide deprecation warnings, set deprecation_warnings=False."));
-                Tone::Deprecation
+                ColorRole::Deprecation
             }
             Level::Deprecation => return,
         };
@@ -195,7 +195,7 @@ impl Console {
     }
 
     pub fn error(&mut self, stream: Stream, error: &Error) {
-        self.say_once(stream, Tone::Error, diagnostic::error(error));
+        self.say_once(stream, ColorRole::Error, diagnostic::error(error));
     }
 
     /// False for a message that is above the verbosity, turned off, or said already.
@@ -209,14 +209,14 @@ impl Console {
         }
     }
 
-    fn say_once(&mut self, stream: Stream, tone: Tone, text: String) {
+    fn say_once(&mut self, stream: Stream, tone: ColorRole, text: String) {
         if !self.said.contains(&text) {
             self.line_to(stream, tone, &text);
             self.said.insert(text);
         }
     }
 
-    fn record(&mut self, tone: Tone, text: &str) {
+    fn record(&mut self, tone: ColorRole, text: &str) {
         if let Some(Err(error)) = self.log.as_mut().map(|log| log.write(tone, text)) {
             self.log = None;
             self.notice(&Notice::warning(format!("The log could not be written, and stops here: {error}.")));

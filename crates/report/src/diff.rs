@@ -9,20 +9,20 @@ use churten_value::{Map, Value};
 use churten_vault::secrets;
 use similar::{Algorithm, DiffTag};
 
-use crate::color::Tone;
+use crate::color::ColorRole;
 use crate::console::Console;
 use crate::results::Format;
 
 #[derive(Default)]
-pub(crate) struct Diff(pub Vec<(Tone, String)>);
+pub(crate) struct Diff(pub Vec<(ColorRole, String)>);
 
 #[derive(Clone, Copy)]
-pub(crate) struct Differ {
+pub(crate) struct DiffFormatter {
     format: Format,
     context: usize,
 }
 
-impl Differ {
+impl DiffFormatter {
     pub fn new(config: &Config, format: Format) -> Self {
         Self { format, context: config.int(settings::DIFF_CONTEXT).unwrap_or(3).clamp(0, 1 << 30) as usize }
     }
@@ -35,15 +35,15 @@ impl Differ {
         for part in parts.iter().filter_map(Value::as_map) {
             for (side, name) in [("dst", "destination"), ("src", "source")] {
                 if part.contains_key(&*format!("{side}_binary")) {
-                    diff.push(Tone::Plain, format!("diff skipped: {name} file appears to be binary\n"));
+                    diff.push(ColorRole::Plain, format!("diff skipped: {name} file appears to be binary\n"));
                 }
                 if let Some(limit) = part.get(&*format!("{side}_larger")) {
-                    diff.push(Tone::Plain, format!("diff skipped: {name} file size is greater than {limit}\n"));
+                    diff.push(ColorRole::Plain, format!("diff skipped: {name} file size is greater than {limit}\n"));
                 }
             }
             self.compare(part, &mut diff);
             if let Some(prepared) = part.get("prepared").filter(|prepared| prepared.is_truthy()) {
-                diff.push(Tone::Plain, prepared.to_string());
+                diff.push(ColorRole::Plain, prepared.to_string());
             }
         }
         diff
@@ -66,7 +66,7 @@ impl Differ {
         if hunks.is_empty() {
             return;
         }
-        for (tone, mark, side) in [(Tone::DiffRemove, "---", "before"), (Tone::DiffAdd, "+++", "after")] {
+        for (tone, mark, side) in [(ColorRole::DiffRemove, "---", "before"), (ColorRole::DiffAdd, "+++", "after")] {
             let name = part.get(&*format!("{side}_header")).map(|name| format!(": {name}")).unwrap_or_default();
             diff.push(tone, format!("{mark} {side}{name}\n"));
         }
@@ -74,17 +74,17 @@ impl Differ {
             let Some((first, last)) = hunk.first().zip(hunk.last()) else { continue };
             let old = extent(first.old_range().start..last.old_range().end);
             let new = extent(first.new_range().start..last.new_range().end);
-            diff.push(Tone::DiffLines, format!("@@ -{old} +{new} @@\n"));
+            diff.push(ColorRole::DiffLines, format!("@@ -{old} +{new} @@\n"));
             for (tag, old, new) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
                 if tag == DiffTag::Equal {
-                    diff.lines(Tone::Plain, ' ', &before[old]);
+                    diff.lines(ColorRole::Plain, ' ', &before[old]);
                 } else {
-                    diff.lines(Tone::DiffRemove, '-', &before[old]);
-                    diff.lines(Tone::DiffAdd, '+', &after[new]);
+                    diff.lines(ColorRole::DiffRemove, '-', &before[old]);
+                    diff.lines(ColorRole::DiffAdd, '+', &after[new]);
                 }
             }
         }
-        diff.push(Tone::Plain, "\n".into());
+        diff.push(ColorRole::Plain, "\n".into());
     }
 }
 
@@ -97,11 +97,11 @@ fn extent(lines: Range<usize>) -> String {
 }
 
 impl Diff {
-    fn push(&mut self, tone: Tone, text: String) {
+    fn push(&mut self, tone: ColorRole, text: String) {
         self.0.push((tone, text));
     }
 
-    fn lines(&mut self, tone: Tone, mark: char, lines: &[&str]) {
+    fn lines(&mut self, tone: ColorRole, mark: char, lines: &[&str]) {
         for line in lines {
             let end = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
             self.push(tone, format!("{mark}{line}{end}"));

@@ -7,7 +7,7 @@ use churten_value::Str;
 use churten_vault::secrets;
 
 use crate::callback::interface::Callback;
-use crate::color::Tone;
+use crate::color::ColorRole;
 use crate::console::Console;
 
 /// How much of an unfinished line is kept before it is given out anyway.
@@ -15,20 +15,20 @@ const LONGEST: usize = 1 << 20;
 
 /// The text that is not given out yet, by host and by whether it is standard error.
 #[derive(Default)]
-pub(crate) struct Streamed(HashMap<(Str, bool), String>);
+pub(crate) struct PendingOutput(HashMap<(Str, bool), String>);
 
-pub(crate) struct Piece {
+pub(crate) struct OutputChunk {
     pub task: u64,
     pub host: Str,
     pub stderr: bool,
     pub text: String,
 }
 
-impl Streamed {
+impl PendingOutput {
     /// What the event completes. A secret that arrives in parts is held until it is whole.
-    pub fn hear(&mut self, event: &Event<'_>) -> Vec<Piece> {
+    pub fn handle_event(&mut self, event: &Event<'_>) -> Vec<OutputChunk> {
         let piece = |task, host: &str, stderr, text: &str| {
-            (!text.is_empty()).then(|| Piece {
+            (!text.is_empty()).then(|| OutputChunk {
                 task,
                 host: host.into(),
                 stderr,
@@ -56,12 +56,12 @@ impl Streamed {
 }
 
 #[derive(Default)]
-pub(crate) struct Live(Streamed);
+pub(crate) struct Live(PendingOutput);
 
 impl Callback for Live {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
-        for Piece { host, stderr, text, .. } in self.0.hear(event) {
-            let (mark, tone) = if stderr { ('!', Tone::Changed) } else { ('|', Tone::Plain) };
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
+        for OutputChunk { host, stderr, text, .. } in self.0.handle_event(event) {
+            let (mark, tone) = if stderr { ('!', ColorRole::Changed) } else { ('|', ColorRole::Plain) };
             for line in text.lines() {
                 // A progress bar redraws its line; the last drawing is what a terminal would show.
                 let line = line.trim_end_matches('\r').rsplit('\r').next().unwrap_or(line);

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use churten_config::{Config, settings};
 use churten_value::{Error, Result};
 
-use crate::color::Tone;
+use crate::color::ColorRole;
 
 pub(crate) struct Log {
     file: File,
@@ -28,12 +28,12 @@ impl Log {
     }
 
     /// One write an entry, so that runs which share the file do not mix their lines.
-    pub fn write(&mut self, tone: Tone, text: &str) -> io::Result<()> {
+    pub fn write(&mut self, tone: ColorRole, text: &str) -> io::Result<()> {
         let text = text.trim_start_matches('\n');
         let level = match tone {
             _ if text.is_empty() => return Ok(()),
-            Tone::Warning => "WARNING",
-            Tone::Error if text.starts_with("[ERROR]") => "ERROR",
+            ColorRole::Warning => "WARNING",
+            ColorRole::Error if text.starts_with("[ERROR]") => "ERROR",
             _ => "INFO",
         };
         let now = jiff::ZonedDateTime::now().strftime("%F %T,%3f").to_string();

@@ -14,5 +14,5 @@ pub struct Options {
     pub trace: Option<PathBuf>,
     pub page: Option<PathBuf>,
     /// The callbacks that the settings name and that run elsewhere, in Python.
-    pub foreign: Vec<String>,
+    pub python_callbacks: Vec<String>,
 }

@@ -30,7 +30,7 @@ impl Progress {
         Self { start, task, hosts: 0, done: 0, items: 0, lockstep: true, running, hidden: true }
     }
 
-    pub fn hear(&mut self, event: &Event<'_>) {
+    pub fn handle_event(&mut self, event: &Event<'_>) {
         match event {
             Event::PlayStart(play) => {
                 self.hosts = play.hosts.len();

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::callback::interface::{self, Callback};
 use crate::callback::{self};
-use crate::color::Tone;
+use crate::color::ColorRole;
 use crate::console::{Console, Stream, Streams};
 use crate::live::Live;
 use crate::options::Options;
@@ -30,7 +30,7 @@ struct State {
     live: Option<Live>,
     output: Option<Box<dyn Callback>>,
     /// Whether a callback in Python stands in for `output`.
-    lent: bool,
+    python_owns_stdout: bool,
     added: Vec<Box<dyn Callback>>,
     progress: Option<Progress>,
     runner: Option<Runner>,
@@ -52,7 +52,7 @@ impl Report {
             console,
             live: None,
             output: None,
-            lent: false,
+            python_owns_stdout: false,
             added: Vec::new(),
             progress: None,
             runner: None,
@@ -78,8 +78,8 @@ impl Report {
     pub fn begin_run(self: &Arc<Self>, config: &Config, options: &Options) -> Result<()> {
         self.with(|state| {
             let mut name = config.text(settings::DEFAULT_STDOUT_CALLBACK).unwrap_or_default().to_owned();
-            state.lent = options.foreign.contains(&name);
-            if state.lent {
+            state.python_owns_stdout = options.python_callbacks.contains(&name);
+            if state.python_owns_stdout {
                 name.clear();
             } else if name == runner::NAME {
                 state.runner = Some(Runner::new(config)?);
@@ -89,8 +89,9 @@ impl Report {
             state.added = callback::added(config, options, &mut state.console)?;
             state.added.extend(record::select(config, options)?);
             state.live = options.live.then(Live::default);
-            state.progress = (options.progress && !state.lent && state.runner.is_none() && state.console.can_redraw())
-                .then(Progress::new);
+            state.progress =
+                (options.progress && !state.python_owns_stdout && state.runner.is_none() && state.console.can_redraw())
+                    .then(Progress::new);
             Ok::<_, Error>(())
         })?;
         let report = Arc::downgrade(self);
@@ -100,22 +101,22 @@ impl Report {
 
     /// A line for standard output.
     pub fn print(&self, text: &str) {
-        self.with(|state| state.console.line(Tone::Plain, text));
+        self.with(|state| state.console.line(ColorRole::Plain, text));
     }
 
     /// A line for standard error.
     pub fn print_aside(&self, text: &str) {
-        self.with(|state| state.console.line_to(Stream::Err, Tone::Plain, text));
+        self.with(|state| state.console.line_to(Stream::Err, ColorRole::Plain, text));
     }
 
     /// What a callback in Python printed, which need not end a line.
     pub fn print_for_plugin(&self, text: &str, color: Option<&str>, stderr: bool) {
-        self.with(|state| state.console.foreign(if stderr { Stream::Err } else { Stream::Out }, color, text));
+        self.with(|state| state.console.print_plugin_text(if stderr { Stream::Err } else { Stream::Out }, color, text));
     }
 
     /// Takes standard output back from a callback in Python that has stopped.
     pub fn reclaim_output(&self) {
-        self.with(|state| state.lent = false);
+        self.with(|state| state.python_owns_stdout = false);
     }
 
     /// JSON or YAML whose values the caller has masked.
@@ -154,25 +155,25 @@ fn tick(report: &Weak<Report>) {
 
 impl Sink for Report {
     fn emit(&self, event: &Event<'_>) {
-        self.with(|State { console, live, output, lent, added, progress, runner }| {
-            live.iter_mut().for_each(|live| live.hear(event, console));
+        self.with(|State { console, live, output, python_owns_stdout, added, progress, runner }| {
+            live.iter_mut().for_each(|live| live.handle_event(event, console));
             let mut show = |console: &mut Console| match event {
                 Event::Message { verbosity, host, text } => console.verbose(*verbosity, *host, text),
                 Event::Banner(title) => console.banner(title),
                 Event::Notice(notice) => console.notice(notice),
                 Event::Error(error) => console.error(Stream::Err, error),
-                Event::Item(outcome) | Event::Done(outcome) if *lent => {
+                Event::Item(outcome) | Event::Done(outcome) if *python_owns_stdout => {
                     interface::explain(outcome, Stream::Err, console)
                 }
-                _ if *lent => {}
-                _ => output.iter_mut().for_each(|output| output.hear(event, console)),
+                _ if *python_owns_stdout => {}
+                _ => output.iter_mut().for_each(|output| output.handle_event(event, console)),
             };
             match runner {
                 Some(runner) => runner.frame(event, console, show),
                 None => show(console),
             }
-            added.iter_mut().for_each(|callback| callback.hear(event, console));
-            progress.iter_mut().for_each(|progress| progress.hear(event));
+            added.iter_mut().for_each(|callback| callback.handle_event(event, console));
+            progress.iter_mut().for_each(|progress| progress.handle_event(event));
         });
     }
 

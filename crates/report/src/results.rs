@@ -19,7 +19,7 @@ pub(crate) fn public(outcome: &Outcome) -> Map {
 }
 
 /// As [`public`], and a `debug` task's result is cut down to what it was asked to show.
-pub(crate) fn brief(outcome: &Outcome) -> Map {
+pub(crate) fn result_for_display(outcome: &Outcome) -> Map {
     let result = public(outcome);
     match (outcome.task.resolved_action == "debug", result.get("msg")) {
         (true, Some(message)) => [("msg", message)].into_iter().collect(),

@@ -24,11 +24,11 @@ pub struct Channel {
     handle: Arc<LinkHandle>,
     /// Taken only when the channel is dropped.
     receiver: Option<ChannelReceiver>,
-    unanswered: VecDeque<Unanswered>,
+    unanswered: VecDeque<PendingRequest>,
     is_reusable: bool,
 }
 
-struct Unanswered {
+struct PendingRequest {
     /// Always a `ToAgent::Run`.
     message: ToAgent,
     /// Where its offered attachments are.
@@ -38,7 +38,7 @@ struct Unanswered {
 }
 
 /// What became of the oldest unanswered request on the present link.
-enum Answer {
+enum ReplyStatus {
     Given(Result<Reply, LinkError>),
     Stale,
     Lost,
@@ -61,7 +61,7 @@ impl Channel {
     /// Does not wait for the answer. After an error, the request is not in the queue.
     pub fn send(&mut self, mut request: Request) -> Result<(), LinkError> {
         let link = &self.handle.0;
-        let receiver = self.receiver.as_ref().ok_or_else(|| link.loss())?;
+        let receiver = self.receiver.as_ref().ok_or_else(|| link.loss_error())?;
         let sources = attachments::prepare(&mut request.attachments, &self.pool.checksums)?;
         let message = ToAgent::Run(Box::new(Run {
             channel: receiver.channel,
@@ -71,7 +71,7 @@ impl Channel {
             request,
         }));
         let number = self.write(receiver.channel, &message)?;
-        self.unanswered.push_back(Unanswered { message, sources, number });
+        self.unanswered.push_back(PendingRequest { message, sources, number });
         Ok(())
     }
 
@@ -96,10 +96,10 @@ impl Channel {
         let mut has_reconnected = false;
         loop {
             let handle = match self.wait(output) {
-                Answer::Given(reply) => return reply,
-                Answer::Stale => self.pool.link(&self.target)?,
-                Answer::Lost if has_reconnected => return Err(self.handle.0.loss()),
-                Answer::Lost => {
+                ReplyStatus::Given(reply) => return reply,
+                ReplyStatus::Stale => self.pool.link(&self.target)?,
+                ReplyStatus::Lost if has_reconnected => return Err(self.handle.0.loss_error()),
+                ReplyStatus::Lost => {
                     has_reconnected = true;
                     self.reconnect_if_never_started()?
                 }
@@ -108,14 +108,14 @@ impl Channel {
         }
     }
 
-    fn wait(&mut self, output: &mut dyn FnMut(bool, &str)) -> Answer {
+    fn wait(&mut self, output: &mut dyn FnMut(bool, &str)) -> ReplyStatus {
         let link = &self.handle.0;
         let connector = &self.pool.connector;
         let (Some(receiver), Some(oldest)) = (&mut self.receiver, self.unanswered.front()) else {
-            return Answer::Given(Err(LinkError::Failed("No request is waiting.".into())));
+            return ReplyStatus::Given(Err(LinkError::Failed("No request is waiting.".into())));
         };
         let mut transfer: Option<Transfer> = None;
-        Answer::Given(loop {
+        ReplyStatus::Given(loop {
             while !connector.is_cancelled()
                 && let Some(data) =
                     transfer.as_mut().and_then(|transfer| transfer.next(receiver.channel, &oldest.sources))
@@ -137,7 +137,7 @@ impl Channel {
                 Ok(FromAgent::Refused { reason, .. }) => break Err(LinkError::Failed(reason)),
                 Ok(FromAgent::NoAgent { reason, .. }) => break Err(LinkError::NoAgent(reason)),
                 Ok(FromAgent::Stale { .. }) if connector.is_cancelled() => break Ok(Reply::Cancelled),
-                Ok(FromAgent::Stale { .. }) => return Answer::Stale,
+                Ok(FromAgent::Stale { .. }) => return ReplyStatus::Stale,
                 Ok(FromAgent::Output { stderr, text, .. }) if !is_overdue => output(stderr, &text),
                 Ok(FromAgent::Want { transfer: number, attachments, .. }) => {
                     transfer = Some(Transfer::new(number, attachments))
@@ -145,7 +145,7 @@ impl Channel {
                 Ok(FromAgent::Taken { transfer: number, .. }) => {
                     transfer.iter_mut().for_each(|transfer| transfer.taken(number))
                 }
-                Err(RecvTimeoutError::Disconnected) if !connector.is_cancelled() => return Answer::Lost,
+                Err(RecvTimeoutError::Disconnected) if !connector.is_cancelled() => return ReplyStatus::Lost,
                 Err(error) if is_overdue || error == RecvTimeoutError::Disconnected => {
                     self.is_reusable = false;
                     break Ok(Reply::Cancelled);
@@ -162,12 +162,12 @@ impl Channel {
             return self.pool.link(&self.target);
         };
         if self.target == Target::Local || !lost.may_have_missed(number) {
-            return Err(lost.loss());
+            return Err(lost.loss_error());
         }
-        let handle = self.pool.link(&self.target).map_err(|_| lost.loss())?;
+        let handle = self.pool.link(&self.target).map_err(|_| lost.loss_error())?;
         match lost.revoke(&handle.0, &|| self.pool.connector.is_cancelled()) {
             Some(accepted) if accepted < number => Ok(handle),
-            _ => Err(lost.loss()),
+            _ => Err(lost.loss_error()),
         }
     }
 
@@ -176,7 +176,7 @@ impl Channel {
         let receiver = handle.0.open_channel();
         let channel = receiver.channel;
         let epoch = receiver.epoch;
-        let earlier = self.receiver.replace(receiver).ok_or_else(|| self.handle.0.loss())?;
+        let earlier = self.receiver.replace(receiver).ok_or_else(|| self.handle.0.loss_error())?;
         std::mem::replace(&mut self.handle, handle).0.abandon(earlier.channel);
         for mut waiting in std::mem::take(&mut self.unanswered) {
             if let ToAgent::Run(run) = &mut waiting.message {

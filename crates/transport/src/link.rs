@@ -210,7 +210,7 @@ impl Link {
         self.is_stale.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn loss(&self) -> LinkError {
+    pub(crate) fn loss_error(&self) -> LinkError {
         LinkError::Unreachable(self.lost.get().map_or("The link to the host was closed.", String::as_str).into())
     }
 
@@ -219,7 +219,7 @@ impl Link {
     }
 
     /// Whether the agent is still there, asking it if it has not been heard lately.
-    pub(crate) fn answers(&self, cancelled: &dyn Fn() -> bool) -> bool {
+    pub(crate) fn is_responsive(&self, cancelled: &dyn Fn() -> bool) -> bool {
         let asked = Instant::now();
         let before = lock(&self.state).last_heard;
         if before.elapsed() > PING_AFTER {

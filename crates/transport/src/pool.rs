@@ -45,7 +45,7 @@ impl Pool {
             match target {
                 // The next session shares the login that this one had, as each of Ansible's tasks does.
                 _ if handle.0.is_stale() => {}
-                Target::Ssh(ssh) if !handle.0.answers(&|| self.connector.is_cancelled()) => ssh.stop_sharing(),
+                Target::Ssh(ssh) if !handle.0.is_responsive(&|| self.connector.is_cancelled()) => ssh.stop_sharing(),
                 _ if handle.0.is_closed() => {}
                 _ => return Ok(held.insert(handle).clone()),
             }

@@ -39,13 +39,13 @@ impl Keyring {
 }
 
 /// A `!vault` value. It is decrypted on first use, so a run needs only the passwords of the values that it reads.
-pub(crate) struct Vaulted {
+pub(crate) struct VaultedText {
     ciphertext: Str,
     keyring: Arc<Keyring>,
     plain: OnceLock<Result<Str>>,
 }
 
-impl Vaulted {
+impl VaultedText {
     pub fn value(ciphertext: Str, keyring: &Arc<Keyring>) -> Value {
         Value::object(Self { ciphertext, keyring: keyring.clone(), plain: OnceLock::new() })
     }
@@ -58,7 +58,7 @@ impl Vaulted {
     }
 }
 
-impl Object for Vaulted {
+impl Object for VaultedText {
     fn type_name(&self) -> &'static str {
         "EncryptedString"
     }
@@ -80,7 +80,7 @@ impl Object for Vaulted {
     }
 }
 
-impl fmt::Debug for Vaulted {
+impl fmt::Debug for VaultedText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Vaulted")
     }

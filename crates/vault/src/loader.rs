@@ -10,7 +10,7 @@ use std::sync::Arc;
 use churten_value::{Error, ErrorKind, List, MAX_TEXT, Map, Notice, Notices, Origin, Result, Value, json, path, yaml};
 use parking_lot::Mutex;
 
-use crate::keyring::Vaulted;
+use crate::keyring::VaultedText;
 use crate::{Keyring, is_encrypted, secrets};
 
 /// What a key that appears twice in a YAML mapping leads to.
@@ -23,14 +23,14 @@ pub enum DuplicateKeys {
 }
 
 /// What tells one version of a file from the next.
-type Stamp = (u64, u64, [i64; 4]);
+type FileVersion = (u64, u64, [i64; 4]);
 
 #[derive(Default)]
 pub struct Loader {
     keyring: Arc<Keyring>,
     notices: Option<Arc<dyn Notices>>,
     duplicate_keys: DuplicateKeys,
-    loaded: Mutex<HashMap<PathBuf, (Stamp, Value)>>,
+    loaded: Mutex<HashMap<PathBuf, (FileVersion, Value)>>,
 }
 
 impl Loader {
@@ -97,7 +97,7 @@ impl Loader {
         }
         let noted = Mutex::new(Vec::new());
         let note = |notice: Notice| noted.lock().push(notice);
-        let vault = |ciphertext| Vaulted::value(ciphertext, &self.keyring);
+        let vault = |ciphertext| VaultedText::value(ciphertext, &self.keyring);
         let source = yaml::Source { file: Some(name.into()), trusted, vault: Some(&vault), notices: Some(&note) };
         let value = yaml::load(text, &source)?;
         for notice in noted.into_inner() {
@@ -119,7 +119,7 @@ impl Loader {
                 items.iter().map(adopt).collect::<List>().with_origin(origin.clone()).into()
             }
             Value::Map(entries) => match (entries.get("__ansible_vault"), entries.get("__ansible_unsafe")) {
-                (Some(text @ Value::Str(_)), _) => Vaulted::value(adopt(text).to_text(), &self.keyring),
+                (Some(text @ Value::Str(_)), _) => VaultedText::value(adopt(text).to_text(), &self.keyring),
                 (_, Some(text @ Value::Str(_))) => self.adopt(text, false, origin),
                 _ => {
                     let entries = entries.iter().map(|(key, value)| (key.clone(), adopt(value)));

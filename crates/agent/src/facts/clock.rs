@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Machine;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 const LOCAL_FORMS: [(&str, &str); 15] = [
     ("date", "%Y-%m-%d"),
@@ -25,7 +25,7 @@ const LOCAL_FORMS: [(&str, &str); 15] = [
     ("tz_offset", "%z"),
 ];
 
-pub(super) fn gather(machine: &Machine) -> Outcome {
+pub(super) fn gather(machine: &Machine) -> ModuleResult {
     Ok(map! { "date_time" => describe(Timestamp::now(), &zone(machine).unwrap_or(TimeZone::UTC)) })
 }
 

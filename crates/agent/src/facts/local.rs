@@ -6,9 +6,9 @@ use std::path::Path;
 
 use churten_value::{Map, Value, json, map};
 
-use crate::module_utils::{Call, Outcome, Stop, text};
+use crate::module_utils::{ModuleCall, ModuleError, ModuleResult, text};
 
-pub(crate) fn gather(call: &Call<'_>, folder: &Path) -> Outcome {
+pub(crate) fn gather(call: &ModuleCall<'_>, folder: &Path) -> ModuleResult {
     let mut names: Vec<_> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| text(entry.file_name())).collect();
     names.retain(|name| name.ends_with(".fact") && !name.starts_with('.'));
@@ -28,7 +28,7 @@ pub(crate) fn gather(call: &Call<'_>, folder: &Path) -> Outcome {
 }
 
 /// The inner error takes the fact's place, and does not fail the task.
-fn content(call: &Call<'_>, path: &Path) -> Outcome<Result<String, String>> {
+fn content(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Result<String, String>> {
     let shown = path.display();
     let content = match path.metadata() {
         Err(error) => Err(format!("Could not stat fact ({shown}): {error}")),
@@ -38,7 +38,7 @@ fn content(call: &Call<'_>, path: &Path) -> Outcome<Result<String, String>> {
         Ok(_) => match call.program(path).run() {
             Ok(ran) if ran.succeeded() => Ok(ran.stdout),
             Ok(ran) => Err(format!("Failure executing fact script ({shown}), rc: {}, err: {}", ran.rc, ran.stderr)),
-            Err(Stop::Failed(result)) => Err(format!(
+            Err(ModuleError::Failed(result)) => Err(format!(
                 "Could not execute fact script ({shown}): {}",
                 result.get_str("_ansible_cause").unwrap_or_default()
             )),

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use churten_value::Map;
 
 use crate::host::search_path;
-use crate::module_utils::{Call, text};
+use crate::module_utils::{ModuleCall, text};
 use crate::mutex::lock;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn of(call: &Call<'_>) -> Self {
+    pub(crate) fn of(call: &ModuleCall<'_>) -> Self {
         let own = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
         Self {
             environment: own.chain(call.environment.iter().cloned()).collect(),
@@ -112,14 +112,14 @@ impl Machine {
     }
 
     /// Starts work that the kernel may never finish.
-    pub(super) fn begin<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Pending<T> {
+    pub(super) fn begin<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> BackgroundRead<T> {
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new()
             .spawn(move || {
                 let _ = sender.send(work());
             })
             .ok();
-        Pending { receiver, started: Instant::now(), patience: self.patience }
+        BackgroundRead { receiver, started: Instant::now(), patience: self.patience }
     }
 
     pub(super) fn warn(&self, warning: impl Into<String>) {
@@ -131,13 +131,13 @@ impl Machine {
     }
 }
 
-pub(super) struct Pending<T> {
+pub(super) struct BackgroundRead<T> {
     receiver: mpsc::Receiver<T>,
     started: Instant,
     patience: Duration,
 }
 
-impl<T> Pending<T> {
+impl<T> BackgroundRead<T> {
     /// `None` once the machine's patience has run out.
     pub(super) fn wait(self) -> Option<T> {
         self.receiver.recv_timeout(self.patience.saturating_sub(self.started.elapsed())).ok()

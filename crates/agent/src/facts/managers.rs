@@ -5,7 +5,7 @@ use std::path::Path;
 use churten_value::{Map, map, path};
 
 use super::{Machine, distribution};
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 /// Outside the two large families, the first that is installed.
 const PACKAGE_MANAGERS: [(&str, &str); 16] = [
@@ -27,7 +27,7 @@ const PACKAGE_MANAGERS: [(&str, &str); 16] = [
     ("atomic_container", "/usr/bin/rpm-ostree"),
 ];
 
-pub(crate) fn package_manager(machine: &Machine) -> Outcome<&'static str> {
+pub(crate) fn package_manager(machine: &Machine) -> ModuleResult<&'static str> {
     let dnf = || ["/usr/bin/dnf", "/usr/bin/microdnf"].into_iter().find(|program| machine.has(program));
     let name = match distribution::gather(machine)?.get_str("os_family") {
         Some("Debian") => Some("apt"),
@@ -41,7 +41,7 @@ pub(crate) fn package_manager(machine: &Machine) -> Outcome<&'static str> {
     Ok(if name == Some("apt") && is_rpms() { "apt_rpm" } else { name.unwrap_or("unknown") })
 }
 
-pub(super) fn packages(machine: &Machine) -> Outcome {
+pub(super) fn packages(machine: &Machine) -> ModuleResult {
     Ok(map! { "pkg_mgr" => package_manager(machine)? })
 }
 
@@ -72,11 +72,11 @@ pub(crate) fn service_manager(machine: &Machine) -> String {
     name.into()
 }
 
-pub(super) fn services(machine: &Machine) -> Outcome {
+pub(super) fn services(machine: &Machine) -> ModuleResult {
     Ok(map! { "service_mgr" => service_manager(machine) })
 }
 
-pub(super) fn systemd(machine: &Machine) -> Outcome {
+pub(super) fn systemd(machine: &Machine) -> ModuleResult {
     let describe = || {
         let printed = machine.output("systemctl", &["--version"])?;
         let version: i64 = printed.split_whitespace().nth(1)?.parse().ok()?;

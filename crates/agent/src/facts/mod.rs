@@ -24,7 +24,7 @@ pub(crate) use network::resolver::full_name;
 pub(crate) use python::{find_interpreter, is_interpreter_automatic};
 pub(crate) use session::is_chroot;
 
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 pub(crate) struct Collector {
     pub(crate) name: &'static str,
@@ -34,14 +34,14 @@ pub(crate) struct Collector {
     pub(crate) brings: &'static [&'static str],
     pub(crate) is_minimal: bool,
     pub(crate) prefix: &'static str,
-    pub(crate) collect: fn(&Machine) -> Outcome,
+    pub(crate) collect: fn(&Machine) -> ModuleResult,
 }
 
-const fn extra(name: &'static str, collect: fn(&Machine) -> Outcome) -> Collector {
+const fn extra(name: &'static str, collect: fn(&Machine) -> ModuleResult) -> Collector {
     Collector { name, aliases: &[], brings: &[], is_minimal: false, prefix: "ansible_", collect }
 }
 
-const fn minimal(name: &'static str, collect: fn(&Machine) -> Outcome) -> Collector {
+const fn minimal(name: &'static str, collect: fn(&Machine) -> ModuleResult) -> Collector {
     Collector { is_minimal: true, ..extra(name, collect) }
 }
 

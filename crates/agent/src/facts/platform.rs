@@ -6,14 +6,14 @@ use churten_value::{Map, Value, map};
 
 use super::fields::field;
 use super::{Machine, network, python};
-use crate::module_utils::{Outcome, decline};
+use crate::module_utils::{ModuleResult, decline};
 
 pub(super) fn architecture() -> String {
     let machine = rustix::system::uname().machine().to_string_lossy().into_owned();
     if ["i486", "i586", "i686"].contains(&machine.as_str()) { "i386".into() } else { machine }
 }
 
-pub(super) fn gather(machine: &Machine) -> Outcome {
+pub(super) fn gather(machine: &Machine) -> ModuleResult {
     let kernel = rustix::system::uname();
     let node = kernel.nodename().to_string_lossy();
     let full_name = network::resolver::full_name(machine, &node);
@@ -48,7 +48,7 @@ fn has_narrow_userspace(machine: &Machine) -> bool {
     header == *b"\x7fELF\x01"
 }
 
-pub(super) fn command_line(machine: &Machine) -> Outcome {
+pub(super) fn command_line(machine: &Machine) -> ModuleResult {
     let Some(line) = machine.read("/proc/cmdline") else { return Ok(Map::new()) };
     let mut last = Map::new();
     let mut every = Map::new();
@@ -81,13 +81,13 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-pub(super) fn load(_: &Machine) -> Outcome {
+pub(super) fn load(_: &Machine) -> ModuleResult {
     let [one, five, fifteen] = rustix::system::sysinfo().loads.map(|load| load as f64 / 65536.0);
     Ok(map! { "loadavg" => map! { "1m" => one, "5m" => five, "15m" => fifteen } })
 }
 
 /// A mainframe describes its processors and its hypervisor in ways of its own.
-pub(crate) fn decline_other_processors(machine: &Machine) -> Outcome<()> {
+pub(crate) fn decline_other_processors(machine: &Machine) -> ModuleResult<()> {
     if architecture().starts_with("s390") || field(&machine.text("/proc/cpuinfo"), ':', "vendor_id") == Some("IBM/S390")
     {
         return Err(decline("The hardware of an s390 host"));

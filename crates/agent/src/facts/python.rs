@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use churten_value::{Map, Value, json, map};
 
 use super::Machine;
-use crate::module_utils::{Call, Outcome, text};
+use crate::module_utils::{ModuleCall, ModuleResult, text};
 use crate::mutex::lock;
 
 /// Prints JSON without importing `json`, which would double the time.
@@ -21,11 +21,11 @@ print('{\"version\": [%d, %d, %d, \"%s\", %d], \"tls\": %s, \"type\": \"%s\"}' %
 static REMEMBERED: Mutex<Option<(PathBuf, SystemTime, Map)>> = Mutex::new(None);
 
 /// Whether the controller's settings leave the interpreter to be discovered.
-pub(crate) fn is_interpreter_automatic(call: &Call<'_>) -> bool {
+pub(crate) fn is_interpreter_automatic(call: &ModuleCall<'_>) -> bool {
     call.interpreter.as_ref().is_none_or(|settings| settings.named.starts_with("auto"))
 }
 
-pub(crate) fn find_interpreter(call: &Call<'_>) -> Option<PathBuf> {
+pub(crate) fn find_interpreter(call: &ModuleCall<'_>) -> Option<PathBuf> {
     let Some(settings) = &call.interpreter else { return call.which("python3") };
     let names =
         if is_interpreter_automatic(call) { &settings.fallbacks[..] } else { std::slice::from_ref(&settings.named) };
@@ -55,7 +55,7 @@ fn ask(machine: &Machine) -> Option<Map> {
     Some(facts)
 }
 
-pub(super) fn gather(machine: &Machine) -> Outcome {
+pub(super) fn gather(machine: &Machine) -> ModuleResult {
     Ok(machine.python.get_or_init(|| ask(machine)).iter().map(|facts| ("python", facts.clone())).collect())
 }
 

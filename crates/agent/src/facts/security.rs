@@ -4,18 +4,18 @@ use churten_value::{Map, Value, map};
 
 use super::Machine;
 use super::fields::field;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
-pub(super) fn apparmor(machine: &Machine) -> Outcome {
+pub(super) fn apparmor(machine: &Machine) -> ModuleResult {
     let status = if machine.has("/sys/kernel/security/apparmor") { "enabled" } else { "disabled" };
     Ok(map! { "apparmor" => map! { "status" => status } })
 }
 
-pub(super) fn fips(machine: &Machine) -> Outcome {
+pub(super) fn fips(machine: &Machine) -> ModuleResult {
     Ok(map! { "fips" => machine.number("/proc/sys/crypto/fips_enabled") == Some(1) })
 }
 
-pub(super) fn selinux(machine: &Machine) -> Outcome {
+pub(super) fn selinux(machine: &Machine) -> ModuleResult {
     let enforced = machine.number("/sys/fs/selinux/enforce").filter(|_| machine.has("/etc/selinux/config"));
     // Ansible reports a missing library apart from a disabled SELinux, and playbooks compare with its words.
     let is_known = enforced.is_some() || has_library(machine, "libselinux.so.1");
@@ -47,7 +47,7 @@ fn has_library(machine: &Machine, name: &str) -> bool {
 }
 
 /// The facts are pieces of the text that `capsh` prints, whose form changes with its version.
-pub(super) fn capabilities(machine: &Machine) -> Outcome {
+pub(super) fn capabilities(machine: &Machine) -> ModuleResult {
     let printed = machine.output("capsh", &["--print"]);
     let (enforced, names): (_, Value) = match printed.as_deref().map(|printed| field(printed, ':', "Current")) {
         None => ("N/A", "N/A".into()),
@@ -60,7 +60,7 @@ pub(super) fn capabilities(machine: &Machine) -> Outcome {
     Ok(map! { "system_capabilities_enforced" => enforced, "system_capabilities" => names })
 }
 
-pub(super) fn host_keys(machine: &Machine) -> Outcome {
+pub(super) fn host_keys(machine: &Machine) -> ModuleResult {
     let in_folder = |folder: &str| {
         let mut facts = Map::new();
         for algorithm in ["dsa", "rsa", "ecdsa", "ed25519"] {

@@ -7,13 +7,13 @@ use rustix::process::{geteuid, getgid, getuid};
 
 use super::Machine;
 use crate::host::accounts::{self, Key};
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
-pub(super) fn environment(machine: &Machine) -> Outcome {
+pub(super) fn environment(machine: &Machine) -> ModuleResult {
     Ok(map! { "env" => machine.environment.iter().cloned().collect::<Map>() })
 }
 
-pub(super) fn user(machine: &Machine) -> Outcome {
+pub(super) fn user(machine: &Machine) -> ModuleResult {
     let named = ["LOGNAME", "USER", "LNAME", "USERNAME"].into_iter().find_map(|name| machine.variable(name));
     let mut account = None;
     if let Some(name) = named {
@@ -37,7 +37,7 @@ pub(super) fn user(machine: &Machine) -> Outcome {
     })
 }
 
-pub(super) fn chroot(machine: &Machine) -> Outcome {
+pub(super) fn chroot(machine: &Machine) -> ModuleResult {
     Ok(map! { "is_chroot" => is_chroot(machine) })
 }
 

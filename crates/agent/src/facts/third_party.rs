@@ -3,9 +3,9 @@
 use churten_value::{Map, Value, json};
 
 use super::Machine;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
-pub(super) fn facter(machine: &Machine) -> Outcome {
+pub(super) fn facter(machine: &Machine) -> ModuleResult {
     let names = ["cfacter", "/opt/puppetlabs/bin/cfacter", "facter", "/opt/puppetlabs/bin/facter"];
     let printed = names.into_iter().find_map(|name| machine.which(name)).and_then(|path| {
         machine.output_of(&path, &["--puppet", "--json"]).or_else(|| machine.output_of(&path, &["--json"]))
@@ -13,7 +13,7 @@ pub(super) fn facter(machine: &Machine) -> Outcome {
     Ok(parse(machine, "facter", printed))
 }
 
-pub(super) fn ohai(machine: &Machine) -> Outcome {
+pub(super) fn ohai(machine: &Machine) -> ModuleResult {
     Ok(parse(machine, "ohai", machine.output("ohai", &[])))
 }
 

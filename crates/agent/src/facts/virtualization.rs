@@ -5,7 +5,7 @@ use churten_value::{Value, map};
 use super::Machine;
 use super::fields::{field, pairs};
 use super::platform::decline_other_processors;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 /// A firmware field, the technology, and the values that show it. A closing `*` matches any ending.
 const FIRMWARE: [(&str, &str, &[&str]); 15] = [
@@ -27,14 +27,14 @@ const FIRMWARE: [(&str, &str, &[&str]); 15] = [
 ];
 
 #[derive(Default)]
-struct Signs {
+struct VirtualizationClues {
     /// The type and the role.
     first: Option<(String, &'static str)>,
     guest_of: Vec<String>,
     host_of: Vec<String>,
 }
 
-impl Signs {
+impl VirtualizationClues {
     fn name(&mut self, technology: &str, role: &'static str) {
         self.first.get_or_insert_with(|| (technology.into(), role));
     }
@@ -54,9 +54,9 @@ impl Signs {
     }
 }
 
-pub(super) fn gather(machine: &Machine) -> Outcome {
+pub(super) fn gather(machine: &Machine) -> ModuleResult {
     decline_other_processors(machine)?;
-    let mut signs = Signs::default();
+    let mut signs = VirtualizationClues::default();
     containers(machine, &mut signs);
     if machine.text("/proc/xen/capabilities").contains("control_d") {
         signs.note("xen", true);
@@ -113,7 +113,7 @@ fn runs_vdsm(machine: &Machine) -> bool {
         .any(|process| matches!(&*machine.text(&format!("/proc/{process}/comm")), "vdsm" | "vdsmd"))
 }
 
-fn containers(machine: &Machine, signs: &mut Signs) {
+fn containers(machine: &Machine, signs: &mut VirtualizationClues) {
     for group in machine.text("/proc/1/cgroup").lines() {
         signs.guest_if(group.contains("/docker/") || group.contains("/docker-") && group.contains(".scope"), "docker");
         signs.guest_if(group.contains("/lxc/") || group.contains("/machine.slice/machine-lxc"), "lxc");
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_mainframe_is_left_to_python() {
         let (_folder, machine) = Machine::with_files(&[("/proc/cpuinfo", "vendor_id       : IBM/S390\n")]);
-        assert!(matches!(gather(&machine), Err(crate::module_utils::Stop::Declined(_))));
+        assert!(matches!(gather(&machine), Err(crate::module_utils::ModuleError::Declined(_))));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::diff::Changes;
 use super::flags::Flags;
 use super::{label, lookup, mode};
 use crate::host::accounts::{self, Key};
-use crate::module_utils::{Call, Context, Outcome, arguments, fail, optional, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, fail, optional, text};
 
 arguments! {
     #[derive(Clone, Default)]
@@ -54,14 +54,14 @@ impl Attributes {
         Self { flags: self.flags.clone(), ..Self::default() }
     }
 
-    pub(crate) fn allows_unsafe_writes(&self, call: &Call<'_>) -> bool {
+    pub(crate) fn allows_unsafe_writes(&self, call: &ModuleCall<'_>) -> bool {
         self.unsafe_writes.or_else(|| Value::from(call.variable("ANSIBLE_UNSAFE_WRITES")).to_flag()).unwrap_or(false)
     }
 
     /// For check mode, where an earlier task would have made the account.
-    pub(crate) fn warn_of_unknown_accounts(&self, call: &Call<'_>) -> Outcome<()> {
-        let user: fn(Key<'_>) -> Outcome<bool> = |key| Ok(accounts::user(key)?.is_some());
-        let group: fn(Key<'_>) -> Outcome<bool> = |key| Ok(accounts::group(key)?.is_some());
+    pub(crate) fn warn_of_unknown_accounts(&self, call: &ModuleCall<'_>) -> ModuleResult<()> {
+        let user: fn(Key<'_>) -> ModuleResult<bool> = |key| Ok(accounts::user(key)?.is_some());
+        let group: fn(Key<'_>) -> ModuleResult<bool> = |key| Ok(accounts::group(key)?.is_some());
         for (name, what, id, exists) in [(&self.owner, "user", "uid", user), (&self.group, "group", "gid", group)] {
             let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
             if !exists(number(name).map_or(Key::Name(name), Key::Id))? {
@@ -79,7 +79,7 @@ impl Attributes {
     }
 
     /// The owner's number, if the task gives one that is known.
-    pub(crate) fn uid(&self) -> Outcome<Option<u32>> {
+    pub(crate) fn uid(&self) -> ModuleResult<Option<u32>> {
         let Some(name) = &self.owner else { return Ok(None) };
         match number(name) {
             Some(uid) => Ok(Some(uid)),
@@ -87,7 +87,7 @@ impl Attributes {
         }
     }
 
-    pub(crate) fn gid(&self) -> Outcome<Option<u32>> {
+    pub(crate) fn gid(&self) -> ModuleResult<Option<u32>> {
         let Some(name) = &self.group else { return Ok(None) };
         match number(name) {
             Some(gid) => Ok(Some(gid)),
@@ -96,18 +96,18 @@ impl Attributes {
     }
 
     /// Makes the path match, never following a link, and tells whether that is a change.
-    pub(crate) fn apply(&self, call: &Call<'_>, path: &Path, changes: &mut Changes) -> Outcome<bool> {
+    pub(crate) fn apply(&self, call: &ModuleCall<'_>, path: &Path, changes: &mut Changes) -> ModuleResult<bool> {
         self.apply_as(call, path, path, changes)
     }
 
     /// The same, for a file that is about to take the place of `destination`.
     pub(crate) fn apply_as(
         &self,
-        call: &Call<'_>,
+        call: &ModuleCall<'_>,
         path: &Path,
         destination: &Path,
         changes: &mut Changes,
-    ) -> Outcome<bool> {
+    ) -> ModuleResult<bool> {
         let mut apply = || {
             let about = match path.symlink_metadata() {
                 Err(error) if call.check_mode && lookup::is_not_found(&error) => {
@@ -125,10 +125,16 @@ impl Attributes {
                 | self.apply_mode(call, path, &about, changes)?
                 | self.apply_flags(call, path, changes)?)
         };
-        apply().map_err(|stop: crate::module_utils::Stop| stop.with("path", text(destination)))
+        apply().map_err(|stop: crate::module_utils::ModuleError| stop.with("path", text(destination)))
     }
 
-    fn apply_label(&self, call: &Call<'_>, path: &Path, destination: &Path, changes: &mut Changes) -> Outcome<bool> {
+    fn apply_label(
+        &self,
+        call: &ModuleCall<'_>,
+        path: &Path,
+        destination: &Path,
+        changes: &mut Changes,
+    ) -> ModuleResult<bool> {
         let parts = [&self.seuser, &self.serole, &self.setype, &self.selevel].map(Option::as_deref);
         if parts.iter().all(Option::is_none) || !label::is_settable(path) {
             return Ok(false);
@@ -150,7 +156,13 @@ impl Attributes {
         Ok(true)
     }
 
-    fn apply_owner(&self, call: &Call<'_>, path: &Path, about: &Metadata, changes: &mut Changes) -> Outcome<bool> {
+    fn apply_owner(
+        &self,
+        call: &ModuleCall<'_>,
+        path: &Path,
+        about: &Metadata,
+        changes: &mut Changes,
+    ) -> ModuleResult<bool> {
         let uid = self.uid()?;
         if let (Some(name), None) = (&self.owner, uid) {
             return Err(fail(format!("chown failed: failed to look up user {name}")));
@@ -171,7 +183,13 @@ impl Attributes {
         Ok(is_changed)
     }
 
-    fn apply_mode(&self, call: &Call<'_>, path: &Path, about: &Metadata, changes: &mut Changes) -> Outcome<bool> {
+    fn apply_mode(
+        &self,
+        call: &ModuleCall<'_>,
+        path: &Path,
+        about: &Metadata,
+        changes: &mut Changes,
+    ) -> ModuleResult<bool> {
         let Some(wanted) = &self.mode else { return Ok(false) };
         let current = about.mode() & mode::PERMISSIONS;
         let wanted = mode::resolve(wanted, current, about.is_dir(), mode::umask()).map_err(|part| {
@@ -192,7 +210,7 @@ impl Attributes {
         Ok(path.symlink_metadata().map_or(true, |after| after.mode() != about.mode()))
     }
 
-    fn apply_flags(&self, call: &Call<'_>, path: &Path, changes: &mut Changes) -> Outcome<bool> {
+    fn apply_flags(&self, call: &ModuleCall<'_>, path: &Path, changes: &mut Changes) -> ModuleResult<bool> {
         let Some(wanted) = self.flags.as_deref() else { return Ok(false) };
         let letters = wanted.trim_start_matches(['+', '-', '=']);
         let operator = wanted.chars().next().filter(|first| "+-".contains(*first)).unwrap_or('=');

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::paths::{folder_of, sync};
 use super::{inherit, lookup, temporary};
-use crate::module_utils::{Context, Outcome};
+use crate::module_utils::{Context, ModuleResult};
 
 /// Ansible's name holds the module's process id. One agent makes many backups, so it counts on from its own.
-pub(super) fn free_name(path: &Path) -> Outcome<PathBuf> {
+pub(super) fn free_name(path: &Path) -> ModuleResult<PathBuf> {
     let moment = jiff::ZonedDateTime::now().strftime("%Y-%m-%d@%H:%M:%S~").to_string();
     let mut number = u64::from(std::process::id());
     loop {
@@ -23,7 +23,7 @@ pub(super) fn free_name(path: &Path) -> Outcome<PathBuf> {
 }
 
 /// Gives the backup's path, if there was a file to back up.
-pub(super) fn make(path: &Path) -> Outcome<Option<PathBuf>> {
+pub(super) fn make(path: &Path) -> ModuleResult<Option<PathBuf>> {
     let Some(about) = lookup::target(path)? else { return Ok(None) };
     let backup = free_name(path)?;
     copy(path, &about, &backup).cannot("make a backup of", path)?;

@@ -11,7 +11,7 @@ use super::diff::{self, Changes};
 use super::lookup;
 use super::paths::folder_of;
 use super::replace::{Replacement, Writing};
-use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, decline, fail, text};
 
 /// A byte order mark is no part of the first line, and stays where it is.
 const MARK: &str = "\u{feff}";
@@ -30,12 +30,12 @@ pub(crate) struct Edited {
     pub(crate) backup: Option<String>,
 }
 
-pub(crate) fn pattern(argument: &str, pattern: &str) -> Outcome<Regex> {
+pub(crate) fn pattern(argument: &str, pattern: &str) -> ModuleResult<Regex> {
     Regex::new(pattern, Flags::default()).context(|| format!("'{argument}' is not a valid regular expression"))
 }
 
 impl<'a> TextFile<'a> {
-    pub(crate) fn read(path: &'a Path, encoding: &str) -> Outcome<Self> {
+    pub(crate) fn read(path: &'a Path, encoding: &str) -> ModuleResult<Self> {
         if !["utf-8", "utf8", "utf_8"].contains(&encoding.to_ascii_lowercase().as_str()) {
             return Err(decline(format!("The encoding '{encoding}'")));
         }
@@ -50,7 +50,12 @@ impl<'a> TextFile<'a> {
     }
 
     /// Writes `edit`'s text if there is one, then sets the attributes. Its other half is the result's message.
-    pub(crate) fn save(&self, call: &Call<'_>, writing: &Writing, edit: Option<(String, String)>) -> Outcome<Edited> {
+    pub(crate) fn save(
+        &self,
+        call: &ModuleCall<'_>,
+        writing: &Writing,
+        edit: Option<(String, String)>,
+    ) -> ModuleResult<Edited> {
         let before = self.content.as_deref().unwrap_or_default();
         let after = edit.as_ref().map_or(before, |(after, _)| after);
         let shown = |content| if call.diff { format!("{}{content}", self.mark) } else { String::new() };

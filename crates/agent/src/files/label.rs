@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use rustix::fs::{XattrFlags, lgetxattr, lsetxattr};
 use rustix::io::Errno;
 
-use crate::module_utils::{Call, Context, Outcome, decline};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, decline};
 
 pub(crate) type Label = Vec<String>;
 
@@ -27,7 +27,7 @@ fn parse(text: &str) -> Label {
     text.trim_end_matches(['\0', '\n']).splitn(4, ':').map(String::from).collect()
 }
 
-pub(crate) fn of(path: &Path) -> Outcome<Option<Label>> {
+pub(crate) fn of(path: &Path) -> ModuleResult<Option<Label>> {
     if !is_enabled() {
         return Ok(None);
     }
@@ -50,7 +50,7 @@ pub(crate) fn set(path: &Path, label: &Label) -> io::Result<()> {
 }
 
 /// What the policy gives a path, if it gives anything.
-pub(crate) fn usual(call: &Call<'_>, path: &Path) -> Outcome<Option<Label>> {
+pub(crate) fn usual(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<Label>> {
     let program = call.which("matchpathcon").ok_or_else(|| decline("SELinux without matchpathcon"))?;
     let ran = call.program(program).arg("-n").arg(churten_value::path::absolute(path)).run()?;
     let label = parse(&ran.stdout);

@@ -15,12 +15,12 @@ use super::diff::Changes;
 use super::paths::{folder_of, sync};
 pub(crate) use super::writing::Writing;
 use super::{inherit, label, lookup, mode, temporary};
-use crate::host::program::Ran;
-use crate::module_utils::{Call, Context, Outcome, Stop, fail};
+use crate::host::program::ProgramOutput;
+use crate::module_utils::{Context, ModuleCall, ModuleError, ModuleResult, fail};
 
 /// New content on its way to a path. Dropping it leaves the old file as it was.
 pub(crate) struct Replacement<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     writing: &'a Writing,
     path: &'a Path,
     pub(crate) file: File,
@@ -52,17 +52,17 @@ fn forbids_renaming(error: &io::Error) -> bool {
 }
 
 impl<'a> Replacement<'a> {
-    pub(crate) fn begin(call: &'a Call<'a>, writing: &'a Writing, path: &'a Path) -> Outcome<Self> {
+    pub(crate) fn begin(call: &'a ModuleCall<'a>, writing: &'a Writing, path: &'a Path) -> ModuleResult<Self> {
         Self::new(call, writing, path, false)
     }
 
     /// For a file that Ansible writes in place. It is written in place here too if a new file could not stand in for
     /// it: if it has hard links, is mounted on its own, or has an owner that the user cannot give to the new one.
-    pub(crate) fn begin_rewrite(call: &'a Call<'a>, writing: &'a Writing, path: &'a Path) -> Outcome<Self> {
+    pub(crate) fn begin_rewrite(call: &'a ModuleCall<'a>, writing: &'a Writing, path: &'a Path) -> ModuleResult<Self> {
         Self::new(call, writing, path, true)
     }
 
-    fn new(call: &'a Call<'a>, writing: &'a Writing, path: &'a Path, is_rewrite: bool) -> Outcome<Self> {
+    fn new(call: &'a ModuleCall<'a>, writing: &'a Writing, path: &'a Path, is_rewrite: bool) -> ModuleResult<Self> {
         let mut staged = stage(folder_of(path));
         let is_renamable = staged.is_ok();
         if staged.as_ref().is_err_and(forbids_renaming) && (is_rewrite || writing.attributes.allows_unsafe_writes(call))
@@ -74,19 +74,19 @@ impl<'a> Replacement<'a> {
         Ok(Self { call, writing, path, file, name, is_rewrite, is_renamable, mode_under_new_owner: 0o600 })
     }
 
-    pub(crate) fn validate(&mut self, refusal: fn(&Ran) -> Stop) -> Outcome<()> {
+    pub(crate) fn validate(&mut self, refusal: fn(&ProgramOutput) -> ModuleError) -> ModuleResult<()> {
         self.file.rewind().cannot("write", self.path)?;
         self.writing.validate(self.call, self.path, &self.file, refusal).map(drop)
     }
 
     /// Takes its owner, mode and extended attributes from the file that it replaces, or from the target of the link
     /// that it replaces. Gives the backup's path.
-    pub(crate) fn finish(self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
+    pub(crate) fn finish(self, changes: &mut Changes) -> ModuleResult<Option<PathBuf>> {
         self.call.check()?;
         self.finish_even_if_cancelled(changes)
     }
 
-    pub(crate) fn finish_even_if_cancelled(mut self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
+    pub(crate) fn finish_even_if_cancelled(mut self, changes: &mut Changes) -> ModuleResult<Option<PathBuf>> {
         let prepared = match lookup::target(self.path)? {
             Some(old) => self.take_after(&old),
             None => self.start_afresh(),
@@ -96,7 +96,7 @@ impl<'a> Replacement<'a> {
     }
 
     /// For `copy`, under which a file that replaces a link is a new one.
-    pub(crate) fn finish_as_new(self) -> Outcome<Option<PathBuf>> {
+    pub(crate) fn finish_as_new(self) -> ModuleResult<Option<PathBuf>> {
         self.call.check()?;
         self.start_afresh().cannot("set the permissions of", self.path)?;
         self.put_in_place(&mut Changes::default())
@@ -104,7 +104,7 @@ impl<'a> Replacement<'a> {
 
     /// For a copy within the host, which takes its times from `source`, and its mode too unless it is a new file that
     /// is copied alone.
-    pub(crate) fn finish_like(self, source: &Path, keeps_mode: bool) -> Outcome<Option<PathBuf>> {
+    pub(crate) fn finish_like(self, source: &Path, keeps_mode: bool) -> ModuleResult<Option<PathBuf>> {
         self.call.check()?;
         let about = source.metadata().cannot("read", source)?;
         let prepare = || {
@@ -152,7 +152,7 @@ impl<'a> Replacement<'a> {
     }
 
     /// Sets the task's attributes too, and only once: a symbolic mode may come out otherwise a second time.
-    fn put_in_place(mut self, changes: &mut Changes) -> Outcome<Option<PathBuf>> {
+    fn put_in_place(mut self, changes: &mut Changes) -> ModuleResult<Option<PathBuf>> {
         let Self { call, path, writing, .. } = self;
         if !self.is_renamable {
             let backup = writing.back_up(call, path)?;
@@ -187,7 +187,7 @@ impl<'a> Replacement<'a> {
     }
 
     /// The room is claimed first, so that a full disk leaves the old content.
-    fn write_in_place(&mut self, changes: &mut Changes) -> Outcome<()> {
+    fn write_in_place(&mut self, changes: &mut Changes) -> ModuleResult<()> {
         let mut write = || {
             let length = self.file.metadata()?.len();
             let mut old = File::options().write(true).create(true).truncate(false).open(self.path)?;

@@ -8,7 +8,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT, utimensat};
 
 use super::diff::Changes;
-use crate::module_utils::{Call, Context, Outcome, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Time {
@@ -19,7 +19,7 @@ pub(crate) enum Time {
 }
 
 impl Time {
-    pub(crate) fn parse(given: &str, format: &str) -> Outcome<Self> {
+    pub(crate) fn parse(given: &str, format: &str) -> ModuleResult<Self> {
         let moment = || {
             let parts = BrokenDownTime::parse(format, given)?;
             let date = || {
@@ -66,7 +66,7 @@ impl Times {
     }
 
     /// Follows links, and tells whether this is a change.
-    pub(crate) fn apply(&self, call: &Call<'_>, path: &Path, changes: &mut Changes) -> Outcome<bool> {
+    pub(crate) fn apply(&self, call: &ModuleCall<'_>, path: &Path, changes: &mut Changes) -> ModuleResult<bool> {
         if self.are_preserved() {
             return Ok(false);
         }

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::paths::folder_of;
 use super::{lookup, temporary};
-use crate::module_utils::{Call, Context, Outcome};
+use crate::module_utils::{Context, ModuleCall, ModuleResult};
 
 /// Visits everything below a folder, parents first, without following links.
-pub(crate) fn walk(call: &Call<'_>, folder: &Path, visit: &mut dyn FnMut(&Path) -> Outcome<()>) -> Outcome<()> {
+pub(crate) fn walk(
+    call: &ModuleCall<'_>,
+    folder: &Path,
+    visit: &mut dyn FnMut(&Path) -> ModuleResult<()>,
+) -> ModuleResult<()> {
     let mut waiting = vec![folder.to_path_buf()];
     while let Some(folder) = waiting.pop() {
         call.check()?;

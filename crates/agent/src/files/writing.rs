@@ -11,8 +11,10 @@ use churten_value::shell;
 use super::attributes::Attributes;
 use super::diff::Changes;
 use super::{backup, temporary};
-use crate::host::program::Ran;
-use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, shared, text};
+use crate::host::program::ProgramOutput;
+use crate::module_utils::{
+    Context, ModuleCall, ModuleError, ModuleResult, arguments, default, fail, optional, shared, text,
+};
 
 arguments! {
     #[derive(Clone)]
@@ -37,7 +39,7 @@ impl Writing {
     }
 
     /// Makes a backup if the task asks for one. In check mode, it only names one.
-    pub(crate) fn back_up(&self, call: &Call<'_>, path: &Path) -> Outcome<Option<PathBuf>> {
+    pub(crate) fn back_up(&self, call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<PathBuf>> {
         if !self.backup {
             Ok(None)
         } else if call.check_mode {
@@ -50,11 +52,11 @@ impl Writing {
     /// Runs the task's `validate`, if it has one, on a private copy that keeps the destination's extension.
     pub(crate) fn validate(
         &self,
-        call: &Call<'_>,
+        call: &ModuleCall<'_>,
         destination: &Path,
         mut content: impl Read,
-        refusal: fn(&Ran) -> Stop,
-    ) -> Outcome<Option<Ran>> {
+        refusal: fn(&ProgramOutput) -> ModuleError,
+    ) -> ModuleResult<Option<ProgramOutput>> {
         if self.validate.is_empty() {
             return Ok(None);
         }

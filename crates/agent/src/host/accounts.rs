@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use super::search_path;
 use crate::files::lookup;
-use crate::module_utils::{Context, Outcome, fail};
+use crate::module_utils::{Context, ModuleResult, fail};
 
 pub(crate) struct User {
     pub(crate) name: String,
@@ -53,12 +53,12 @@ fn row(table: &[u8], key: Key<'_>) -> Option<Vec<String>> {
     Some(entries(&String::from_utf8_lossy(table)).find(is_wanted)?.split(':').map(String::from).collect())
 }
 
-fn local_table(database: &str) -> Outcome<Vec<u8>> {
+fn local_table(database: &str) -> ModuleResult<Vec<u8>> {
     Ok(lookup::content(&Path::new("/etc").join(database))?.unwrap_or_default())
 }
 
 /// What `getent` prints. `None` on a host that lacks it, where the files are all that there is.
-fn ask_name_service(words: &[&str]) -> Outcome<Option<Vec<u8>>> {
+fn ask_name_service(words: &[&str]) -> ModuleResult<Option<Vec<u8>>> {
     const NO_SUCH_KEY: i32 = 2;
     let search = format!("{}:/usr/bin:/bin", std::env::var("PATH").unwrap_or_default());
     let Some(getent) = search_path::which(&search, "getent") else { return Ok(None) };
@@ -74,7 +74,7 @@ fn ask_name_service(words: &[&str]) -> Outcome<Option<Vec<u8>>> {
     )))
 }
 
-fn remote_row(database: &str, key: Key<'_>) -> Outcome<Option<Vec<String>>> {
+fn remote_row(database: &str, key: Key<'_>) -> ModuleResult<Option<Vec<String>>> {
     let word = match key {
         // `getent` would take it for a number.
         Key::Name(name) if name.parse::<u32>().is_ok() => return Ok(None),
@@ -86,7 +86,7 @@ fn remote_row(database: &str, key: Key<'_>) -> Outcome<Option<Vec<String>>> {
 }
 
 /// A file that cannot be read is an error only if the other services do not have the account either.
-fn any_row(database: &str, key: Key<'_>) -> Outcome<Option<Vec<String>>> {
+fn any_row(database: &str, key: Key<'_>) -> ModuleResult<Option<Vec<String>>> {
     let local = local_table(database).map(|table| row(&table, key));
     if let Ok(Some(row)) = local {
         return Ok(Some(row));
@@ -111,7 +111,7 @@ fn user_of(row: Vec<String>) -> Option<User> {
     })
 }
 
-pub(crate) fn user(key: Key<'_>) -> Outcome<Option<User>> {
+pub(crate) fn user(key: Key<'_>) -> ModuleResult<Option<User>> {
     Ok(any_row("passwd", key)?.and_then(user_of))
 }
 
@@ -121,7 +121,7 @@ fn group_of(row: Vec<String>) -> Option<Group> {
     Some(Group { gid: row.get(2)?.parse().ok()?, members, name: row.into_iter().next()? })
 }
 
-pub(crate) fn shadow(name: &str) -> Outcome<Option<Shadow>> {
+pub(crate) fn shadow(name: &str) -> ModuleResult<Option<Shadow>> {
     let Some(row) = any_row("shadow", Key::Name(name))? else { return Ok(None) };
     let days = |place: usize| row.get(place).and_then(|field| field.parse().ok()).unwrap_or(-1);
     Ok(Some(Shadow {
@@ -134,7 +134,7 @@ pub(crate) fn shadow(name: &str) -> Outcome<Option<Shadow>> {
 }
 
 /// Whether the files answer for a database. systemd's service adds only accounts that it manages by itself.
-fn is_in_files(database: &str) -> Outcome<bool> {
+fn is_in_files(database: &str) -> ModuleResult<bool> {
     let switch = local_table("nsswitch.conf")?;
     let switch = String::from_utf8_lossy(&switch);
     let services = switch.lines().find_map(|line| line.trim_start().strip_prefix(database)?.strip_prefix(':'));
@@ -144,7 +144,7 @@ fn is_in_files(database: &str) -> Outcome<bool> {
         .all(|service| matches!(service, "files" | "systemd") || service.starts_with('[')))
 }
 
-pub(crate) fn all_groups() -> Outcome<Vec<Group>> {
+pub(crate) fn all_groups() -> ModuleResult<Vec<Group>> {
     let listed = if is_in_files("group")? { None } else { ask_name_service(&["group"])? };
     let table = match listed {
         Some(table) => table,
@@ -155,16 +155,16 @@ pub(crate) fn all_groups() -> Outcome<Vec<Group>> {
 }
 
 /// A user in `/etc/passwd` itself.
-pub(crate) fn is_local_user(name: &str) -> Outcome<bool> {
+pub(crate) fn is_local_user(name: &str) -> ModuleResult<bool> {
     Ok(row(&local_table("passwd")?, Key::Name(name)).is_some())
 }
 
-pub(crate) fn group(key: Key<'_>) -> Outcome<Option<Group>> {
+pub(crate) fn group(key: Key<'_>) -> ModuleResult<Option<Group>> {
     Ok(any_row("group", key)?.and_then(group_of))
 }
 
 /// A group in `/etc/group` itself.
-pub(crate) fn local_group(key: Key<'_>) -> Outcome<Option<Group>> {
+pub(crate) fn local_group(key: Key<'_>) -> ModuleResult<Option<Group>> {
     Ok(row(&local_table("group")?, key).and_then(group_of))
 }
 

@@ -3,14 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::program::{Program, Ran};
-use crate::module_utils::{Call, Outcome, arguments, default, fail};
+use super::program::{Program, ProgramOutput};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, default, fail};
 
 pub(crate) const LISTS: &str = "/var/lib/apt/lists";
 
-impl Call<'_> {
+impl ModuleCall<'_> {
     /// One of apt's or dpkg's programs, which asks no questions and is left to finish.
-    pub(crate) fn packaging(&self, name: &str) -> Outcome<Program<'_>> {
+    pub(crate) fn packaging(&self, name: &str) -> ModuleResult<Program<'_>> {
         let program = self.tool(self.require(name)?).untranslated().protected();
         Ok(program.env("DEBIAN_FRONTEND", "noninteractive").env("DEBIAN_PRIORITY", "critical"))
     }
@@ -29,7 +29,7 @@ pub(crate) fn was_refreshed_by_this_agent() -> bool {
 }
 
 /// One run of `apt-get update`.
-pub(crate) fn update(call: &Call<'_>) -> Outcome<Ran> {
+pub(crate) fn update(call: &ModuleCall<'_>) -> ModuleResult<ProgramOutput> {
     let ran = call.packaging("apt-get")?.args(["update", "-q"]).streamed().run()?;
     WAS_REFRESHED.fetch_or(ran.succeeded(), Ordering::Relaxed);
     Ok(ran)
@@ -43,7 +43,7 @@ arguments! {
 }
 
 /// `apt-get update`, for which a source that cannot be reached is a failure, though the program only warns of it.
-pub(crate) fn refresh(call: &Call<'_>, retries: &Retries, lock_timeout: Duration) -> Outcome<()> {
+pub(crate) fn refresh(call: &ModuleCall<'_>, retries: &Retries, lock_timeout: Duration) -> ModuleResult<()> {
     let started = Instant::now();
     let mut failures = 0;
     loop {

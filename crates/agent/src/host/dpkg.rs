@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use crate::files::lookup;
-use crate::module_utils::{Context, Outcome, decline};
+use crate::module_utils::{Context, ModuleResult, decline};
 use crate::mutex::lock;
 
 const STATUS: &str = "/var/lib/dpkg/status";
@@ -57,7 +57,7 @@ impl Package {
         !matches!(self.state.as_str(), "not-installed" | "config-files")
     }
 
-    pub(crate) fn has_files(&self) -> Outcome<bool> {
+    pub(crate) fn has_files(&self) -> ModuleResult<bool> {
         let has_list = |name: &str| lookup::exists(Path::new(&format!("/var/lib/dpkg/info/{name}.list")));
         Ok(has_list(&self.name)? || has_list(&format!("{}:{}", self.name, self.architecture))?)
     }
@@ -129,11 +129,11 @@ pub(crate) struct Database {
 }
 
 /// dpkg replaces its file for every change, so these tell when to read it again.
-type Stamp = (u64, u64, i64, i64);
+type FileVersion = (u64, u64, i64, i64);
 
 impl Database {
-    pub(crate) fn read() -> Outcome<Arc<Self>> {
-        static LAST: Mutex<Option<(Stamp, Arc<Database>)>> = Mutex::new(None);
+    pub(crate) fn read() -> ModuleResult<Arc<Self>> {
+        static LAST: Mutex<Option<(FileVersion, Arc<Database>)>> = Mutex::new(None);
         let about = lookup::target(Path::new(STATUS))?.ok_or_else(|| decline("A host without dpkg's database"))?;
         let stamp = (about.ino(), about.len(), about.ctime(), about.ctime_nsec());
         // A change that is under way, or was cut short, is in a journal that is newer than the file.

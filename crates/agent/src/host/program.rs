@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::module_utils::{Call, Outcome, Stop, fail, text};
+use crate::module_utils::{ModuleCall, ModuleError, ModuleResult, fail, text};
 
 /// For each stream. Two of them must fit in a frame.
 const MOST_OUTPUT: usize = 100 << 20;
@@ -30,7 +30,7 @@ const PACKAGE_MANAGERS: [&str; 11] =
     ["apt", "apt-get", "aptitude", "dpkg", "dnf", "dnf5", "yum", "rpm", "zypper", "apk", "pacman"];
 
 pub(crate) struct Program<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     command: Command,
     input: Vec<u8>,
     input_file: Option<File>,
@@ -40,14 +40,14 @@ pub(crate) struct Program<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Ran {
+pub(crate) struct ProgramOutput {
     /// Negative for a signal.
     pub(crate) rc: i32,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
 }
 
-impl Ran {
+impl ProgramOutput {
     pub(crate) fn succeeded(&self) -> bool {
         self.rc == 0
     }
@@ -62,12 +62,12 @@ impl Ran {
     }
 
     /// A failure that carries the status and the output.
-    pub(crate) fn failure(&self, message: impl Into<String>) -> Stop {
+    pub(crate) fn failure(&self, message: impl Into<String>) -> ModuleError {
         fail(message).over(&self.to_map())
     }
 }
 
-impl Call<'_> {
+impl ModuleCall<'_> {
     /// A program that gets its arguments as they are.
     pub(crate) fn program(&self, path: impl AsRef<OsStr>) -> Program<'_> {
         let mut command = Command::new(path);
@@ -167,20 +167,20 @@ impl Program<'_> {
     }
 
     /// Fails the task, with the program's complaint, unless it succeeds.
-    pub(crate) fn succeed(self) -> Outcome<Ran> {
+    pub(crate) fn succeed(self) -> ModuleResult<ProgramOutput> {
         let line = self.line();
         let ran = self.run()?;
         if ran.succeeded() { Ok(ran) } else { Err(ran.failure(ran.stderr.trim_end()).with("cmd", line)) }
     }
 
-    pub(crate) fn run(self) -> Outcome<Ran> {
+    pub(crate) fn run(self) -> ModuleResult<ProgramOutput> {
         let (rc, output) = self.run_for_bytes()?;
         let [stdout, stderr] = output.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ok(Ran { rc, stdout, stderr })
+        Ok(ProgramOutput { rc, stdout, stderr })
     }
 
     /// The status, then the output and the errors.
-    pub(crate) fn run_for_bytes(mut self) -> Outcome<(i32, [Vec<u8>; 2])> {
+    pub(crate) fn run_for_bytes(mut self) -> ModuleResult<(i32, [Vec<u8>; 2])> {
         self.call.check()?;
         let input = match self.input_file.take() {
             Some(file) => file.into(),
@@ -196,14 +196,14 @@ impl Program<'_> {
         outcome
     }
 
-    fn unstartable(&self, error: &io::Error) -> Stop {
+    fn unstartable(&self, error: &io::Error) -> ModuleError {
         let program = text(self.command.get_program());
         let words: Vec<_> = [program.clone()].into_iter().chain(self.command.get_args().map(text)).collect();
-        let ran = Ran { rc: error.raw_os_error().unwrap_or(257), ..Ran::default() };
+        let ran = ProgramOutput { rc: error.raw_os_error().unwrap_or(257), ..ProgramOutput::default() };
         ran.failure("Error executing command.").with("cmd", words).because(format!("{program}: {error}"))
     }
 
-    fn follow(&self, child: &mut Child) -> Outcome<(i32, [Vec<u8>; 2])> {
+    fn follow(&self, child: &mut Child) -> ModuleResult<(i32, [Vec<u8>; 2])> {
         let mut input = child.stdin.take().map(|pipe| File::from(OwnedFd::from(pipe)));
         input.iter().for_each(|pipe| _ = rustix::fs::fcntl_setfl(pipe, OFlags::NONBLOCK));
         let mut unsent = &self.input[..];
@@ -230,7 +230,7 @@ impl Program<'_> {
                 if stream.read()? {
                     last_heard = Instant::now();
                     if self.is_streamed {
-                        stream.fresh_text().into_iter().for_each(|text| self.call.line.output(is_errors, text));
+                        stream.fresh_text().into_iter().for_each(|text| self.call.request_link.output(is_errors, text));
                     }
                 }
             }
@@ -244,7 +244,7 @@ impl Program<'_> {
                 break status;
             }
             match self.call.check() {
-                Err(_) if self.is_protected || runs_package_manager(child.id()) => self.call.line.finishing(),
+                Err(_) if self.is_protected || runs_package_manager(child.id()) => self.call.request_link.finishing(),
                 checked => checked?,
             }
         };
@@ -265,7 +265,7 @@ impl Capture {
     }
 
     /// Takes what is waiting, and tells whether there was any.
-    fn read(&mut self) -> Outcome<bool> {
+    fn read(&mut self) -> ModuleResult<bool> {
         const AT_ONCE: usize = 1 << 20;
         let before = self.bytes.len();
         match self.pipe.as_ref().map(|pipe| pipe.take(AT_ONCE as u64).read_to_end(&mut self.bytes)) {
@@ -325,7 +325,7 @@ pub(crate) fn detach(command: &mut Command) {
 }
 
 /// An empty executable, in a private folder in the first place that allows programs to run.
-pub(crate) fn create(name: &str) -> Outcome<(tempfile::TempDir, PathBuf, File)> {
+pub(crate) fn create(name: &str) -> ModuleResult<(tempfile::TempDir, PathBuf, File)> {
     let name = Path::new(name).file_name().unwrap_or("script".as_ref());
     let beside_agent = std::env::current_exe().ok().and_then(|agent| Some(agent.parent()?.to_path_buf()));
     let create = |place: PathBuf| {

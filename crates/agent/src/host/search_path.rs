@@ -1,7 +1,6 @@
 //! Finds a program along a search path.
 
-use std::io::Read;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// Looks in the folders of `search`, then in the administrator's.

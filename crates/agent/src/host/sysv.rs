@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::program::Ran;
+use super::program::ProgramOutput;
 use crate::files::lookup;
-use crate::module_utils::{Call, Outcome, Stop, fail};
+use crate::module_utils::{ModuleCall, ModuleError, ModuleResult, fail};
 
 /// Statuses by which a script says that its service is not running.
 pub(crate) const STOPPED: [i32; 5] = [1, 2, 3, 4, 69];
@@ -14,7 +14,7 @@ pub(crate) fn script(name: &str) -> PathBuf {
 }
 
 /// Whether a runlevel has a link that starts (`S`) or stops (`K`) the service. With no runlevel, whether any has.
-pub(crate) fn is_linked(action: char, name: &str, runlevel: Option<&str>) -> Outcome<bool> {
+pub(crate) fn is_linked(action: char, name: &str, runlevel: Option<&str>) -> ModuleResult<bool> {
     let top = Path::new(if lookup::is_folder(Path::new("/etc/rc0.d"))? { "/etc" } else { "/etc/init.d" });
     for level in runlevel.map_or(vec!["0", "1", "2", "3", "4", "5", "6", "S"], |level| vec![level]) {
         for link in lookup::list(&top.join(format!("rc{level}.d")))? {
@@ -28,7 +28,7 @@ pub(crate) fn is_linked(action: char, name: &str, runlevel: Option<&str>) -> Out
 }
 
 /// A one-line status in lower case, without the service's name, which may hold any word.
-pub(crate) fn status_line(ran: &Ran, name: &str) -> String {
+pub(crate) fn status_line(ran: &ProgramOutput, name: &str) -> String {
     if ran.stdout.matches('\n').count() > 1 {
         String::new()
     } else {
@@ -37,10 +37,10 @@ pub(crate) fn status_line(ran: &Ran, name: &str) -> String {
 }
 
 /// A line for each process, with its command.
-pub(crate) fn processes(call: &Call<'_>) -> Outcome<String> {
+pub(crate) fn processes(call: &ModuleCall<'_>) -> ModuleResult<String> {
     Ok(call.tool(call.require("ps")?).arg("auxww").succeed()?.stdout)
 }
 
-pub(crate) fn not_found(name: &str, place: &str) -> Stop {
+pub(crate) fn not_found(name: &str, place: &str) -> ModuleError {
     fail(format!("Could not find the requested service {name}: {place}"))
 }

@@ -1,9 +1,9 @@
 //! A program's arguments, built from options that may not apply.
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Words(pub(crate) Vec<String>);
+pub(crate) struct CommandWords(pub(crate) Vec<String>);
 
-impl Words {
+impl CommandWords {
     pub(crate) fn new() -> Self {
         Self::default()
     }
@@ -36,7 +36,7 @@ impl Words {
     }
 }
 
-impl IntoIterator for Words {
+impl IntoIterator for CommandWords {
     type Item = String;
     type IntoIter = std::vec::IntoIter<String>;
 

@@ -13,7 +13,7 @@ use churten_value::map;
 use super::accepted::AcceptedRequests;
 use super::become_agents;
 use super::channel::Channel;
-use super::contact::Contact;
+use super::contact::ControllerContact;
 use super::login::LoginFiles;
 use crate::mutex::lock;
 
@@ -37,7 +37,7 @@ pub(crate) struct Agent {
     pub(super) role: Role,
     pub(super) output: Mutex<File>,
     pub(super) cancelled: AtomicBool,
-    pub(super) contact: Contact,
+    pub(super) contact: ControllerContact,
     pub(super) accepted: Mutex<AcceptedRequests>,
     pub(super) login: Mutex<Login>,
     pub(super) become_agents: become_agents::BecomeAgents,

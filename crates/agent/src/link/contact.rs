@@ -12,7 +12,7 @@ pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 /// A request starts only this soon after something has arrived. The controller answers each heartbeat.
 const HEARD_WITHIN: Duration = Duration::from_secs(3);
 
-pub(super) struct Contact {
+pub(super) struct ControllerContact {
     started: Instant,
     state: Mutex<State>,
 }
@@ -26,7 +26,7 @@ struct State {
     confirmation_needed_since: Duration,
 }
 
-impl Contact {
+impl ControllerContact {
     pub(super) fn new() -> Self {
         let state =
             State { last_heard: Duration::ZERO, confirmed: Duration::ZERO, confirmation_needed_since: Duration::ZERO };
@@ -60,7 +60,7 @@ impl Contact {
 }
 
 /// The link's input. Every byte counts as contact, since one large frame may take long to arrive.
-pub(super) struct Input<'a, R>(pub(super) R, pub(super) &'a Contact);
+pub(super) struct Input<'a, R>(pub(super) R, pub(super) &'a ControllerContact);
 
 impl<R: Read> Read for Input<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -80,7 +80,8 @@ mod tests {
     #[test]
     fn bytes_that_were_held_up_are_not_enough() {
         let limit = Duration::from_secs(6);
-        let contact = Contact { started: Instant::now() - Duration::from_secs(7), ..Contact::new() };
+        let contact =
+            ControllerContact { started: Instant::now() - Duration::from_secs(7), ..ControllerContact::new() };
         Input(&b"late"[..], &contact).read_exact(&mut [0; 4]).unwrap();
         contact.confirm(500_000);
         assert!(!contact.is_recent(limit));

@@ -14,10 +14,10 @@ pub(super) fn module_thread() -> thread::Builder {
     thread::Builder::new().stack_size(16 << 20)
 }
 
-pub(super) fn dispatch(request: &Request, line: &RequestLink<'_>) -> Reply {
+pub(super) fn dispatch(request: &Request, request_link: &RequestLink<'_>) -> Reply {
     let run = || match &request.background {
-        Some(background) => job::start(request, background, line).map_or_else(Reply::from, Reply::Done),
-        None => modules::run(request, line),
+        Some(background) => job::start(request, background, request_link).map_or_else(Reply::from, Reply::Done),
+        None => modules::run(request, request_link),
     };
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         Reply::Done(map! { "failed" => true, "msg" => format!("The {} module crashed. This is a fault in Churten.", request.module) })

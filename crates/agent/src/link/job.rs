@@ -6,19 +6,19 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use churten_protocol::{Attachment, Background, Content, Request, encode};
+use churten_protocol::{AsyncJob, Attachment, Content, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::RequestLink;
 use crate::executable::own_executable;
 use crate::files::temporary;
 use crate::host::program::detach;
-use crate::module_utils::{Call, Context, Outcome, decline};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, decline};
 use crate::{modules, python};
 
-pub(super) fn start(request: &Request, background: &Background, line: &RequestLink<'_>) -> Outcome {
+pub(super) fn start(request: &Request, background: &AsyncJob, request_link: &RequestLink<'_>) -> ModuleResult {
     modules::find(&request.module)?;
-    let call = Call::new(request, line);
+    let call = ModuleCall::new(request, request_link);
     if background.python_interpreters.iter().any(|interpreter| python::is_installed(&call, interpreter)) {
         return Err(decline("Running it with async"));
     }
@@ -33,7 +33,7 @@ pub(super) fn start(request: &Request, background: &Background, line: &RequestLi
     let file = folder.join(&id).to_string_lossy().into_owned();
     let mut result = map! { "started" => true, "finished" => false, "ansible_job_id" => id };
     let job = Request {
-        background: Some(Background { dir: file.clone(), ..background.clone() }),
+        background: Some(AsyncJob { dir: file.clone(), ..background.clone() }),
         stream: false,
         attachments,
         ..request.clone()
@@ -49,7 +49,7 @@ pub(super) fn start(request: &Request, background: &Background, line: &RequestLi
 }
 
 /// A job has no link, so all that it needs goes with it.
-fn fetch_attachments(call: &Call<'_>) -> Outcome<Vec<Attachment>> {
+fn fetch_attachments(call: &ModuleCall<'_>) -> ModuleResult<Vec<Attachment>> {
     let mut fetch = call.fetch(&(0..call.attachments.len()).collect::<Vec<_>>())?;
     let whole = |attachment: &Attachment| {
         let mut bytes = Vec::new();

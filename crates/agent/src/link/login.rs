@@ -87,7 +87,7 @@ impl LoginFiles {
             }
             // A script that this user cannot read was not read by the shell either.
             let Ok(text) = std::fs::read(&script) else { continue };
-            let mentioned = Mentioned::in_script(&String::from_utf8_lossy(&text));
+            let mentioned = PathsInScript::in_script(&String::from_utf8_lossy(&text));
             unread.extend(mentioned.sourced.iter().flat_map(|pattern| self.add(pattern)));
             for path in mentioned.tested.iter().filter_map(|word| expand(word)).map(PathBuf::from) {
                 if !self.versions.contains_key(&path) {
@@ -151,12 +151,12 @@ fn expand(word: &str) -> Option<String> {
 
 /// The paths that a shell script names, as far as its words show them.
 #[derive(Debug, Default, PartialEq)]
-struct Mentioned {
+struct PathsInScript {
     sourced: Vec<String>,
     tested: Vec<String>,
 }
 
-impl Mentioned {
+impl PathsInScript {
     fn in_script(text: &str) -> Self {
         let mut mentioned = Self::default();
         let mut looped_over = Vec::new();
@@ -199,7 +199,7 @@ mod tests {
             for user in /home/*; do echo $user; done
             if [ -d "$HOME/bin" ]; then source ~/.cargo/env; fi
         "#;
-        let mentioned = Mentioned::in_script(script);
+        let mentioned = PathsInScript::in_script(script);
         assert_eq!(mentioned.sourced, ["$NVM_DIR/nvm.sh", "/etc/profile.d/*.sh", "~/.cargo/env"]);
         assert_eq!(mentioned.tested, ["$NVM_DIR/nvm.sh", "$HOME/bin"]);
     }

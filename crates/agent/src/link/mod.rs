@@ -29,7 +29,7 @@ use rustix::fs::Access;
 use accepted::AcceptedRequests;
 use agent::{Agent, Login, Role};
 use channel::Channel;
-use contact::{Contact, HEARTBEAT_INTERVAL};
+use contact::{ControllerContact, HEARTBEAT_INTERVAL};
 use login::LoginFiles;
 use queue::Queue;
 pub(crate) use request_link::{Download, RequestLink};
@@ -39,7 +39,7 @@ use crate::mutex::lock;
 
 pub(crate) fn serve(role: Role, nonce: &str, key: Option<&str>) -> io::Result<()> {
     leave_unreadable_folder();
-    let contact = Contact::new();
+    let contact = ControllerContact::new();
     let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let (login_files, accepted) = match role {

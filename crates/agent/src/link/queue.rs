@@ -102,10 +102,10 @@ fn perform<'scope>(
 ) -> Reply {
     let limit = request.timeout.filter(|limit| !limit.is_zero());
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-    let line = RequestLink { link: Some((agent, channel.clone())), deadline };
-    let Some(limit) = limit else { return dispatch(&request, &line) };
+    let request_link = RequestLink { link: Some((agent, channel.clone())), deadline };
+    let Some(limit) = limit else { return dispatch(&request, &request_link) };
     let (sender, finished) = mpsc::channel();
-    match module_thread().spawn_scoped(scope, move || sender.send(dispatch(&request, &line)).ok()) {
+    match module_thread().spawn_scoped(scope, move || sender.send(dispatch(&request, &request_link)).ok()) {
         Ok(_) => finished.recv_timeout(limit.saturating_add(GRACE)).unwrap_or(Reply::TimedOut),
         Err(error) => fail(format!("Could not start a thread for the task: {error}")).into(),
     }

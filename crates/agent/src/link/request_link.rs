@@ -9,7 +9,7 @@ use churten_protocol::FromAgent;
 
 use super::agent::Agent;
 use super::channel::{Channel, Recipient};
-use crate::module_utils::{Outcome, Stop, fail};
+use crate::module_utils::{ModuleError, ModuleResult, fail};
 use crate::mutex::lock;
 
 /// What a running module has of the link: partial output, attachments on demand, and the order to stop.
@@ -25,11 +25,11 @@ impl RequestLink<'_> {
     }
 
     /// An error once the module should stop.
-    pub(crate) fn check(&self) -> Outcome<()> {
+    pub(crate) fn check(&self) -> ModuleResult<()> {
         if self.link.as_ref().is_some_and(|(agent, _)| agent.is_cancelled()) {
-            Err(Stop::Cancelled)
+            Err(ModuleError::Cancelled)
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            Err(Stop::TimedOut)
+            Err(ModuleError::TimedOut)
         } else {
             Ok(())
         }
@@ -51,7 +51,7 @@ impl RequestLink<'_> {
     }
 
     /// Asks for offered attachments, by their places in the request. They arrive in this order.
-    pub(crate) fn want(&self, attachments: Vec<u32>) -> Outcome<Download<'_>> {
+    pub(crate) fn want(&self, attachments: Vec<u32>) -> ModuleResult<Download<'_>> {
         self.check()?;
         let (agent, channel) =
             self.link.as_ref().ok_or_else(|| fail("A large file cannot be sent to an async task."))?;
@@ -59,12 +59,12 @@ impl RequestLink<'_> {
         let (chunks, arriving) = mpsc::channel();
         *lock(&channel.recipient) = Recipient::Module { transfer, chunks };
         agent.send(&FromAgent::Want { channel: channel.number, transfer, attachments });
-        Ok(Download { line: self, agent, channel, transfer, arriving })
+        Ok(Download { request_link: self, agent, channel, transfer, arriving })
     }
 }
 
 pub(crate) struct Download<'a> {
-    line: &'a RequestLink<'a>,
+    request_link: &'a RequestLink<'a>,
     agent: &'a Agent,
     channel: &'a Channel,
     transfer: u32,
@@ -73,9 +73,9 @@ pub(crate) struct Download<'a> {
 
 impl Download<'_> {
     /// The next part of the current attachment, or none at its end.
-    pub(crate) fn chunk(&mut self) -> Outcome<Option<Arc<[u8]>>> {
+    pub(crate) fn chunk(&mut self) -> ModuleResult<Option<Arc<[u8]>>> {
         loop {
-            self.line.check()?;
+            self.request_link.check()?;
             match self.arriving.recv_timeout(Duration::from_millis(100)) {
                 Ok(bytes) if bytes.is_empty() => return Ok(None),
                 Ok(bytes) => {
@@ -83,7 +83,7 @@ impl Download<'_> {
                     return Ok(Some(bytes));
                 }
                 Err(RecvTimeoutError::Timeout) if !self.channel.is_abandoned() => {}
-                Err(_) => return Err(Stop::Cancelled),
+                Err(_) => return Err(ModuleError::Cancelled),
             }
         }
     }

@@ -1,10 +1,9 @@
 //! A module's arguments, declared once as a struct: names, types, aliases, defaults, choices and rules between them.
 
 use churten_value::{Map, Value, nearest};
-use sha1::Digest;
 
-use super::convert::{Argument, Fault};
-use super::{Call, Outcome, fail, syslog};
+use super::convert::{Argument, ArgumentError};
+use super::{ModuleCall, ModuleResult, fail, syslog};
 
 /// Declares a struct of arguments. Each field has a type and a [`Spec`]. A field whose type is another such struct,
 /// marked [`shared`], takes in all of that struct's arguments. Rules are methods of [`Reader`].
@@ -101,12 +100,12 @@ impl Spec {
 }
 
 pub(crate) struct Reader<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     specs: Vec<Spec>,
     /// What the task gave, under each argument's own name.
     given: Map,
     missing: Vec<&'static str>,
-    faults: Vec<(Fault, String)>,
+    faults: Vec<(ArgumentError, String)>,
 }
 
 impl<T: Argument> Field for T {
@@ -138,7 +137,7 @@ impl<T: Argument> Field for T {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(call: &'a Call<'a>) -> Self {
+    pub(super) fn new(call: &'a ModuleCall<'a>) -> Self {
         Self { call, specs: Vec::new(), given: Map::new(), missing: Vec::new(), faults: Vec::new() }
     }
 
@@ -148,25 +147,26 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn exclusive(&mut self, names: &[&str]) {
         if names.iter().filter(|name| self.given.contains_key(**name)).count() > 1 {
-            match self.faults.iter_mut().find(|(fault, _)| *fault == Fault::Exclusion) {
+            match self.faults.iter_mut().find(|(fault, _)| *fault == ArgumentError::Exclusion) {
                 Some((_, message)) => message.push_str(&format!(", {}", names.join("|"))),
-                None => self
-                    .faults
-                    .push((Fault::Exclusion, format!("parameters are mutually exclusive: {}", names.join("|")))),
+                None => self.faults.push((
+                    ArgumentError::Exclusion,
+                    format!("parameters are mutually exclusive: {}", names.join("|")),
+                )),
             }
         }
     }
 
     pub(crate) fn one_of(&mut self, names: &[&str]) {
         if names.iter().all(|name| self.value(name).is_none()) {
-            self.faults.push((Fault::Rule, format!("one of the following is required: {}", names.join(", "))));
+            self.faults.push((ArgumentError::Rule, format!("one of the following is required: {}", names.join(", "))));
         }
     }
 
     pub(crate) fn required_by(&mut self, name: &str, needed: &str) {
         let has = |name| self.value(name).is_some_and(|value| !value.is_none());
         if has(name) && !has(needed) {
-            self.faults.push((Fault::Rule, format!("missing parameter(s) required by '{name}': {needed}")));
+            self.faults.push((ArgumentError::Rule, format!("missing parameter(s) required by '{name}': {needed}")));
         }
     }
 
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
         if !(1..names.len()).contains(&names.iter().filter(|name| self.given.contains_key(**name)).count()) {
             return;
         }
-        self.faults.push((Fault::Rule, format!("parameters are required together: {}", names.join(", "))));
+        self.faults.push((ArgumentError::Rule, format!("parameters are required together: {}", names.join(", "))));
     }
 
     /// When an argument has this value, the others must be given.
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
         let missing: Vec<_> = needed.iter().copied().filter(|name| self.value(name).is_none()).collect();
         if self.value(name).is_some_and(is_so) && !missing.is_empty() {
             let message = format!("{name} is {value} but all of the following are missing: {}", missing.join(", "));
-            self.faults.push((Fault::Rule, message));
+            self.faults.push((ArgumentError::Rule, message));
         }
     }
 
@@ -195,10 +195,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives every argument as the host's log shows it.
-    pub(super) fn finish(mut self) -> Outcome<Vec<(&'static str, String)>> {
+    pub(super) fn finish(mut self) -> ModuleResult<Vec<(&'static str, String)>> {
         if !self.missing.is_empty() {
             self.missing.sort_unstable();
-            self.faults.push((Fault::Missing, format!("missing required arguments: {}", self.missing.join(", "))));
+            self.faults
+                .push((ArgumentError::Missing, format!("missing required arguments: {}", self.missing.join(", "))));
         }
         if let Some((_, message)) = self.faults.iter().min_by_key(|(fault, _)| fault) {
             return Err(fail(message));
@@ -211,7 +212,7 @@ impl<'a> Reader<'a> {
         Ok(self.specs.iter().map(|spec| (spec.name, show(spec))).collect())
     }
 
-    fn refuse_unknown(&self) -> Outcome<()> {
+    fn refuse_unknown(&self) -> ModuleResult<()> {
         let is_known = |name: &str| self.specs.iter().any(|spec| spec.name == name || spec.aliases.contains(&name));
         let mut unknown: Vec<_> = self
             .call
@@ -239,9 +240,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'a> Call<'a> {
+impl<'a> ModuleCall<'a> {
     /// The module's checked arguments. The call is logged on the host once they are known to be good.
-    pub(crate) fn arguments<T: Arguments>(&self) -> Outcome<T> {
+    pub(crate) fn arguments<T: Arguments>(&self) -> ModuleResult<T> {
         let mut reader = Reader::new(self);
         let arguments = T::read(&mut reader);
         self.secrets.borrow_mut().extend(reader.secrets());
@@ -253,7 +254,7 @@ impl<'a> Call<'a> {
     }
 
     /// For a module whose arguments are secret only when another one says so.
-    pub(crate) fn arguments_unlogged<T: Arguments>(&self) -> Outcome<T> {
+    pub(crate) fn arguments_unlogged<T: Arguments>(&self) -> ModuleResult<T> {
         let mut reader = Reader::new(self);
         let arguments = T::read(&mut reader);
         reader.finish().map(|_| arguments)

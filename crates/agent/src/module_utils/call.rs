@@ -10,18 +10,18 @@ use churten_protocol::{Attachment, Content, Request};
 use churten_value::{Map, path};
 use sha1::{Digest, Sha1};
 
-use super::{Context, Outcome, fail};
+use super::{Context, ModuleResult, fail};
 use crate::host::search_path::which;
 use crate::link::RequestLink;
 
-pub(crate) struct Call<'a> {
+pub(crate) struct ModuleCall<'a> {
     pub request: &'a Request,
-    pub(crate) line: &'a RequestLink<'a>,
+    pub(crate) request_link: &'a RequestLink<'a>,
     warnings: RefCell<Vec<String>>,
     pub(crate) secrets: RefCell<Vec<String>>,
 }
 
-impl Deref for Call<'_> {
+impl Deref for ModuleCall<'_> {
     type Target = Request;
 
     fn deref(&self) -> &Request {
@@ -29,18 +29,18 @@ impl Deref for Call<'_> {
     }
 }
 
-impl<'a> Call<'a> {
-    pub(crate) fn new(request: &'a Request, line: &'a RequestLink<'a>) -> Self {
-        Self { request, line, warnings: RefCell::default(), secrets: RefCell::default() }
+impl<'a> ModuleCall<'a> {
+    pub(crate) fn new(request: &'a Request, request_link: &'a RequestLink<'a>) -> Self {
+        Self { request, request_link, warnings: RefCell::default(), secrets: RefCell::default() }
     }
 
     /// Goes on with other arguments.
-    pub(crate) fn with_arguments(&self, args: Map, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
+    pub(crate) fn with_arguments(&self, args: Map, run: impl FnOnce(&ModuleCall<'_>) -> ModuleResult) -> ModuleResult {
         self.within(Request { args, ..self.request.clone() }, run)
     }
 
-    pub(crate) fn within(&self, request: Request, run: impl FnOnce(&Call<'_>) -> Outcome) -> Outcome {
-        let inner = Call::new(&request, self.line);
+    pub(crate) fn within(&self, request: Request, run: impl FnOnce(&ModuleCall<'_>) -> ModuleResult) -> ModuleResult {
+        let inner = ModuleCall::new(&request, self.request_link);
         let outcome = run(&inner);
         self.warnings.borrow_mut().extend(inner.take_warnings());
         self.secrets.borrow_mut().extend(inner.secrets.take());
@@ -60,11 +60,11 @@ impl<'a> Call<'a> {
     }
 
     /// An error once the task is cancelled or out of time.
-    pub(crate) fn check(&self) -> Outcome<()> {
-        self.line.check()
+    pub(crate) fn check(&self) -> ModuleResult<()> {
+        self.request_link.check()
     }
 
-    pub(crate) fn sleep(&self, time: Duration) -> Outcome<()> {
+    pub(crate) fn sleep(&self, time: Duration) -> ModuleResult<()> {
         let started = Instant::now();
         while let Some(left) = time.checked_sub(started.elapsed()) {
             self.check()?;
@@ -94,7 +94,7 @@ impl<'a> Call<'a> {
         which(&self.variable("PATH").unwrap_or_default(), name)
     }
 
-    pub(crate) fn require(&self, name: &str) -> Outcome<PathBuf> {
+    pub(crate) fn require(&self, name: &str) -> ModuleResult<PathBuf> {
         self.which(name).ok_or_else(|| {
             let paths = self.variable("PATH").unwrap_or_default();
             fail(format!(
@@ -104,20 +104,20 @@ impl<'a> Call<'a> {
     }
 
     /// Starts to fetch these attachments, in one round trip at most. They must then be taken in the same order.
-    pub(crate) fn fetch(&self, places: &[usize]) -> Outcome<Fetch<'_>> {
+    pub(crate) fn fetch(&self, places: &[usize]) -> ModuleResult<AttachmentReader<'_>> {
         let is_offered = |place: &&usize| {
             matches!(self.attachments.get(**place), Some(Attachment { content: Content::Offered { .. }, .. }))
         };
         let offered: Vec<_> = places.iter().filter(is_offered).map(|place| *place as u32).collect();
-        Ok(Fetch(if offered.is_empty() { None } else { Some(self.line.want(offered)?) }))
+        Ok(AttachmentReader(if offered.is_empty() { None } else { Some(self.request_link.want(offered)?) }))
     }
 }
 
-pub(crate) struct Fetch<'a>(Option<crate::link::Download<'a>>);
+pub(crate) struct AttachmentReader<'a>(Option<crate::link::Download<'a>>);
 
-impl Fetch<'_> {
+impl AttachmentReader<'_> {
     /// Writes the next attachment's content to the file at `path`.
-    pub(crate) fn take(&mut self, attachment: &Attachment, file: &mut impl Write, path: &Path) -> Outcome<()> {
+    pub(crate) fn take(&mut self, attachment: &Attachment, file: &mut impl Write, path: &Path) -> ModuleResult<()> {
         match (&attachment.content, &mut self.0) {
             (Content::Bytes(bytes), _) => file.write_all(bytes).cannot("write", path),
             (Content::Offered { checksum, .. }, Some(download)) => {

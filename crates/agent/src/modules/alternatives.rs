@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use churten_value::{Map, Value, map};
 
-use crate::host::words::Words;
-use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail, optional, required, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{
+    ModuleCall, ModuleResult, arguments, choices, decline, default, fail, optional, required, text,
+};
 
 choices!(
     enum State {
@@ -33,16 +35,17 @@ arguments! {
 
 /// A link that follows the main one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Follower {
+struct Subcommand {
     link: String,
     name: String,
     path: String,
 }
 
-fn described(followers: &[Follower]) -> Map {
-    let items =
-        followers.iter().map(|Follower { link, name, path }| map! { "name" => name, "path" => path, "link" => link });
-    if followers.is_empty() {
+fn described(subcommand_links: &[Subcommand]) -> Map {
+    let items = subcommand_links
+        .iter()
+        .map(|Subcommand { link, name, path }| map! { "name" => name, "path" => path, "link" => link });
+    if subcommand_links.is_empty() {
         Map::new()
     } else {
         map! { "subcommands" => items.collect::<Value>() }
@@ -56,12 +59,12 @@ struct Current {
     link: Option<String>,
     selected: Option<String>,
     priority: Option<i64>,
-    followers: Vec<Follower>,
+    subcommand_links: Vec<Subcommand>,
 }
 
 impl Current {
     /// Reads Debian's display and Red Hat's, which does not say where the links are.
-    fn parse(shown: &str, path: &str, given: &[Follower]) -> Self {
+    fn parse(shown: &str, path: &str, given: &[Subcommand]) -> Self {
         let mut current = Self::default();
         let mut is_own = false;
         let mut links: Vec<_> = given.iter().map(|follower| (follower.name.as_str(), follower.link.as_str())).collect();
@@ -80,7 +83,11 @@ impl Current {
             } else if let Some((name, target)) = follower.split_once(": ") {
                 let link = links.iter().rfind(|(known, _)| *known == name).map_or("", |(_, link)| link);
                 if is_own && target != "(null)" {
-                    current.followers.push(Follower { link: link.into(), name: name.into(), path: target.into() });
+                    current.subcommand_links.push(Subcommand {
+                        link: link.into(),
+                        name: name.into(),
+                        path: target.into(),
+                    });
                 }
             } else if let Some(link) = follower.split_once(" is ") {
                 links.push(link);
@@ -97,23 +104,24 @@ impl Current {
     }
 }
 
-fn follower(call: &Call<'_>, given: &Map) -> Outcome<Follower> {
+fn follower(call: &ModuleCall<'_>, given: &Map) -> ModuleResult<Subcommand> {
     let get = |key: &str| given.get(key).filter(|_| given.len() == 3).map(Value::to_string);
     let complete =
-        || Some(Follower { link: call.expand(&get("link")?), name: get("name")?, path: call.expand(&get("path")?) });
+        || Some(Subcommand { link: call.expand(&get("link")?), name: get("name")?, path: call.expand(&get("path")?) });
     complete().ok_or_else(|| {
         fail(format!("Each of subcommands needs name, link and path, and nothing else: {}", Value::from(given.clone())))
     })
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let path = args.path.as_ref().filter(|_| args.family.is_none()).map(text).ok_or_else(|| decline("'family'"))?;
     let given: Option<Vec<_>> =
         args.subcommands.as_ref().map(|items| items.iter().map(|item| follower(call, item)).collect()).transpose()?;
-    let program =
-        |words: Words| Outcome::Ok(call.tool(call.require("update-alternatives")?).args(words).untranslated());
-    let shown = program(Words::new().words(["--display", &args.name]))?.run()?;
+    let program = |words: CommandWords| {
+        ModuleResult::Ok(call.tool(call.require("update-alternatives")?).args(words).untranslated())
+    };
+    let shown = program(CommandWords::new().words(["--display", &args.name]))?.run()?;
     // The status is the same for a name that has no alternatives as for a database that cannot be read.
     let is_unknown = shown.stderr.is_empty()
         || shown.stderr.contains("no alternatives for")
@@ -134,16 +142,17 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     if let Some(priority) = current.priority {
         let state = if current.is_manual && !is_selected { "selected" } else { "present" };
         before = map! { "state" => state, "path" => &path, "priority" => priority, "link" => current.link.as_ref() };
-        before.update(&described(&current.followers));
+        before.update(&described(&current.subcommand_links));
     } else if shown.succeeded() {
         before = map! { "state" => "absent" };
     }
-    let sorted = |followers: &[Follower]| followers.iter().cloned().collect::<std::collections::BTreeSet<_>>();
-    let are_followers_wrong = given.as_ref().is_some_and(|given| sorted(given) != sorted(&current.followers));
+    let sorted =
+        |subcommand_links: &[Subcommand]| subcommand_links.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+    let are_followers_wrong = given.as_ref().is_some_and(|given| sorted(given) != sorted(&current.subcommand_links));
     let priority = args.priority.or(current.priority).unwrap_or(50);
     if args.state == State::Absent && current.priority.is_some() {
         steps.push((
-            Words::new().words(["--remove", &args.name, &path]),
+            CommandWords::new().words(["--remove", &args.name, &path]),
             format!("Remove alternative '{path}' from '{}'.", args.name),
         ));
         after.insert("state", "absent");
@@ -155,25 +164,25 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let link = args.link.as_ref().map(text).or(current.link.clone());
         let link = link
             .ok_or_else(|| fail("Needed to install the alternative, but unable to do so as we are missing the link"))?;
-        let words = Words::new().words(["--install", &link, &args.name, &path]).word(priority);
+        let words = CommandWords::new().words(["--install", &link, &args.name, &path]).word(priority);
         let words = given
             .iter()
             .flatten()
-            .fold(words, |words, Follower { link, name, path }| words.word("--slave").words([link, name, path]));
+            .fold(words, |words, Subcommand { link, name, path }| words.word("--slave").words([link, name, path]));
         steps.push((words, format!("Install alternative '{path}' for '{}'.", args.name)));
         after = map! { "state" => "present", "path" => &path, "family" => Value::None, "priority" => priority, "link" => link };
-        after.update(&described(given.as_ref().unwrap_or(&current.followers)));
+        after.update(&described(given.as_ref().unwrap_or(&current.subcommand_links)));
     }
     if args.state == State::Selected && !is_selected {
         steps.push((
-            Words::new().words(["--set", &args.name, &path]),
+            CommandWords::new().words(["--set", &args.name, &path]),
             format!("Set alternative '{path}' for '{}'.", args.name),
         ));
         after.insert("state", "selected");
     }
     if args.state == State::Auto && current.is_manual {
         steps.push((
-            Words::new().words(["--auto", &args.name]),
+            CommandWords::new().words(["--auto", &args.name]),
             format!("Set alternative to auto for '{}'.", args.name),
         ));
         after.insert("state", "present");

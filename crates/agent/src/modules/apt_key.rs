@@ -8,8 +8,8 @@ use churten_value::map;
 
 use crate::host::program::Program;
 use crate::host::web;
-use crate::host::words::Words;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, text};
 
 choices!(
     enum State {
@@ -44,11 +44,11 @@ fn tail(id: &str, digits: usize) -> &str {
     id.get(id.len().saturating_sub(digits)..).unwrap_or(id)
 }
 
-fn apt_key<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<Program<'a>> {
-    Ok(call.packaging("apt-key")?.args(Words::new().option("--keyring", args.keyring.as_ref().map(text))))
+fn apt_key<'a>(call: &'a ModuleCall<'_>, args: &Args) -> ModuleResult<Program<'a>> {
+    Ok(call.packaging("apt-key")?.args(CommandWords::new().option("--keyring", args.keyring.as_ref().map(text))))
 }
 
-fn material(call: &Call<'_>, args: &Args) -> Outcome<Vec<u8>> {
+fn material(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<Vec<u8>> {
     match &args.file {
         Some(file) => std::fs::read(file).cannot("read", file),
         None if !args.url.is_empty() => web::document(call, &args.url, args.validate_certs),
@@ -57,7 +57,7 @@ fn material(call: &Call<'_>, args: &Args) -> Outcome<Vec<u8>> {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut args: Args = call.arguments()?;
     args.file.take_if(|file| file.as_os_str().is_empty());
     args.keyring.take_if(|keyring| keyring.as_os_str().is_empty());
@@ -83,7 +83,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Err(fail("Invalid key_id").over(&result));
     }
     let fingerprint = tail(&id, 16);
-    let list = || -> Outcome<Vec<String>> {
+    let list = || -> ModuleResult<Vec<String>> {
         let ran = apt_key(call, &args)?.args(["adv", "--list-public-keys", "--with-colons"]).run()?;
         let listed = ids(&ran.stdout).map(|id| tail(id, fingerprint.len()).into()).collect();
         if ran.succeeded() { Ok(listed) } else { Err(ran.failure("Unable to list public keys")) }
@@ -116,12 +116,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// Key servers often fail for a moment, so this tries five times.
-fn receive(call: &Call<'_>, args: &Args, id: &str) -> Outcome<()> {
+fn receive(call: &ModuleCall<'_>, args: &Args, id: &str) -> ModuleResult<()> {
     let proxy = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"]
         .iter()
         .filter_map(|name| call.variable(name))
         .find(|proxy| !proxy.is_empty());
-    let words = Words::new().words(["adv", "--no-tty", "--keyserver", &args.keyserver]);
+    let words = CommandWords::new().words(["adv", "--no-tty", "--keyserver", &args.keyserver]);
     let words =
         words.option("--keyserver-options", proxy.map(|proxy| format!("http-proxy={proxy}"))).words(["--recv", id]);
     let attempt = || apt_key(call, args)?.args(words.clone()).run();

@@ -17,7 +17,7 @@ use crate::host::apt::{self, Retries};
 use crate::host::web;
 use crate::module_utils::convert::Choice;
 use crate::module_utils::{
-    Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
+    Context, ModuleCall, ModuleResult, arguments, choices, decline, default, fail, optional, required, shared, text,
 };
 
 const FOLDER: &str = "/etc/apt/sources.list.d";
@@ -79,13 +79,13 @@ impl Line {
     }
 }
 
-type Lists = BTreeMap<PathBuf, Vec<Line>>;
+type SourceLists = BTreeMap<PathBuf, Vec<Line>>;
 
 fn render(lines: &[Line]) -> String {
     settings::join(lines.iter().map(Line::text))
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut args: Args = call.arguments()?;
     args.codename.take_if(|codename| codename.is_empty());
     if args.repo.is_empty() {
@@ -97,7 +97,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     {
         settings::read(&path)?.map(|content| originals.insert(path, content));
     }
-    let before: Lists =
+    let before: SourceLists =
         originals.iter().map(|(path, content)| (path.clone(), content.lines().map(Line::parse).collect())).collect();
     let (after, added_to) = plan(call, &args, &before)?;
     if after != before && !call.check_mode {
@@ -106,7 +106,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             .and_then(|()| if args.update_cache { apt::refresh(call, &args.retries, Duration::ZERO) } else { Ok(()) });
         refreshed.or_else(|stop| restore(call, &after, &originals).and(Err(stop)))?;
     }
-    let only_in = |one: &Lists, other: &Lists| -> Vec<String> {
+    let only_in = |one: &SourceLists, other: &SourceLists| -> Vec<String> {
         one.iter()
             .filter(|(path, lines)| !lines.is_empty() && other.get(*path).is_none_or(Vec::is_empty))
             .map(|(path, _)| text(path))
@@ -114,7 +114,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     };
     let added = only_in(&after, &before);
     let removed = only_in(&before, &after);
-    let side = |name: &str, lists: &Lists, path: &String| {
+    let side = |name: &str, lists: &SourceLists, path: &String| {
         let content = lists.get(Path::new(path)).map(|lines| render(lines)).unwrap_or_default();
         map! { format!("{name}_header") => if content.is_empty() { "/dev/null" } else { path }, name => content }
     };
@@ -131,7 +131,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// The lists as they should be, and the file that has gained a line.
-fn plan(call: &Call<'_>, args: &Args, before: &Lists) -> Outcome<(Lists, Option<PathBuf>)> {
+fn plan(call: &ModuleCall<'_>, args: &Args, before: &SourceLists) -> ModuleResult<(SourceLists, Option<PathBuf>)> {
     let archive =
         args.repo.strip_prefix("ppa:").map(|name| name.trim().split_once('/').unwrap_or((name.trim(), "ppa")));
     let codename = || args.codename.clone().or_else(|| distribution::codename(&Machine::of(call))).unwrap_or_default();
@@ -176,7 +176,7 @@ fn plan(call: &Call<'_>, args: &Args, before: &Lists) -> Outcome<(Lists, Option<
 }
 
 /// Adds the key of a personal archive on Launchpad, unless apt has it.
-fn trust_archive(call: &Call<'_>, args: &Args, owner: &str, name: &str) -> Outcome<()> {
+fn trust_archive(call: &ModuleCall<'_>, args: &Args, owner: &str, name: &str) -> ModuleResult<()> {
     call.which("apt-key").ok_or_else(|| decline("A PPA on a host without apt-key"))?;
     let url = format!("https://api.launchpad.net/1.0/~{owner}/+archive/{name}?ws.accept=application/json");
     let about = json::parse(&String::from_utf8_lossy(&web::document(call, &url, args.validate_certs)?))?;
@@ -195,11 +195,11 @@ fn trust_archive(call: &Call<'_>, args: &Args, owner: &str, name: &str) -> Outco
 
 /// Ansible writes every list again in its own spacing, and removes those that are empty.
 fn save(
-    call: &Call<'_>,
-    lists: &Lists,
+    call: &ModuleCall<'_>,
+    lists: &SourceLists,
     originals: &BTreeMap<PathBuf, String>,
     moded: Option<(&Path, &Value)>,
-) -> Outcome<()> {
+) -> ModuleResult<()> {
     for (path, lines) in lists {
         if lines.is_empty() {
             std::fs::remove_file(path).cannot("remove", path)?;
@@ -217,7 +217,7 @@ fn save(
     Ok(())
 }
 
-fn restore(call: &Call<'_>, lists: &Lists, originals: &BTreeMap<PathBuf, String>) -> Outcome<()> {
+fn restore(call: &ModuleCall<'_>, lists: &SourceLists, originals: &BTreeMap<PathBuf, String>) -> ModuleResult<()> {
     let put_back = |path: &PathBuf| match (originals.get(path), settings::read(path)?) {
         (Some(original), now) if now.as_ref() != Some(original) => settings::restore(call, path, original),
         (None, Some(_)) => std::fs::remove_file(path).cannot("remove", path),

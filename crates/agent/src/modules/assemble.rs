@@ -8,8 +8,10 @@ use crate::files::diff::Changes;
 use crate::files::edit::pattern;
 use crate::files::replace::Writing;
 use crate::files::{checksum, lookup, settings};
-use crate::host::program::Ran;
-use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+use crate::host::program::ProgramOutput;
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, default, fail, optional, required, shared, text,
+};
 
 arguments! {
     struct Args {
@@ -25,7 +27,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if !lookup::is_folder(&args.src)? {
         return Err(fail(format!(
@@ -58,7 +60,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let is_new = old.as_ref() != Some(&sha1);
     let mut result = map! { "src" => text(&args.src), "dest" => text(&args.dest), "checksum" => sha1, "md5sum" => md5, "msg" => "OK" };
     if is_new {
-        let refusal = |ran: &Ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr));
+        let refusal = |ran: &ProgramOutput| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr));
         if let Some(ran) = args.writing.validate(call, &args.dest, &content[..], refusal)? {
             result.insert("validation", ran.to_map());
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use churten_value::{Value, json, map};
 
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, required, text};
 
 choices!(
     enum Mode {
@@ -20,7 +20,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { jid, mode } = call.arguments()?;
     let folder = PathBuf::from(call.expand(call.async_dir.as_deref().unwrap_or("~/.ansible_async")));
     let file = folder.join(&jid);

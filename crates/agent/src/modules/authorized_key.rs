@@ -13,7 +13,9 @@ use crate::files::{label, settings};
 use crate::host::accounts::{self, Key, User};
 use crate::host::web;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, text,
+};
 
 choices!(
     enum State {
@@ -110,7 +112,7 @@ impl Entry {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let wanted = wanted(call, &args)?;
     let user = accounts::user(Key::Name(&args.user))?;
@@ -157,7 +159,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn wanted(call: &Call<'_>, args: &Args) -> Outcome<Vec<Entry>> {
+fn wanted(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<Vec<Entry>> {
     let is_elsewhere = args.key.starts_with("http") || args.key.starts_with("file");
     let fetched = is_elsewhere.then(|| web::document(call, args.key.trim_end(), args.validate_certs)).transpose()?;
     let keys = fetched.as_deref().map_or(args.key.as_str().into(), String::from_utf8_lossy);
@@ -207,7 +209,7 @@ fn plan(before: &str, wanted: &[Entry], state: State, is_exclusive: bool) -> Opt
 }
 
 /// The user may have made the folder a link to anywhere, so root follows it only when the task says so.
-fn manage_folder(call: &Call<'_>, folder: &Path, user: &User, follows: bool) -> Outcome<()> {
+fn manage_folder(call: &ModuleCall<'_>, folder: &Path, user: &User, follows: bool) -> ModuleResult<()> {
     if !folder.exists() {
         DirBuilder::new()
             .mode(0o700)

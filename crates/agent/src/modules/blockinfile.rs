@@ -8,7 +8,7 @@ use churten_value::map;
 
 use crate::files::edit::{Edited, TextFile, pattern};
 use crate::files::replace::Writing;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, shared};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, shared};
 
 choices!(
     enum State {
@@ -36,7 +36,7 @@ arguments! {
     exclusive(&["insertbefore", "insertafter"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let file = TextFile::read(&args.path, &args.encoding)?;
     if file.content.is_none() && !args.create {
@@ -58,7 +58,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn with_block(args: &Args, content: &str) -> Outcome<String> {
+fn with_block(args: &Args, content: &str) -> ModuleResult<String> {
     let lines: Vec<_> = content.split_inclusive('\n').collect();
     let [begin, end] = [&args.marker_begin, &args.marker_end].map(|mark| args.marker.replace("{mark}", mark));
     let find = |marker: &str| lines.iter().rposition(|line| line.trim_end_matches(['\r', '\n']) == marker);
@@ -84,7 +84,7 @@ fn with_block(args: &Args, content: &str) -> Outcome<String> {
 }
 
 /// The line before which a new block goes.
-fn place(args: &Args, content: &str, lines: &[&str]) -> Outcome<usize> {
+fn place(args: &Args, content: &str, lines: &[&str]) -> ModuleResult<usize> {
     let (name, anchor) = match (args.insertafter.as_deref(), args.insertbefore.as_deref()) {
         (None, Some("BOF")) => return Ok(0),
         (None, Some(before)) => ("insertbefore", before),

@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 
 use crate::files::lookup;
 use crate::host::program::Program;
-use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, text};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, default, fail, optional, text};
 
 arguments! {
     struct Args {
@@ -28,7 +28,7 @@ arguments! {
     one_of(&["_raw_params", "cmd", "argv"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let folder = args.chdir.as_deref().filter(|folder| !folder.as_os_str().is_empty());
     let (shown, program) = prepare(call, &args)?;
@@ -81,7 +81,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// The command as the result shows it, and as it runs.
-fn prepare<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<(Value, Program<'a>)> {
+fn prepare<'a>(call: &'a ModuleCall<'_>, args: &Args) -> ModuleResult<(Value, Program<'a>)> {
     let line = args.free_form.iter().chain(&args.cmd).find(|line| !line.is_empty());
     if args.uses_shell {
         let joined = || args.argv.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ");
@@ -107,7 +107,7 @@ fn prepare<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<(Value, Program<'a>)>
     Ok((words.into(), program))
 }
 
-fn reason_to_skip(args: &Args, folder: Option<&Path>) -> Outcome<Option<(String, &'static str)>> {
+fn reason_to_skip(args: &Args, folder: Option<&Path>) -> ModuleResult<Option<(String, &'static str)>> {
     let escape = |c: char| if "*?[".contains(c) { format!("[{c}]") } else { c.into() };
     let base = PathBuf::from(folder.map(text).unwrap_or_default().chars().map(escape).collect::<String>());
     let guards = [(&args.creates, true, "exists"), (&args.removes, false, "does not exist")];

@@ -11,9 +11,11 @@ use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
 use crate::files::{lookup, settings};
 use crate::host::accounts::{self, Key};
-use crate::host::program::{Program, Ran};
+use crate::host::program::{Program, ProgramOutput};
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, text,
+};
 
 const MARK: &str = "#Ansible: ";
 
@@ -94,7 +96,7 @@ impl Args {
     }
 }
 
-fn crontab<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<Program<'a>> {
+fn crontab<'a>(call: &'a ModuleCall<'_>, args: &Args) -> ModuleResult<Program<'a>> {
     let program = call.program(call.require("crontab")?);
     if args.user.is_empty() {
         return Ok(program);
@@ -103,7 +105,7 @@ fn crontab<'a>(call: &'a Call<'_>, args: &Args) -> Outcome<Program<'a>> {
     if own.is_some_and(|own| own.name == args.user) { Ok(program) } else { Ok(program.args(["-u", &args.user])) }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     call.require("crontab")?;
     args.objection().map_or(Ok(()), |message| Err(fail(message)))?;
@@ -171,7 +173,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn temporary(content: &str) -> Outcome<tempfile::TempPath> {
+fn temporary(content: &str) -> ModuleResult<tempfile::TempPath> {
     let written = crate::files::temporary::names()
         .tempfile()
         .and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
@@ -179,7 +181,7 @@ fn temporary(content: &str) -> Outcome<tempfile::TempPath> {
 }
 
 /// `crontab -l` has one status for "there is none" and for any failure. A table that was taken for empty would be lost.
-fn is_without_table(args: &Args, ran: &Ran) -> Outcome<bool> {
+fn is_without_table(args: &Args, ran: &ProgramOutput) -> ModuleResult<bool> {
     if ran.rc != 1 {
         return Ok(false);
     }
@@ -191,7 +193,7 @@ fn is_without_table(args: &Args, ran: &Ran) -> Outcome<bool> {
 }
 
 /// Without the heading that some versions of `crontab` add.
-fn users_table(call: &Call<'_>, args: &Args) -> Outcome<String> {
+fn users_table(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<String> {
     let ran = crontab(call, args)?.arg("-l").untranslated().run()?;
     if !ran.succeeded() && !is_without_table(args, &ran)? {
         return Err(ran.failure(format!("Unable to read crontab: {}", ran.stderr.trim_end())));
@@ -212,7 +214,7 @@ fn users_table(call: &Call<'_>, args: &Args) -> Outcome<String> {
         .collect())
 }
 
-fn keep_variable(args: &Args, lines: &mut Vec<String>) -> Outcome<bool> {
+fn keep_variable(args: &Args, lines: &mut Vec<String>) -> ModuleResult<bool> {
     let sets = |name: &str, line: &str| line.strip_prefix(name).is_some_and(|rest| rest.starts_with('='));
     let find = |name: &str| lines.iter().position(|line| sets(name, line));
     let wanted = format!("{}=\"{}\"", args.name, args.job.as_deref().unwrap_or_default());
@@ -237,7 +239,7 @@ fn keep_variable(args: &Args, lines: &mut Vec<String>) -> Outcome<bool> {
     Ok(true)
 }
 
-fn keep_job(call: &Call<'_>, args: &Args, lines: &mut Vec<String>) -> bool {
+fn keep_job(call: &ModuleCall<'_>, args: &Args, lines: &mut Vec<String>) -> bool {
     let mark = format!("{MARK}{}", args.name);
     let marked: Vec<_> = lines
         .windows(2)

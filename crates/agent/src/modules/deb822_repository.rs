@@ -12,7 +12,9 @@ use crate::files::replace::Writing;
 use crate::files::{lookup, settings};
 use crate::host::web;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, text,
+};
 
 const KEYRINGS: &str = "/etc/apt/keyrings";
 
@@ -61,7 +63,7 @@ arguments! {
     exclusive(&["exclude", "include"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let sources = |stem: &str| PathBuf::from(format!("/etc/apt/sources.list.d/{stem}.sources"));
     let mut stem = older_stem(&args.name);
@@ -130,7 +132,7 @@ fn older_stem(name: &str) -> String {
         .collect()
 }
 
-fn keep(call: &Call<'_>, path: &Path, content: &[u8], mode: &Value) -> Outcome<bool> {
+fn keep(call: &ModuleCall<'_>, path: &Path, content: &[u8], mode: &Value) -> ModuleResult<bool> {
     let attributes = Attributes::default().with_mode(Some(mode.clone()));
     if lookup::content(path)?.is_some_and(|old| old == content) {
         return attributes.apply(call, path, &mut Changes::default());

@@ -2,9 +2,9 @@
 
 use churten_value::{Map, Value, map};
 
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required};
 
 choices!(
     enum Kind {
@@ -32,9 +32,10 @@ arguments! {
     together(&["question", "vtype", "value"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
-    let shown = call.tool(call.require("debconf-show")?).args(Words::new().operands(&[&args.name])).succeed()?.stdout;
+    let shown =
+        call.tool(call.require("debconf-show")?).args(CommandWords::new().operands(&[&args.name])).succeed()?.stdout;
     let rows = shown.lines().filter_map(|line| line.split_once(':'));
     let mut answers: Map =
         rows.map(|(question, answer)| (question.trim_start_matches('*').trim(), answer.trim())).collect();
@@ -94,7 +95,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// `debconf-show` leaves passwords out.
-fn password(call: &Call<'_>, package: &str, question: &str) -> Outcome<String> {
+fn password(call: &ModuleCall<'_>, package: &str, question: &str) -> ModuleResult<String> {
     let all = call.tool(call.require("debconf-get-selections")?).run()?;
     if !all.succeeded() {
         return Err(fail(format!("Failed to get the value '{question}' from '{package}': {}", all.stderr)));

@@ -3,9 +3,9 @@
 use churten_value::map;
 
 use crate::host::dpkg::Database;
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, choices, fail, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, fail, required};
 
 choices!(
     enum Selection {
@@ -23,14 +23,16 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { name, selection } = call.arguments()?;
     let after = selection.name();
     let before = match Database::read()?.installed(&name) {
         Some(package) => package.selection.clone(),
         None => {
-            let ran =
-                call.packaging("dpkg")?.args(Words::new().word("--get-selections").operands(&[&name])).succeed()?;
+            let ran = call
+                .packaging("dpkg")?
+                .args(CommandWords::new().word("--get-selections").operands(&[&name]))
+                .succeed()?;
             if ran.stderr.contains("no packages found matching") {
                 return Err(fail(format!("Failed to find package '{name}' to perform selection '{after}'.")));
             }

@@ -14,7 +14,7 @@ use crate::files::times::{Time, Times};
 use crate::files::{lookup, tree};
 use crate::module_utils::convert::Choice;
 use crate::module_utils::{
-    Call, Context, Outcome, Stop, arguments, choices, default, fail, optional, required, shared, text,
+    Context, ModuleCall, ModuleError, ModuleResult, arguments, choices, default, fail, optional, required, shared, text,
 };
 
 choices!(
@@ -45,8 +45,8 @@ arguments! {
 }
 
 /// One path on its way to a state.
-struct Work<'a> {
-    call: &'a Call<'a>,
+struct PathChange<'a> {
+    call: &'a ModuleCall<'a>,
     args: &'a Args,
     times: Times,
     path: PathBuf,
@@ -54,7 +54,7 @@ struct Work<'a> {
     changes: Changes,
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let source = args.src.as_deref().filter(|source| !source.as_os_str().is_empty());
     let mut path = args.path.clone();
@@ -94,7 +94,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         modified: time(&args.modification_time, &args.modification_time_format)?,
         accessed: time(&args.access_time, &args.access_time_format)?,
     };
-    let mut work = Work { call, args: &args, times, path, found, changes: Changes::default() };
+    let mut work = PathChange { call, args: &args, times, path, found, changes: Changes::default() };
     work.changes.note("path", text(&work.path), text(&work.path));
     if found.name() != state.name() {
         work.changes.note("state", found.name(), state.name());
@@ -119,7 +119,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn kind(call: &Call<'_>, path: &Path) -> Outcome<Kind> {
+fn kind(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Kind> {
     match path.symlink_metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Kind::Absent),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
@@ -130,19 +130,19 @@ fn kind(call: &Call<'_>, path: &Path) -> Outcome<Kind> {
     }
 }
 
-impl Work<'_> {
-    fn refuse(&self, message: impl Into<String>) -> Stop {
+impl PathChange<'_> {
+    fn refuse(&self, message: impl Into<String>) -> ModuleError {
         fail(message).with("path", text(&self.path))
     }
 
     /// Sets the attributes and times of the path, or of what it points to if links are followed.
-    fn settle(&mut self) -> Outcome<bool> {
+    fn apply_attributes_and_times(&mut self) -> ModuleResult<bool> {
         let path = if self.args.follow && self.path.is_symlink() { path::real(&self.path) } else { self.path.clone() };
         Ok(self.args.attributes.apply(self.call, &path, &mut self.changes)?
             | self.times.apply(self.call, &path, &mut self.changes)?)
     }
 
-    fn remove(&mut self) -> Outcome<bool> {
+    fn remove(&mut self) -> ModuleResult<bool> {
         if self.found == Kind::Directory && self.call.diff {
             let mut folders = Vec::new();
             let mut files = Vec::new();
@@ -170,29 +170,29 @@ impl Work<'_> {
         Ok(true)
     }
 
-    fn existing_file(&mut self) -> Outcome<bool> {
+    fn existing_file(&mut self) -> ModuleResult<bool> {
         if !matches!(self.found, Kind::File | Kind::Hard) {
             let found = self.found.name();
             return Err(self
                 .refuse(format!("file ({}) is {found}, cannot continue", self.path.display()))
                 .with("state", found));
         }
-        self.settle()
+        self.apply_attributes_and_times()
     }
 
-    fn touch(&mut self) -> Outcome<bool> {
+    fn touch(&mut self) -> ModuleResult<bool> {
         if self.found != Kind::Absent {
-            return self.settle();
+            return self.apply_attributes_and_times();
         }
         if !self.call.check_mode {
             let created = std::fs::File::options().append(true).create(true).open(&self.path);
             created.map_err(|error| self.refuse("Error, could not touch target.").because(error))?;
-            self.settle().inspect_err(|_| _ = std::fs::remove_file(&self.path))?;
+            self.apply_attributes_and_times().inspect_err(|_| _ = std::fs::remove_file(&self.path))?;
         }
         Ok(true)
     }
 
-    fn directory(&mut self) -> Outcome<bool> {
+    fn directory(&mut self) -> ModuleResult<bool> {
         match self.found {
             Kind::Absent if self.call.check_mode => Ok(true),
             Kind::Absent if self.path.as_os_str().is_empty() => {
@@ -209,12 +209,12 @@ impl Work<'_> {
                 }
                 self.times.apply(self.call, &self.path, &mut self.changes).map(|_| true)
             }
-            Kind::Directory => Ok(self.settle()? | (self.args.recurse && self.settle_below()?)),
+            Kind::Directory => Ok(self.apply_attributes_and_times()? | (self.args.recurse && self.settle_below()?)),
             other => Err(self.refuse(format!("{} already exists as a {}", self.path.display(), other.name()))),
         }
     }
 
-    fn settle_below(&self) -> Outcome<bool> {
+    fn settle_below(&self) -> ModuleResult<bool> {
         if self.args.attributes.is_empty() && self.times.are_preserved() {
             return Ok(false);
         }
@@ -245,7 +245,7 @@ impl Work<'_> {
         Ok(is_changed)
     }
 
-    fn symbolic_link(&mut self, source: Option<&Path>) -> Outcome<bool> {
+    fn symbolic_link(&mut self, source: Option<&Path>) -> ModuleResult<bool> {
         let path = &self.path;
         let found = self.found;
         let force = self.args.force;
@@ -293,13 +293,13 @@ impl Work<'_> {
             }
             return Ok(new.is_some());
         }
-        Ok(self.settle()? | new.is_some())
+        Ok(self.apply_attributes_and_times()? | new.is_some())
     }
 
-    fn hard_link(&mut self) -> Outcome<bool> {
+    fn hard_link(&mut self) -> ModuleResult<bool> {
         let Some(source) = &self.args.src else {
             return if self.found == Kind::Hard {
-                self.settle()
+                self.apply_attributes_and_times()
             } else {
                 Err(fail("src is required for creating new hardlinks"))
             };
@@ -323,6 +323,6 @@ impl Work<'_> {
             tree::swap_in(&self.path, |name| std::fs::hard_link(&source, name))
                 .map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
         }
-        Ok((lookup::is_visible(&self.path)? && self.settle()?) | is_changed)
+        Ok((lookup::is_visible(&self.path)? && self.apply_attributes_and_times()?) | is_changed)
     }
 }

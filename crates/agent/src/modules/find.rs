@@ -16,7 +16,8 @@ use crate::files::edit::pattern;
 use crate::files::{mode, times};
 use crate::host::accounts::{self, Key};
 use crate::module_utils::{
-    Call, Context, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, text,
+    Context, ModuleCall, ModuleError, ModuleResult, arguments, choices, decline, default, fail, optional, required,
+    text,
 };
 
 choices!(
@@ -28,7 +29,7 @@ choices!(
     }
 );
 choices!(
-    enum Stamp {
+    enum FileVersion {
         Accessed = "atime",
         Changed = "ctime",
         Modified = "mtime",
@@ -46,7 +47,7 @@ arguments! {
         read_whole_file: bool = default(false),
         encoding: Option<String> = optional(),
         age: Option<String> = optional(),
-        age_stamp: Stamp = default("mtime"),
+        age_stamp: FileVersion = default("mtime"),
         size: Option<String> = optional(),
         mode: Value = optional(),
         exact_mode: bool = default(true),
@@ -68,7 +69,7 @@ const SIZES: [(char, i64); 5] = [('b', 1), ('k', 1 << 10), ('m', 1 << 20), ('g',
 struct Threshold(f64);
 
 impl Threshold {
-    fn parse(name: &str, given: &str, units: [(char, i64); 5]) -> Outcome<Self> {
+    fn parse(name: &str, given: &str, units: [(char, i64); 5]) -> ModuleResult<Self> {
         let lower = given.to_lowercase();
         let (number, unit) =
             units.iter().find_map(|(letter, unit)| Some((lower.strip_suffix(*letter)?, *unit))).unwrap_or((&lower, 1));
@@ -82,7 +83,7 @@ impl Threshold {
 }
 
 struct Search<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     args: &'a Args,
     now: f64,
     age: Option<Threshold>,
@@ -95,7 +96,7 @@ struct Search<'a> {
     is_incomplete: bool,
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if args.mode.is_truthy() && args.mode.as_str().is_none() {
         return Err(fail(format!(
@@ -133,7 +134,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             return Err(decline("A limit that is reached before the last of the paths"));
         }
         match search.walk(top) {
-            Err(Stop::Failed(failure)) => search.skip(top, failure.get_str("msg").unwrap_or_default()),
+            Err(ModuleError::Failed(failure)) => search.skip(top, failure.get_str("msg").unwrap_or_default()),
             outcome => outcome?,
         }
     }
@@ -166,7 +167,7 @@ impl Search<'_> {
     }
 
     /// Within a folder, its files come before its folders. A hidden folder is searched even when it is not listed.
-    fn walk(&mut self, top: &Path) -> Outcome<()> {
+    fn walk(&mut self, top: &Path) -> ModuleResult<()> {
         if !top.is_dir() {
             return Err(fail(format!("'{}' is not a directory", top.display())));
         }
@@ -199,7 +200,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn is_named(&self, name: &str) -> Outcome<bool> {
+    fn is_named(&self, name: &str) -> ModuleResult<bool> {
         let any = |argument, patterns: &[String]| {
             let matches = |one: &String| {
                 Ok(if self.args.use_regex {
@@ -208,7 +209,7 @@ impl Search<'_> {
                     glob::matches(one, name)
                 })
             };
-            patterns.iter().try_fold(false, |is_found, one| -> Outcome<bool> {
+            patterns.iter().try_fold(false, |is_found, one| -> ModuleResult<bool> {
                 if is_found { Ok(true) } else { matches(one) }
             })
         };
@@ -217,7 +218,7 @@ impl Search<'_> {
             && !any("excludes", &self.args.excludes)?)
     }
 
-    fn consider(&mut self, path: &Path) -> Outcome<()> {
+    fn consider(&mut self, path: &Path) -> ModuleResult<()> {
         if self.is_full() || !self.is_named(&text(path.file_name().unwrap_or_default()))? {
             return Ok(());
         }
@@ -231,7 +232,7 @@ impl Search<'_> {
         if !self.fits(&about) || self.args.file_type == Kind::File && !self.has_content(path)? {
             return Ok(());
         }
-        let mut facts = stat::basics(&path::normalize(path), &about);
+        let mut facts = stat::basic_file_facts(&path::normalize(path), &about);
         for name in ["exists", "block_size", "device_type"] {
             facts.remove(name);
         }
@@ -252,9 +253,9 @@ impl Search<'_> {
             Kind::Link => about.is_symlink(),
         };
         let stamp = match self.args.age_stamp {
-            Stamp::Accessed => times::seconds(about.atime(), about.atime_nsec()),
-            Stamp::Changed => times::seconds(about.ctime(), about.ctime_nsec()),
-            Stamp::Modified => times::seconds(about.mtime(), about.mtime_nsec()),
+            FileVersion::Accessed => times::seconds(about.atime(), about.atime_nsec()),
+            FileVersion::Changed => times::seconds(about.ctime(), about.ctime_nsec()),
+            FileVersion::Modified => times::seconds(about.mtime(), about.mtime_nsec()),
         };
         let bits = about.mode() & mode::PERMISSIONS;
         is_of_kind
@@ -264,7 +265,7 @@ impl Search<'_> {
     }
 
     /// A file that cannot be read does not match. One that is not text ends the search of its path, as under Ansible.
-    fn has_content(&self, path: &Path) -> Outcome<bool> {
+    fn has_content(&self, path: &Path) -> ModuleResult<bool> {
         let Some(regex) = &self.contains else { return Ok(true) };
         let mut file = match File::open(path) {
             Ok(file) => BufReader::new(file),

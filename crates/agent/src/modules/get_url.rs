@@ -20,7 +20,7 @@ use crate::files::replace::{Replacement, Writing};
 use crate::host::web::{self, Options};
 use crate::module_utils::convert::Choice;
 use crate::module_utils::{
-    Call, Context, Outcome, arguments, decline, default, fail, optional, required, shared, text,
+    Context, ModuleCall, ModuleResult, arguments, decline, default, fail, optional, required, shared, text,
 };
 
 arguments! {
@@ -40,7 +40,7 @@ arguments! {
 }
 
 impl Args {
-    fn request(&self, url: &str, newer_than: Option<&Path>) -> Outcome<HttpRequest> {
+    fn request(&self, url: &str, newer_than: Option<&Path>) -> ModuleResult<HttpRequest> {
         Ok(HttpRequest {
             login: web::login(&self.url_username, &self.url_password),
             force: self.force,
@@ -49,7 +49,7 @@ impl Args {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let started = Instant::now();
     let wanted = checksum(call, &args)?;
@@ -125,7 +125,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn checksum(call: &Call<'_>, args: &Args) -> Outcome<Option<(Algorithm, String)>> {
+fn checksum(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<Option<(Algorithm, String)>> {
     if args.checksum.is_empty() {
         return Ok(None);
     }

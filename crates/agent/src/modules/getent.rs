@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use churten_value::{Map, Value, map};
 
-use crate::host::words::Words;
-use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, required};
+use crate::host::words::CommandWords;
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, default, fail, optional, required};
 
 arguments! {
     struct Args {
@@ -17,7 +17,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     const MISSING: &str = "One or more supplied key could not be found in the database.";
     let args: Args = call.arguments()?;
     if args.split.as_deref() == Some("") {
@@ -25,8 +25,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     let has_colons = ["passwd", "shadow", "group", "gshadow"].contains(&args.database.as_str());
     let operands: Vec<_> = [&args.database].into_iter().chain(&args.key).collect();
-    let ran =
-        call.tool(call.require("getent")?).args(Words::new().option("-s", args.service).operands(&operands)).run()?;
+    let ran = call
+        .tool(call.require("getent")?)
+        .args(CommandWords::new().option("-s", args.service).operands(&operands))
+        .run()?;
     let facts = |entries: Map| map! { format!("getent_{}", args.database) => entries };
     match ran.rc {
         0 => Ok(

@@ -6,8 +6,8 @@ use churten_value::map;
 
 use crate::facts::{Machine, distribution};
 use crate::host::accounts::{self, Group, Key};
-use crate::host::words::Words;
-use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail, optional, required};
+use crate::host::words::CommandWords;
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, decline, default, fail, optional, required};
 
 choices!(
     enum State {
@@ -31,7 +31,7 @@ arguments! {
     required_if("non_unique", true, &["gid"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let libuser_lacks =
         [("force", args.force), ("gid_min", args.gid_min.is_some()), ("gid_max", args.gid_max.is_some())];
@@ -69,17 +69,17 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-pub(super) fn require_shadow_suite(call: &Call<'_>) -> Outcome<()> {
+pub(super) fn require_shadow_suite(call: &ModuleCall<'_>) -> ModuleResult<()> {
     match distribution::short_name(&Machine::of(call)).as_str() {
         name @ ("Alpine" | "Buildroot") => Err(decline(format!("Managing accounts on {name}"))),
         _ => Ok(()),
     }
 }
 
-fn plan(args: &Args, group: Option<&Group>) -> Option<(&'static str, Words)> {
-    let numbered = Words::new().option("-g", args.gid).flag("-o", args.non_unique);
+fn plan(args: &Args, group: Option<&Group>) -> Option<(&'static str, CommandWords)> {
+    let numbered = CommandWords::new().option("-g", args.gid).flag("-o", args.non_unique);
     match (args.state, group) {
-        (State::Absent, group) => group.map(|_| ("groupdel", Words::new().flag("-f", args.force))),
+        (State::Absent, group) => group.map(|_| ("groupdel", CommandWords::new().flag("-f", args.force))),
         (State::Present, Some(group)) => {
             args.gid.filter(|gid| *gid != i64::from(group.gid)).map(|_| ("groupmod", numbered))
         }

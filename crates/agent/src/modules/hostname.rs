@@ -8,9 +8,9 @@ use churten_value::map;
 
 use crate::facts::{self, Machine, distribution, managers};
 use crate::files::settings;
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, choices, decline, fail, optional, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, decline, fail, optional, required};
 
 const FILE: &str = "/etc/hostname";
 
@@ -42,7 +42,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { name, way } = call.arguments()?;
     let machine = Machine::of(call);
     let hostnamectl = match way {
@@ -69,7 +69,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         Some(hostnamectl) => {
             let set = |which: &[&str]| {
                 call.tool(&hostnamectl)
-                    .args(Words::new().words(which).word("set-hostname").operands(&[&name]))
+                    .args(CommandWords::new().words(which).word("set-hostname").operands(&[&name]))
                     .succeed()
             };
             (permanent != name).then(|| set(&["--pretty", "--static"])).transpose()?;

@@ -12,7 +12,7 @@ use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
 use crate::files::{lookup, settings};
 use crate::module_utils::{
-    Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
+    Context, ModuleCall, ModuleResult, arguments, choices, decline, default, fail, optional, required, shared, text,
 };
 
 choices!(
@@ -46,19 +46,19 @@ arguments! {
 
 /// A line about the task's option.
 #[derive(Clone, Copy)]
-struct Mention<'a> {
+struct OptionLine<'a> {
     is_active: bool,
     /// `None` where there is no equals sign.
     value: Option<&'a str>,
 }
 
 impl Args {
-    fn mention<'a>(&self, line: &'a str) -> Option<Mention<'a>> {
+    fn mention<'a>(&self, line: &'a str) -> Option<OptionLine<'a>> {
         let line = line.trim_start_matches([' ', '\t']);
         let read = |line: &'a str, is_active| {
             let rest = line.trim_start_matches([' ', '\t']).strip_prefix(&self.option)?.trim_start_matches([' ', '\t']);
             let value = rest.strip_prefix('=').map(|value| value.trim_start_matches([' ', '\t']));
-            (value.is_some() || rest.is_empty()).then_some(Mention { is_active, value })
+            (value.is_some() || rest.is_empty()).then_some(OptionLine { is_active, value })
         };
         let may_be_inactive = self.modify_inactive_option && self.state == State::Present;
         read(line, true).or_else(|| read(line.strip_prefix(['#', ';']).filter(|_| may_be_inactive)?, false))
@@ -72,7 +72,7 @@ impl Args {
     }
 
     fn rewrite(&self, line: &mut String, value: Option<&str>) {
-        let is_as_good = |old: Mention<'_>| {
+        let is_as_good = |old: OptionLine<'_>| {
             self.ignore_spaces
                 && old.is_active
                 && old.value.unwrap_or_default() == value.unwrap_or_default().trim_start()
@@ -83,7 +83,7 @@ impl Args {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if args.section_has_values.is_truthy() {
         return Err(decline("'section_has_values'"));

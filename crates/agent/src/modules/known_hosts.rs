@@ -11,9 +11,11 @@ use hmac::{Hmac, KeyInit, Mac};
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
 use crate::files::settings;
-use crate::host::program::Ran;
+use crate::host::program::ProgramOutput;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, text,
+};
 
 choices!(
     enum State {
@@ -58,11 +60,11 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn search(call: &Call<'_>, host: &str, file: &Path) -> Outcome<Ran> {
+fn search(call: &ModuleCall<'_>, host: &str, file: &Path) -> ModuleResult<ProgramOutput> {
     call.tool(call.require("ssh-keygen")?).args(["-F", host, "-f"]).arg(file).run()
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let host = args.name.to_lowercase();
     let is_present = args.state == State::Present;
@@ -126,7 +128,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// The line to keep, once it is known to be for this host.
-fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<String> {
+fn checked_key(call: &ModuleCall<'_>, args: &Args, host: &str, key: &str) -> ModuleResult<String> {
     if host.contains(',') {
         return Err(fail(
             "Comma separated list of names is not supported. Please pass a single name to lookup in the known_hosts file.",
@@ -150,7 +152,7 @@ fn checked_key(call: &Call<'_>, args: &Args, host: &str, key: &str) -> Outcome<S
     Ok(key)
 }
 
-fn hashed(host: &str) -> Outcome<String> {
+fn hashed(host: &str) -> ModuleResult<String> {
     let mut salt = [0; 20];
     let source = Path::new("/dev/urandom");
     std::fs::File::open(source).and_then(|mut random| random.read_exact(&mut salt)).cannot("read", source)?;

@@ -9,7 +9,7 @@ use churten_value::regex::{Regex, Replacement};
 
 use crate::files::edit::{Edited, TextFile, pattern};
 use crate::files::replace::Writing;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, shared};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, shared};
 
 choices!(
     enum State {
@@ -44,7 +44,7 @@ enum Search<'a> {
 }
 
 impl Search<'_> {
-    fn finds(&self, line: &str) -> Outcome<bool> {
+    fn finds(&self, line: &str) -> ModuleResult<bool> {
         match self {
             Self::Pattern(pattern) => Ok(pattern.is_match(line)?),
             Self::Text(text) => Ok(line.contains(text)),
@@ -52,7 +52,7 @@ impl Search<'_> {
     }
 
     /// The first line that matches, or the last.
-    fn position(&self, lines: &[&str], first: bool) -> Outcome<Option<usize>> {
+    fn position(&self, lines: &[&str], first: bool) -> ModuleResult<Option<usize>> {
         for step in 0..lines.len() {
             let at = if first { step } else { lines.len() - 1 - step };
             if self.finds(lines[at])? {
@@ -63,7 +63,7 @@ impl Search<'_> {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     for (given, name) in [(&args.regexp, "regular expression"), (&args.search_string, "search string")] {
         if given.as_deref() == Some("") {
@@ -123,7 +123,7 @@ fn with_line(
     lines: &[&str],
     line: &str,
     search: Option<&Search<'_>>,
-) -> Outcome<Option<(String, String)>> {
+) -> ModuleResult<Option<(String, String)>> {
     let replace = |at: usize, new: &str| {
         let new = format!("{new}{}", if new.ends_with('\n') { "" } else { "\n" });
         (lines[at] != new)

@@ -5,7 +5,7 @@ use std::path::Path;
 use churten_value::{Map, map};
 
 use crate::files::settings;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, required};
 
 const LIST: &str = "/etc/locale.gen";
 /// `locale -a` writes these in lower case and without hyphens.
@@ -42,11 +42,11 @@ fn charset<'a>(line: &'a str, name: &str) -> Option<&'a str> {
         .filter(|charset| !charset.is_empty())
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let list = settings::read(Path::new(LIST))?
         .ok_or_else(|| fail(format!("{LIST} is missing. Is the package \"locales\" installed?")))?;
-    let missing = || -> Outcome<Vec<&str>> {
+    let missing = || -> ModuleResult<Vec<&str>> {
         let compiled = call.tool(call.require("locale")?).arg("-a").untranslated().succeed()?.stdout;
         Ok(args
             .name

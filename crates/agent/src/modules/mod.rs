@@ -53,13 +53,12 @@ mod wait_for;
 
 use churten_protocol::{Reply, Request, with_native_modules};
 use churten_value::Map;
-use sha1::Digest;
 
 use crate::files::description;
 use crate::link::RequestLink;
-use crate::module_utils::{Call, Outcome, Stop, decline};
+use crate::module_utils::{ModuleCall, ModuleError, ModuleResult, decline};
 
-type Module = fn(&Call<'_>) -> Outcome;
+type Module = fn(&ModuleCall<'_>) -> ModuleResult;
 
 macro_rules! table {
     ($($module:ident: $($name:literal),+;)*) => {
@@ -69,7 +68,7 @@ macro_rules! table {
 
 with_native_modules!(table);
 
-pub(crate) fn find(name: &str) -> Outcome<Module> {
+pub(crate) fn find(name: &str) -> ModuleResult<Module> {
     let found = MODULES.iter().find(|(module, _)| *module == name);
     found
         .map(|(_, run)| *run)
@@ -77,10 +76,10 @@ pub(crate) fn find(name: &str) -> Outcome<Module> {
         .ok_or_else(|| decline(format!("The module '{name}'")))
 }
 
-pub(crate) fn run(request: &Request, line: &RequestLink<'_>) -> Reply {
-    let call = Call::new(request, line);
+pub(crate) fn run(request: &Request, request_link: &RequestLink<'_>) -> Reply {
+    let call = ModuleCall::new(request, request_link);
     let mut result = match find(&request.module).and_then(|run| run(&call)) {
-        Ok(result) | Err(Stop::Failed(result)) => result,
+        Ok(result) | Err(ModuleError::Failed(result)) => result,
         Err(stop) => return stop.into(),
     };
     if crate::python::find(&request.module).is_none() {
@@ -97,9 +96,9 @@ pub(crate) fn run(request: &Request, line: &RequestLink<'_>) -> Reply {
     Reply::Done(result)
 }
 
-impl<'a> Call<'a> {
+impl<'a> ModuleCall<'a> {
     /// Answers the call with another module, as `package` does.
-    pub(crate) fn hand_to(&self, module: &str, args: Map) -> Outcome {
+    pub(crate) fn run_other_module(&self, module: &str, args: Map) -> ModuleResult {
         self.within(Request { module: module.into(), args, ..self.request.clone() }, find(module)?)
     }
 }

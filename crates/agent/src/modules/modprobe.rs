@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use churten_value::{map, shell};
 
 use crate::files::{lookup, settings};
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, required};
 
 choices!(
     enum State {
@@ -34,7 +34,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if args.persistent != Persistence::Untouched && args.name.contains(['/', '\n']) {
         return Err(fail(format!("'{}' is not the name of a kernel module.", args.name)));
@@ -46,7 +46,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn is_loaded(name: &str) -> Outcome<bool> {
+fn is_loaded(name: &str) -> ModuleResult<bool> {
     let read = |path: String| std::fs::read_to_string(&path).cannot("read", Path::new(&path));
     let built_in =
         || read(format!("/lib/modules/{}/modules.builtin", rustix::system::uname().release().to_string_lossy()));
@@ -54,7 +54,7 @@ fn is_loaded(name: &str) -> Outcome<bool> {
         || built_in()?.lines().any(|line| line.ends_with(&format!("/{name}.ko"))))
 }
 
-fn load(call: &Call<'_>, args: &Args) -> Outcome<bool> {
+fn load(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<bool> {
     let modprobe = call.require("modprobe")?;
     let is_wanted = args.state == State::Present;
     if is_loaded(&args.name)? == is_wanted {
@@ -64,8 +64,8 @@ fn load(call: &Call<'_>, args: &Args) -> Outcome<bool> {
         .into_iter()
         .chain(if is_wanted { shell::split(&args.params)? } else { Vec::new() })
         .collect();
-    let run = |words: Words| call.tool(&modprobe).args(words.operands(&operands)).untranslated().run();
-    let ran = run(Words::new().flag("-n", call.check_mode).flag("-r", !is_wanted))?;
+    let run = |words: CommandWords| call.tool(&modprobe).args(words.operands(&operands)).untranslated().run();
+    let ran = run(CommandWords::new().flag("-n", call.check_mode).flag("-r", !is_wanted))?;
     if !ran.succeeded() {
         return Err(ran.failure(&ran.stderr));
     }
@@ -73,7 +73,7 @@ fn load(call: &Call<'_>, args: &Args) -> Outcome<bool> {
         return Ok(true);
     }
     // The name is an alias, or stands for a command.
-    let again = run(Words::new().words(["-n", "--first-time"]))?;
+    let again = run(CommandWords::new().words(["-n", "--first-time"]))?;
     if !again.succeeded() {
         call.warn(again.stderr);
     }
@@ -88,7 +88,7 @@ struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    fn read(path: &'a str, prefix: String) -> Outcome<Self> {
+    fn read(path: &'a str, prefix: String) -> ModuleResult<Self> {
         let mut files = Vec::new();
         for file in lookup::list_matching(Path::new(path), "*")? {
             if lookup::is_file(&file)? {
@@ -112,11 +112,11 @@ impl<'a> Folder<'a> {
     /// Comments out the settings that `is_stale` picks, and writes the wanted ones to the module's own file.
     fn replace(
         &self,
-        call: &Call<'_>,
+        call: &ModuleCall<'_>,
         name: &str,
         is_stale: impl Fn(&str) -> bool,
         wanted: Option<&[&str]>,
-    ) -> Outcome<()> {
+    ) -> ModuleResult<()> {
         let is_stale = |line: &str| self.setting(line).is_some_and(&is_stale);
         for (file, content) in self.files.iter().filter(|(_, content)| content.lines().any(is_stale)) {
             settings::rewrite(
@@ -133,7 +133,7 @@ impl<'a> Folder<'a> {
     }
 }
 
-fn persist(call: &Call<'_>, args: &Args) -> Outcome<bool> {
+fn persist(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<bool> {
     if args.persistent == Persistence::Untouched {
         return Ok(false);
     }

@@ -10,8 +10,10 @@ use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
 use crate::files::{lookup, settings, tree};
 use crate::host::mounts::{escape, unescape};
-use crate::host::words::Words;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, text,
+};
 
 choices!(
     enum State {
@@ -45,14 +47,14 @@ arguments! {
 }
 
 struct Mount<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     args: &'a Args,
     options: String,
     fstab: &'a str,
     backup: Option<PathBuf>,
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let are_options_secret = call.args.get("opts_no_log").and_then(|flag| flag.to_flag()) == Some(true);
     let args: Args = if are_options_secret { call.arguments_unlogged()? } else { call.arguments()? };
     call.secrets.borrow_mut().extend(args.opts.clone().filter(|_| args.opts_no_log));
@@ -84,7 +86,7 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
 }
 
 /// The source of what is mounted on top at this point.
-fn mounted_at(point: &Path) -> Outcome<Option<String>> {
+fn mounted_at(point: &Path) -> ModuleResult<Option<String>> {
     let table = lookup::content(Path::new("/proc/self/mounts"))?.unwrap_or_default();
     let source = |line: &str| {
         let mut fields = line.split(' ').map(unescape);
@@ -100,10 +102,10 @@ fn is_boundary(point: &Path) -> bool {
 }
 
 impl Mount<'_> {
-    fn apply(&mut self) -> Outcome<bool> {
+    fn apply(&mut self) -> ModuleResult<bool> {
         let point = &self.args.path;
         let acts = !self.call.check_mode;
-        let is_mounted = || Outcome::Ok(mounted_at(point)?.is_some() || is_boundary(point));
+        let is_mounted = || ModuleResult::Ok(mounted_at(point)?.is_some() || is_boundary(point));
         let failed =
             |doing: &'static str| move |complaint| fail(format!("Error {doing} {}: {complaint}", point.display()));
         match self.args.state {
@@ -126,7 +128,7 @@ impl Mount<'_> {
     }
 
     /// A mount that fails leaves `fstab` and the folders as they were, so that the host still boots.
-    fn mount(&mut self) -> Outcome<bool> {
+    fn mount(&mut self) -> ModuleResult<bool> {
         let point = &self.args.path;
         let source = self.args.src.as_deref().unwrap_or(Path::new(""));
         let is_ephemeral = self.args.state == State::Ephemeral;
@@ -163,8 +165,8 @@ impl Mount<'_> {
         outcome.map(|()| true)
     }
 
-    fn run_mount(&self, first_options: Option<&str>) -> Outcome<Result<(), String>> {
-        let mut words = Words::new().option("-o", first_options);
+    fn run_mount(&self, first_options: Option<&str>) -> ModuleResult<Result<(), String>> {
+        let mut words = CommandWords::new().option("-o", first_options);
         let mut operands = Vec::new();
         if self.args.state == State::Ephemeral {
             words = words.option("-t", self.args.fstype.as_ref());
@@ -179,12 +181,12 @@ impl Mount<'_> {
         self.run("mount", words.operands(&operands))
     }
 
-    fn unmount(&self) -> Outcome<Result<(), String>> {
-        self.run("umount", Words::new().operands(&[text(&self.args.path)]))
+    fn unmount(&self) -> ModuleResult<Result<(), String>> {
+        self.run("umount", CommandWords::new().operands(&[text(&self.args.path)]))
     }
 
     /// The inner error is the program's complaint.
-    fn run(&self, program: &str, words: Words) -> Outcome<Result<(), String>> {
+    fn run(&self, program: &str, words: CommandWords) -> ModuleResult<Result<(), String>> {
         if self.call.check_mode {
             return Ok(Ok(()));
         }
@@ -193,7 +195,7 @@ impl Mount<'_> {
     }
 
     /// What cannot be remounted is unmounted and mounted again, unless that would lose the task's options.
-    fn remount(&self) -> Outcome<Result<(), String>> {
+    fn remount(&self) -> ModuleResult<Result<(), String>> {
         let has_own_options = self.args.state == State::Remounted && self.options != "defaults";
         let how = if has_own_options { format!("remount,{}", self.options) } else { "remount".into() };
         match self.run_mount(Some(&how))? {
@@ -206,7 +208,7 @@ impl Mount<'_> {
     }
 
     /// Gives the table as it was, if it has to change.
-    fn edit_table(&mut self) -> Outcome<Option<String>> {
+    fn edit_table(&mut self) -> ModuleResult<Option<String>> {
         let args = self.args;
         let fstab = Path::new(self.fstab);
         let before = settings::read(fstab)?.unwrap_or_default();

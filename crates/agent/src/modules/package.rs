@@ -5,20 +5,20 @@
 use churten_value::Map;
 
 use crate::facts::{Machine, managers};
-use crate::module_utils::{Call, Outcome, decline, fail};
+use crate::module_utils::{ModuleCall, ModuleResult, decline, fail};
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let (chosen, args) = choice(call);
     let manager = chosen.map_or_else(|| managers::package_manager(&Machine::of(call)).map(String::from), Ok)?;
     match manager.as_str() {
         "unknown" => Err(fail("Could not find a matching action for the \"unknown\" package manager.")),
-        "apt" => call.hand_to(&manager, args),
+        "apt" => call.run_other_module(&manager, args),
         other => Err(decline(format!("The package manager '{other}'"))),
     }
 }
 
 /// The module that `use` names, whose name the controller has shortened, and the other arguments.
-pub(super) fn choice(call: &Call<'_>) -> (Option<String>, Map) {
+pub(super) fn choice(call: &ModuleCall<'_>) -> (Option<String>, Map) {
     let mut args = call.args.clone();
     let name = args.remove("use").filter(|name| name.is_truthy()).map(|name| name.to_string());
     (name.filter(|name| name != "auto"), args)

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use churten_value::{Map, map};
 
 use crate::host::dpkg::{self, Database, Package};
-use crate::module_utils::{Call, Outcome, arguments, choices, decline, default, fail};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, decline, default, fail};
 
 choices!(
     enum Strategy {
@@ -34,7 +34,7 @@ const MANAGERS: [(&[&str], &str); 7] = [
     (&["rpm", "dnf", "dnf5", "yum", "zypper"], "rpm"),
 ];
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let (automatic, named): (Vec<_>, Vec<_>) =
         args.manager.iter().map(|name| name.to_lowercase()).partition(|name| name == "auto");
@@ -42,7 +42,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         let found = MANAGERS.iter().find(|(names, _)| names.contains(&name.as_str()));
         found.ok_or_else(|| fail(format!("Unsupported package managers requested: {name}")))
     };
-    let named: Vec<_> = named.iter().map(find).collect::<Outcome<_>>()?;
+    let named: Vec<_> = named.iter().map(find).collect::<ModuleResult<_>>()?;
     let mut packages = BTreeMap::<String, Vec<Map>>::new();
     let mut tried = Vec::new();
     for (names, program) in named.into_iter().chain(MANAGERS.iter().filter(|_| !automatic.is_empty())) {
@@ -69,7 +69,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(map! { "ansible_facts" => map! { "packages" => packages.into_iter().collect::<Map>() } })
 }
 
-fn rpm(call: &Call<'_>) -> Outcome<Vec<Map>> {
+fn rpm(call: &ModuleCall<'_>) -> ModuleResult<Vec<Map>> {
     let listed = call
         .tool(call.require("rpm")?)
         .args(["-qa", "--qf", "%{NAME}\t%{VERSION}\t%{RELEASE}\t%{EPOCH}\t%{ARCH}\n"])
@@ -81,7 +81,7 @@ fn rpm(call: &Call<'_>) -> Outcome<Vec<Map>> {
     Ok(listed.stdout.lines().map(describe).collect())
 }
 
-fn debian(call: &Call<'_>) -> Outcome<Vec<Map>> {
+fn debian(call: &ModuleCall<'_>) -> ModuleResult<Vec<Map>> {
     let database = Database::read()?;
     let installed: Vec<_> = database.packages.iter().filter(|package| package.is_unpacked()).collect();
     let names: Vec<_> = installed.iter().map(|package| database.name_of(package)).collect();

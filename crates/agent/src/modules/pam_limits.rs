@@ -10,7 +10,7 @@ use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
 use crate::files::settings;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, required, text};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, required, text};
 
 choices!(
     enum Kind {
@@ -76,7 +76,7 @@ fn size(item: &str, value: &str) -> Result<i128, String> {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let path = Path::new(&args.dest);
     let place = if path.is_file() { path } else { folder_of(path) };

@@ -2,7 +2,7 @@
 
 use churten_value::map;
 
-use crate::module_utils::{Call, Outcome, arguments, default, fail};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, default, fail};
 
 arguments! {
     struct Args {
@@ -10,7 +10,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { data } = call.arguments()?;
     if data == "crash" { Err(fail("Task failed: Module failed: boom")) } else { Ok(map! { "ping" => data }) }
 }

@@ -10,7 +10,9 @@ use churten_value::regex::{Flags, Regex};
 
 use crate::files::edit::{Edited, TextFile};
 use crate::files::replace::Writing;
-use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, default, fail, optional, required, shared, text,
+};
 
 arguments! {
     struct Args {
@@ -24,7 +26,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let file = TextFile::read(&args.path, &args.encoding)?;
     let content = file
@@ -62,7 +64,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn section(bounds: &str, content: &str) -> Outcome<Option<Range<usize>>> {
+fn section(bounds: &str, content: &str) -> ModuleResult<Option<Range<usize>>> {
     let regex = Regex::new(bounds, Flags { dot_all: true, ..Flags::default() })
         .context(|| "'after' or 'before' is not a valid regular expression".into())?;
     let found = regex.search(content)?;

@@ -6,7 +6,7 @@ use churten_value::{map, shell};
 
 use crate::files::lookup;
 use crate::host::program;
-use crate::module_utils::{Call, Outcome, arguments, fail, optional, text};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, fail, optional, text};
 
 arguments! {
     struct Args {
@@ -18,7 +18,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { cmd, creates, removes, chdir, executable } = call.arguments()?;
     let skipped = |message: String| Ok(map! { "changed" => false, "skipped" => true, "msg" => message });
     let [has_creates, has_removes] = [&creates, &removes].map(|path| !path.as_os_str().is_empty());

@@ -10,11 +10,11 @@ use churten_value::{map, shell};
 
 use super::systemd::{State, expect_answer};
 use crate::facts::{Machine, managers};
-use crate::host::program::Ran;
+use crate::host::program::ProgramOutput;
 use crate::host::sysv;
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, decline, default, fail, optional, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, decline, default, fail, optional, required};
 
 arguments! {
     struct Args {
@@ -29,7 +29,7 @@ arguments! {
     one_of(&["state", "enabled"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let machine = Machine::of(call);
     let (chosen, mut args) = super::package::choice(call);
     match chosen.unwrap_or_else(|| managers::service_manager(&machine)).to_lowercase().as_str() {
@@ -38,10 +38,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
                 args.remove(unused)
                     .inspect(|_| call.warn(format!("Ignoring \"{unused}\" as it is not used in \"systemd\"")));
             }
-            call.hand_to("systemd", args)
+            call.run_other_module("systemd", args)
         }
-        "systemd_service" => call.hand_to("systemd", args),
-        "sysvinit" => call.hand_to("sysvinit", args),
+        "systemd_service" => call.run_other_module("systemd", args),
+        "sysvinit" => call.run_other_module("sysvinit", args),
         other
             if other.contains('.')
                 || ["openwrt_init", "runit", "svc", "nosh", "monit", "supervisorctl"].contains(&other) =>
@@ -53,12 +53,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 struct Service<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     args: &'a Args,
     systemctl: Option<PathBuf>,
 }
 
-fn by_itself(call: &Call<'_>, machine: &Machine) -> Outcome {
+fn by_itself(call: &ModuleCall<'_>, machine: &Machine) -> ModuleResult {
     let args: Args = call.arguments()?;
     let service = Service {
         call,
@@ -101,17 +101,17 @@ fn by_itself(call: &Call<'_>, machine: &Machine) -> Outcome {
     Ok(result)
 }
 
-fn checked(ran: Ran) -> Outcome<()> {
+fn checked(ran: ProgramOutput) -> ModuleResult<()> {
     if ran.succeeded() { Ok(()) } else { Err(fail(if ran.stderr.is_empty() { ran.stdout } else { ran.stderr })) }
 }
 
 impl Service<'_> {
-    fn control(&self, action: &str) -> Outcome<Ran> {
+    fn control(&self, action: &str) -> ModuleResult<ProgramOutput> {
         let name = &self.args.name;
         let extra = shell::split(&self.args.arguments)?;
         let program = match (&self.systemctl, self.call.which("service")) {
             (Some(systemctl), _) => {
-                self.call.tool(systemctl).args(Words::new().word(action).words(extra).operands(&[name]))
+                self.call.tool(systemctl).args(CommandWords::new().word(action).words(extra).operands(&[name]))
             }
             (None, Some(service)) => self.call.tool(service).args([name, action]).args(extra),
             (None, None) => self.call.tool(sysv::script(name)).arg(action).args(extra),
@@ -119,7 +119,7 @@ impl Service<'_> {
         program.untranslated().folder(Some(Path::new("/"))).run()
     }
 
-    fn is_running(&self) -> Outcome<bool> {
+    fn is_running(&self) -> ModuleResult<bool> {
         let name = &self.args.name;
         if !self.args.pattern.is_empty() {
             // A line with `pattern=` is a run of Ansible or Churten that was given this very pattern.
@@ -127,7 +127,8 @@ impl Service<'_> {
             return Ok(sysv::processes(self.call)?.lines().any(is_service));
         }
         if let Some(systemctl) = &self.systemctl {
-            let shown = self.call.tool(systemctl).args(Words::new().word("show").operands(&[name])).succeed()?.stdout;
+            let shown =
+                self.call.tool(systemctl).args(CommandWords::new().word("show").operands(&[name])).succeed()?.stdout;
             let says = |wanted| shown.lines().any(|line| line == wanted);
             return if says("LoadState=not-found") {
                 Err(sysv::not_found(name, "host"))
@@ -153,12 +154,12 @@ impl Service<'_> {
     }
 
     /// Tells whether that is a change.
-    fn enable(&self, wanted: bool) -> Outcome<bool> {
+    fn enable(&self, wanted: bool) -> ModuleResult<bool> {
         let name = self.args.name.as_str();
         let action = if wanted { "enable" } else { "disable" };
         let is_linked = |action| sysv::is_linked(action, name, None);
         let ask = |systemctl, verb| {
-            self.call.tool(systemctl).args(Words::new().word(verb).operands(&[name])).untranslated().run()
+            self.call.tool(systemctl).args(CommandWords::new().word(verb).operands(&[name])).untranslated().run()
         };
         let is_enabled = match self.systemctl.as_ref().map(|systemctl| ask(systemctl, "is-enabled")).transpose()? {
             Some(ran) => {

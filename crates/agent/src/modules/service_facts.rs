@@ -5,13 +5,13 @@
 use churten_value::{Map, Value, map};
 
 use crate::facts::{Machine, managers};
-use crate::host::words::Words;
-use crate::module_utils::{Call, Outcome, decline};
+use crate::host::words::CommandWords;
+use crate::module_utils::{ModuleCall, ModuleResult, decline};
 
 /// What is wrong with a unit outranks whether it is enabled.
 const TROUBLES: [&str; 3] = ["not-found", "masked", "failed"];
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     call.arguments::<()>()?;
     if let Some(program) = ["initctl", "rc-status"].into_iter().find(|program| call.which(program).is_some()) {
         return Err(decline(format!("A host whose services are listed by {program}")));
@@ -33,7 +33,7 @@ fn running(is_running: bool) -> &'static str {
     if is_running { "running" } else { "stopped" }
 }
 
-fn scripts(call: &Call<'_>) -> Outcome<Vec<Map>> {
+fn scripts(call: &ModuleCall<'_>) -> ModuleResult<Vec<Map>> {
     let Some(service) = call.which("service") else { return Ok(Vec::new()) };
     let Some(chkconfig) = call.which("chkconfig") else {
         let describe = |line: &str| {
@@ -69,16 +69,17 @@ fn scripts(call: &Call<'_>) -> Outcome<Vec<Map>> {
         .collect()
 }
 
-fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
-    let ask = |words: Words| {
+fn units(call: &ModuleCall<'_>) -> ModuleResult<Vec<Map>> {
+    let ask = |words: CommandWords| {
         let ran = call.tool(call.require("systemctl")?).args(words).untranslated().run()?;
         if !ran.succeeded() {
             call.warn(format!("systemd did not list all of its services: {}", ran.stderr));
         }
-        Outcome::Ok(ran.stdout)
+        ModuleResult::Ok(ran.stdout)
     };
-    let list =
-        |verb| ask(Words::new().words([verb, "--no-pager", "--no-legend", "--plain", "--type", "service", "--all"]));
+    let list = |verb| {
+        ask(CommandWords::new().words([verb, "--no-pager", "--no-legend", "--plain", "--type", "service", "--all"]))
+    };
     let loaded = list("list-units")?;
     let files = list("list-unit-files")?;
     let files: Vec<_> =
@@ -97,7 +98,7 @@ fn units(call: &Call<'_>) -> Outcome<Vec<Map>> {
     let states = if names.is_empty() {
         String::new()
     } else {
-        ask(Words::new().words(["show", "--property=ActiveState"]).operands(&names))?
+        ask(CommandWords::new().words(["show", "--property=ActiveState"]).operands(&names))?
     };
     let states =
         states.lines().filter_map(|line| line.strip_prefix("ActiveState=")).chain(std::iter::repeat("unknown"));

@@ -11,7 +11,7 @@ use std::time::Duration;
 use churten_value::{Map, glob, map};
 
 use crate::facts::{self, COLLECTORS, Collector, Machine};
-use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, default, fail, optional, text};
 
 arguments! {
     struct Args {
@@ -22,7 +22,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut args: Args = call.arguments()?;
     if args.gather_subset.is_empty() {
         args.gather_subset.push("all".into());
@@ -68,7 +68,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(map! { "ansible_facts" => kept })
 }
 
-fn wait(call: &Call<'_>, collector: &Collector, receiver: &mpsc::Receiver<Outcome>) -> Outcome {
+fn wait(call: &ModuleCall<'_>, collector: &Collector, receiver: &mpsc::Receiver<ModuleResult>) -> ModuleResult {
     loop {
         match receiver.recv_timeout(Duration::from_millis(50)) {
             Ok(outcome) => return outcome,
@@ -92,7 +92,7 @@ fn is_wanted(filter: &[String], name: &str) -> bool {
 
 /// Subsets are sets of names, and a collector runs if any of its names is left. So `!mounts` leaves `hardware` on,
 /// and `!min` alone leaves on those minimal collectors that `all` also selects by an alias.
-fn choose(subsets: &[String]) -> Outcome<Vec<&'static Collector>> {
+fn choose(subsets: &[String]) -> ModuleResult<Vec<&'static Collector>> {
     let names = |collector: &'static Collector| [collector.name].into_iter().chain(collector.aliases.iter().copied());
     let all: BTreeSet<_> = COLLECTORS.iter().flat_map(names).collect();
     let minimal: BTreeSet<_> =

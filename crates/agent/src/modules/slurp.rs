@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use churten_value::map;
 
-use crate::module_utils::{Call, Outcome, arguments, default, fail, required, text};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, default, fail, required, text};
 
 /// Fits in a frame when encoded.
 const LARGEST: u64 = 180 << 20;
@@ -18,7 +18,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { src, armor } = call.arguments()?;
     let source = text(&src);
     let mut bytes = Vec::new();

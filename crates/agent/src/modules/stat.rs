@@ -12,7 +12,7 @@ use crate::files::flags::Flags;
 use crate::files::times::seconds;
 use crate::files::{checksum, label, mode};
 use crate::host::accounts::{self, Key};
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, required, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, required, text};
 
 choices!(
     pub(super) enum Algorithm {
@@ -37,7 +37,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let path = &args.path;
     let about = match if args.follow { path.metadata() } else { path.symlink_metadata() } {
@@ -49,7 +49,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             return Err(fail(error.to_string().split(" (os error").next().unwrap_or_default()).because(path.display()));
         }
     };
-    let mut stat = basics(path, &about);
+    let mut stat = basic_file_facts(path, &about);
     for (name, access) in
         [("readable", Access::READ_OK), ("writeable", Access::WRITE_OK), ("executable", Access::EXEC_OK)]
     {
@@ -78,7 +78,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(map! { "changed" => false, "stat" => stat })
 }
 
-pub(super) fn basics(path: &Path, about: &Metadata) -> Map {
+pub(super) fn basic_file_facts(path: &Path, about: &Metadata) -> Map {
     let kind = about.file_type();
     let mut stat = map! {
         "exists" => true, "path" => text(path), "mode" => format!("{:04o}", about.mode() & mode::PERMISSIONS),
@@ -115,7 +115,7 @@ pub(super) fn digest(path: &Path, algorithm: Algorithm) -> io::Result<String> {
 }
 
 /// The answer is whatever the host's `file` says, and that needs asking only about content.
-fn mime(call: &Call<'_>, path: &Path) -> Outcome<Option<(String, String)>> {
+fn mime(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<(String, String)>> {
     let Some(program) = call.which("file") else { return Ok(None) };
     let answer = match path.symlink_metadata() {
         Ok(about) if about.is_dir() => "inode/directory; charset=binary".into(),

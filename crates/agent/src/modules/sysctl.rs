@@ -9,8 +9,8 @@ use churten_value::{Value, map, path};
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
 use crate::files::settings;
-use crate::host::words::Words;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional, required, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, text};
 
 choices!(
     enum State {
@@ -32,7 +32,7 @@ arguments! {
     required_if("state", "present", &["value"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let name = args.name.trim();
     let is_present = args.state == State::Present;
@@ -55,7 +55,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return Ok(map! { "changed" => is_changed });
     }
     let apply = |option: &str, operand: String, failure: &str| {
-        let words = Words::new().flag("-e", args.ignoreerrors).word(option).operands(&[operand]);
+        let words = CommandWords::new().flag("-e", args.ignoreerrors).word(option).operands(&[operand]);
         let ran = call.tool(&sysctl).args(words).untranslated().run()?;
         // Some versions report these and still succeed.
         let is_refusal = |line: &str| {

@@ -4,11 +4,11 @@ use churten_value::{Map, map};
 
 use crate::facts::{self, Machine};
 use crate::files::lookup;
-use crate::host::program::{Program, Ran};
+use crate::host::program::{Program, ProgramOutput};
 use crate::host::sysv;
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, choices, default, fail, optional};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional};
 
 choices!(
     pub(super) enum State {
@@ -62,14 +62,14 @@ arguments! {
 }
 
 struct Systemctl<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     args: &'a Args,
 }
 
 impl Systemctl<'_> {
-    fn program(&self, verb: &str, units: &[&str]) -> Outcome<Program<'_>> {
+    fn program(&self, verb: &str, units: &[&str]) -> ModuleResult<Program<'_>> {
         let Self { call, args } = self;
-        let words = Words::new().flag(&format!("--{}", args.scope.name()), args.scope != Scope::System);
+        let words = CommandWords::new().flag(&format!("--{}", args.scope.name()), args.scope != Scope::System);
         let words =
             words.flag("--no-block", args.no_block).flag("--force", args.force).words(verb.split(' ')).operands(units);
         let runtime = call
@@ -78,20 +78,20 @@ impl Systemctl<'_> {
         Ok(call.tool(call.require("systemctl")?).args(words).env("XDG_RUNTIME_DIR", &runtime))
     }
 
-    fn run(&self, verb: &str, units: &[&str]) -> Outcome<Ran> {
+    fn run(&self, verb: &str, units: &[&str]) -> ModuleResult<ProgramOutput> {
         self.program(verb, units)?.run()
     }
 
     /// Runs a form of `is-enabled`, whose status is the same for "no" as for a failure.
-    fn ask(&self, verb: &str, unit: &str) -> Outcome<Ran> {
+    fn ask(&self, verb: &str, unit: &str) -> ModuleResult<ProgramOutput> {
         let ran = self.program(verb, &[unit])?.untranslated().run()?;
         expect_answer(&ran, unit)?;
         Ok(ran)
     }
 
     /// In check mode, this succeeds without running.
-    fn change(&self, verb: &str, units: &[&str]) -> Outcome<Ran> {
-        if self.call.check_mode { Ok(Ran::default()) } else { self.run(verb, units) }
+    fn change(&self, verb: &str, units: &[&str]) -> ModuleResult<ProgramOutput> {
+        if self.call.check_mode { Ok(ProgramOutput::default()) } else { self.run(verb, units) }
     }
 
     fn is_offline(&self) -> bool {
@@ -99,7 +99,7 @@ impl Systemctl<'_> {
     }
 
     /// The unit's properties, and whether systemd knows it.
-    fn show(&self, unit: &str) -> Outcome<(Map, bool)> {
+    fn show(&self, unit: &str) -> ModuleResult<(Map, bool)> {
         let shown = self.run("show", &[unit])?;
         let is_refusal = |text: &&String| {
             !text.contains('=') && ["ignoring request", "ignoring command"].iter().any(|words| text.contains(words))
@@ -129,7 +129,7 @@ impl Systemctl<'_> {
         Ok((status, is_known))
     }
 
-    fn is_enabled(&self, unit: &str) -> Outcome<bool> {
+    fn is_enabled(&self, unit: &str) -> ModuleResult<bool> {
         // The full answer lists the unit's links after the word, so an alias that has some counts as enabled.
         let ran = self.ask("is-enabled --full", unit)?;
 
@@ -147,7 +147,7 @@ impl Systemctl<'_> {
 }
 
 /// Fails if an untranslated `is-enabled` could not find out. That the unit has no file is an answer.
-pub(super) fn expect_answer(ran: &Ran, unit: &str) -> Outcome<()> {
+pub(super) fn expect_answer(ran: &ProgramOutput, unit: &str) -> ModuleResult<()> {
     let is_fault = |line: &str| line.starts_with("Failed to ") && !line.ends_with("No such file or directory");
     if ran.rc < 0 || !ran.succeeded() && ran.stdout.is_empty() && ran.stderr.lines().any(is_fault) {
         return Err(ran.failure(format!("Unable to tell whether {unit} is enabled: {}", ran.stderr.trim_end())));
@@ -175,7 +175,7 @@ fn properties(shown: &str) -> Map {
     status
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let unit = args.name.as_deref().unwrap_or_default();
     if let Some(wildcard) = ['*', '?', '['].into_iter().find(|wildcard| unit.contains(*wildcard)) {
@@ -204,7 +204,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Ok(result)
 }
 
-fn manage(systemctl: &Systemctl<'_>, unit: &str) -> Outcome {
+fn manage(systemctl: &Systemctl<'_>, unit: &str) -> ModuleResult {
     let Systemctl { call, args } = systemctl;
     let (status, is_unit) = systemctl.show(unit)?;
     let is_script = !is_unit && lookup::exists(&sysv::script(unit))?;

@@ -7,10 +7,10 @@ use churten_value::{Map, Value, map, shell};
 
 use super::systemd::State;
 use crate::files::lookup;
-use crate::host::program::Ran;
+use crate::host::program::ProgramOutput;
 use crate::host::sysv;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Outcome, arguments, default, fail, optional, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, default, fail, optional, required};
 
 arguments! {
     struct Args {
@@ -26,7 +26,7 @@ arguments! {
     one_of(&["state", "enabled"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if !lookup::exists(&sysv::script(&args.name))? {
         return Err(sysv::not_found(&args.name, ""));
@@ -81,14 +81,14 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     })
 }
 
-fn report(is_changed: bool, ran: Option<&Ran>) -> Map {
+fn report(is_changed: bool, ran: Option<&ProgramOutput>) -> Map {
     let mut report =
         map! { "changed" => is_changed, "rc" => Value::None, "stdout" => Value::None, "stderr" => Value::None };
     ran.inspect(|ran| report.update(&ran.to_map()));
     report
 }
 
-fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
+fn is_running(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<bool> {
     if !args.pattern.is_empty() {
         return Ok(sysv::processes(call)?.contains(&args.pattern));
     }
@@ -115,7 +115,7 @@ fn is_running(call: &Call<'_>, args: &Args) -> Outcome<bool> {
     }
 }
 
-fn enable(call: &Call<'_>, args: &Args, wanted: bool) -> Outcome<Ran> {
+fn enable(call: &ModuleCall<'_>, args: &Args, wanted: bool) -> ModuleResult<ProgramOutput> {
     let program = match (call.which("update-rc.d"), call.which("chkconfig")) {
         (Some(update), _) => {
             let verb = if !wanted {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use churten_value::{map, path};
 
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional, text};
 
 choices!(
     enum State {
@@ -24,7 +24,7 @@ arguments! {
     }
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if call.check_mode {
         return Ok(

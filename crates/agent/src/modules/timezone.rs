@@ -9,7 +9,7 @@ use churten_value::{Map, map};
 use crate::facts::{Machine, managers};
 use crate::files::{lookup, settings, tree};
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, fail, optional, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, decline, fail, optional, text};
 
 const ZONES: &str = "/usr/share/zoneinfo";
 
@@ -33,7 +33,7 @@ arguments! {
     one_of(&["hwclock", "name"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if let Some(name) = args.name.as_ref().filter(|name| !Path::new(&format!("{ZONES}/{name}")).is_file()) {
         return Err(fail(format!("Error message:\ngiven timezone \"{name}\" is not available")));
@@ -65,7 +65,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// The settings that the task is about. Where two places disagree on the zone, the wrong one is given.
-fn current(args: &Args, has_systemd: bool) -> Outcome {
+fn current(args: &Args, has_systemd: bool) -> ModuleResult {
     let mut state = Map::new();
     if args.hwclock.is_some() {
         let is_local =
@@ -101,7 +101,7 @@ fn current(args: &Args, has_systemd: bool) -> Outcome {
     Ok(state)
 }
 
-fn with_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) -> Outcome<Vec<String>> {
+fn with_systemd(call: &ModuleCall<'_>, zone: Option<&str>, clock: Option<Clock>) -> ModuleResult<Vec<String>> {
     let steps = [
         clock.map(|clock| ["set-local-rtc", if clock == Clock::Local { "yes" } else { "no" }]),
         zone.map(|zone| ["set-timezone", zone]),
@@ -119,7 +119,7 @@ fn with_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) -> Ou
     Ok(done)
 }
 
-fn without_systemd(call: &Call<'_>, zone: Option<&str>, clock: Option<Clock>) -> Outcome<Vec<String>> {
+fn without_systemd(call: &ModuleCall<'_>, zone: Option<&str>, clock: Option<Clock>) -> ModuleResult<Vec<String>> {
     if clock.is_some() {
         return Err(decline("'hwclock' on a host without systemd"));
     }

@@ -17,7 +17,7 @@ use crate::files::replace::{Replacement, Writing};
 use crate::files::{lookup, temporary};
 use crate::host::web::{self, Options};
 use crate::module_utils::{
-    Call, Context, Outcome, arguments, choices, decline, default, fail, optional, required, shared, text,
+    Context, ModuleCall, ModuleResult, arguments, choices, decline, default, fail, optional, required, shared, text,
 };
 
 choices!(
@@ -64,7 +64,7 @@ arguments! {
     exclusive(&["body", "src"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     if call.check_mode {
         return Ok(
             map! { "changed" => false, "skipped" => true, "msg" => "This action (uri) does not support check mode." },
@@ -103,7 +103,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
 }
 
-fn request(args: &Args) -> Outcome<HttpRequest> {
+fn request(args: &Args) -> ModuleResult<HttpRequest> {
     let uncovered = [
         (args.unix_socket.is_some(), "'unix_socket'"),
         (args.src.is_some() && !args.remote_src, "'src' on the controller"),
@@ -213,7 +213,12 @@ fn describe(response: &HttpResponse<'_>, task_url: &str) -> Map {
     result
 }
 
-fn take_body(call: &Call<'_>, args: &Args, request: &HttpRequest, response: &mut HttpResponse<'_>) -> Outcome {
+fn take_body(
+    call: &ModuleCall<'_>,
+    args: &Args,
+    request: &HttpRequest,
+    response: &mut HttpResponse<'_>,
+) -> ModuleResult {
     let content_type = response.header("content-type").unwrap_or_default().to_lowercase();
     let media_type = content_type.split([';', ',']).next().unwrap_or_default().trim();
     let is_json = matches!(media_type.rsplit(['/', '+']).next(), Some("json" | "javascript"));
@@ -259,12 +264,12 @@ fn file_name(response: &HttpResponse<'_>) -> String {
 
 /// `bytes` is the body, if it has been read already.
 fn save(
-    call: &Call<'_>,
+    call: &ModuleCall<'_>,
     args: &Args,
     response: &mut HttpResponse<'_>,
     bytes: Option<&[u8]>,
     dest: &Path,
-) -> Outcome<()> {
+) -> ModuleResult<()> {
     let mut download = temporary::file().context(|| "Failed to create temporary content file".into())?;
     match bytes {
         Some(bytes) => download.write_all(bytes).cannot("write", download.path())?,
@@ -283,7 +288,12 @@ fn save(
     replacement.finish(&mut Changes::default()).map(drop)
 }
 
-fn decode(call: &Call<'_>, request: &HttpRequest, response: &HttpResponse<'_>, bytes: &[u8]) -> Outcome<String> {
+fn decode(
+    call: &ModuleCall<'_>,
+    request: &HttpRequest,
+    response: &HttpResponse<'_>,
+    bytes: &[u8],
+) -> ModuleResult<String> {
     let charset = response.header_parameter("content-type", "charset").unwrap_or_default().to_lowercase();
     let is_plain_ascii = bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
     match charset.split(',').next().unwrap_or_default() {

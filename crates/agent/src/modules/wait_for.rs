@@ -10,7 +10,7 @@ use churten_value::{Map, Value, map};
 
 use crate::files::{lookup, settings};
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, default, fail, optional};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional};
 
 choices!(
     enum State {
@@ -46,7 +46,7 @@ fn seconds(count: i64) -> Duration {
     Duration::from_secs(count.clamp(0, 1 << 32).unsigned_abs())
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if call.check_mode {
         return Ok(
@@ -145,7 +145,7 @@ fn connect(args: &Args, port: u16) -> Option<TcpStream> {
         .find_map(|address| TcpStream::connect_timeout(&address, patience).ok())
 }
 
-fn hears(call: &Call<'_>, mut stream: TcpStream, regex: &Regex, end: Instant) -> Outcome<bool> {
+fn hears(call: &ModuleCall<'_>, mut stream: TcpStream, regex: &Regex, end: Instant) -> ModuleResult<bool> {
     stream.set_read_timeout(Some(Duration::from_millis(100))).context(|| "Could not listen".into())?;
     let mut heard = Vec::new();
     let mut chunk = [0; 4096];
@@ -162,7 +162,7 @@ fn hears(call: &Call<'_>, mut stream: TcpStream, regex: &Regex, end: Instant) ->
     Ok(false)
 }
 
-fn groups(args: &Args, regex: &Regex, content: &[u8]) -> Outcome<Option<Map>> {
+fn groups(args: &Args, regex: &Regex, content: &[u8]) -> ModuleResult<Option<Map>> {
     let content = String::from_utf8_lossy(content);
     let names = args
         .search_regex
@@ -187,9 +187,9 @@ fn endpoint(field: &str) -> Option<(IpAddr, u16)> {
     Some((ip.to_canonical(), u16::from_str_radix(port, 16).ok()?))
 }
 
-fn is_drained(args: &Args, port: u16) -> Outcome<bool> {
+fn is_drained(args: &Args, port: u16) -> ModuleResult<bool> {
     let resolve = |host: &String| {
-        Outcome::Ok(
+        ModuleResult::Ok(
             (host.as_str(), 0)
                 .to_socket_addrs()
                 .context(|| format!("Could not resolve '{host}'"))?
@@ -198,7 +198,7 @@ fn is_drained(args: &Args, port: u16) -> Outcome<bool> {
         )
     };
     let own = resolve(&args.host)?;
-    let excluded = args.exclude_hosts.iter().flatten().map(resolve).collect::<Outcome<Vec<_>>>()?.concat();
+    let excluded = args.exclude_hosts.iter().flatten().map(resolve).collect::<ModuleResult<Vec<_>>>()?.concat();
     let is_active = |line: &str| {
         let [_, near, far, state, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
         let near = endpoint(near)?;

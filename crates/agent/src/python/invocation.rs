@@ -4,10 +4,10 @@ use std::path::Path;
 
 use churten_value::{Map, json};
 
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 /// An interpreter is a path, which may have spaces, or a command line.
-pub(super) fn words_of(interpreter: &str) -> Outcome<Vec<String>> {
+pub(super) fn words_of(interpreter: &str) -> ModuleResult<Vec<String>> {
     Ok(if Path::new(interpreter).is_file() {
         vec![interpreter.into()]
     } else {
@@ -15,6 +15,6 @@ pub(super) fn words_of(interpreter: &str) -> Outcome<Vec<String>> {
     })
 }
 
-pub(super) fn to_json(entries: &Map) -> Outcome<String> {
+pub(super) fn to_json(entries: &Map) -> ModuleResult<String> {
     Ok(json::to_string(&entries.clone().into(), &json::Style { allow_nan: true, ..json::Style::default() })?)
 }

@@ -1,7 +1,7 @@
 //! Runs modules that are not native, and the commands and copies that a Python action plugin asks for.
 
+mod action_requests;
 mod invocation;
-mod plumbing;
 mod result;
 mod server;
 mod standalone;
@@ -12,7 +12,7 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use churten_protocol::Foreign;
+use churten_protocol::PythonRequest;
 use churten_value::{Map, Value, map};
 use rustix::fs::{MemfdFlags, memfd_create};
 
@@ -20,22 +20,22 @@ use invocation::{to_json, words_of};
 pub(crate) use server::stop_idle_interpreters;
 
 use crate::host::search_path::which;
-use crate::module_utils::{Call, Context, Outcome, fail};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, fail};
 use crate::mutex::lock;
 
 /// Each module's content by its checksum. They are kept in memory, so that nothing is left when the agent has gone.
 static KEPT: Mutex<BTreeMap<String, Arc<File>>> = Mutex::new(BTreeMap::new());
 
-pub(crate) fn find(name: &str) -> Option<fn(&Call<'_>) -> Outcome> {
+pub(crate) fn find(name: &str) -> Option<fn(&ModuleCall<'_>) -> ModuleResult> {
     match name {
-        Foreign::MODULE => Some(run),
-        Foreign::RUN => Some(plumbing::run),
-        Foreign::PUT => Some(plumbing::put),
+        PythonRequest::MODULE => Some(run),
+        PythonRequest::RUN => Some(action_requests::run),
+        PythonRequest::PUT => Some(action_requests::put),
         _ => None,
     }
 }
 
-fn run(call: &Call<'_>) -> Outcome {
+fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let word = |name| call.args.get_str(name).unwrap_or_default();
     let args = call.args.get("args").and_then(Value::as_map).cloned().unwrap_or_default();
     let content = keep(call, word("checksum"))?;
@@ -67,7 +67,7 @@ fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// Whether the host has the program that an interpreter's path, name or command line starts with.
-pub(crate) fn is_installed(call: &Call<'_>, interpreter: &str) -> bool {
+pub(crate) fn is_installed(call: &ModuleCall<'_>, interpreter: &str) -> bool {
     let words = words_of(interpreter).unwrap_or_default();
     words.first().is_some_and(|program| call.which(program).is_some())
 }
@@ -84,7 +84,7 @@ fn discover(candidates: &[Value]) -> &'static str {
 }
 
 /// The path at which the user's processes can read the module's content.
-fn keep(call: &Call<'_>, checksum: &str) -> Outcome<String> {
+fn keep(call: &ModuleCall<'_>, checksum: &str) -> ModuleResult<String> {
     let known = lock(&KEPT).get(checksum).cloned();
     let file = match (known, call.attachments.first()) {
         (Some(file), _) => file,

@@ -2,15 +2,15 @@
 
 use churten_value::{Map, Value, json, map};
 
-use crate::host::program::Ran;
-use crate::module_utils::{Stop, fail};
+use crate::host::program::ProgramOutput;
+use crate::module_utils::{ModuleError, fail};
 
-pub(super) fn no_interpreter(interpreter: &str, error: &std::io::Error) -> Stop {
+pub(super) fn no_interpreter(interpreter: &str, error: &std::io::Error) -> ModuleError {
     let output = map! { "rc" => 127, "module_stdout" => "", "module_stderr" => format!("{interpreter}: {error}") };
     fail(format!("The module interpreter '{interpreter}' was not found.")).over(&output)
 }
 
-pub(super) fn read(ran: &Ran) -> Map {
+pub(super) fn read(ran: &ProgramOutput) -> Map {
     let mut starts =
         ran.stdout.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
     let rest =

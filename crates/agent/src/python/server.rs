@@ -11,8 +11,8 @@ use churten_value::{Map, Value, json, map};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::invocation::{to_json, words_of};
-use crate::host::program::{Ran, detach, runs_package_manager};
-use crate::module_utils::{Call, Outcome, fail};
+use crate::host::program::{ProgramOutput, detach, runs_package_manager};
+use crate::module_utils::{ModuleCall, ModuleResult, fail};
 use crate::mutex::lock;
 
 /// The variables that an interpreter reads as it starts, so that it cannot serve a task which sets them otherwise.
@@ -45,7 +45,13 @@ pub(crate) fn stop_idle_interpreters() {
     lock(&IDLE).clear();
 }
 
-pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, arguments: &str) -> Outcome<Ran> {
+pub(super) fn run(
+    call: &ModuleCall<'_>,
+    interpreter: &str,
+    name: &str,
+    bundle: &str,
+    arguments: &str,
+) -> ModuleResult<ProgramOutput> {
     let is_read_at_start = |(name, _): &&(String, String)| READ_AT_START.iter().any(|prefix| name.starts_with(prefix));
     let is_searched =
         |(name, _): &&(String, String)| name == "PATH" && (!interpreter.starts_with('/') || interpreter.contains(' '));
@@ -69,7 +75,7 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
         let Some(Value::Map(ended)) = server.message(call, module)? else { return Ok(server.status_and_output()) };
         lock(&IDLE).push(server);
         let text = |name| ended.get_str(name).unwrap_or_default().to_owned();
-        return Ok(Ran {
+        return Ok(ProgramOutput {
             rc: ended.get("rc").and_then(Value::as_i64).unwrap_or(1) as i32,
             stdout: text("stdout"),
             stderr: text("stderr"),
@@ -78,7 +84,7 @@ pub(super) fn run(call: &Call<'_>, interpreter: &str, name: &str, bundle: &str, 
 }
 
 impl Server {
-    fn start(key: Key) -> Outcome<Self> {
+    fn start(key: Key) -> ModuleResult<Self> {
         let source = include_str!("server.py");
         let words = words_of(&key.0)?;
         let start = || {
@@ -98,7 +104,7 @@ impl Server {
 
     /// `None` if the interpreter has ended. `module` is the process to end if the task is cancelled: 0 for one that is
     /// about to be named, and so must be waited for.
-    fn message(&mut self, call: &Call<'_>, module: Option<u32>) -> Outcome<Option<Value>> {
+    fn message(&mut self, call: &ModuleCall<'_>, module: Option<u32>) -> ModuleResult<Option<Value>> {
         let mut line = Vec::new();
         loop {
             match self.socket.by_ref().take(1 << 30).read_until(b'\n', &mut line) {
@@ -117,7 +123,7 @@ impl Server {
             }
             match (call.check(), module) {
                 (Ok(()), _) | (_, Some(0)) => {}
-                (_, Some(module)) if runs_package_manager(module) => call.line.finishing(),
+                (_, Some(module)) if runs_package_manager(module) => call.request_link.finishing(),
                 (Err(stop), _) => {
                     module
                         .and_then(|module| Pid::from_raw(module as i32))
@@ -128,8 +134,8 @@ impl Server {
         }
     }
 
-    fn status_and_output(mut self) -> Ran {
+    fn status_and_output(mut self) -> ProgramOutput {
         let rc = self.child.wait().ok().and_then(|status| status.code()).unwrap_or(1);
-        Ran { rc, stdout: String::new(), stderr: std::mem::take(&mut self.noise) }
+        ProgramOutput { rc, stdout: String::new(), stderr: std::mem::take(&mut self.noise) }
     }
 }

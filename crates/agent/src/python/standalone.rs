@@ -7,13 +7,19 @@ use std::path::Path;
 use churten_value::{Map, shell};
 
 use super::invocation::{to_json, words_of};
-use crate::host::program::{self, Ran};
-use crate::module_utils::{Call, Context, Outcome, fail, text};
+use crate::host::program::{self, ProgramOutput};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, fail, text};
 
 /// What a module of the `inline` style has in the place of its arguments.
 const PLACEHOLDER: &str = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>";
 
-pub(super) fn run(call: &Call<'_>, interpreter: &str, style: &str, content: &Path, args: &Map) -> Outcome<Ran> {
+pub(super) fn run(
+    call: &ModuleCall<'_>,
+    interpreter: &str,
+    style: &str,
+    content: &Path,
+    args: &Map,
+) -> ModuleResult<ProgramOutput> {
     let name = call.attachments.first().map_or("module", |attachment| &attachment.name);
     if style != "binary" && interpreter.is_empty() {
         return Err(fail(format!("module ({name}) is missing interpreter line")));

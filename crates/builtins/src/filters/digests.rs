@@ -9,7 +9,7 @@ use churten_value::{Error, Result, Value, regex};
 use sha2::Digest;
 
 use super::filter::Filter;
-use crate::crypt::{Recipe, Scheme};
+use crate::crypt::{HashParameters, Scheme};
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("b64encode", Deep, |_, input, args| to_base64(&input, args)).declining(),
@@ -93,7 +93,7 @@ fn digest(name: &str, input: &Value) -> Result<Value> {
 
 fn password_hash(input: &Value, args: Args) -> Result<Value> {
     let [scheme, salt, salt_size, rounds, ident] = args.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
-    let recipe = Recipe {
+    let recipe = HashParameters {
         salt: salt.optional(Arg::text)?,
         salt_size: salt_size.optional(|size| size.size_or(0))?,
         rounds: rounds.optional(|rounds| rounds.size_or(0))?,

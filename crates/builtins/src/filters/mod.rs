@@ -1,6 +1,5 @@
 //! Ansible's filters. Each family lists its own in a table, and has one line here.
 
-mod chance;
 mod digests;
 pub(crate) mod filter;
 mod formats;
@@ -10,6 +9,7 @@ mod mappings;
 mod numbers;
 pub(crate) mod paths;
 pub(crate) mod patterns;
+mod random;
 mod secrets;
 mod set_order;
 mod sets;
@@ -21,7 +21,7 @@ use filter::Filter;
 pub use mappings::combine;
 
 const FAMILIES: &[&[Filter]] = &[
-    chance::FILTERS,
+    random::FILTERS,
     digests::FILTERS,
     formats::FILTERS,
     crate::jmespath::FILTERS,

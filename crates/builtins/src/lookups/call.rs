@@ -62,7 +62,7 @@ impl Templar {
             self.scope().observe_world()?;
             Ok(access::iterate(&plugins.call(Kind::Lookup, name, args, self)?)?.into_vec())
         };
-        let items = match (self.foreign(Kind::Lookup, name, native.is_some())?, native) {
+        let items = match (self.python_plugins_for(Kind::Lookup, name, native.is_some())?, native) {
             (Some(plugins), _) => through_python(plugins, name, args),
             (None, Some(lookup)) => match lookup.call(self, args.clone(), is_loop)? {
                 Err(reason) if reason.is_declined() => {

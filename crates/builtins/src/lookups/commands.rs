@@ -7,9 +7,9 @@ use churten_jinja::access;
 use churten_jinja::methods::text::is_space;
 use churten_value::{Error, MAX_TEXT, Result, Value, check_size, regex};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 
-fn output(query: &Query<'_>, term: &Value) -> Result<String> {
+fn output(query: &LookupCall<'_>, term: &Value) -> Result<String> {
     let line = access::text(term)?;
     let broken = |error| Error::failed(format!("Cannot run `{line}`: {error}"));
     let mut command = Command::new("/bin/sh");
@@ -37,10 +37,10 @@ pub(super) fn split_lines(text: &str) -> Vec<Value> {
     text.replace("\r\n", "\n").split_terminator(['\n', '\r']).map(Value::from).collect()
 }
 
-pub(super) fn pipe(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn pipe(query: LookupCall<'_>) -> Result<Vec<Value>> {
     query.terms.iter().map(|term| Ok(output(&query, term)?.trim_end_matches(is_space).into())).collect()
 }
 
-pub(super) fn lines(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn lines(query: LookupCall<'_>) -> Result<Vec<Value>> {
     Ok(query.terms.iter().map(|term| Ok(split_lines(&output(&query, term)?))).collect::<Result<Vec<_>>>()?.concat())
 }

@@ -2,11 +2,11 @@
 
 use churten_value::{Error, Result, Value, pairs};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 
 pub(super) const OPTIONS: &[&str] = &["file", "col", "keycol", "default", "delimiter", "encoding"];
 
-pub(super) fn run(mut query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(mut query: LookupCall<'_>) -> Result<Vec<Value>> {
     let no_key = || Error::failed("Search key is required but was not found");
     let mut cells = Vec::new();
     let terms = query.texts()?;
@@ -23,7 +23,7 @@ pub(super) fn run(mut query: Query<'_>) -> Result<Vec<Value>> {
     Ok(cells)
 }
 
-fn find(query: &Query<'_>, key: &str) -> Result<Option<Value>> {
+fn find(query: &LookupCall<'_>, key: &str) -> Result<Option<Value>> {
     let options = &query.options;
     let delimiter = match options.text_or("delimiter", "TAB")?.as_bytes() {
         b"TAB" => b'\t',

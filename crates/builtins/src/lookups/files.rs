@@ -6,11 +6,11 @@ use churten_jinja::encoding;
 use churten_jinja::methods::text::is_space;
 use churten_value::{Error, Result, Value, path};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use crate::FileOptions;
 use crate::filters::paths::{files_matching, split};
 
-impl Query<'_> {
+impl LookupCall<'_> {
     pub(super) fn find(&self, folder: &str, name: &str) -> Result<PathBuf> {
         let help = "Lookups read files on the controller, not on the host.";
         self.templar.find_file(folder, name).map_err(|error| Error::failed(error.message()).with_help(help))
@@ -23,7 +23,7 @@ impl Query<'_> {
     }
 }
 
-pub(super) fn file(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn file(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let left = query.options.flag_or("lstrip", false)?;
     let right = query.options.flag_or("rstrip", true)?;
     let trim = |text: String| {
@@ -32,13 +32,13 @@ pub(super) fn file(query: Query<'_>) -> Result<Vec<Value>> {
     query.texts()?.iter().map(|name| query.read(name, "utf-8").map(trim)).collect()
 }
 
-pub(super) fn unvault(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn unvault(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let read = |name: &str| query.read(name, "utf-8").inspect(|text| churten_vault::secrets::register(text));
     query.texts()?.iter().map(|name| read(name).map(Value::from)).collect()
 }
 
 /// Each pattern gives the files of the first folder in which it finds any.
-pub(super) fn fileglob(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn fileglob(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let mut found = Vec::new();
     for term in query.texts()? {
         let folders = match split(&term) {
@@ -83,7 +83,7 @@ pub(super) const TEMPLATE_OPTIONS: &[&str] = &[
     "jinja2_native",
 ];
 
-pub(super) fn template(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn template(query: LookupCall<'_>) -> Result<Vec<Value>> {
     for retired in ["convert_data", "jinja2_native"].into_iter().filter(|name| query.options.raw(name).is_some()) {
         query.templar.deprecate(&format!("The template lookup's option '{retired}' is no longer used."), None);
     }

@@ -9,10 +9,10 @@ use churten_value::{Error, Map, Result, Value, check_items, map, path};
 use foldhash::HashSet;
 use nix::unistd::{Group, User};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use crate::filters::paths::split;
 
-pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     if Path::new("/sys/fs/selinux/enforce").exists() {
         return Err(Error::declined("Reading SELinux contexts"));
     }
@@ -66,7 +66,7 @@ fn entries_of(folder: &Path) -> Result<Vec<fs::DirEntry>> {
 }
 
 /// The folder under the role or else the playbook, in `files/` if it is there.
-fn locate(query: &Query<'_>, name: &str) -> Result<PathBuf> {
+fn locate(query: &LookupCall<'_>, name: &str) -> Result<PathBuf> {
     let playbook = query.templar.scope().base_dir();
     let role = query.templar.variable("role_path")?.map(|role| PathBuf::from(role.to_string()));
     let own = role.as_ref().unwrap_or(&playbook);

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use churten_jinja::{Marker, shallow};
 use churten_value::{Error, Result, Str, Value, check_depth, path};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &["files", "paths", "skip"];
 
 struct Search<'a> {
-    query: &'a Query<'a>,
+    query: &'a LookupCall<'a>,
     /// A mapping among the terms replaces these, for the terms after it too.
     options: Options,
     candidates: Vec<PathBuf>,
 }
 
-pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let mut search = Search { query: &query, options: query.options.clone(), candidates: Vec::new() };
     let mut terms = search.defined(&query.terms.clone().into(), 0)?;
     if !terms.is_truthy() {

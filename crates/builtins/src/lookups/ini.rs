@@ -4,7 +4,7 @@ use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Map, Result, Str, Value, check_size};
 use foldhash::HashMap;
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &[
@@ -29,7 +29,7 @@ struct Dialect {
     interpolation: bool,
 }
 
-pub(super) fn run(mut query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(mut query: LookupCall<'_>) -> Result<Vec<Value>> {
     let dialect = Dialect {
         case_sensitive: query.options.raw("case_sensitive").is_some_and(Value::is_truthy),
         allow_no_value: query.options.flag_or("allow_no_value", query.options.flag_or("allow_none", false)?)?,
@@ -82,7 +82,7 @@ impl Dialect {
     }
 
     /// The entries of the section that is asked for, over those of `[DEFAULT]`.
-    fn section(&self, query: &Query<'_>) -> Result<Map> {
+    fn section(&self, query: &LookupCall<'_>) -> Result<Map> {
         let file = query.options.text_or("file", "ansible.ini")?;
         let (first, wanted) = match &*query.options.text_or("type", "ini")? {
             "ini" => (None, query.options.text_or("section", "global")?),

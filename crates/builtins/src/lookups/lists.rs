@@ -4,12 +4,12 @@ use churten_jinja::access::{self, defined_items};
 use churten_jinja::{resolve, shallow};
 use churten_value::{Error, List, Result, Value, check_depth, check_items, map};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use crate::filters::lists::{product, side_by_side};
 use crate::random::Random;
 
 /// Opens the lists among the values, one level deep.
-pub(super) fn spread<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>> {
+pub(super) fn flatten_one_level<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>> {
     let mut items = Vec::new();
     for value in values {
         if access::is_list(value) { items.extend_from_slice(&defined_items(value)?) } else { items.push(value.clone()) }
@@ -18,11 +18,11 @@ pub(super) fn spread<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<
 }
 
 fn spread_rows(rows: &[Vec<Value>]) -> Result<Vec<Value>> {
-    rows.iter().map(|row| spread(row).map(Value::from)).collect()
+    rows.iter().map(|row| flatten_one_level(row).map(Value::from)).collect()
 }
 
 /// The terms as lists, of which there must be one at least.
-fn lists(query: &Query<'_>, read: impl Fn(&Value) -> Result<List>) -> Result<Vec<List>> {
+fn lists(query: &LookupCall<'_>, read: impl Fn(&Value) -> Result<List>) -> Result<Vec<List>> {
     if query.terms.is_empty() {
         Err(Error::failed("It requires at least one list."))
     } else {
@@ -30,19 +30,23 @@ fn lists(query: &Query<'_>, read: impl Fn(&Value) -> Result<List>) -> Result<Vec
     }
 }
 
-pub(super) fn items(query: Query<'_>) -> Result<Vec<Value>> {
-    spread(&query.terms)
+pub(super) fn items(query: LookupCall<'_>) -> Result<Vec<Value>> {
+    flatten_one_level(&query.terms)
 }
 
-pub(super) fn list(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn list(query: LookupCall<'_>) -> Result<Vec<Value>> {
     Ok(query.terms)
 }
 
-pub(super) fn indexed_items(query: Query<'_>) -> Result<Vec<Value>> {
-    Ok(spread(&query.terms)?.into_iter().enumerate().map(|(index, item)| access::tuple([index.into(), item])).collect())
+pub(super) fn indexed_items(query: LookupCall<'_>) -> Result<Vec<Value>> {
+    Ok(flatten_one_level(&query.terms)?
+        .into_iter()
+        .enumerate()
+        .map(|(index, item)| access::tuple([index.into(), item]))
+        .collect())
 }
 
-pub(super) fn dict(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn dict(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let mut items = Vec::new();
     for term in &query.terms {
         let Value::Map(entries) = access::whole(term)? else {
@@ -58,16 +62,16 @@ pub(super) fn dict(query: Query<'_>) -> Result<Vec<Value>> {
 }
 
 /// Ansible opens a row once more for each list that it adds, so the items of earlier lists are opened deeper.
-pub(super) fn nested(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn nested(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let lists = lists(&query, defined_items)?;
     let mut rows = lists[0].clone();
     for list in &lists[1..] {
         rows = spread_rows(&product(&[rows, list.clone()])?)?.into();
     }
-    rows.iter().map(|row| spread(&defined_items(row)?).map(Value::from)).collect()
+    rows.iter().map(|row| flatten_one_level(&defined_items(row)?).map(Value::from)).collect()
 }
 
-pub(super) fn together(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn together(query: LookupCall<'_>) -> Result<Vec<Value>> {
     spread_rows(&side_by_side(&lists(&query, defined_items)?, &Value::None))
 }
 
@@ -77,7 +81,7 @@ fn trimmed(term: &Value) -> Result<Value> {
     Ok(term.as_text().map_or_else(|| term.clone(), |text| text.derive(text.trim()).into()))
 }
 
-pub(super) fn cartesian(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn cartesian(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let as_list = |term: &Value| match trimmed(term)? {
         many if many.as_list().is_some() || access::is_mapping(&many) => defined_items(&many),
         one => Ok(vec![one].into()),
@@ -86,7 +90,7 @@ pub(super) fn cartesian(query: Query<'_>) -> Result<Vec<Value>> {
 }
 
 /// The word `None` or `null`, even alone in a list, ends the list that holds it.
-pub(super) fn flattened(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn flattened(query: LookupCall<'_>) -> Result<Vec<Value>> {
     fn gather(terms: &[Value], depth: usize, flat: &mut Vec<Value>) -> Result<()> {
         check_depth(depth)?;
         for term in terms {
@@ -111,6 +115,6 @@ pub(super) fn flattened(query: Query<'_>) -> Result<Vec<Value>> {
     gather(&query.terms, 0, &mut flat).map(|()| flat)
 }
 
-pub(super) fn random_choice(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn random_choice(query: LookupCall<'_>) -> Result<Vec<Value>> {
     if query.terms.is_empty() { Ok(Vec::new()) } else { Ok(vec![Random::system().choose(&query.terms)?.clone()]) }
 }

@@ -7,7 +7,7 @@ use super::options::Options;
 use crate::Templar;
 
 /// One use of a lookup. Terms and options may be lazy.
-pub(crate) struct Query<'a> {
+pub(crate) struct LookupCall<'a> {
     pub templar: &'a Templar,
     pub terms: Vec<Value>,
     pub options: Options,
@@ -20,17 +20,17 @@ pub(crate) struct Lookup {
     /// Whether it can see what a task has done, and so must wait for items in flight.
     pub observes: bool,
     pub options: &'static [&'static str],
-    run: Run,
+    run: LookupFunction,
 }
 
 /// An error of the kind `Declined` hands the whole call to Python, so it must come before anything is changed.
-type Run = fn(Query<'_>) -> Result<Vec<Value>>;
+type LookupFunction = fn(LookupCall<'_>) -> Result<Vec<Value>>;
 
-pub(crate) const fn pure(name: &'static str, run: Run, options: &'static [&'static str]) -> Lookup {
+pub(crate) const fn pure(name: &'static str, run: LookupFunction, options: &'static [&'static str]) -> Lookup {
     Lookup { name, observes: false, options, run }
 }
 
-pub(crate) const fn observing(name: &'static str, run: Run, options: &'static [&'static str]) -> Lookup {
+pub(crate) const fn observing(name: &'static str, run: LookupFunction, options: &'static [&'static str]) -> Lookup {
     Lookup { name, observes: true, options, run }
 }
 
@@ -55,11 +55,11 @@ impl Lookup {
             templar.scope().observe_world()?;
         }
         let options = Options { known: self.options, given: args.named.into_iter().collect() };
-        Ok((self.run)(Query { templar, terms: args.positional, options, is_loop }))
+        Ok((self.run)(LookupCall { templar, terms: args.positional, options, is_loop }))
     }
 }
 
-impl Query<'_> {
+impl LookupCall<'_> {
     /// What the option `default` adds to the result: nothing, itself, or the items of a list.
     pub(super) fn default_items(&self) -> Result<Vec<Value>> {
         match self.options.raw("default") {

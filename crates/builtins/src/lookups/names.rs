@@ -7,9 +7,9 @@ use churten_jinja::undefined;
 use churten_value::regex::{self, Flags, Regex};
 use churten_value::{Error, Result, Str, Value};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 
-pub(super) fn vars(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn vars(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let read = |name: &Str| {
         let value = query.templar.lazy_variable(name)?.or_else(|| query.options.raw("default").cloned());
         Ok(value.unwrap_or_else(|| undefined(format!("No variable named '{name}' was found."))))
@@ -17,7 +17,7 @@ pub(super) fn vars(query: Query<'_>) -> Result<Vec<Value>> {
     query.texts()?.iter().map(read).collect()
 }
 
-pub(super) fn varnames(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn varnames(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let names = query.templar.scope().variable_names();
     let mut found = Vec::new();
     for pattern in query.texts()? {
@@ -32,7 +32,7 @@ pub(super) fn varnames(query: Query<'_>) -> Result<Vec<Value>> {
     Ok(found)
 }
 
-pub(super) fn env(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn env(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let read = |term: &Str| {
         let name = term
             .split_whitespace()
@@ -45,14 +45,16 @@ pub(super) fn env(query: Query<'_>) -> Result<Vec<Value>> {
 }
 
 /// As in Ansible, a pattern that is in error matches no host.
-pub(super) fn inventory_hostnames(query: Query<'_>) -> Result<Vec<Value>> {
-    let patterns =
-        super::lists::spread(&query.terms)?.iter().map(churten_jinja::access::text).collect::<Result<Vec<_>>>()?;
+pub(super) fn inventory_hostnames(query: LookupCall<'_>) -> Result<Vec<Value>> {
+    let patterns = super::lists::flatten_one_level(&query.terms)?
+        .iter()
+        .map(churten_jinja::access::text)
+        .collect::<Result<Vec<_>>>()?;
     let hosts = (!patterns.is_empty()).then(|| query.templar.scope().hosts_matching(&patterns));
     Ok(hosts.and_then(Result::ok).into_iter().flatten().map(Value::from).collect())
 }
 
-pub(super) fn config(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn config(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let options = &query.options;
     let config = &query.templar.runtime().config;
     let prefix = match (options.text("plugin_type")?, options.text("plugin_name")?) {

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use churten_value::{Error, Result, Str, Value, pairs, path, regex};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use super::options::Options;
-use crate::crypt::{Recipe, Scheme};
+use crate::crypt::{HashParameters, Scheme};
 use crate::random::Random;
 
 pub(super) const OPTIONS: &[&str] = &["length", "chars", "encrypt", "ident", "seed"];
@@ -22,7 +22,7 @@ struct Stored {
     ident: Option<Str>,
 }
 
-pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     // Every term is read first, so that one which only Python covers leaves no file behind.
     let requests = query.texts()?.iter().map(|term| request(&query, term)).collect::<Result<Vec<_>>>()?;
     requests.iter().map(answer).collect()
@@ -34,7 +34,7 @@ struct Request {
     scheme: Option<Scheme>,
 }
 
-fn request(query: &Query<'_>, term: &Str) -> Result<Request> {
+fn request(query: &LookupCall<'_>, term: &Str) -> Result<Request> {
     let (first, words) = term.split_once(' ').unwrap_or((term, ""));
     let mut inline = Options { known: OPTIONS, ..Options::default() };
     let name =
@@ -56,7 +56,10 @@ fn answer(Request { file, options, scheme }: &Request) -> Result<Value> {
     churten_vault::secrets::register(&stored.password);
     match scheme {
         Some(scheme) => scheme
-            .hash(&stored.password, &Recipe { salt: stored.salt, ident: stored.ident, ..Recipe::default() })
+            .hash(
+                &stored.password,
+                &HashParameters { salt: stored.salt, ident: stored.ident, ..HashParameters::default() },
+            )
             .map(Value::from),
         None => Ok(stored.password.into()),
     }

@@ -4,12 +4,12 @@ use churten_jinja::format;
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Value, check_items, check_size, pairs};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &["start", "end", "stride", "format", "count"];
 
-pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     // `start-end/stride:format`, whose groups are in the order of `OPTIONS`.
     let short = Regex::new(r"(?i)(?:(0?x?[\da-f]+)-)?(0?x?[\da-f]+)(?:/(0?x?[\da-f]+))?(?::(.+))?$", Flags::default())?;
     let mut terms = query.texts()?;
@@ -31,7 +31,7 @@ pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
     Ok(items)
 }
 
-fn generate(query: &Query<'_>, options: &Options) -> Result<Vec<Value>> {
+fn generate(query: &LookupCall<'_>, options: &Options) -> Result<Vec<Value>> {
     let number = |name| Ok::<_, Error>(options.int(name)?.map(i128::from));
     let start = number("start")?.unwrap_or(1);
     let mut stride = number("stride")?.unwrap_or(1);

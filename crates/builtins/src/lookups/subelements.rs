@@ -4,13 +4,13 @@ use churten_jinja::access::{self, defined_items};
 use churten_jinja::{resolve, shallow};
 use churten_value::{Error, List, Map, Result, Value, check_depth};
 
-use super::lookup::Query;
+use super::lookup::LookupCall;
 
 fn is_skipped(result: &Map) -> bool {
     result.get("skipped").is_some_and(|skipped| skipped.as_bool() != Some(false))
 }
 
-pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let misused = || Error::failed("It expects a list or a dictionary, then a key, and perhaps a dictionary of flags.");
     let (source, path, flags) = match &query.terms[..] {
         [source, Value::Str(path)] => (source, path, Map::new()),

@@ -8,7 +8,7 @@ use churten_http::{Caller, FollowRedirects, HttpError, HttpRequest, Login, TlsOp
 use churten_value::{Error, MAX_TEXT, Result, Value, literal, path, regex};
 
 use super::commands::split_lines;
-use super::lookup::Query;
+use super::lookup::LookupCall;
 use super::options::Options;
 
 pub(super) const OPTIONS: &[&str] = &[
@@ -50,7 +50,7 @@ impl Caller for Controller {
     }
 }
 
-pub(super) fn run(query: Query<'_>) -> Result<Vec<Value>> {
+pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let options = with_settings(&query)?;
     options.text("password")?.inspect(|password| churten_vault::secrets::register(password));
     decline_uncovered(&options)?;
@@ -74,7 +74,7 @@ fn decline_uncovered(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn with_settings(query: &Query<'_>) -> Result<Options> {
+fn with_settings(query: &LookupCall<'_>) -> Result<Options> {
     let mut options = query.options.clone();
     for name in OPTIONS[FIRST_SETTING..].iter().filter(|name| query.options.raw(name).is_none()) {
         let key = name.trim_start_matches("http_");

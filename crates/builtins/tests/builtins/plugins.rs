@@ -26,7 +26,7 @@ impl Plugins for Echo {
 }
 
 #[test]
-fn foreign_plugins_are_called_after_loops_have_settled() {
+fn python_plugins_are_called_after_loops_have_settled() {
     let bench = Bench::with_plugins(&crate_path("tests/probes/project"), Some(Arc::new(Echo)));
     for (probe, expected, observations) in [
         ("i | acme.tools.echo(lazy)", "[7, [3, 1, 2]]", 1),

@@ -8,7 +8,7 @@ use clap::{ArgAction, Args};
 
 /// Vault passwords, and how much is said. Every Ansible command has these.
 #[derive(Args, Clone, Default)]
-pub struct Keys {
+pub struct CommonOptions {
     /// Say more; repeat for more still, up to -vvvv
     #[arg(short, long = "verbose", action = ArgAction::Count)]
     pub verbosity: u8,
@@ -52,7 +52,7 @@ pub struct Sources {
     pub flush_cache: bool,
 
     #[command(flatten)]
-    pub keys: Keys,
+    pub keys: CommonOptions,
 }
 
 /// How hosts are reached, and as whom.
@@ -140,7 +140,7 @@ fn file(given: &Option<String>) -> Option<Value> {
     given.as_deref().map(|text| located(text).as_path().into())
 }
 
-impl Keys {
+impl CommonOptions {
     pub fn apply(&self, config: &mut Config) {
         let usual = config.int(settings::DEFAULT_VERBOSITY).unwrap_or(0);
         set(

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use groups::{Keys, Sources};
+pub use groups::{CommonOptions, Sources};
 pub use inspect::{Check, Explain};
 pub use inventory::Inventory;
 pub use run::{Adhoc, Playbook, Running};

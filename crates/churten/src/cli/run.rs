@@ -121,13 +121,13 @@ pub struct Running {
     pub connection: Connection,
 
     #[command(flatten)]
-    pub watching: Watching,
+    pub watching: ProgressOptions,
 }
 
 /// Churten's own ways to follow a run.
 #[derive(Args)]
 #[command(next_help_heading = "Following a run")]
-pub struct Watching {
+pub struct ProgressOptions {
     /// Show the output of command, shell and script while they run
     #[arg(long)]
     pub live: bool,

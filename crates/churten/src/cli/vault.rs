@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Subcommand};
 
-use super::groups::{Keys, located};
+use super::groups::{CommonOptions, located};
 
 #[derive(Args)]
 pub struct Vault {
@@ -27,7 +27,7 @@ pub enum VaultAction {
         #[arg(long)]
         skip_tty_check: bool,
         #[command(flatten)]
-        sealing: Sealing,
+        sealing: EncryptionOptions,
     },
     /// Turn vaulted files back into plain ones
     Decrypt {
@@ -36,21 +36,21 @@ pub enum VaultAction {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        keys: Keys,
+        keys: CommonOptions,
     },
     /// Change vaulted files in an editor
     Edit {
         #[arg(required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        sealing: Sealing,
+        sealing: EncryptionOptions,
     },
     /// Show what vaulted files hold
     View {
         #[arg(required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        keys: Keys,
+        keys: CommonOptions,
     },
     /// Turn plain files into vaulted ones
     Encrypt {
@@ -59,7 +59,7 @@ pub enum VaultAction {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        sealing: Sealing,
+        sealing: EncryptionOptions,
     },
     /// Print values as `!vault` blocks for a YAML file
     #[command(name = "encrypt_string")]
@@ -69,7 +69,7 @@ pub enum VaultAction {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        sealing: Sealing,
+        sealing: EncryptionOptions,
     },
     /// Give vaulted files another password
     Rekey {
@@ -82,18 +82,18 @@ pub enum VaultAction {
         #[arg(long, value_name = "[ID@]SOURCE")]
         new_vault_id: Option<String>,
         #[command(flatten)]
-        sealing: Sealing,
+        sealing: EncryptionOptions,
     },
 }
 
 #[derive(Args)]
-pub struct Sealing {
+pub struct EncryptionOptions {
     /// The vault id to encrypt with, when there are several
     #[arg(long, value_name = "ID", help_heading = "Vault")]
     pub encrypt_vault_id: Option<String>,
 
     #[command(flatten)]
-    pub keys: Keys,
+    pub keys: CommonOptions,
 }
 
 #[derive(Args)]
@@ -128,7 +128,7 @@ pub struct Strings {
 
 impl VaultAction {
     /// Where the passwords come from, and the id of the one to encrypt with.
-    pub fn keys(&self) -> (&Keys, Option<&str>) {
+    pub fn keys(&self) -> (&CommonOptions, Option<&str>) {
         match self {
             Self::Decrypt { keys, .. } | Self::View { keys, .. } => (keys, None),
             Self::Create { sealing, .. }

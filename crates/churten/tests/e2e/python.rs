@@ -139,7 +139,9 @@ fn a_filter_replaces_a_native_one_however_its_name_is_made_and_wherever_it_lies(
     let source = "class FilterModule:\n    def filters(self):\n        return {'b%dencode' % 64: lambda text: 'own'}\n";
     project.write("share/ansible/plugins/filter/own.py", source);
     let settings = "ANSIBLE_FILTER_PLUGINS=share/ansible/plugins/filter";
-    with_each_python("replaced filter", &project, settings, |ran| drop(ran.exits(0).prints("\"OWN\"")));
+    with_each_python("replaced filter", &project, settings, |ran| {
+        ran.exits(0).prints("\"OWN\"");
+    });
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use churten_config::settings;
 use churten_playbook::as_items;
-use churten_protocol::{Attachment, Background, InterpreterSettings, Reply, Request, Source};
+use churten_protocol::{AsyncJob, Attachment, InterpreterSettings, Reply, Request, Source};
 use churten_transport::LinkError;
 use churten_value::{Error, Map, Result, Value};
 
@@ -16,7 +16,7 @@ use crate::result::{ActionResult, AsyncJob};
 pub(super) fn module_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
     let mut request = foreground_request(context, module, args)?;
     if let Some(limit) = context.rendered.async_limit {
-        request.background = Some(Background {
+        request.background = Some(AsyncJob {
             limit,
             dir: context.vars.setting(settings::SH_ASYNC_DIR)?.to_string(),
             python_interpreters: interpreters_for_job(context, module)?,
@@ -80,7 +80,7 @@ fn syslog_facility(context: &ActionContext<'_>) -> Result<Option<String>> {
 /// A native module may decline at any moment before its first change, and a job that has started cannot be handed over.
 /// So a module that could decline is left to Python from the start, wherever both sides have what that needs.
 fn interpreters_for_job(context: &ActionContext<'_>, module: &str) -> Result<Vec<String>> {
-    let never_declines = matches!(module, "command" | "shell" | churten_protocol::Foreign::MODULE);
+    let never_declines = matches!(module, "command" | "shell" | churten_protocol::PythonRequest::MODULE);
     if never_declines || context.run().python.package(&context.rendered.action.name, &context.collections()).is_err() {
         return Ok(Vec::new());
     }

@@ -1,7 +1,7 @@
 //! Finds what changed its meaning in Ansible 2.19. Until then, a template's text became the list, mapping or boolean
 //! that it spelt, and a condition could give any value.
 
-use churten_builtins::outline::{Ending, HOLE, Source};
+use churten_builtins::outline::{HOLE, PossibleValue, Source};
 use churten_config::settings;
 use churten_playbook::Loop;
 use churten_value::{Origin, Str, Value, json, literal};
@@ -70,13 +70,15 @@ impl Checker<'_> {
         if !text.is_template() {
             return spelt(text).filter(|kind| is_fact && *kind == "boolean");
         }
-        let sketches = self.run.runtime.template(text).ok()?.sketches();
+        let possible_texts = self.run.runtime.template(text).ok()?.possible_texts();
         // `[{{ address }}]` is a list only if the value is a literal, so it is judged by what it gives.
         let is_bare =
             |sketch: &str| sketch.trim_end().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) == Some(HOLE);
-        let sketched =
-            sketches.iter().filter(|sketch| !is_bare(sketch)).find_map(|sketch| spelt(&sketch.replace(HOLE, "0")));
-        sketched.or_else(|| spelt(view.value(&sketches.first().map(|_| text.into())?)?.as_str()?))
+        let sketched = possible_texts
+            .iter()
+            .filter(|sketch| !is_bare(sketch))
+            .find_map(|sketch| spelt(&sketch.replace(HOLE, "0")));
+        sketched.or_else(|| spelt(view.value(&possible_texts.first().map(|_| text.into())?)?.as_str()?))
     }
 
     fn condition(
@@ -96,7 +98,7 @@ impl Checker<'_> {
                 };
                 let is_fault = |(_, kind): &(String, &str)| inner.is_none() || *kind != "str";
                 let Some((what, kind)) = expression
-                    .endings()
+                    .possible_values()
                     .iter()
                     .find_map(|ending| not_boolean(ending, reachable, reachability).filter(is_fault))
                 else {
@@ -140,7 +142,7 @@ fn changed(subject: &str, kind: &str, origin: Option<&Origin>) -> Finding {
 
 /// What an ending is and its type, if it is known to be no boolean.
 fn not_boolean(
-    ending: &Ending,
+    ending: &PossibleValue,
     reachable: &ReachableTask,
     reachability: &Reachability,
 ) -> Option<(String, &'static str)> {

@@ -141,7 +141,7 @@ impl StaticScope {
                 patterns.push(text.to_string());
                 continue;
             };
-            patterns.extend(template.sketches().iter().map(|sketch| sketch.trim().replace(HOLE, "*")));
+            patterns.extend(template.possible_texts().iter().map(|sketch| sketch.trim().replace(HOLE, "*")));
             let terms = template.mentions().strings.iter().filter(|term| term.contains('.') && !term.contains('*'));
             patterns.extend(terms.filter(|_| template.is_one_expression()).map(Str::to_string));
             for (used, _) in template.uses().into_iter().filter(|_| template.is_one_expression() && depth < 3) {

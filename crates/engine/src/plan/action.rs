@@ -162,10 +162,10 @@ impl Action {
     }
 
     /// Whether it runs on the first host only, whatever the keywords say.
-    pub fn acts_once(&self, run: &RunContext, collections: &[Str]) -> bool {
+    pub fn bypasses_host_loop(&self, run: &RunContext, collections: &[Str]) -> bool {
         if self.source == Source::Plugin {
             // A plugin that cannot be loaded fails the task when it runs.
-            return run.python.acts_once(&self.name, collections).unwrap_or(false);
+            return run.python.bypasses_host_loop(&self.name, collections).unwrap_or(false);
         }
         matches!(self.builtin, Some(Builtin::AddHost | Builtin::Pause))
     }

@@ -108,10 +108,10 @@ fn of_task(task: &Task, play: &PlayContext) -> Option<MergeBlocker> {
     let context = &task.context;
     // A wrong name ends the run when it is reached, however the hosts are grouped.
     let meta_action = task.meta_action().unwrap_or(None);
-    let acts_once = context.may_be_on(Keyword::RunOnce)
-        || task.action.acts_once(&play.run, &context.collections)
+    let bypasses_host_loop = context.may_be_on(Keyword::RunOnce)
+        || task.action.bypasses_host_loop(&play.run, &context.collections)
         || meta_action.is_some_and(MetaAction::is_play_wide);
-    if acts_once {
+    if bypasses_host_loop {
         return Some(MergeBlocker { is_liftable: false, ..liftable(task, "a task acts once for the play") });
     }
     if task.action.is_template() {

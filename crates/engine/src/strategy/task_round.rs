@@ -82,10 +82,10 @@ impl TaskRound {
         shown: Arc<churten_events::Task>,
         templar: &Templar,
     ) -> Result<Self> {
-        let acts_once = action.acts_once(batch.run(), &task.context.collections);
+        let bypasses_host_loop = action.bypasses_host_loop(batch.run(), &task.context.collections);
         let runs_on = if task.context.flag(Keyword::RunOnce, templar)?.unwrap_or(false) {
             RunsOn::FirstHostForAll
-        } else if acts_once {
+        } else if bypasses_host_loop {
             RunsOn::FirstHost
         } else {
             RunsOn::EveryHost
@@ -102,13 +102,13 @@ impl TaskRound {
                 .filter(|most| *most > 0),
         };
         if !batch.is_lockstep() {
-            round.drop_lockstep_keywords(batch, acts_once)?;
+            round.drop_lockstep_keywords(batch, bypasses_host_loop)?;
         }
         Ok(round)
     }
 
-    fn drop_lockstep_keywords(&mut self, batch: &Batch<'_>, acts_once: bool) -> Result<()> {
-        if acts_once {
+    fn drop_lockstep_keywords(&mut self, batch: &Batch<'_>, bypasses_host_loop: bool) -> Result<()> {
+        if bypasses_host_loop {
             let action = &self.task.written.action;
             return Err(Error::failed(format!(
                 "The '{action}' module bypasses the host loop, which is currently not supported in the free strategy."

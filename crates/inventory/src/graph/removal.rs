@@ -7,7 +7,7 @@ use super::{Graph, GroupId, HostId};
 impl Graph {
     pub fn remove_host(&mut self, host: HostId) {
         for group in self.group_ids() {
-            self.leave(group, host);
+            self.remove_from_group(group, host);
         }
         for removed_group in self.groups.values_mut().filter(|group| group.is_removed) {
             removed_group.hosts.retain(|_, member| *member != host);
@@ -28,7 +28,7 @@ impl Graph {
         let _ = self.groups.replace_index(id.0, format!("\0{}", id.0).into());
     }
 
-    pub fn leave(&mut self, group: GroupId, host: HostId) {
+    pub fn remove_from_group(&mut self, group: GroupId, host: HostId) {
         for (_, key) in self.hosts[host.0].memberships.extract_if(.., |(id, _)| *id == group) {
             self.groups[group.0].hosts.remove(&key);
         }

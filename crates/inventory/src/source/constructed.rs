@@ -51,14 +51,14 @@ impl Constructor<'_> {
         let variables = self.variables(graph, host)?;
         for (key, expression) in entries("compose") {
             let value = self.evaluate(expression, &variables);
-            if let Some(value) = self.tolerate(value, || format!("Could not set {key} for host {name}"))? {
+            if let Some(value) = self.skip_unless_strict(value, || format!("Could not set {key} for host {name}"))? {
                 graph.set_host_variable(host, key, &value);
             }
         }
         let variables = self.variables(graph, host)?;
         for (group, condition) in entries("groups") {
             let holds = self.evaluator.condition(condition, &variables);
-            if self.tolerate(holds, || format!("Could not add host {name} to group {group}"))? == Some(true) {
+            if self.skip_unless_strict(holds, || format!("Could not add host {name} to group {group}"))? == Some(true) {
                 let group = graph.add_group(&valid_group_name(&group.to_text()))?;
                 graph.join(group, host);
             }
@@ -75,7 +75,7 @@ impl Constructor<'_> {
         let option = |name: &str| rule.get(name).filter(|value| !value.is_none());
         let failure = || format!("Could not generate group for host {}", graph.host_name(host));
         let key = option("key").ok_or_else(|| Error::parse("The entry has no key."));
-        let Some(key) = self.tolerate(key.and_then(|key| self.evaluate(key, variables)), failure)? else {
+        let Some(key) = self.skip_unless_strict(key.and_then(|key| self.evaluate(key, variables)), failure)? else {
             return Ok(());
         };
         let default = option("default_value");
@@ -98,13 +98,13 @@ impl Constructor<'_> {
             Value::Map(entries) => entries.iter().map(pair).collect(),
             key if is_blank(key) && default.is_some() => vec![filled(key)],
             key if !key.is_truthy() => {
-                return self.tolerate::<()>(Err(Error::parse("the key is empty")), failure).map(drop);
+                return self.skip_unless_strict::<()>(Err(Error::parse("the key is empty")), failure).map(drop);
             }
             Value::Str(name) => vec![name.to_string()],
             other => return Err(Error::parse(format!("A group's key cannot be of type {}.", other.type_name()))),
         };
         let parent = option("parent_group").map_or(Ok(None), |parent| self.evaluator.render(parent, variables));
-        let Some(parent) = self.tolerate(parent, failure)? else { return Ok(()) };
+        let Some(parent) = self.skip_unless_strict(parent, failure)? else { return Ok(()) };
         let leading = !prefix.is_empty() || flag(self.options, "leading_separator") != Some(false);
         for name in names {
             let name = if leading { format!("{prefix}{separator}{name}") } else { name };
@@ -128,7 +128,7 @@ impl Constructor<'_> {
     }
 
     /// Unless the source is `strict`, an expression that fails is skipped. One that we cannot run never is.
-    fn tolerate<T>(&self, result: Result<T>, doing: impl Fn() -> String) -> Result<Option<T>> {
+    fn skip_unless_strict<T>(&self, result: Result<T>, doing: impl Fn() -> String) -> Result<Option<T>> {
         match result {
             Err(error) if error.kind() == ErrorKind::Unsupported || flag(self.options, "strict") == Some(true) => {
                 Err(error.context(doing()))

@@ -17,7 +17,7 @@ enum Section {
 }
 
 /// A group that was mentioned before any section declared it.
-struct Undeclared {
+struct UndeclaredGroup {
     origin: Origin,
     /// Empty if it only has a `:vars` section so far.
     parents: Vec<GroupId>,
@@ -27,7 +27,7 @@ struct Parser<'a> {
     graph: &'a mut Graph,
     group: GroupId,
     section: Section,
-    undeclared: IndexMap<String, Undeclared>,
+    undeclared: IndexMap<String, UndeclaredGroup>,
 }
 
 pub(super) fn read(graph: &mut Graph, file: &Path) -> Result<()> {
@@ -43,7 +43,7 @@ pub(super) fn read(graph: &mut Graph, file: &Path) -> Result<()> {
             parser.line(line, &origin).map_err(|error| error.at(&origin))?;
         }
     }
-    let Some((name, Undeclared { origin, parents })) = parser.undeclared.first() else { return Ok(()) };
+    let Some((name, UndeclaredGroup { origin, parents })) = parser.undeclared.first() else { return Ok(()) };
     let message = match parents.last().map(|parent| &parser.graph.group(*parent).name) {
         Some(parent) => format!("Section [{parent}:children] includes undefined group '{name}'."),
         None => format!("Section [{name}:vars] not valid for undefined group '{name}'."),
@@ -98,7 +98,9 @@ impl Parser<'_> {
                 self.graph.nest(parent, self.group)?;
             }
         } else if new {
-            self.undeclared.entry(name).or_insert_with(|| Undeclared { origin: origin.clone(), parents: Vec::new() });
+            self.undeclared
+                .entry(name)
+                .or_insert_with(|| UndeclaredGroup { origin: origin.clone(), parents: Vec::new() });
         }
         Ok(())
     }
@@ -128,7 +130,7 @@ impl Parser<'_> {
         if let Some(child) = self.graph.find_group(&name) {
             return self.graph.nest(self.group, child).map(drop);
         }
-        let undeclared = || Undeclared { origin: origin.clone(), parents: Vec::new() };
+        let undeclared = || UndeclaredGroup { origin: origin.clone(), parents: Vec::new() };
         self.undeclared.entry(name).or_insert_with(undeclared).parents.push(self.group);
         Ok(())
     }

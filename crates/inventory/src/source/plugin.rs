@@ -62,7 +62,7 @@ fn remove(graph: &mut Graph, kind: &str, owner: &str, name: &Value) {
         ("group_vars", _, Some(group)) => graph.remove_group_variable(group, name),
         ("group_hosts", _, Some(group)) => {
             if let Some(member) = graph.listed.get(&name.to_text()) {
-                graph.leave(group, *member);
+                graph.remove_from_group(group, *member);
             }
         }
         ("group_children", _, Some(group)) => {

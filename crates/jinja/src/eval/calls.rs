@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use churten_value::{Error, Map, Object, Result, Value};
+use churten_value::{Error, Map, Result, Value};
 
 use super::Loop;
 use super::callable::{Callable, Closure};
-use super::globals::Rotation;
+use super::globals::CyclerOrJoiner;
 use super::state::{Output, State};
 use crate::ast::Macro;
 use crate::{Args, Marker, access, capture, depth, methods, undefined};
@@ -51,7 +51,8 @@ impl State<'_> {
             Some(Callable::Function(name)) if self.environment.has_function(name) => self.environment.call(name, args),
             _ if args.first_marker().is_some() => Ok(args.first_marker().cloned().unwrap_or_default()),
             Some(Callable::Function(name)) => self.call_global(name, args),
-            Some(Callable::Method(owner, name)) => match (owner.downcast::<Loop>(), owner.downcast::<Rotation>()) {
+            Some(Callable::Method(owner, name)) => match (owner.downcast::<Loop>(), owner.downcast::<CyclerOrJoiner>())
+            {
                 (Some(position), _) => position.call(name, args),
                 (_, Some(rotation)) => rotation.call(name, args),
                 _ => methods::call(owner, name, args)
@@ -61,7 +62,7 @@ impl State<'_> {
                 let frame = self.inheritance.top;
                 args.none().and_then(|()| self.captured(|state, output| state.run_block(name, *skipped, frame, output)))
             }
-            None => match (callee.downcast::<Loop>(), callee.downcast::<Rotation>()) {
+            None => match (callee.downcast::<Loop>(), callee.downcast::<CyclerOrJoiner>()) {
                 (Some(position), _) => self.recurse(position, args),
                 (_, Some(rotation)) => rotation.call("next", args),
                 _ => Err(Error::failed(format!("'{}' object is not callable", callee.type_name()))),

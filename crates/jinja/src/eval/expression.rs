@@ -4,8 +4,8 @@ use churten_value::{Error, List, Map, Result, Value, check_extent, check_size};
 
 use super::Callable;
 use super::state::State;
-use crate::ast::{Applied, Arguments, Expr, Passing};
-use crate::marker::Blank;
+use crate::ast::{ArgumentKind, Arguments, Expr, FilterOrTestCall};
+use crate::marker::LenientUndefined;
 use crate::{Args, access, attributes, depth, identities, lazy, ops, shallow};
 
 impl State<'_> {
@@ -88,7 +88,7 @@ impl State<'_> {
             Expr::Choice { test, then, otherwise } => match (self.holds(test)?, otherwise) {
                 (true, _) => self.eval(then),
                 (false, Some(otherwise)) => self.eval(otherwise),
-                (false, None) => Ok(Value::object(Blank)),
+                (false, None) => Ok(Value::object(LenientUndefined)),
             },
         }
     }
@@ -97,7 +97,7 @@ impl State<'_> {
         items.iter().map(|item| self.eval(item)).collect()
     }
 
-    pub(super) fn filter(&mut self, filter: &Applied, input: Value) -> Result<Value> {
+    pub(super) fn filter(&mut self, filter: &FilterOrTestCall, input: Value) -> Result<Value> {
         let args = self.arguments(&filter.arguments)?;
         if self.identities_since.is_none() {
             return self.environment.filter(&filter.name, input, args);
@@ -119,10 +119,10 @@ impl State<'_> {
         for (passing, expression) in arguments {
             let value = self.eval(expression)?;
             match passing {
-                Passing::Positional => args.positional.push(value),
-                Passing::Named(name) => args.named.push((name.clone(), value)),
-                Passing::Spread => args.positional.extend_from_slice(&access::iterate(&value)?),
-                Passing::SpreadNamed => {
+                ArgumentKind::Positional => args.positional.push(value),
+                ArgumentKind::Named(name) => args.named.push((name.clone(), value)),
+                ArgumentKind::Spread => args.positional.extend_from_slice(&access::iterate(&value)?),
+                ArgumentKind::SpreadNamed => {
                     let Value::Map(entries) = shallow(&value)? else {
                         return Err(Error::failed(format!(
                             "argument after ** must be a mapping, not {}",

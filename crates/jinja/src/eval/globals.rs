@@ -39,10 +39,14 @@ impl State<'_> {
             "cycler" if args.positional.is_empty() => {
                 return Err(Error::failed("at least one item has to be provided"));
             }
-            "cycler" => Value::object(Rotation { items: args.rest()?, turn: 0.into(), is_joiner: false }),
+            "cycler" => Value::object(CyclerOrJoiner { items: args.rest()?, turn: 0.into(), is_joiner: false }),
             "joiner" => {
                 let [separator] = args.bind(["sep"])?;
-                Value::object(Rotation { items: vec!["".into(), separator.or(", ")], turn: 0.into(), is_joiner: true })
+                Value::object(CyclerOrJoiner {
+                    items: vec!["".into(), separator.or(", ")],
+                    turn: 0.into(),
+                    is_joiner: true,
+                })
             }
             _ => filler(args)?.into(),
         })
@@ -102,13 +106,13 @@ impl Object for Range {
 
 /// A `cycler`, which goes round its items, or a `joiner`, which stays at its last.
 #[derive(Debug)]
-pub(super) struct Rotation {
+pub(super) struct CyclerOrJoiner {
     items: Vec<Value>,
     turn: AtomicUsize,
     is_joiner: bool,
 }
 
-impl Rotation {
+impl CyclerOrJoiner {
     fn current(&self) -> Value {
         self.items.get(self.turn.load(Ordering::Relaxed)).cloned().unwrap_or_default()
     }
@@ -126,7 +130,7 @@ impl Rotation {
     }
 }
 
-impl Object for Rotation {
+impl Object for CyclerOrJoiner {
     fn type_name(&self) -> &'static str {
         if self.is_joiner { "Joiner" } else { "Cycler" }
     }

@@ -15,12 +15,12 @@ impl State<'_> {
     pub(super) fn run_template(&mut self, template: &Arc<Template>, output: &mut Output) -> Result<()> {
         let inheritance = Inheritance { top: self.current, ..Inheritance::default() };
         let outer = (std::mem::replace(&mut self.inheritance, inheritance), self.template.take());
-        let result = self.run_lineage(template, output);
+        let result = self.run_with_parents(template, output);
         (self.inheritance, self.template) = outer;
         result
     }
 
-    fn run_lineage(&mut self, template: &Arc<Template>, output: &mut Output) -> Result<()> {
+    fn run_with_parents(&mut self, template: &Arc<Template>, output: &mut Output) -> Result<()> {
         for block in &template.blocks {
             self.inheritance.blocks.entry(block.name.clone()).or_default().push((block.clone(), template.clone()));
         }
@@ -30,7 +30,7 @@ impl State<'_> {
         self.template = Some(template.clone());
         self.run(&template.body, output)?;
         match self.inheritance.parent.take() {
-            Some(parent) => depth::descend(|| self.run_lineage(&parent, output)),
+            Some(parent) => depth::descend(|| self.run_with_parents(&parent, output)),
             None => Ok(()),
         }
     }

@@ -20,7 +20,7 @@ impl State<'_> {
         output: &mut Output,
     ) -> Result<()> {
         let mut items = access::iterate(source)?;
-        crate::depth::take_turns(items.len())?;
+        crate::depth::count_iterations(items.len())?;
         if let Some(filter) = &repetition.filter {
             let mut kept = Vec::new();
             for item in &items {

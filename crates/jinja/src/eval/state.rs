@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::ast::{Block, Mentions, Target};
 use crate::namespace::Namespace;
-use crate::{Environment, Finish, Marker, Template, access, capture, cell, finish, identities, lazy, undefined};
+use crate::{Environment, Finalization, Marker, Template, access, capture, cell, finish, identities, lazy, undefined};
 
 pub(crate) struct State<'a> {
     pub(super) environment: &'a dyn Environment,
@@ -90,7 +90,7 @@ impl<'a> State<'a> {
         if let Err(error) = self.run_template(template, &mut output) {
             // Where rendering is lenient, what was printed so far is kept.
             for part in [capture(Err(error))?, undefined("template potentially truncated")] {
-                let shown = finish(&part, Finish::Printed, &|error| self.environment.failure(error))?;
+                let shown = finish(&part, Finalization::Printed, &|error| self.environment.failure(error))?;
                 self.print(shown.unwrap_or_default(), &mut output)?;
             }
         }
@@ -115,7 +115,7 @@ impl<'a> State<'a> {
     fn write(&self, value: &Value, text: &mut String) -> Result<()> {
         if let Value::Str(part) = value {
             text.push_str(part);
-        } else if let Some(value) = finish(value, Finish::Printed, &|error| self.environment.failure(error))? {
+        } else if let Some(value) = finish(value, Finalization::Printed, &|error| self.environment.failure(error))? {
             text.push_str(&value.to_string());
         }
         check_size(text.len())

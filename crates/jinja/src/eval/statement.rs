@@ -3,7 +3,7 @@
 use churten_value::{Result, Value};
 
 use super::state::{Output, State};
-use crate::ast::{Applied, Body, Expr, Statement, Target};
+use crate::ast::{Body, Expr, FilterOrTestCall, Statement, Target};
 use crate::depth;
 use crate::namespace::Namespace;
 use crate::operator::Operator;
@@ -81,7 +81,7 @@ impl State<'_> {
         }
     }
 
-    fn filtered(&mut self, filters: &[Applied], body: &Body) -> Result<Value> {
+    fn filtered(&mut self, filters: &[FilterOrTestCall], body: &Body) -> Result<Value> {
         let value = self.scoped(|state| state.captured(|state, output| state.run(body, output)))?;
         filters.iter().try_fold(value, |value, filter| self.filter(filter, value))
     }

@@ -29,7 +29,7 @@ pub(super) static FILTERS: &[Filter] = &[
 
 fn title(text: &str) -> String {
     let words = text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c));
-    words.map(|word| text::recase(word, "capitalize")).collect()
+    words.map(|word| text::change_case(word, "capitalize")).collect()
 }
 
 fn word_count(text: &str) -> usize {

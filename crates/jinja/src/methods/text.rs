@@ -79,7 +79,7 @@ pub fn call(text: &Str, name: &str, args: Args) -> Result<Value> {
         "translate" => translate(text, &Arg::input(args.one("table")?).map()?)?.into(),
         _ => args
             .none()
-            .map(|()| if name.starts_with("is") { is(text, name).into() } else { recase(text, name).into() })?,
+            .map(|()| if name.starts_with("is") { is(text, name).into() } else { change_case(text, name).into() })?,
     })
 }
 
@@ -242,7 +242,7 @@ fn is_cased(c: char) -> bool {
 }
 
 /// One of Python's changes of case, by its method's name.
-pub fn recase(text: &str, name: &str) -> String {
+pub fn change_case(text: &str, name: &str) -> String {
     match name {
         "lower" => return text.to_lowercase(),
         "upper" => return text.to_uppercase(),
@@ -283,6 +283,6 @@ pub fn is(text: &str, name: &str) -> bool {
         "isprintable" => text.chars().all(|c| c == ' ' || !c.is_control() && !c.is_whitespace()),
         "islower" => text.contains(char::is_lowercase) && !text.contains(char::is_uppercase),
         "isupper" => text.contains(char::is_uppercase) && !text.contains(char::is_lowercase),
-        _ => text.contains(is_cased) && recase(text, "title") == text,
+        _ => text.contains(is_cased) && change_case(text, "title") == text,
     }
 }

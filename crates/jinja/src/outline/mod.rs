@@ -1,13 +1,13 @@
 //! What a template uses and what it could give, read from its tree without rendering it.
 
-mod endings;
-mod sketches;
+mod possible_texts;
+mod possible_values;
 mod uses;
 
 use crate::ast::Expr;
 
-pub use endings::{Ending, Source};
-pub use sketches::HOLE;
+pub use possible_texts::HOLE;
+pub use possible_values::{PossibleValue, Source};
 pub use uses::Use;
 
 const FILTER_TYPES: [(&str, &str); 5] = [

@@ -3,7 +3,7 @@
 use churten_value::{Str, Value};
 
 use super::short;
-use crate::ast::{Applied, Arguments, Body, Expr, Passing, Statement};
+use crate::ast::{ArgumentKind, Arguments, Body, Expr, FilterOrTestCall, Statement};
 use crate::{Expression, Template};
 
 /// One thing that a template names, with its line.
@@ -104,7 +104,7 @@ impl Uses {
         self.each(arguments.iter().map(|(_, argument)| argument));
     }
 
-    fn filter(&mut self, filter: &Applied, variable: Option<Str>) {
+    fn filter(&mut self, filter: &FilterOrTestCall, variable: Option<Str>) {
         self.add(Use::Filter(filter.name.clone(), variable));
         match (short(&filter.name), text_at(&filter.arguments, 0), text_at(&filter.arguments, 1)) {
             ("map", Some(name), _) => self.add(Use::Filter(name, None)),
@@ -158,7 +158,7 @@ impl Uses {
 /// A positional argument that is a string constant.
 fn text_at(arguments: &Arguments, index: usize) -> Option<Str> {
     match arguments.get(index)? {
-        (Passing::Positional, Expr::Const(Value::Str(text))) => Some(text.clone()),
+        (ArgumentKind::Positional, Expr::Const(Value::Str(text))) => Some(text.clone()),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use churten_value::{Str, Value};
 
 use super::Parser;
-use crate::ast::{Applied, Arguments, Expr, Passing};
+use crate::ast::{ArgumentKind, Arguments, Expr, FilterOrTestCall};
 use crate::lexer::{Parsed, Token};
 use crate::methods::names;
 use crate::operator::{Comparison, Operator};
@@ -210,7 +210,8 @@ impl Parser {
             } else if self.eat("(") {
                 let mut arguments = self.arguments()?;
                 if matches!(&value, Expr::Name(name) if matches!(&**name, "lookup" | "query" | "q")) {
-                    let terms = arguments.iter_mut().skip(1).filter(|(passing, _)| *passing == Passing::Positional);
+                    let terms =
+                        arguments.iter_mut().skip(1).filter(|(passing, _)| *passing == ArgumentKind::Positional);
                     terms.for_each(|(_, term)| mark_terms(term));
                 }
                 Expr::Call(Box::new(value), arguments)
@@ -247,18 +248,18 @@ impl Parser {
         let mut named = false;
         self.separated(")", |parser| {
             let passing = if parser.eat("*") {
-                Passing::Spread
+                ArgumentKind::Spread
             } else if parser.eat("**") {
-                Passing::SpreadNamed
+                ArgumentKind::SpreadNamed
             } else if parser.is_at(1, "=") {
                 let name = parser.name()?;
                 parser.at += 1;
                 named = true;
-                Passing::Named(name)
+                ArgumentKind::Named(name)
             } else if named {
                 return parser.fail("invalid syntax for function call expression");
             } else {
-                Passing::Positional
+                ArgumentKind::Positional
             };
             Ok((passing, parser.expression()?))
         })
@@ -272,10 +273,10 @@ impl Parser {
         Ok(name)
     }
 
-    pub(super) fn filter(&mut self) -> Parsed<Applied> {
+    pub(super) fn filter(&mut self) -> Parsed<FilterOrTestCall> {
         let name = self.dotted_name()?;
         self.mentions.filters.push(name.clone());
-        Ok(Applied { name, arguments: if self.eat("(") { self.arguments()? } else { Vec::new() } })
+        Ok(FilterOrTestCall { name, arguments: if self.eat("(") { self.arguments()? } else { Vec::new() } })
     }
 
     fn test(&mut self, value: Expr) -> Parsed<Expr> {
@@ -289,13 +290,13 @@ impl Parser {
         };
         let arguments = if bare {
             let argument = self.primary()?;
-            vec![(Passing::Positional, self.postfix(argument)?)]
+            vec![(ArgumentKind::Positional, self.postfix(argument)?)]
         } else if self.eat("(") {
             self.arguments()?
         } else {
             Vec::new()
         };
-        let test = Expr::Test(Box::new(value), Box::new(Applied { name, arguments }));
+        let test = Expr::Test(Box::new(value), Box::new(FilterOrTestCall { name, arguments }));
         Ok(if negated { Expr::Not(Box::new(test)) } else { test })
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use churten_value::Str;
 
 use crate::ast::{Block, Mentions};
-use crate::lexer::{Mistake, Parsed, Token};
+use crate::lexer::{Parsed, SyntaxError, Token};
 
 /// How deep the tree may be, so that dropping it cannot exhaust the stack.
 const MAX_NESTING: usize = 500;
@@ -39,7 +39,7 @@ impl Parser {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
-        Err(Mistake { message: message.into(), line: self.line() })
+        Err(SyntaxError { message: message.into(), line: self.line() })
     }
 
     fn expected<T>(&self, what: impl std::fmt::Display) -> Parsed<T> {

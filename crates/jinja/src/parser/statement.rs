@@ -5,7 +5,7 @@ use std::sync::Arc;
 use churten_value::Str;
 
 use super::Parser;
-use crate::ast::{Applied, Block, Body, Expr, For, Imported, Macro, Statement, Target};
+use crate::ast::{Block, Body, Expr, FilterOrTestCall, For, Imported, Macro, Statement, Target};
 use crate::lexer::{Parsed, Token};
 
 impl Parser {
@@ -153,7 +153,7 @@ impl Parser {
         Ok(Statement::SetBlock(target, self.filters(Vec::new())?, self.body_until("endset")?))
     }
 
-    fn filters(&mut self, mut filters: Vec<Applied>) -> Parsed<Vec<Applied>> {
+    fn filters(&mut self, mut filters: Vec<FilterOrTestCall>) -> Parsed<Vec<FilterOrTestCall>> {
         while self.eat("|") {
             filters.push(self.filter()?);
         }

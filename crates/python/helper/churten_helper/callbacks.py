@@ -74,7 +74,7 @@ def calls(plugin: Any, method: str) -> list[Callable[..., Any]]:
     return [getattr(plugin, name) for name in (method, "v2_on_any") if releases.implements(plugin, name)]
 
 
-def hear(method: str, fields: Any) -> Any:
+def handle_event(method: str, fields: Any) -> Any:
     arguments = stand_ins.ARGUMENTS[fields.pop("shape")]
     for plugin in _plugins.values():
         if getattr(plugin, "disabled", False):

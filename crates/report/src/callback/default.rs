@@ -6,14 +6,14 @@ use churten_value::{Map, Str, Value};
 use churten_vault::secrets;
 
 use super::interface::{Callback, explain};
-use crate::color::Tone;
+use crate::color::ColorRole;
 use crate::console::{Console, Stream};
-use crate::diff::Differ;
+use crate::diff::DiffFormatter;
 use crate::results::{self, Format, host_label, item_label};
 
-pub(crate) struct Standard {
+pub(crate) struct DefaultCallback {
     format: Format,
-    differ: Differ,
+    differ: DiffFormatter,
     show_ok: bool,
     show_skipped: bool,
     show_included: bool,
@@ -30,11 +30,11 @@ pub(crate) struct Standard {
     announced: Option<u64>,
 }
 
-impl Standard {
+impl DefaultCallback {
     pub fn new(config: &Config, format: Format, dry_run: bool) -> Self {
         Self {
             format,
-            differ: Differ::new(config, format),
+            differ: DiffFormatter::new(config, format),
             show_ok: config.flag(settings::DEFAULT_DISPLAY_OK_HOSTS),
             show_skipped: config.flag(settings::DEFAULT_DISPLAY_SKIPPED_HOSTS),
             show_included: config.flag(settings::DEFAULT_DISPLAY_INCLUDED_HOSTS),
@@ -55,7 +55,7 @@ impl Standard {
     }
 
     /// Prints the task's banner, unless it is the latest one already.
-    pub fn announce(&mut self, task: &Task, console: &mut Console) {
+    pub fn print_banner_once(&mut self, task: &Task, console: &mut Console) {
         if self.announced.replace(task.id) == Some(task.id) {
             return;
         }
@@ -79,20 +79,20 @@ impl Standard {
     fn outcome(&mut self, outcome: &Outcome, is_item: bool, console: &mut Console) {
         let (word, tone, shown) = match outcome.status {
             Status::Failed | Status::Unreachable => return self.failure(outcome, is_item, console),
-            Status::Skipped => ("skipping", Tone::Skip, self.show_skipped),
+            Status::Skipped => ("skipping", ColorRole::Skip, self.show_skipped),
             _ if results::is_include(&outcome.task) => {
                 if !is_item {
-                    self.announce(&outcome.task, console);
+                    self.print_banner_once(&outcome.task, console);
                 }
                 return explain(outcome, self.failures, console);
             }
-            Status::Changed => ("changed", Tone::Changed, true),
-            Status::Ok => ("ok", Tone::Ok, self.show_ok),
+            Status::Changed => ("changed", ColorRole::Changed, true),
+            Status::Ok => ("ok", ColorRole::Ok, self.show_ok),
         };
         if !shown {
             return;
         }
-        self.announce(&outcome.task, console);
+        self.print_banner_once(&outcome.task, console);
         explain(outcome, self.failures, console);
         let skipped = outcome.status == Status::Skipped;
         if outcome.looped && !skipped {
@@ -102,7 +102,8 @@ impl Standard {
         if is_item {
             line.extend([" => (item=", &item_label(outcome), if skipped { ") " } else { ")" }]);
         }
-        let result = || results::without(&results::brief(outcome), if outcome.looped { &["results"] } else { &[] });
+        let result =
+            || results::without(&results::result_for_display(outcome), if outcome.looped { &["results"] } else { &[] });
         if let Some(detail) = self.detail(outcome, result, console.verbosity > 0) {
             line.extend([" => ", &detail]);
         }
@@ -110,30 +111,34 @@ impl Standard {
     }
 
     fn failure(&mut self, outcome: &Outcome, is_item: bool, console: &mut Console) {
-        self.announce(&outcome.task, console);
+        self.print_banner_once(&outcome.task, console);
         explain(outcome, self.failures, console);
         let host = host_label(outcome);
         let dump = |result: Map| self.format.result(&result, None, outcome.always_shown);
         if is_item {
-            let line = format!("failed: [{host}] (item={}) => {}", item_label(outcome), dump(results::brief(outcome)));
-            return console.line_to(self.failures, Tone::Error, &line);
+            let line = format!(
+                "failed: [{host}] (item={}) => {}",
+                item_label(outcome),
+                dump(results::result_for_display(outcome))
+            );
+            return console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.status == Status::Unreachable {
             let line = format!("fatal: [{host}]: UNREACHABLE! => {}", dump(results::public(outcome)));
-            console.line_to(self.failures, Tone::Unreachable, &line);
+            console.line_to(self.failures, ColorRole::Unreachable, &line);
         } else if outcome.looped && outcome.task.resolved_action == "debug" {
             // Ansible strips a `debug` result down to its message, and then no longer sees that it was a loop.
-            let brief = results::without(&results::brief(outcome), &["results"]);
-            console.line_to(self.failures, Tone::Error, &format!("fatal: [{host}]: FAILED! => {}", dump(brief)));
+            let brief = results::without(&results::result_for_display(outcome), &["results"]);
+            console.line_to(self.failures, ColorRole::Error, &format!("fatal: [{host}]: FAILED! => {}", dump(brief)));
         } else if !outcome.looped {
             if self.show_failed_path && console.verbosity < 2 {
                 show_path(&outcome.task, console);
             }
-            let line = format!("fatal: [{host}]: FAILED! => {}", dump(results::brief(outcome)));
-            console.line_to(self.failures, Tone::Error, &line);
+            let line = format!("fatal: [{host}]: FAILED! => {}", dump(results::result_for_display(outcome)));
+            console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.ignored {
-            console.line(Tone::Skip, "...ignoring");
+            console.line(ColorRole::Skip, "...ignoring");
         }
     }
 
@@ -142,7 +147,7 @@ impl Standard {
         let mut hosts: Vec<_> = hosts.iter().collect();
         hosts.sort_by_key(|(host, _)| host);
         hosts.into_iter().for_each(|(host, tally)| show_tally(host, tally, console));
-        console.line(Tone::Plain, "");
+        console.line(ColorRole::Plain, "");
         if self.show_custom_stats && !custom.is_empty() {
             console.banner("CUSTOM STATS: ");
             let mut entries: Vec<_> = custom.iter().map(|(name, stats)| (name.to_text(), stats)).collect();
@@ -151,9 +156,9 @@ impl Standard {
                 let stats = stats.as_map().map(secrets::mask_map).unwrap_or_default();
                 let stats = self.format.result(&stats, Some(1), false).replace('\n', "");
                 let line = if name == "_run" { format!("\n\tRUN: {stats}") } else { format!("\t{name}: {stats}") };
-                console.line(Tone::Plain, &line);
+                console.line(ColorRole::Plain, &line);
             }
-            console.line(Tone::Plain, "");
+            console.line(ColorRole::Plain, "");
         }
     }
 
@@ -164,8 +169,8 @@ impl Standard {
     }
 }
 
-impl Callback for Standard {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+impl Callback for DefaultCallback {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         match event {
             Event::PlaybookStart { path } => {
                 if console.verbosity > 1 {
@@ -181,17 +186,17 @@ impl Callback for Standard {
                     (name, marker) => console.banner(&format!("PLAY [{name}]{marker}")),
                 }
             }
-            Event::NoHostsMatched => console.line(Tone::Skip, "skipping: no hosts matched"),
+            Event::NoHostsMatched => console.line(ColorRole::Skip, "skipping: no hosts matched"),
             Event::NoHostsRemaining => console.banner("NO MORE HOSTS LEFT"),
             Event::TaskStart(task) if self.lockstep => {
                 self.announced = None;
                 if self.show_ok && self.show_skipped {
-                    self.announce(task, console);
+                    self.print_banner_once(task, console);
                 }
             }
             Event::HostStart { task, host } if self.show_starts => {
                 let kind = if task.handler { "HANDLER" } else { "TASK" };
-                console.line(Tone::Ok, &format!(" [started {kind}: {} on {host}]", task.name));
+                console.line(ColorRole::Ok, &format!(" [started {kind}: {} on {host}]", task.name));
             }
             Event::Item(outcome) => self.outcome(outcome, true, console),
             Event::Done(outcome) => self.outcome(outcome, false, console),
@@ -200,17 +205,19 @@ impl Callback for Standard {
                 let name = &outcome.task.name;
                 let detail = self.detail(outcome, || results::public(outcome), console.verbosity > 2);
                 let detail = detail.map(|detail| format!("Result was: {detail}")).unwrap_or_default();
-                console
-                    .line(Tone::Debug, &format!("FAILED - RETRYING: [{host}]: {name} ({left} retries left).{detail}"));
+                console.line(
+                    ColorRole::Debug,
+                    &format!("FAILED - RETRYING: [{host}]: {name} ({left} retries left).{detail}"),
+                );
             }
             Event::Diff(outcome) if outcome.result.is_set("changed") => {
                 let diff = self.differ.diff(outcome);
                 if !diff.0.is_empty() {
-                    self.announce(&outcome.task, console);
+                    self.print_banner_once(&outcome.task, console);
                     diff.show(console);
                 }
             }
-            Event::Async { outcome, stage } => console.line(Tone::Debug, &async_line(outcome, *stage)),
+            Event::Async { outcome, stage } => console.line(ColorRole::Debug, &async_line(outcome, *stage)),
             Event::Included { task, name, hosts, item } if self.show_included => {
                 let label = match item {
                     IncludedItem::Same(_) | IncludedItem::Various if task.no_log => "(censored due to no_log)".into(),
@@ -219,10 +226,10 @@ impl Callback for Standard {
                     _ => String::new(),
                 };
                 let label = if label.is_empty() { label } else { format!(" => (item={label})") };
-                console.line(Tone::Included, &format!("included: {name} for {}{label}", hosts.join(", ")));
+                console.line(ColorRole::Included, &format!("included: {name} for {}{label}", hosts.join(", ")));
             }
             Event::Notified { handler, host } if console.verbosity > 1 => {
-                console.line(Tone::Verbose, &format!("NOTIFIED HANDLER {handler} for {host}"));
+                console.line(ColorRole::Verbose, &format!("NOTIFIED HANDLER {handler} for {host}"));
             }
             Event::Recap { hosts, custom } => {
                 self.recap(hosts, custom, console);
@@ -238,7 +245,7 @@ const VARIOUS_ITEMS: &str = "<various>";
 
 fn show_path(task: &Task, console: &mut Console) {
     if task.origin.is_some() {
-        console.line(Tone::Debug, &format!("task path: {}", results::task_path(task)));
+        console.line(ColorRole::Debug, &format!("task path: {}", results::task_path(task)));
     }
 }
 
@@ -255,23 +262,23 @@ fn async_line(outcome: &Outcome, stage: AsyncStage) -> String {
 
 fn show_tally(host: &str, tally: &Tally, console: &mut Console) {
     let tone = match tally {
-        Tally { failed: 0, unreachable: 0, changed: 0, .. } => Tone::Ok,
-        Tally { failed: 0, unreachable: 0, .. } => Tone::Changed,
-        _ => Tone::Error,
+        Tally { failed: 0, unreachable: 0, changed: 0, .. } => ColorRole::Ok,
+        Tally { failed: 0, unreachable: 0, .. } => ColorRole::Changed,
+        _ => ColorRole::Error,
     };
     let padding = " ".repeat(26_usize.saturating_sub(host.chars().count()));
-    let mut spans = vec![(tone, host.to_owned()), (Tone::Plain, padding + " :")];
+    let mut spans = vec![(tone, host.to_owned()), (ColorRole::Plain, padding + " :")];
     for (name, count, tone) in [
-        ("ok", tally.ok, Tone::Ok),
-        ("changed", tally.changed, Tone::Changed),
-        ("unreachable", tally.unreachable, Tone::Unreachable),
-        ("failed", tally.failed, Tone::Error),
-        ("skipped", tally.skipped, Tone::Skip),
-        ("rescued", tally.rescued, Tone::Ok),
-        ("ignored", tally.ignored, Tone::Warning),
+        ("ok", tally.ok, ColorRole::Ok),
+        ("changed", tally.changed, ColorRole::Changed),
+        ("unreachable", tally.unreachable, ColorRole::Unreachable),
+        ("failed", tally.failed, ColorRole::Error),
+        ("skipped", tally.skipped, ColorRole::Skip),
+        ("rescued", tally.rescued, ColorRole::Ok),
+        ("ignored", tally.ignored, ColorRole::Warning),
     ] {
-        spans.push((Tone::Plain, " ".into()));
-        spans.push((if count == 0 { Tone::Plain } else { tone }, format!("{name}={count:<4}")));
+        spans.push((ColorRole::Plain, " ".into()));
+        spans.push((if count == 0 { ColorRole::Plain } else { tone }, format!("{name}={count:<4}")));
     }
     let plain: String = spans.iter().map(|(_, text)| text.as_str()).collect();
     console.spans(spans.iter().map(|(tone, text)| (*tone, text.as_str())), &plain);

@@ -5,7 +5,7 @@ use churten_events::{Event, Outcome};
 use crate::console::{Console, Stream};
 
 pub(crate) trait Callback: Send {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console);
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console);
 
     /// Called several times a second, to write what is buffered.
     fn flush(&mut self, _console: &mut Console) {}

@@ -134,7 +134,7 @@ pub(crate) fn counts(tally: &Tally) -> Map {
 }
 
 impl Callback for Document {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         match event {
             Event::PlayStart(play) => {
                 self.lockstep = play.lockstep;

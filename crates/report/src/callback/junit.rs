@@ -27,10 +27,10 @@ struct Case {
     name: String,
     class: String,
     seconds: f64,
-    verdict: Verdict,
+    verdict: CaseResult,
 }
 
-enum Verdict {
+enum CaseResult {
     Passed {
         output: String,
     },
@@ -75,31 +75,31 @@ impl Junit {
     }
 
     /// An unreachable host is a fault, so that a run which reached nobody does not look like a pass.
-    fn verdict(&self, outcome: &Outcome) -> Verdict {
+    fn verdict(&self, outcome: &Outcome) -> CaseResult {
         let result = results::public(outcome);
         let title = self.title(&outcome.task);
         let text = |name: &str| result.get(name).map(ToString::to_string);
         let broke = matches!(outcome.status, Status::Failed | Status::Unreachable);
         let faulty = match outcome.status {
-            Status::Skipped => return Verdict::Skipped { reason: text("skip_reason").unwrap_or("skipped".into()) },
+            Status::Skipped => return CaseResult::Skipped { reason: text("skip_reason").unwrap_or("skipped".into()) },
             _ if broke && !outcome.ignored => true,
             _ if broke && self.config.flag(settings::JUNIT_FAIL_ON_IGNORE) => true,
             _ => result.is_set("changed") && self.config.flag(settings::JUNIT_FAIL_ON_CHANGE),
         };
         let output = Format::plain(0).result(&result, Some(0), outcome.always_shown);
         if (faulty && title.contains("EXPECTED FAILURE")) || faulty == title.contains("TOGGLE RESULT") {
-            return Verdict::Passed { output };
+            return CaseResult::Passed { output };
         }
         let message = outcome.error.as_ref().map(ToString::to_string).or_else(|| text("msg"));
         let message = message.unwrap_or_else(|| format!("rc={}", text("rc").unwrap_or("0".into())));
-        Verdict::Fault { element: if broke { "error" } else { "failure" }, message, output }
+        CaseResult::Fault { element: if broke { "error" } else { "failure" }, message, output }
     }
 
-    fn add(&mut self, task: &Task, host: &str, verdict: Verdict) {
+    fn add(&mut self, task: &Task, host: &str, verdict: CaseResult) {
         let title = self.title(task);
         let prefixed = title.starts_with(self.config.text(settings::JUNIT_TEST_CASE_PREFIX).unwrap_or_default());
         let left_out = results::gathers_facts(task) && !self.config.flag(settings::JUNIT_INCLUDE_SETUP_TASKS_IN_REPORT);
-        if (prefixed || matches!(verdict, Verdict::Fault { .. })) && !left_out {
+        if (prefixed || matches!(verdict, CaseResult::Fault { .. })) && !left_out {
             let seconds = self.started.get(&task.id).map_or(0.0, |start| start.elapsed().as_secs_f64());
             let name = format!("[{host}] {}: {title}", self.play);
             self.cases.push(Case { name, class: self.class(task), seconds, verdict });
@@ -117,8 +117,8 @@ impl Junit {
         let _ = writeln!(xml, "\t<testsuite {faults} name=\"{name}\" skipped=\"{skipped}\" {size}>");
         for Case { name, class, seconds, verdict } in &self.cases {
             let (attributes, text) = match verdict {
-                Verdict::Passed { output: text } | Verdict::Skipped { reason: text } => (String::new(), text),
-                Verdict::Fault { element, message, output } => {
+                CaseResult::Passed { output: text } | CaseResult::Skipped { reason: text } => (String::new(), text),
+                CaseResult::Fault { element, message, output } => {
                     (format!(r#" message="{}" type="{element}""#, attribute(message)), output)
                 }
             };
@@ -140,7 +140,7 @@ impl Junit {
     }
 }
 
-impl Verdict {
+impl CaseResult {
     fn element(&self) -> &'static str {
         match self {
             Self::Passed { .. } => "system-out",
@@ -156,7 +156,7 @@ fn relative(file: &Path, base: &Path) -> PathBuf {
 }
 
 impl Callback for Junit {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         match event {
             Event::PlaybookStart { path } => self.playbook = path.file_stem().unwrap_or_default().display().to_string(),
             Event::PlayStart(play) => self.play.clone_from(&play.name),
@@ -164,7 +164,9 @@ impl Callback for Junit {
                 self.started.insert(task.id, Instant::now());
             }
             Event::Done(outcome) => self.add(&outcome.task, &outcome.host, self.verdict(outcome)),
-            Event::Included { task, name, .. } => self.add(task, "include", Verdict::Passed { output: (*name).into() }),
+            Event::Included { task, name, .. } => {
+                self.add(task, "include", CaseResult::Passed { output: (*name).into() })
+            }
             Event::Recap { .. } => self.write(console),
             _ => {}
         }

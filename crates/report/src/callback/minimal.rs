@@ -4,22 +4,22 @@ use churten_events::{Event, Outcome, Status};
 use churten_value::Map;
 
 use super::interface::{Callback, explain};
-use crate::color::Tone;
+use crate::color::ColorRole;
 use crate::console::{Console, Stream};
-use crate::diff::Differ;
+use crate::diff::DiffFormatter;
 use crate::results::{self, Format};
 
-pub(crate) struct Minimal(pub Format, pub Differ);
+pub(crate) struct Minimal(pub Format, pub DiffFormatter);
 
 pub(crate) struct OneLine;
 
-fn caption(status: Status) -> (&'static str, Tone) {
+fn caption(status: Status) -> (&'static str, ColorRole) {
     match status {
-        Status::Ok => ("SUCCESS", Tone::Ok),
-        Status::Changed => ("CHANGED", Tone::Changed),
-        Status::Skipped => ("SKIPPED", Tone::Skip),
-        Status::Failed => ("FAILED!", Tone::Error),
-        Status::Unreachable => ("UNREACHABLE!", Tone::Unreachable),
+        Status::Ok => ("SUCCESS", ColorRole::Ok),
+        Status::Changed => ("CHANGED", ColorRole::Changed),
+        Status::Skipped => ("SKIPPED", ColorRole::Skip),
+        Status::Failed => ("FAILED!", ColorRole::Error),
+        Status::Unreachable => ("UNREACHABLE!", ColorRole::Unreachable),
     }
 }
 
@@ -41,7 +41,7 @@ fn heading(outcome: &Outcome, result: &Map) -> String {
 }
 
 impl Callback for Minimal {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         let outcome = match event {
             Event::Done(outcome) => outcome,
             Event::Diff(outcome) => return self.1.diff(outcome).show(console),
@@ -51,7 +51,7 @@ impl Callback for Minimal {
         let (word, tone) = caption(outcome.status);
         let host = &outcome.host;
         let succeeded = matches!(outcome.status, Status::Ok | Status::Changed);
-        let result = if succeeded { results::brief(outcome) } else { results::public(outcome) };
+        let result = if succeeded { results::result_for_display(outcome) } else { results::public(outcome) };
         let text = if outcome.status == Status::Skipped {
             format!("{host} | {word}")
         } else if is_output(outcome) {
@@ -65,7 +65,7 @@ impl Callback for Minimal {
 }
 
 impl Callback for OneLine {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         let Event::Done(outcome) = event else { return };
         let (word, tone) = caption(outcome.status);
         let host = &outcome.host;

@@ -16,7 +16,7 @@ pub(crate) use json::{counts, identifier};
 
 use crate::Options;
 use crate::console::Console;
-use crate::diff::Differ;
+use crate::diff::DiffFormatter;
 use crate::results::Format;
 
 /// The values of `stdout_callback`, each with what it prints.
@@ -56,12 +56,12 @@ pub(crate) fn for_output(
     console: &mut Console,
 ) -> Result<Option<Box<dyn Callback>>> {
     let format = Format::new(config, options.verbosity, console.columns());
-    let standard = |format| Box::new(default::Standard::new(config, format, options.check));
+    let standard = |format| Box::new(default::DefaultCallback::new(config, format, options.check));
     Ok(Some(match short_name(name) {
         "default" | "" => standard(format),
         "yaml" => standard(format.in_yaml()),
         "debug" => standard(format.with_sections()),
-        "minimal" => Box::new(minimal::Minimal(format, Differ::new(config, format))),
+        "minimal" => Box::new(minimal::Minimal(format, DiffFormatter::new(config, format))),
         "oneline" => Box::new(minimal::OneLine),
         "json" => Box::new(json::Document::new(config)),
         "null" => return Ok(None),
@@ -93,7 +93,7 @@ pub(crate) fn added(config: &Config, options: &Options, console: &mut Console) -
     let mut callbacks: Vec<Box<dyn Callback>> = Vec::new();
     let enabled = config.list(settings::CALLBACKS_ENABLED);
     let enabled: indexmap::IndexSet<&str> =
-        enabled.iter().filter(|name| !options.foreign.contains(name)).map(|name| short_name(name)).collect();
+        enabled.iter().filter(|name| !options.python_callbacks.contains(name)).map(|name| short_name(name)).collect();
     for name in enabled.into_iter().filter(|name| !name.is_empty()) {
         callbacks.push(match name {
             "junit" => Box::new(junit::Junit::new(config)),

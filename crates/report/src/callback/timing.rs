@@ -10,7 +10,7 @@ use jiff::ZonedDateTime;
 use jiff::fmt::strtime;
 
 use super::interface::Callback;
-use crate::color::Tone;
+use crate::color::ColorRole;
 use crate::console::Console;
 use crate::results;
 
@@ -23,7 +23,7 @@ impl Timer {
 }
 
 impl Callback for Timer {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         if let Event::Recap { .. } = event {
             let all = self.0.elapsed().as_secs();
             let days = all / 86400;
@@ -33,7 +33,7 @@ impl Callback for Timer {
             console.banner("PLAYBOOK RECAP");
             let line =
                 format!("Playbook run took {days} days, {hours} hours, {minutes} minutes, {seconds} seconds\n\n");
-            console.line(Tone::Plain, &line);
+            console.line(ColorRole::Plain, &line);
         }
     }
 }
@@ -120,7 +120,7 @@ impl Profile {
 
     fn summarize(&mut self, console: &mut Console) {
         console.banner(if self.unit == Unit::Task { "TASKS RECAP" } else { "ROLES RECAP" });
-        console.line(Tone::Plain, &format!("{}\n{:=<79} ", self.lap(), ""));
+        console.line(ColorRole::Plain, &format!("{}\n{:=<79} ", self.lap(), ""));
         let mut entries: Vec<&Entry> = self.spent.values().collect();
         match &*self.order {
             "descending" => entries.sort_by_key(|entry| std::cmp::Reverse(entry.time)),
@@ -132,14 +132,14 @@ impl Profile {
             format!("{:-<left$}{:->9}", format!("{name} "), format!(" {:.2}s", time.as_secs_f64()), left = width - 9)
         };
         for entry in entries.iter().take(self.limit) {
-            console.line(Tone::Plain, &row(&entry.name, entry.time));
+            console.line(ColorRole::Plain, &row(&entry.name, entry.time));
             if console.verbosity > 1 && self.unit == Unit::Task {
-                console.line(Tone::Plain, &format!("{:-<width$}", format!("{} ", entry.path)));
+                console.line(ColorRole::Plain, &format!("{:-<width$}", format!("{} ", entry.path)));
             }
         }
         if self.unit == Unit::Role {
             let total = entries.iter().map(|entry| entry.time).sum();
-            console.line(Tone::Plain, &format!("{:~<79} \n{}", "", row("total", total)));
+            console.line(ColorRole::Plain, &format!("{:~<79} \n{}", "", row("total", total)));
         }
     }
 }
@@ -150,12 +150,12 @@ fn stopwatch(time: Duration) -> String {
 }
 
 impl Callback for Profile {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         match event {
             Event::TaskStart(task) => {
                 let line = self.lap();
                 if !self.summary_only {
-                    console.line(Tone::Plain, &line);
+                    console.line(ColorRole::Plain, &line);
                 }
                 self.enter(task);
             }

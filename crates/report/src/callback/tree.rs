@@ -20,7 +20,7 @@ impl Tree {
 }
 
 impl Callback for Tree {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
         let Event::Done(outcome) = event else { return };
         if outcome.status == Status::Skipped {
             return;

@@ -9,20 +9,20 @@ use super::file::Record;
 use crate::callback::counts;
 use crate::callback::interface::Callback;
 use crate::console::Console;
-use crate::live::Streamed;
+use crate::live::PendingOutput;
 use crate::results;
 
 /// It goes up when a field is removed or changes its meaning.
 const FORMAT: i64 = 1;
 
-pub(super) struct Lines {
+pub(super) struct EventsFile {
     record: Record,
-    streamed: Streamed,
+    streamed: PendingOutput,
 }
 
-impl Lines {
+impl EventsFile {
     pub fn new(record: Record, check: bool) -> Self {
-        let mut lines = Self { record, streamed: Streamed::default() };
+        let mut lines = Self { record, streamed: PendingOutput::default() };
         lines.write(
             "run_start",
             &map! { "format" => FORMAT, "churten" => env!("CARGO_PKG_VERSION"), "check_mode" => check },
@@ -37,9 +37,9 @@ impl Lines {
     }
 }
 
-impl Callback for Lines {
-    fn hear(&mut self, event: &Event<'_>, console: &mut Console) {
-        for piece in self.streamed.hear(event) {
+impl Callback for EventsFile {
+    fn handle_event(&mut self, event: &Event<'_>, console: &mut Console) {
+        for piece in self.streamed.handle_event(event) {
             let stream = if piece.stderr { "stderr" } else { "stdout" };
             self.write(
                 "output",

@@ -16,7 +16,7 @@ use crate::callback::interface::Callback;
 pub(crate) fn select(config: &Config, options: &Options) -> Result<Vec<Box<dyn Callback>>> {
     let mut records: Vec<Box<dyn Callback>> = Vec::new();
     if let Some(path) = &options.events {
-        records.push(Box::new(events::Lines::new(Record::create(path)?, options.check)));
+        records.push(Box::new(events::EventsFile::new(Record::create(path)?, options.check)));
     }
     if let Some(path) = &options.trace {
         records.push(Box::new(trace::Trace::new(Record::create(path)?)));

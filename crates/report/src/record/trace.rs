@@ -19,10 +19,10 @@ pub(super) struct Trace {
     record: Record,
     start: Instant,
     play: Option<(String, u64)>,
-    tracks: HashMap<Str, Track>,
+    tracks: HashMap<Str, HostTimeline>,
 }
 
-struct Track {
+struct HostTimeline {
     number: u64,
     /// The name of the task that the host is at, and when it began.
     task: Option<(String, u64)>,
@@ -80,7 +80,7 @@ impl Trace {
 }
 
 impl Callback for Trace {
-    fn hear(&mut self, event: &Event<'_>, _console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, _console: &mut Console) {
         let now = self.now();
         match *event {
             Event::PlayStart(play) => {
@@ -93,7 +93,8 @@ impl Callback for Trace {
                     self.name_track(number, host);
                     number
                 });
-                self.tracks.insert(host.into(), Track { number, task: Some((task.name.clone(), now)), last_item: now });
+                self.tracks
+                    .insert(host.into(), HostTimeline { number, task: Some((task.name.clone(), now)), last_item: now });
             }
             Event::Item(outcome) => {
                 self.end(outcome, true, now);
@@ -109,7 +110,7 @@ impl Callback for Trace {
     fn finish(&mut self, console: &mut Console) {
         let now = self.now();
         self.end_play(now);
-        for Track { number, task, .. } in std::mem::take(&mut self.tracks).into_values() {
+        for HostTimeline { number, task, .. } in std::mem::take(&mut self.tracks).into_values() {
             if let Some((name, since)) = task {
                 self.span(number, "task", &name, [since, now], map! { "status" => "unfinished" });
             }

@@ -18,7 +18,7 @@ pub(super) struct JobEvent {
     pub data: Map,
 }
 
-pub(super) struct Describer {
+pub(super) struct JobEventBuilder {
     adhoc: bool,
     shows_arguments: bool,
     seed: u64,
@@ -39,7 +39,7 @@ fn joined<const N: usize>(parts: [&Map; N]) -> Map {
     parts.into_iter().flatten().collect()
 }
 
-impl Describer {
+impl JobEventBuilder {
     pub fn new(adhoc: bool, shows_arguments: bool) -> Self {
         let (playbook, play, task) = Default::default();
         Self {

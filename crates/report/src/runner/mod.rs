@@ -15,7 +15,7 @@ use churten_events::Event;
 use churten_value::{Error, Map, Notice, Result, map};
 use jiff::Timestamp;
 
-use describe::{Describer, JobEvent, time};
+use describe::{JobEvent, JobEventBuilder, time};
 
 use crate::console::Console;
 use crate::results;
@@ -25,7 +25,7 @@ pub(crate) const NAME: &str = "awx_display";
 
 pub(crate) struct Runner {
     folder: PathBuf,
-    describer: Describer,
+    describer: JobEventBuilder,
     /// The numbers by which AWX knows the job.
     job: Map,
     omits_data: bool,
@@ -58,7 +58,7 @@ impl Runner {
         let flag = |name| variable(name).is_some_and(|text| text.eq_ignore_ascii_case("true"));
         Ok(Self {
             folder,
-            describer: Describer::new(is_adhoc(), config.flag(settings::DISPLAY_ARGS_TO_STDOUT)),
+            describer: JobEventBuilder::new(is_adhoc(), config.flag(settings::DISPLAY_ARGS_TO_STDOUT)),
             job: ["JOB_ID", "AD_HOC_COMMAND_ID", "PROJECT_UPDATE_ID"].into_iter().filter_map(number).collect(),
             omits_data: flag("RUNNER_OMIT_EVENTS"),
             only_failures: flag("RUNNER_ONLY_FAILED_EVENTS"),

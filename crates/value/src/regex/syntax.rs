@@ -7,10 +7,10 @@ use super::flags::Flags;
 use crate::Result;
 use crate::literal::escape_at;
 
-type Outcome<T = ()> = Result<T, String>;
+type SyntaxResult<T = ()> = Result<T, String>;
 
 /// `final_newline` says whether `$` must also match before a newline that ends the text.
-pub(super) fn translate(pattern: &str, flags: Flags, final_newline: bool) -> Outcome<String> {
+pub(super) fn translate(pattern: &str, flags: Flags, final_newline: bool) -> SyntaxResult<String> {
     let mut out = String::new();
     if flags.ignore_case {
         out.push_str("(?i)");
@@ -42,7 +42,7 @@ impl<'a> Translator<'a> {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
-    fn until(&mut self, end: char) -> Outcome<&'a str> {
+    fn until(&mut self, end: char) -> SyntaxResult<&'a str> {
         let (text, rest) = self.rest.split_once(end).ok_or_else(|| format!("missing {end}"))?;
         self.rest = rest;
         Ok(text)
@@ -56,7 +56,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn element(&mut self, c: char) -> Outcome {
+    fn element(&mut self, c: char) -> SyntaxResult {
         match c {
             '#' if self.flags.verbose => self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest),
             _ if self.flags.verbose && c.is_ascii_whitespace() => {}
@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn escape(&mut self) -> Outcome {
+    fn escape(&mut self) -> SyntaxResult {
         if let Some((number, length)) = group_at(self.rest).filter(|_| !self.rest.starts_with('g')) {
             let _ = write!(self.out, "(?:\\{number})");
             self.rest = &self.rest[length..];
@@ -121,7 +121,7 @@ impl<'a> Translator<'a> {
         true
     }
 
-    fn escaped_char(&mut self) -> Outcome<char> {
+    fn escaped_char(&mut self) -> SyntaxResult<char> {
         if let Some((c, length)) = escape_at(self.rest) {
             self.rest = &self.rest[length..];
             return Ok(c);
@@ -132,7 +132,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn set(&mut self) -> Outcome {
+    fn set(&mut self) -> SyntaxResult {
         let open = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(open);
         let mut first = true;
@@ -151,7 +151,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Writes one member of a set, and returns it unless it is a category.
-    fn member(&mut self) -> Outcome<Option<char>> {
+    fn member(&mut self) -> SyntaxResult<Option<char>> {
         let c = match self.next().ok_or("unterminated character set")? {
             '\\' if self.category() => return Ok(None),
             '\\' => self.escaped_char()?,
@@ -161,7 +161,7 @@ impl<'a> Translator<'a> {
         Ok(Some(c))
     }
 
-    fn group(&mut self) -> Outcome {
+    fn group(&mut self) -> SyntaxResult {
         if self.eat("?#") {
             return self.until(')').map(drop);
         }
@@ -187,7 +187,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn inline_flags(&mut self) -> Outcome {
+    fn inline_flags(&mut self) -> SyntaxResult {
         let mut on = true;
         loop {
             match self.next().ok_or("missing -, : or )")? {

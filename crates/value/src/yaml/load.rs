@@ -7,7 +7,7 @@ use std::sync::Arc;
 use base64::Engine;
 
 use super::events::{Event, Mark, Parser, Properties, ScalarStyle};
-use super::{mistakes, scalar};
+use super::{error_hints, scalar};
 use crate::{Error, Level, List, MAX_DEPTH, MAX_ITEMS, Map, Notice, Notices, Origin, Result, Str, Value};
 
 pub(super) const STANDARD: &str = "tag:yaml.org,2002:";
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
             if let Some(first) = problem.get_mut(..1) {
                 first.make_ascii_uppercase();
             }
-            match mistakes::explain_at(self.text, mark.0 as usize) {
+            match error_hints::explain_at(self.text, mark.0 as usize) {
                 Some((cause, help)) => self.error(&format!("{cause} {problem}."), mark).with_help(help),
                 None => self.error(&format!("{problem}."), mark),
             }
@@ -251,7 +251,7 @@ impl<'a> Builder<'a> {
     /// An unquoted `{{ name }}` is valid syntax: a mapping whose key is a mapping.
     fn unhashable_key(&self, mapping: Mark, key: Mark) -> Error {
         let line = self.text.lines().nth(key.0 as usize - 1).unwrap_or_default();
-        match line.find("{{").and_then(|at| mistakes::explain(line[at..].trim_end())) {
+        match line.find("{{").and_then(|at| error_hints::explain(line[at..].trim_end())) {
             Some((cause, help)) => self.error(cause, mapping).with_help(help),
             None => self.error("While constructing a mapping found unhashable key.", key),
         }

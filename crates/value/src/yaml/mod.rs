@@ -1,9 +1,9 @@
 //! YAML 1.1 as PyYAML reads and writes it. libyaml handles the syntax; types, tags, merges and limits are ours.
 
 mod dump;
+mod error_hints;
 mod events;
 mod load;
-mod mistakes;
 mod scalar;
 mod style;
 

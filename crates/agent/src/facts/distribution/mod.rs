@@ -10,7 +10,7 @@ use release::Release;
 
 use super::Machine;
 use super::fields::{field, pairs};
-use crate::module_utils::{Outcome, decline};
+use crate::module_utils::{ModuleResult, decline};
 
 const OS_RELEASE: &str = "/etc/os-release";
 
@@ -45,10 +45,10 @@ const UNCOVERED: [(&str, &[&str]); 7] = [
 ];
 
 /// Corrects the facts from one file's content, or gives `None` if the file is some other vendor's.
-type Correction = fn(&Vendor<'_>) -> Option<Map>;
+type VendorFileParser = fn(&Vendor<'_>) -> Option<Map>;
 
 /// The variety, its file and its correction, in the order that they are tried.
-const VARIETIES: [(&str, &str, Correction); 13] = [
+const VARIETIES: [(&str, &str, VendorFileParser); 13] = [
     ("OracleLinux", "/etc/oracle-release", |vendor| vendor.named_by("Oracle Linux")),
     ("CentOS", "/etc/centos-release", centos),
     ("RedHat", "/etc/redhat-release", |vendor| vendor.named_by("Red Hat")),
@@ -89,7 +89,7 @@ fn versioned(version: &str) -> Map {
     map! { "distribution_version" => version, "distribution_major_version" => version.split('.').next() }
 }
 
-pub(crate) fn gather(machine: &Machine) -> Outcome {
+pub(crate) fn gather(machine: &Machine) -> ModuleResult {
     for (file, signs) in UNCOVERED {
         if machine.read(file).is_some_and(|content| signs.iter().any(|sign| content.contains(sign))) {
             return Err(decline(format!("The distribution that {file} describes")));
@@ -221,7 +221,7 @@ fn other(vendor: &Vendor<'_>) -> Option<Map> {
     Some(facts)
 }
 
-pub(super) fn lsb(machine: &Machine) -> Outcome {
+pub(super) fn lsb(machine: &Machine) -> ModuleResult {
     const NAMES: [(&str, &str, &str); 4] = [
         ("id", "Distributor ID", "DISTRIB_ID"),
         ("description", "Description", "DISTRIB_DESCRIPTION"),

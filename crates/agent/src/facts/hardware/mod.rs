@@ -11,7 +11,7 @@ use churten_value::{Map, map};
 use super::Machine;
 use super::fields::field;
 use super::platform::decline_other_processors;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 /// The fact, its file in sysfs, and its name for `dmidecode`.
 const FIRMWARE: [(&str, &str, &str); 18] = [
@@ -42,7 +42,7 @@ const CHASSIS: &str = "Unknown,Other,Unknown,Desktop,Low Profile Desktop,Pizza B
     Sealed-case PC,Multi-system,CompactPCI,AdvancedTCA,Blade,Blade Enclosure,Tablet,Convertible,Detachable,\
     IoT Gateway,Embedded PC,Mini PC,Stick PC";
 
-pub(super) fn gather(machine: &Machine) -> Outcome {
+pub(super) fn gather(machine: &Machine) -> ModuleResult {
     decline_other_processors(machine)?;
     let mut facts = processor::describe(machine, &super::platform::architecture());
     facts.update(&memory(machine));

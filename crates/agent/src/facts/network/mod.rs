@@ -10,7 +10,7 @@ use churten_value::{Map, Value, map};
 
 use self::netlink::Address;
 use super::Machine;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
 /// The default interface is the one with the route to these. They are Ansible's, so a split tunnel gives its answer.
 const FAR_AWAY: [(&str, IpAddr); 2] = [
@@ -24,7 +24,7 @@ struct Interface {
     facts: Map,
 }
 
-pub(super) fn gather(machine: &Machine) -> Outcome {
+pub(super) fn gather(machine: &Machine) -> ModuleResult {
     // Ansible has no network facts on a host without `ip`, and playbooks test whether they are defined.
     if machine.which("ip").is_none() {
         return Ok(Map::new());

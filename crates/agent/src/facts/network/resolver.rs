@@ -7,9 +7,9 @@ use churten_value::{Map, Value, map};
 
 use crate::facts::Machine;
 use crate::facts::fields::field;
-use crate::module_utils::Outcome;
+use crate::module_utils::ModuleResult;
 
-pub(in crate::facts) fn settings(machine: &Machine) -> Outcome {
+pub(in crate::facts) fn settings(machine: &Machine) -> ModuleResult {
     let mut facts = Map::new();
     let mut servers = Vec::new();
     let option = |word: &&str| match word.split_once(':') {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use churten_http::{HttpRequest, Login, TlsOptions};
 use churten_value::{Map, Value};
 
-use crate::module_utils::{Context, Outcome, arguments, decline, default, optional};
+use crate::module_utils::{Context, ModuleResult, arguments, decline, default, optional};
 
 arguments! {
     pub(crate) struct Options {
@@ -27,7 +27,7 @@ arguments! {
 
 impl Options {
     /// With `newer_than`, the request asks only for what has changed since that file did.
-    pub(crate) fn request(&self, url: &str, timeout: i64, newer_than: Option<&Path>) -> Outcome<HttpRequest> {
+    pub(crate) fn request(&self, url: &str, timeout: i64, newer_than: Option<&Path>) -> ModuleResult<HttpRequest> {
         if self.use_gssapi {
             return Err(decline("'use_gssapi'"));
         }
@@ -67,7 +67,7 @@ pub(crate) fn login(username: &str, password: &str) -> Option<Login> {
     if username.is_empty() { None } else { Some(Login { username: username.into(), password: password.into() }) }
 }
 
-fn modification_date(file: &Path) -> Outcome<String> {
+fn modification_date(file: &Path) -> ModuleResult<String> {
     let time = file.metadata().and_then(|about| about.modified()).cannot("read", file)?;
     let time = jiff::Timestamp::try_from(time).cannot("read the time of", file)?;
     Ok(time.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string())

@@ -3,11 +3,11 @@
 use std::io;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 
-use crate::module_utils::Call;
+use crate::module_utils::ModuleCall;
 
 const GETENT_NOT_FOUND: i32 = 2;
 
-pub(super) fn addresses(call: &Call<'_>, host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
+pub(super) fn addresses(call: &ModuleCall<'_>, host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     // The hosts file has this name, and `getent` would leave out `::1` on a host with no other IPv6 address.
     if host == "localhost" {
         return Ok((host, port).to_socket_addrs()?.collect());

@@ -7,14 +7,14 @@ use std::path::Path;
 use churten_http::{Caller, HttpError, HttpRequest, HttpResponse, mask_url, url_path};
 
 use super::resolver;
-use crate::module_utils::{Call, Context, Outcome, decline, fail};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, decline, fail};
 
 /// For keys and responses that are held in memory.
 const LARGEST_DOCUMENT: usize = 100 << 20;
 
-impl Caller for Call<'_> {
+impl Caller for ModuleCall<'_> {
     fn variable(&self, name: &str) -> Option<String> {
-        Call::variable(self, name)
+        ModuleCall::variable(self, name)
     }
 
     fn is_cancelled(&self) -> bool {
@@ -27,7 +27,10 @@ impl Caller for Call<'_> {
 }
 
 /// The inner error is the message for a server that gave no response.
-pub(crate) fn send<'a>(call: &'a Call<'_>, request: &HttpRequest) -> Outcome<Result<HttpResponse<'a>, String>> {
+pub(crate) fn send<'a>(
+    call: &'a ModuleCall<'_>,
+    request: &HttpRequest,
+) -> ModuleResult<Result<HttpResponse<'a>, String>> {
     let sent = churten_http::send(call, request);
     call.check()?;
     match sent {
@@ -38,13 +41,17 @@ pub(crate) fn send<'a>(call: &'a Call<'_>, request: &HttpRequest) -> Outcome<Res
     }
 }
 
-pub(crate) fn save_body(call: &Call<'_>, response: &mut HttpResponse<'_>, to: &mut impl Write) -> Outcome<()> {
+pub(crate) fn save_body(
+    call: &ModuleCall<'_>,
+    response: &mut HttpResponse<'_>,
+    to: &mut impl Write,
+) -> ModuleResult<()> {
     let copied = response.body().and_then(|mut body| io::copy(&mut body, to));
     call.check()?;
     copied.map(drop).context(|| format!("Failed to download {}", response.url))
 }
 
-pub(crate) fn read_body(call: &Call<'_>, response: &mut HttpResponse<'_>) -> Outcome<Vec<u8>> {
+pub(crate) fn read_body(call: &ModuleCall<'_>, response: &mut HttpResponse<'_>) -> ModuleResult<Vec<u8>> {
     let bytes = response.bytes(LARGEST_DOCUMENT);
     call.check()?;
     bytes.context(|| format!("Failed to download {}", response.url))
@@ -64,7 +71,7 @@ pub(crate) fn suggested_name(response: &HttpResponse<'_>) -> Option<String> {
     Some(Path::new(&suggested).file_name()?.to_string_lossy().into_owned())
 }
 
-fn open<'a>(call: &'a Call<'_>, url: &str, validate_certs: bool) -> Outcome<HttpResponse<'a>> {
+fn open<'a>(call: &'a ModuleCall<'_>, url: &str, validate_certs: bool) -> ModuleResult<HttpResponse<'a>> {
     let failed = |why: String| fail(format!("Failed to download {}: {why}", mask_url(url)));
     let mut request = HttpRequest::get(url);
     request.tls.validate_certs = validate_certs;
@@ -75,10 +82,15 @@ fn open<'a>(call: &'a Call<'_>, url: &str, validate_certs: bool) -> Outcome<Http
     }
 }
 
-pub(crate) fn download(call: &Call<'_>, url: &str, validate_certs: bool, to: &mut impl Write) -> Outcome<()> {
+pub(crate) fn download(
+    call: &ModuleCall<'_>,
+    url: &str,
+    validate_certs: bool,
+    to: &mut impl Write,
+) -> ModuleResult<()> {
     save_body(call, &mut open(call, url, validate_certs)?, to)
 }
 
-pub(crate) fn document(call: &Call<'_>, url: &str, validate_certs: bool) -> Outcome<Vec<u8>> {
+pub(crate) fn document(call: &ModuleCall<'_>, url: &str, validate_certs: bool) -> ModuleResult<Vec<u8>> {
     read_body(call, &mut open(call, url, validate_certs)?)
 }

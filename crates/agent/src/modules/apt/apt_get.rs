@@ -11,13 +11,13 @@ use super::policy;
 use crate::files::lookup;
 use crate::host::apt;
 use crate::host::dpkg::Database;
-use crate::host::program::Ran;
-use crate::host::words::Words;
-use crate::module_utils::Outcome;
+use crate::host::program::ProgramOutput;
+use crate::host::words::CommandWords;
+use crate::module_utils::ModuleResult;
 
 pub(super) const NOTHING_TO_DO: &str = "upgraded, 0 newly installed, 0 to remove";
 
-pub(super) fn with_message(mut result: Map, ran: &Ran) -> Map {
+pub(super) fn with_message(mut result: Map, ran: &ProgramOutput) -> Map {
     result.insert("msg", &ran.stdout);
     result
 }
@@ -34,7 +34,7 @@ pub(super) fn summary(output: &str) -> Map {
 
 impl Apt<'_> {
     /// Refreshes the lists if the task asks and they are too old, and gives the result's keys about them.
-    pub(super) fn refresh(&self) -> Outcome {
+    pub(super) fn refresh(&self) -> ModuleResult {
         let Self { call, args } = self;
         if !lookup::is_folder(Path::new(apt::LISTS))? && !call.check_mode {
             let ran = apt::update(call)?;
@@ -62,7 +62,7 @@ impl Apt<'_> {
     /// On a host without `python3-apt`, Ansible refreshes the lists in order to install that, and so a playbook may
     /// work on a fresh image without ever asking for a refresh. Here that waits until a package has to be
     /// installed, or until newer versions are looked for and there are no lists at all.
-    pub(super) fn refresh_like_a_first_run(&self, database: &Database) -> Outcome<()> {
+    pub(super) fn refresh_like_a_first_run(&self, database: &Database) -> ModuleResult<()> {
         let Self { call, args } = self;
         let is_implied = args.auto_install_module_deps
             && args.update_cache != Some(false)
@@ -81,30 +81,30 @@ impl Apt<'_> {
         Duration::from_secs(self.args.lock_timeout.try_into().unwrap_or(0))
     }
 
-    pub(super) fn release(&self) -> Words {
+    pub(super) fn release(&self) -> CommandWords {
         let release = &self.args.default_release;
-        Words::new().option("-t", if release.is_empty() { None } else { Some(release) })
+        CommandWords::new().option("-t", if release.is_empty() { None } else { Some(release) })
     }
 
     /// Runs `apt-get` or `aptitude` with what every operation has in common.
-    pub(super) fn change(&self, program: &str, words: Words) -> Outcome<Ran> {
+    pub(super) fn change(&self, program: &str, words: CommandWords) -> ModuleResult<ProgramOutput> {
         let Self { call, args } = self;
         let settings = args.dpkg_options.split(',').map(|option| format!("Dpkg::Options::=--{option}"));
         let settings = settings.chain([format!("DPkg::Lock::Timeout={}", args.lock_timeout)]);
-        let common = settings.fold(Words::new().word("-y"), |words, setting| words.word("-o").word(setting));
+        let common = settings.fold(CommandWords::new().word("-y"), |words, setting| words.word("-o").word(setting));
         let common = common.flag(if program == "apt-get" { "--force-yes" } else { "--allow-untrusted" }, args.force);
         let program = call.packaging(program)?.args(common.flag("--simulate", call.check_mode)).args(words).streamed();
         let line = program.line();
-        let ran = policy::during(self, || program.run())?;
+        let ran = policy::with_policy_rc_d(self, || program.run())?;
         if ran.succeeded() { Ok(ran) } else { Err(ran.failure(format!("'{line}' failed: {}", ran.stderr))) }
     }
 
-    pub(super) fn report(&self, ran: &Ran, is_changed: bool) -> Map {
+    pub(super) fn report(&self, ran: &ProgramOutput, is_changed: bool) -> Map {
         let diff = if self.call.diff { summary(&ran.stdout) } else { Map::new() };
         map! { "changed" => is_changed, "stdout" => &ran.stdout, "stderr" => &ran.stderr, "diff" => diff }
     }
 
-    pub(super) fn upgrade(&self) -> Outcome {
+    pub(super) fn upgrade(&self) -> ModuleResult {
         let Self { call, args } = self;
         let common = self.release().flag("--allow-unauthenticated", args.allow_unauthenticated);
         let ran = if args.upgrade == Upgrade::Dist || args.force_apt_get || call.which("aptitude").is_none() {
@@ -137,12 +137,12 @@ impl Apt<'_> {
         Ok(result)
     }
 
-    pub(super) fn tidy(&self, verb: &str, sign_of_change: &str) -> Outcome {
-        let ran = self.change("apt-get", Words::new().flag("--purge", self.args.purge).word(verb))?;
+    pub(super) fn tidy(&self, verb: &str, sign_of_change: &str) -> ModuleResult {
+        let ran = self.change("apt-get", CommandWords::new().flag("--purge", self.args.purge).word(verb))?;
         Ok(self.report(&ran, ran.stdout.contains(sign_of_change)))
     }
 
-    pub(super) fn remove(&self, specs: Vec<Spec>) -> Outcome {
+    pub(super) fn remove(&self, specs: Vec<Spec>) -> ModuleResult {
         let args = self.args;
         let database = Database::read()?;
         let mut doomed = Vec::new();
@@ -155,7 +155,7 @@ impl Apt<'_> {
         if doomed.is_empty() {
             return Ok(map! { "changed" => false });
         }
-        let words = Words::new().word("-q").flag("--purge", args.purge).flag("--auto-remove", args.autoremove);
+        let words = CommandWords::new().word("-q").flag("--purge", args.purge).flag("--auto-remove", args.autoremove);
         let words = words.flag("--allow-change-held-packages", args.allow_change_held_packages);
         Ok(self.report(&self.change("apt-get", words.word("remove").operands(&doomed))?, true))
     }

@@ -9,10 +9,10 @@ use super::arguments::{Apt, State};
 use super::catalogue::{self, Spec};
 use super::{install, policy};
 use crate::host::dpkg::{self, Database, Package, Relation};
-use crate::host::program::Ran;
+use crate::host::program::ProgramOutput;
 use crate::host::web;
-use crate::host::words::Words;
-use crate::module_utils::{Context, Outcome, fail, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{Context, ModuleResult, fail, text};
 
 #[derive(Default)]
 pub(super) struct Archives {
@@ -21,7 +21,7 @@ pub(super) struct Archives {
 }
 
 impl Archives {
-    pub(super) fn gather(apt: &Apt<'_>) -> Outcome<Self> {
+    pub(super) fn gather(apt: &Apt<'_>) -> ModuleResult<Self> {
         let given = text(&apt.args.deb);
         if apt.args.state != State::Present {
             return Err(fail("deb only supports state=present"));
@@ -37,13 +37,14 @@ impl Archives {
         Ok(Self { paths: given.split(',').map(String::from).collect(), _downloads: None })
     }
 
-    pub(super) fn install(&self, apt: &Apt<'_>) -> Outcome {
+    pub(super) fn install(&self, apt: &Apt<'_>) -> ModuleResult {
         let Apt { call, args } = apt;
         let database = Database::read()?;
         let mut files = Vec::new();
         let mut needed = Vec::new();
         for path in &self.paths {
-            let control = call.packaging("dpkg-deb")?.args(Words::new().word("--field").operands(&[path])).run()?;
+            let control =
+                call.packaging("dpkg-deb")?.args(CommandWords::new().word("--field").operands(&[path])).run()?;
             if !control.succeeded() {
                 return Err(fail(format!("Unable to install package: {}", control.stderr.trim_end())));
             }
@@ -63,7 +64,7 @@ impl Archives {
         }
         let first = install::packages(apt, needed.iter().map(|name| Spec::named(name)).collect())?;
         install::mark(apt, "auto", &needed)?;
-        let words = Words::new().words(args.dpkg_options.split(',').map(|option| format!("--{option}")));
+        let words = CommandWords::new().words(args.dpkg_options.split(',').map(|option| format!("--{option}")));
         let words =
             words.flag("--simulate", call.check_mode).flag("--force-all", args.force).word("-i").operands(&files);
         let (line, ran) = dpkg(apt, words)?;
@@ -81,13 +82,13 @@ impl Archives {
 }
 
 /// Gives the command and its outcome. Unlike apt, dpkg does not wait for its lock, so it is asked again.
-fn dpkg(apt: &Apt<'_>, words: Words) -> Outcome<(String, Ran)> {
+fn dpkg(apt: &Apt<'_>, words: CommandWords) -> ModuleResult<(String, ProgramOutput)> {
     let words: Vec<_> = words.into_iter().collect();
     let started = Instant::now();
     loop {
         let dpkg = apt.call.packaging("dpkg")?.args(&words).streamed();
         let line = dpkg.line();
-        let ran = policy::during(apt, || dpkg.run())?;
+        let ran = policy::with_policy_rc_d(apt, || dpkg.run())?;
         let is_locked_out = ran.rc == 2 && ran.stdout.is_empty() && ran.stderr.contains("locked by another process");
         if !is_locked_out || started.elapsed() >= apt.lock_timeout() {
             return Ok((line, ran));
@@ -102,7 +103,7 @@ fn objection(
     database: &Database,
     package: &Package,
     current: Option<&Package>,
-) -> Outcome<Option<String>> {
+) -> ModuleResult<Option<String>> {
     if database.name_of(package) != package.name {
         let foreign = apt.call.packaging("dpkg")?.arg("--print-foreign-architectures").succeed()?.stdout;
         if !foreign.lines().any(|known| known == package.architecture) {
@@ -141,7 +142,7 @@ fn objection(
 }
 
 /// For each dependency that is not met, the first alternative that apt can install.
-fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Outcome<Vec<String>> {
+fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> ModuleResult<Vec<String>> {
     let is_met = |relation: &Relation<'_>| {
         database
             .packages
@@ -184,9 +185,9 @@ fn installable(
     dependent: &Package,
     choice: &Relation<'_>,
     may_be_virtual: bool,
-) -> Outcome<Option<String>> {
+) -> ModuleResult<Option<String>> {
     let offer_of =
-        |name: &str| Outcome::Ok(catalogue::offers(apt, &[Spec::named(name)])?.remove(database.short_name(name)));
+        |name: &str| ModuleResult::Ok(catalogue::offers(apt, &[Spec::named(name)])?.remove(database.short_name(name)));
     let mut name = choice.name.to_owned();
     let mut offer = offer_of(&name)?;
     let is_virtual = offer.as_ref().is_some_and(|offer| !offer.is_real);

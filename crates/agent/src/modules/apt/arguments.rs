@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::host::apt::Retries;
-use crate::module_utils::{Call, arguments, choices, default, optional, shared};
+use crate::module_utils::{ModuleCall, arguments, choices, default, optional, shared};
 
 choices!(
     pub(super) enum State {
@@ -62,6 +62,6 @@ impl Args {
 }
 
 pub(super) struct Apt<'a> {
-    pub call: &'a Call<'a>,
+    pub call: &'a ModuleCall<'a>,
     pub args: &'a Args,
 }

@@ -9,11 +9,11 @@ use churten_value::glob;
 use super::arguments::Apt;
 use crate::files::lookup;
 use crate::host::dpkg::{self, Database, Package};
-use crate::host::words::Words;
-use crate::module_utils::{Call, Context, Outcome, decline, fail, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{Context, ModuleCall, ModuleResult, decline, fail, text};
 
 #[derive(Clone)]
-pub(super) enum Bound {
+pub(super) enum VersionConstraint {
     Any,
     /// A version, or a pattern of them.
     Exactly(String),
@@ -23,15 +23,15 @@ pub(super) enum Bound {
 #[derive(Clone)]
 pub(super) struct Spec {
     pub(super) name: String,
-    pub(super) bound: Bound,
+    pub(super) bound: VersionConstraint,
 }
 
 impl Spec {
     pub(super) fn named(name: &str) -> Self {
-        Self { name: name.into(), bound: Bound::Any }
+        Self { name: name.into(), bound: VersionConstraint::Any }
     }
 
-    pub(super) fn parse(spec: &str) -> Outcome<Self> {
+    pub(super) fn parse(spec: &str) -> ModuleResult<Self> {
         let spec = spec.trim();
         if spec.matches('=').count() > 1 || spec.contains('\n') {
             return Err(fail(format!("invalid package spec: {spec}")));
@@ -39,8 +39,8 @@ impl Spec {
         let spec = match spec.split_once('=') {
             None => Self::named(spec),
             Some((name, version)) => match name.strip_suffix('>') {
-                Some(name) => Self { name: name.into(), bound: Bound::AtLeast(version.into()) },
-                None => Self { name: name.into(), bound: Bound::Exactly(version.into()) },
+                Some(name) => Self { name: name.into(), bound: VersionConstraint::AtLeast(version.into()) },
+                None => Self { name: name.into(), bound: VersionConstraint::Exactly(version.into()) },
             },
         };
         if spec.is_pattern() && spec.name.contains(':') {
@@ -55,9 +55,9 @@ impl Spec {
 
     pub(super) fn allows(&self, version: &str) -> bool {
         match &self.bound {
-            Bound::Any => true,
-            Bound::Exactly(pattern) => glob::matches(pattern, version),
-            Bound::AtLeast(least) => dpkg::compare(version, least).is_ge(),
+            VersionConstraint::Any => true,
+            VersionConstraint::Exactly(pattern) => glob::matches(pattern, version),
+            VersionConstraint::AtLeast(least) => dpkg::compare(version, least).is_ge(),
         }
     }
 }
@@ -65,24 +65,24 @@ impl Spec {
 impl fmt::Display for Spec {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.bound {
-            Bound::Any => write!(out, "{}", self.name),
-            Bound::Exactly(version) => write!(out, "{}={version}", self.name),
-            Bound::AtLeast(version) => write!(out, "{}>={version}", self.name),
+            VersionConstraint::Any => write!(out, "{}", self.name),
+            VersionConstraint::Exactly(version) => write!(out, "{}={version}", self.name),
+            VersionConstraint::AtLeast(version) => write!(out, "{}>={version}", self.name),
         }
     }
 }
 
-fn ask(call: &Call<'_>, words: Words) -> Outcome<String> {
+fn ask(call: &ModuleCall<'_>, words: CommandWords) -> ModuleResult<String> {
     // Without this, a name that apt does not know is tried as a regular expression.
     Ok(call.packaging("apt-cache")?.args(["-o", "APT::Cmd::Pattern-Only=true"]).args(words).succeed()?.stdout)
 }
 
 /// Replaces each pattern with the packages that it matches.
-pub(super) fn expand(call: &Call<'_>, specs: Vec<Spec>) -> Outcome<Vec<Spec>> {
+pub(super) fn expand(call: &ModuleCall<'_>, specs: Vec<Spec>) -> ModuleResult<Vec<Spec>> {
     if !specs.iter().any(Spec::is_pattern) {
         return Ok(specs);
     }
-    let listed = ask(call, Words::new().word("pkgnames"))?;
+    let listed = ask(call, CommandWords::new().word("pkgnames"))?;
     let database = Database::read()?;
     let mut expanded = Vec::new();
     for spec in specs {
@@ -93,9 +93,12 @@ pub(super) fn expand(call: &Call<'_>, specs: Vec<Spec>) -> Outcome<Vec<Spec>> {
         let mut names: Vec<_> = listed.lines().filter(|name| glob::matches(&spec.name, name)).collect();
         names.sort_unstable();
         // The list also has names that exist only for another architecture.
-        let offers =
-            if names.is_empty() { String::new() } else { ask(call, Words::new().word("policy").operands(&names))? };
-        let offers = Offer::parse_all(&offers);
+        let offers = if names.is_empty() {
+            String::new()
+        } else {
+            ask(call, CommandWords::new().word("policy").operands(&names))?
+        };
+        let offers = AvailableVersions::parse_all(&offers);
         names.retain(|name| offers.get(*name).is_some_and(|offer| offer.is_real) || database.find(name).is_some());
         if names.is_empty() {
             return Err(fail(format!("No package(s) matching '{}' available", spec.name)));
@@ -106,14 +109,14 @@ pub(super) fn expand(call: &Call<'_>, specs: Vec<Spec>) -> Outcome<Vec<Spec>> {
 }
 
 #[derive(Default)]
-pub(super) struct Offer {
+pub(super) struct AvailableVersions {
     /// The version that apt would install.
     pub(super) candidate: Option<String>,
     /// It has versions of its own, unlike a name that is only provided or mentioned.
     pub(super) is_real: bool,
 }
 
-impl Offer {
+impl AvailableVersions {
     fn parse_all(policy: &str) -> HashMap<String, Self> {
         let mut offers = HashMap::<_, Self>::new();
         let mut name = "";
@@ -133,9 +136,9 @@ impl Offer {
 
 /// By each name as apt prints it. A version that the task asks for is preferred as if it were pinned, after the
 /// host's own pins.
-pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, Offer>> {
+pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> ModuleResult<HashMap<String, AvailableVersions>> {
     let pin = |spec: &Spec| match &spec.bound {
-        Bound::Exactly(version) if !version.is_empty() => {
+        VersionConstraint::Exactly(version) if !version.is_empty() => {
             format!("Package: {}\nPin: version {version}\nPin-Priority: 1001\n\n", spec.name)
         }
         _ => String::new(),
@@ -159,17 +162,17 @@ pub(super) fn offers(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<HashMap<String, O
     if names.is_empty() {
         return Ok(HashMap::new());
     }
-    Ok(Offer::parse_all(&ask(apt.call, words.word("policy").operands(&names))?))
+    Ok(AvailableVersions::parse_all(&ask(apt.call, words.word("policy").operands(&names))?))
 }
 
 /// One version of a package that apt offers.
-pub(super) fn describe(apt: &Apt<'_>, name: &str, version: &str) -> Outcome<Package> {
-    Ok(Package::parse(&ask(apt.call, Words::new().word("show").operands(&[format!("{name}={version}")]))?))
+pub(super) fn describe(apt: &Apt<'_>, name: &str, version: &str) -> ModuleResult<Package> {
+    Ok(Package::parse(&ask(apt.call, CommandWords::new().word("show").operands(&[format!("{name}={version}")]))?))
 }
 
 /// The packages whose candidate versions provide a name.
-pub(super) fn providers(apt: &Apt<'_>, name: &str) -> Outcome<Vec<String>> {
-    let shown = ask(apt.call, Words::new().word("showpkg").operands(&[name]))?;
+pub(super) fn providers(apt: &Apt<'_>, name: &str) -> ModuleResult<Vec<String>> {
+    let shown = ask(apt.call, CommandWords::new().word("showpkg").operands(&[name]))?;
     let rows = shown
         .lines()
         .skip_while(|line| !line.starts_with("Reverse Provides:"))

@@ -7,13 +7,13 @@ use churten_value::{glob, map};
 
 use super::apt_get::NOTHING_TO_DO;
 use super::arguments::{Apt, State};
-use super::catalogue::{self, Bound, Offer, Spec};
+use super::catalogue::{self, AvailableVersions, Spec, VersionConstraint};
 use crate::files::settings;
 use crate::host::dpkg::{self, Database};
-use crate::host::words::Words;
-use crate::module_utils::{Outcome, fail};
+use crate::host::words::CommandWords;
+use crate::module_utils::{ModuleResult, fail};
 
-pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> Outcome {
+pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> ModuleResult {
     let args = apt.args;
     let specs = catalogue::expand(apt.call, specs)?;
     let is_for_building = args.state == State::BuildDep;
@@ -41,10 +41,10 @@ pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> Outcome {
 }
 
 /// The words for `apt-get install`.
-fn plan(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<Vec<String>> {
+fn plan(apt: &Apt<'_>, specs: &[Spec]) -> ModuleResult<Vec<String>> {
     let database = Database::read()?;
     let is_settled = |spec: &Spec| {
-        let could_move = matches!(&spec.bound, Bound::Exactly(version) if glob::has_wildcards(version));
+        let could_move = matches!(&spec.bound, VersionConstraint::Exactly(version) if glob::has_wildcards(version));
         let is_met = database.installed(&spec.name).is_some_and(|package| spec.allows(&package.version));
         is_met && !could_move && apt.args.state != State::Latest && apt.args.default_release.is_empty()
     };
@@ -56,7 +56,12 @@ fn plan(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<Vec<String>> {
     open.iter().filter_map(|spec| choose(apt, &database, &offers, spec).transpose()).collect()
 }
 
-fn choose(apt: &Apt<'_>, database: &Database, offers: &HashMap<String, Offer>, spec: &Spec) -> Outcome<Option<String>> {
+fn choose(
+    apt: &Apt<'_>,
+    database: &Database,
+    offers: &HashMap<String, AvailableVersions>,
+    spec: &Spec,
+) -> ModuleResult<Option<String>> {
     let Some(offer) = offers.get(database.short_name(&spec.name)).filter(|offer| offer.is_real) else {
         let is_mentioned = offers.contains_key(database.short_name(&spec.name));
         return match &if is_mentioned { catalogue::providers(apt, &spec.name)? } else { Vec::new() }[..] {
@@ -75,13 +80,13 @@ fn choose(apt: &Apt<'_>, database: &Database, offers: &HashMap<String, Offer>, s
         _ if installed.is_none() && apt.args.only_upgrade => Ok(None),
         None if !is_met => Err(fail(format!("no available installation candidate for {spec}"))),
         Some(version) if !is_met || apt.args.state == State::Latest => Ok(Some(format!("{}={version}", spec.name))),
-        Some(_) if matches!(spec.bound, Bound::Exactly(_)) => Ok(Some(spec.to_string())),
+        Some(_) if matches!(spec.bound, VersionConstraint::Exactly(_)) => Ok(Some(spec.to_string())),
         _ => Ok(None),
     }
 }
 
 /// A package that a task names is no longer one that `autoremove` may take, even if it came as a dependency.
-fn keep(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<()> {
+fn keep(apt: &Apt<'_>, specs: &[Spec]) -> ModuleResult<()> {
     let database = Database::read()?;
     let marks = settings::read(Path::new("/var/lib/apt/extended_states"))?.unwrap_or_default();
     let automatic = dpkg::paragraphs(&marks).filter(|mark| dpkg::field(mark, "Auto-Installed") == "1");
@@ -92,9 +97,9 @@ fn keep(apt: &Apt<'_>, specs: &[Spec]) -> Outcome<()> {
     mark(apt, "manual", &automatic.filter(is_named).collect::<Vec<_>>())
 }
 
-pub(super) fn mark(apt: &Apt<'_>, how: &str, names: &[String]) -> Outcome<()> {
+pub(super) fn mark(apt: &Apt<'_>, how: &str, names: &[String]) -> ModuleResult<()> {
     if !names.is_empty() && !apt.call.check_mode {
-        apt.call.packaging("apt-mark")?.args(Words::new().word(how).operands(names)).succeed()?;
+        apt.call.packaging("apt-mark")?.args(CommandWords::new().word(how).operands(names)).succeed()?;
     }
     Ok(())
 }

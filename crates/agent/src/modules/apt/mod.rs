@@ -15,10 +15,10 @@ use arguments::{Apt, Args, State, Upgrade};
 use catalogue::Spec;
 
 use crate::host::dpkg::Database;
-use crate::host::program::Ran;
-use crate::module_utils::{Call, Outcome, decline, fail};
+use crate::host::program::ProgramOutput;
+use crate::module_utils::{ModuleCall, ModuleResult, decline, fail};
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if call.variable("APT_CONFIG").is_some() {
         return Err(decline("A configuration of apt in APT_CONFIG"));
@@ -26,12 +26,16 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     Database::read()?;
     let apt = Apt { call, args: &args };
     let specs: Vec<_> =
-        args.package.iter().filter(|spec| *spec != "*").map(|spec| Spec::parse(spec)).collect::<Outcome<_>>()?;
+        args.package.iter().filter(|spec| *spec != "*").map(|spec| Spec::parse(spec)).collect::<ModuleResult<_>>()?;
     let has_archive = !args.deb.as_os_str().is_empty();
     let archives = if has_archive { archive::Archives::gather(&apt)? } else { archive::Archives::default() };
     let has_work = !args.package.is_empty() || args.upgrade != Upgrade::No || has_archive;
     if args.clean {
-        let ran = if call.check_mode { Ran::default() } else { call.packaging("apt-get")?.arg("clean").succeed()? };
+        let ran = if call.check_mode {
+            ProgramOutput::default()
+        } else {
+            call.packaging("apt-get")?.arg("clean").succeed()?
+        };
         if !has_work {
             return Ok(with_message(apt.report(&ran, true), &ran));
         }

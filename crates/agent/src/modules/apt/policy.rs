@@ -6,14 +6,14 @@ use std::path::Path;
 
 use super::arguments::Apt;
 use crate::files::lookup;
-use crate::module_utils::{Context, Outcome, fail};
+use crate::module_utils::{Context, ModuleResult, fail};
 
 const POLICY: &str = "/usr/sbin/policy-rc.d";
 
 /// Beside the original, so that moving it is atomic and it can be found after a crash.
 const SET_ASIDE: &str = "/usr/sbin/policy-rc.d.churten";
 
-pub(super) fn during<T>(apt: &Apt<'_>, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+pub(super) fn with_policy_rc_d<T>(apt: &Apt<'_>, work: impl FnOnce() -> ModuleResult<T>) -> ModuleResult<T> {
     let Some(status) = apt.args.policy_rc_d.filter(|_| !apt.call.check_mode) else { return work() };
     let policy = Path::new(POLICY);
     let aside = Path::new(SET_ASIDE);

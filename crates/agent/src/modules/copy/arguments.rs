@@ -9,8 +9,10 @@ use crate::files::diff::Changes;
 use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
 use crate::files::{checksum, mode, tree};
-use crate::host::program::Ran;
-use crate::module_utils::{Call, Context, Outcome, Stop, arguments, default, fail, optional, required, shared};
+use crate::host::program::ProgramOutput;
+use crate::module_utils::{
+    Context, ModuleCall, ModuleError, ModuleResult, arguments, default, fail, optional, required, shared,
+};
 
 arguments! {
     pub(super) struct Args {
@@ -42,7 +44,7 @@ impl Args {
     }
 
     /// Tells whether any was missing. Folders that were there already keep their attributes.
-    pub(super) fn make_folders(&self, call: &Call<'_>, folder: &Path) -> Outcome<bool> {
+    pub(super) fn make_folders(&self, call: &ModuleCall<'_>, folder: &Path) -> ModuleResult<bool> {
         let missing = tree::missing_folders(folder);
         for folder in missing.iter().filter(|_| !call.check_mode) {
             if tree::make_folder(folder).cannot("create", folder)? {
@@ -52,7 +54,7 @@ impl Args {
         Ok(!missing.is_empty())
     }
 
-    pub(super) fn expect_checksum(&self, checksum: &str) -> Outcome<()> {
+    pub(super) fn expect_checksum(&self, checksum: &str) -> ModuleResult<()> {
         if self.checksum.is_empty() || self.checksum == checksum {
             return Ok(());
         }
@@ -61,7 +63,7 @@ impl Args {
     }
 }
 
-pub(super) fn expect_folder_of(path: &Path) -> Outcome<()> {
+pub(super) fn expect_folder_of(path: &Path) -> ModuleResult<()> {
     folder_of(path).metadata().map(drop).map_err(|error| {
         let state =
             if error.kind() == std::io::ErrorKind::PermissionDenied { "is not accessible" } else { "does not exist" };
@@ -70,13 +72,13 @@ pub(super) fn expect_folder_of(path: &Path) -> Outcome<()> {
 }
 
 /// A destination that the user may replace but not read counts as different, as under Ansible.
-pub(super) fn has_checksum(destination: &Path, wanted: &str) -> Outcome<bool> {
+pub(super) fn has_checksum(destination: &Path, wanted: &str) -> ModuleResult<bool> {
     match checksum::of_file::<sha1::Sha1>(destination) {
         Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Ok(false),
         found => Ok(found.cannot("read", destination)? == wanted),
     }
 }
 
-pub(super) fn invalid(ran: &Ran) -> Stop {
+pub(super) fn invalid(ran: &ProgramOutput) -> ModuleError {
     fail("failed to validate").with("exit_status", ran.rc).with("stdout", &ran.stdout).with("stderr", &ran.stderr)
 }

@@ -11,9 +11,9 @@ use churten_protocol::Source;
 
 use arguments::Args;
 
-use crate::module_utils::{Call, Outcome, fail};
+use crate::module_utils::{ModuleCall, ModuleResult, fail};
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if args.dest.as_os_str().is_empty() {
         return Err(fail("dest is required"));

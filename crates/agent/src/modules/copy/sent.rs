@@ -16,17 +16,17 @@ use crate::files::diff::{self, Changes};
 use crate::files::paths::{ends_with_slash, folder_of};
 use crate::files::replace::Replacement;
 use crate::files::{checksum, lookup, mode, tree};
-use crate::module_utils::{Call, Context, Fetch, Outcome, fail, text};
+use crate::module_utils::{AttachmentReader, Context, ModuleCall, ModuleResult, fail, text};
 
 #[derive(PartialEq, Eq)]
-enum Need {
+enum NeededChange {
     /// It exists, and `force` is off.
     Nothing,
     Attributes,
     Content,
 }
 
-struct Planned<'a> {
+struct PlannedFile<'a> {
     attachment: &'a Attachment,
     path: PathBuf,
     /// The path before any link was followed.
@@ -34,7 +34,7 @@ struct Planned<'a> {
     /// Where it is on the controller.
     origin: String,
     checksum: String,
-    need: Need,
+    need: NeededChange,
 }
 
 fn plan<'a>(
@@ -43,7 +43,7 @@ fn plan<'a>(
     mut path: PathBuf,
     origin: String,
     follow: bool,
-) -> Outcome<Planned<'a>> {
+) -> ModuleResult<PlannedFile<'a>> {
     let (size, checksum) = match &attachment.content {
         Content::Bytes(bytes) => (bytes.len() as u64, checksum::of_bytes::<Sha1>(bytes)),
         Content::Offered { size, checksum } => (*size, checksum.clone()),
@@ -54,15 +54,17 @@ fn plan<'a>(
         path = path::real(&path);
     }
     let need = match lookup::entry(&path)? {
-        Some(_) if !args.force => Need::Nothing,
+        Some(_) if !args.force => NeededChange::Nothing,
         Some(about) if about.is_dir() => return Err(fail(format!("Destination {} is a directory", path.display()))),
-        Some(about) if about.is_file() && about.len() == size && has_checksum(&path, &checksum)? => Need::Attributes,
-        _ => Need::Content,
+        Some(about) if about.is_file() && about.len() == size && has_checksum(&path, &checksum)? => {
+            NeededChange::Attributes
+        }
+        _ => NeededChange::Content,
     };
-    Ok(Planned { attachment, path, named, origin, checksum, need })
+    Ok(PlannedFile { attachment, path, named, origin, checksum, need })
 }
 
-pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Outcome {
+pub(super) fn file(call: &ModuleCall<'_>, args: &Args, attachment: &Attachment) -> ModuleResult {
     let is_into_folder = ends_with_slash(&args.dest) || lookup::is_folder(&args.dest)?;
     if is_into_folder && attachment.name.is_empty() {
         return Err(fail("can not use content with a dir as dest"));
@@ -73,19 +75,19 @@ pub(super) fn file(call: &Call<'_>, args: &Args, attachment: &Attachment) -> Out
         _ => text(&path),
     };
     let planned = plan(args, attachment, path, origin, args.follow)?;
-    if planned.need == Need::Nothing {
+    if planned.need == NeededChange::Nothing {
         return Ok(
             map! { "dest" => text(&args.dest), "src" => planned.origin, "changed" => false, UNDESCRIBED => true },
         );
     }
-    let is_wanted = planned.need == Need::Content && !call.check_mode;
+    let is_wanted = planned.need == NeededChange::Content && !call.check_mode;
     if is_wanted && !is_into_folder {
-        expect_folder_of(&planned.path).map_err(|stop| stop.over(&planned.basics()))?;
+        expect_folder_of(&planned.path).map_err(|stop| stop.over(&planned.basic_file_facts()))?;
     }
     planned.carry_out(call, args, &mut call.fetch(if is_wanted { &[0] } else { &[] })?)
 }
 
-pub(super) fn folder(call: &Call<'_>, args: &Args, origin: &Path) -> Outcome {
+pub(super) fn folder(call: &ModuleCall<'_>, args: &Args, origin: &Path) -> ModuleResult {
     let escapes =
         |entry: &&Attachment| !Path::new(&entry.name).components().all(|part| matches!(part, Component::Normal(_)));
     if let Some(entry) = call.attachments.iter().find(escapes) {
@@ -102,7 +104,7 @@ pub(super) fn folder(call: &Call<'_>, args: &Args, origin: &Path) -> Outcome {
     {
         call.check()?;
         let planned = plan(args, entry, args.dest.join(&entry.name), text(origin.join(&entry.name)), follow)?;
-        if planned.need == Need::Content && !call.check_mode {
+        if planned.need == NeededChange::Content && !call.check_mode {
             wanted.push(place);
         }
         files.push(planned);
@@ -112,7 +114,7 @@ pub(super) fn folder(call: &Call<'_>, args: &Args, origin: &Path) -> Outcome {
     let mut is_changed = false;
     let mut last = None;
     let mut holding = HashSet::new();
-    for planned in files.iter().filter(|planned| planned.need != Need::Nothing) {
+    for planned in files.iter().filter(|planned| planned.need != NeededChange::Nothing) {
         let result = planned.carry_out(call, args, &mut fetch)?;
         is_changed |= result.get("changed").is_some_and(Value::is_truthy);
         holding.extend(Path::new(&planned.attachment.name).ancestors());
@@ -136,7 +138,7 @@ pub(super) fn folder(call: &Call<'_>, args: &Args, origin: &Path) -> Outcome {
     Ok(result)
 }
 
-fn link(call: &Call<'_>, args: &Args, path: &Path, target: &Path) -> Outcome<bool> {
+fn link(call: &ModuleCall<'_>, args: &Args, path: &Path, target: &Path) -> ModuleResult<bool> {
     let is_changed = !path.read_link().is_ok_and(|old| old.as_os_str() == target.as_os_str());
     if is_changed && !call.check_mode {
         args.make_folders(call, folder_of(path))?;
@@ -145,15 +147,15 @@ fn link(call: &Call<'_>, args: &Args, path: &Path, target: &Path) -> Outcome<boo
     Ok(args.writing.attributes.with_mode(None).apply(call, path, &mut Changes::default())? | is_changed)
 }
 
-impl Planned<'_> {
-    fn basics(&self) -> Map {
+impl PlannedFile<'_> {
+    fn basic_file_facts(&self) -> Map {
         map! { "diff" => Vec::<Value>::new(), "checksum" => &self.checksum }
     }
 
-    fn carry_out(&self, call: &Call<'_>, args: &Args, fetch: &mut Fetch<'_>) -> Outcome {
-        let mut result = self.basics();
+    fn carry_out(&self, call: &ModuleCall<'_>, args: &Args, fetch: &mut AttachmentReader<'_>) -> ModuleResult {
+        let mut result = self.basic_file_facts();
         let path = &self.path;
-        if self.need == Need::Attributes {
+        if self.need == NeededChange::Attributes {
             let mut changes = Changes::default();
             changes.note("path", text(path), text(path));
             let is_changed = args
@@ -178,14 +180,14 @@ impl Planned<'_> {
         Ok(result)
     }
 
-    fn write(&self, call: &Call<'_>, args: &Args, fetch: &mut Fetch<'_>) -> Outcome {
+    fn write(&self, call: &ModuleCall<'_>, args: &Args, fetch: &mut AttachmentReader<'_>) -> ModuleResult {
         args.expect_checksum(&self.checksum)?;
         args.make_folders(call, folder_of(&self.path))?;
         let writing = args.writing.with_attributes(args.attributes(self.attachment.mode));
         let mut replacement = Replacement::begin(call, &writing, &self.path)?;
         // Ansible's upload has the source's mode, and may be run by its owner.
         replacement.mode_under_new_owner = self.attachment.mode & 0o777 & !mode::umask() | 0o100;
-        let mut output = Summing { file: &replacement.file, md5: Md5::new() };
+        let mut output = ChecksummingWriter { file: &replacement.file, md5: Md5::new() };
         fetch.take(self.attachment, &mut output, &self.path)?;
         let mut result =
             map! { "dest" => text(&self.path), "src" => &self.origin, "md5sum" => hex::encode(output.md5.finalize()) };
@@ -200,12 +202,12 @@ impl Planned<'_> {
     }
 }
 
-struct Summing<'a> {
+struct ChecksummingWriter<'a> {
     file: &'a std::fs::File,
     md5: Md5,
 }
 
-impl Write for Summing<'_> {
+impl Write for ChecksummingWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write(bytes).inspect(|count| self.md5.update(&bytes[..*count]))
     }

@@ -15,9 +15,9 @@ use crate::files::diff::Changes;
 use crate::files::paths::ends_with_slash;
 use crate::files::replace::{Replacement, Writing};
 use crate::files::{checksum, lookup, mode, tree};
-use crate::module_utils::{Call, Context, Outcome, fail, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, fail, text};
 
-pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
+pub(super) fn copy(call: &ModuleCall<'_>, args: &Args, source: &Path) -> ModuleResult {
     let about =
         source.metadata().map_err(|error| fail(format!("Source {} not found", source.display())).because(error))?;
     rustix::fs::access(source, Access::READ_OK)
@@ -71,12 +71,12 @@ pub(super) fn copy(call: &Call<'_>, args: &Args, source: &Path) -> Outcome {
 }
 
 fn copy_file(
-    call: &Call<'_>,
+    call: &ModuleCall<'_>,
     writing: &Writing,
     source: &Path,
     dest: &Path,
     keeps_mode: bool,
-) -> Outcome<Option<PathBuf>> {
+) -> ModuleResult<Option<PathBuf>> {
     if call.check_mode {
         return Ok(None);
     }
@@ -87,7 +87,7 @@ fn copy_file(
 }
 
 /// Within a folder, a file that exists keeps its owner, ACL and hard links, and a link to one stays a link.
-fn overwrite(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path) -> Outcome<()> {
+fn overwrite(call: &ModuleCall<'_>, writing: &Writing, source: &Path, dest: &Path) -> ModuleResult<()> {
     let dest = path::real(dest);
     let mut replacement = Replacement::begin_rewrite(call, writing, &dest)?;
     File::open(source).and_then(|mut file| io::copy(&mut file, &mut replacement.file)).cannot("copy", source)?;
@@ -95,7 +95,13 @@ fn overwrite(call: &Call<'_>, writing: &Writing, source: &Path, dest: &Path) -> 
 }
 
 /// Makes `dest` hold all that `source` does, and tells whether it lacked anything. `above` guards against loops of links.
-fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut Vec<(u64, u64)>) -> Outcome<bool> {
+fn merge(
+    call: &ModuleCall<'_>,
+    args: &Args,
+    source: &Path,
+    dest: &Path,
+    above: &mut Vec<(u64, u64)>,
+) -> ModuleResult<bool> {
     call.check()?;
     let is_followed = above.is_empty() || args.local_follow && lookup::exists(source)?;
     let about = if is_followed { source.metadata() } else { source.symlink_metadata() }.cannot("read", source)?;
@@ -147,7 +153,7 @@ fn merge(call: &Call<'_>, args: &Args, source: &Path, dest: &Path, above: &mut V
     Ok(is_changed)
 }
 
-fn take_ownership(call: &Call<'_>, args: &Args, top: &Path) -> Outcome<bool> {
+fn take_ownership(call: &ModuleCall<'_>, args: &Args, top: &Path) -> ModuleResult<bool> {
     let ownership = args.writing.attributes.ownership();
     if ownership.is_empty() {
         return Ok(false);

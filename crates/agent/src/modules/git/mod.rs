@@ -10,7 +10,7 @@ use churten_value::{Map, Value, map, path, shell};
 
 use self::copy::Copy;
 use crate::files::lookup;
-use crate::module_utils::{Call, Outcome, arguments, decline, default, fail, optional, required, text};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, decline, default, fail, optional, required, text};
 
 arguments! {
     struct Args {
@@ -46,7 +46,7 @@ arguments! {
 }
 
 /// The command by which git reaches a server, which never asks a question.
-fn ssh_command(call: &Call<'_>, args: &Args) -> String {
+fn ssh_command(call: &ModuleCall<'_>, args: &Args) -> String {
     let program = call.variable("GIT_SSH").or_else(|| call.variable("GIT_SSH_COMMAND")).unwrap_or_else(|| "ssh".into());
     let mut line =
         format!("{program} {} {} -o BatchMode=yes", call.variable("GIT_SSH_OPTS").unwrap_or_default(), args.ssh_opts);
@@ -60,7 +60,7 @@ fn ssh_command(call: &Call<'_>, args: &Args) -> String {
     line
 }
 
-fn prepare<'a>(call: &'a Call<'a>, args: &'a Args) -> Outcome<Copy<'a>> {
+fn prepare<'a>(call: &'a ModuleCall<'a>, args: &'a Args) -> ModuleResult<Copy<'a>> {
     let uncovered = [
         ("bare", args.bare),
         ("track_submodules", args.track_submodules),
@@ -98,7 +98,7 @@ fn prepare<'a>(call: &'a Call<'a>, args: &'a Args) -> Outcome<Copy<'a>> {
     })
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut args: Args = call.arguments()?;
     args.dest.take_if(|dest| dest.as_os_str().is_empty());
     args.refspec.take_if(|refspec| refspec.is_empty());
@@ -137,7 +137,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// Drops local changes if that is allowed, points the remote at `repo`, and fetches. Tells whether that is a change.
-fn update(copy: &Copy<'_>, result: &mut Map) -> Outcome<bool> {
+fn update(copy: &Copy<'_>, result: &mut Map) -> ModuleResult<bool> {
     let Copy { call, args, .. } = copy;
     let place = copy.folder.display();
     let is_modified = copy.git(&["status", "--porcelain"])?.lines().any(|line| !line.starts_with("??"));

@@ -12,11 +12,13 @@ use requirement::Requirement;
 
 use crate::facts::find_interpreter;
 use crate::files::lookup;
-use crate::host::program::Ran;
+use crate::host::program::ProgramOutput;
 use crate::host::search_path::is_executable;
-use crate::host::words::Words;
+use crate::host::words::CommandWords;
 use crate::module_utils::convert::Choice;
-use crate::module_utils::{Call, Context, Outcome, arguments, choices, decline, default, fail, optional, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, choices, decline, default, fail, optional, text,
+};
 
 choices!(
     enum State {
@@ -51,13 +53,13 @@ arguments! {
 }
 
 struct Pip<'a> {
-    call: &'a Call<'a>,
+    call: &'a ModuleCall<'a>,
     args: &'a Args,
     environment: Option<PathBuf>,
     umask: Option<u32>,
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut args: Args = call.arguments()?;
     args.chdir.take_if(|folder| folder.as_os_str().is_empty());
     args.virtualenv_python.take_if(|python| python.is_empty());
@@ -83,7 +85,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return if is_unknowable { Ok(map! { "changed" => true }) } else { pip.predict(&items) };
     }
     let mut command = missing.map(|folder| pip.creation(folder)).transpose()?.unwrap_or_default();
-    let mut printed = if missing.is_some() { pip.succeed(&command)? } else { Ran::default() };
+    let mut printed = if missing.is_some() { pip.succeed(&command)? } else { ProgramOutput::default() };
     let mut is_changed = missing.is_some();
     if !is_idle {
         let verb: &[_] = match args.state {
@@ -104,7 +106,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             Some((_, before)) => before.stdout != pip.list()?.1.stdout,
             None => ran.stdout.contains("Successfully installed"),
         };
-        printed = Ran { rc: 0, stdout: printed.stdout + &ran.stdout, stderr: printed.stderr + &ran.stderr };
+        printed = ProgramOutput { rc: 0, stdout: printed.stdout + &ran.stdout, stderr: printed.stderr + &ran.stderr };
     }
     Ok(map! {
         "changed" => is_changed,
@@ -119,7 +121,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     })
 }
 
-fn items(args: &Args) -> Outcome<Vec<String>> {
+fn items(args: &Args) -> ModuleResult<Vec<String>> {
     let items = requirement::regroup(args.name.as_deref().unwrap_or_default());
     let Some(version) = args.version.as_deref().map(str::trim_start) else { return Ok(items) };
     match &items[..] {
@@ -139,7 +141,7 @@ fn items(args: &Args) -> Outcome<Vec<String>> {
 }
 
 impl Pip<'_> {
-    fn run(&self, command: &Words) -> Outcome<Ran> {
+    fn run(&self, command: &CommandWords) -> ModuleResult<ProgramOutput> {
         let Self { call, args, .. } = self;
         let (name, words) = command.0.split_first().ok_or_else(|| fail("virtualenv_command is empty"))?;
         let mut program = call.tool(name).args(words).umask(self.umask).streamed();
@@ -153,7 +155,7 @@ impl Pip<'_> {
         program.folder(Some(&args.chdir.clone().unwrap_or_else(std::env::temp_dir))).run()
     }
 
-    fn succeed(&self, command: &Words) -> Outcome<Ran> {
+    fn succeed(&self, command: &CommandWords) -> ModuleResult<ProgramOutput> {
         let ran = self.run(command)?;
         let is_gone_already = self.args.state == State::Absent
             && ran.rc == 1
@@ -168,7 +170,7 @@ impl Pip<'_> {
     }
 
     /// The words that start pip.
-    fn program(&self) -> Outcome<Words> {
+    fn program(&self) -> ModuleResult<CommandWords> {
         let found = match (&self.environment, &self.args.executable) {
             (Some(folder), _) => {
                 ["bin/pip3", "bin/pip"].iter().map(|name| folder.join(name)).find(|path| is_executable(path))
@@ -178,13 +180,13 @@ impl Pip<'_> {
                 const HAS_PIP: &str = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))";
                 match find_interpreter(self.call) {
                     Some(python) if self.call.tool(&python).args(["-c", HAS_PIP]).run()?.succeeded() => {
-                        return Ok(Words::new().word(text(python)).words(["-m", "pip"]));
+                        return Ok(CommandWords::new().word(text(python)).words(["-m", "pip"]));
                     }
                     _ => self.call.which("pip3"),
                 }
             }
         };
-        found.map(|path| Words::new().word(text(path))).ok_or_else(|| match &self.environment {
+        found.map(|path| CommandWords::new().word(text(path))).ok_or_else(|| match &self.environment {
             Some(folder) => fail(format!("Unable to find pip in the virtualenv, {}.", folder.display())),
             None => fail(format!(
                 "Unable to find any of {} to use.  pip needs to be installed.",
@@ -193,13 +195,13 @@ impl Pip<'_> {
         })
     }
 
-    fn list(&self) -> Outcome<(String, Ran)> {
+    fn list(&self) -> ModuleResult<(String, ProgramOutput)> {
         let command = self.program()?.words(["list", "--format=freeze"]);
         Ok((command.0.join(" "), self.succeed(&command)?))
     }
 
     /// The command that makes the virtual environment.
-    fn creation(&self, folder: &Path) -> Outcome<Words> {
+    fn creation(&self, folder: &Path) -> ModuleResult<CommandWords> {
         let mut words = shell::split(&text(&self.args.virtualenv_command))?;
         let is_venv = words.first().is_some_and(|name| name == "pyvenv")
             || words.join(" ").replace("-m ", "-m").contains(" -mvenv");
@@ -213,16 +215,16 @@ impl Pip<'_> {
         }
         let python =
             self.args.virtualenv_python.clone().or_else(|| find_interpreter(self.call).map(text)).filter(|_| !is_venv);
-        let words = Words(words).flag("--system-site-packages", self.args.virtualenv_site_packages);
+        let words = CommandWords(words).flag("--system-site-packages", self.args.virtualenv_site_packages);
         Ok(words.words(python.map(|python| format!("-p{python}"))).word(text(folder)))
     }
 
-    fn predict(&self, items: &[String]) -> Outcome {
+    fn predict(&self, items: &[String]) -> ModuleResult {
         let parse = |item: &String| {
             Requirement::parse(item)
                 .ok_or_else(|| decline(format!("Check mode for '{item}', which is not a package's name,")))
         };
-        let requirements: Vec<_> = items.iter().map(parse).collect::<Outcome<_>>()?;
+        let requirements: Vec<_> = items.iter().map(parse).collect::<ModuleResult<_>>()?;
         let (command, listed) = self.list()?;
         let is_wrong = |requirement: &Requirement| match self.args.state {
             State::Absent => requirement.is_in(&listed.stdout),

@@ -12,13 +12,15 @@ use std::path::{Component, Path, PathBuf};
 use churten_protocol::Source;
 use churten_value::{map, path};
 
-use archive::{Archive, GZIP_MAGIC, Survey};
+use archive::{Archive, ArchiveComparison, GZIP_MAGIC};
 
 use crate::files::attributes::Attributes;
 use crate::files::diff::Changes;
 use crate::files::lookup;
 use crate::host::web;
-use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, required, shared, text};
+use crate::module_utils::{
+    Context, ModuleCall, ModuleResult, arguments, default, fail, optional, required, shared, text,
+};
 
 arguments! {
     struct Args {
@@ -39,7 +41,7 @@ arguments! {
     exclusive(&["include", "exclude"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if lookup::is_visible(&args.creates)? {
         return Ok(
@@ -62,8 +64,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             map! { "changed" => false, "skipped" => true, "msg" => "remote module (ansible.legacy.unarchive) does not support check mode when using gtar" },
         );
     }
-    let Survey { files, command, details: mut result } =
-        if is_zip { zip::survey(&archive)? } else { tar::survey(&archive, magic == GZIP_MAGIC)? };
+    let ArchiveComparison { files, command, details: mut result } = if is_zip {
+        zip::compare_with_destination(&archive)?
+    } else {
+        tar::compare_with_destination(&archive, magic == GZIP_MAGIC)?
+    };
     result.update(&map! { "changed" => command.is_some(), "dest" => text(&args.dest), "src" => text(&path) });
     if let Some(command) = command.filter(|_| !call.check_mode) {
         let ran = archive.run(&command)?;
@@ -100,7 +105,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 }
 
 /// The archive's path, and the folder that holds it if it had to be brought here.
-fn source(call: &Call<'_>, args: &Args) -> Outcome<(PathBuf, Option<::tempfile::TempDir>)> {
+fn source(call: &ModuleCall<'_>, args: &Args) -> ModuleResult<(PathBuf, Option<::tempfile::TempDir>)> {
     let named = text(&args.src);
     if let Source::Missing(reason) = &call.source {
         return Err(fail(reason));

@@ -2,13 +2,13 @@
 
 use churten_value::{glob, map};
 
-use super::archive::{Archive, Survey};
-use crate::host::words::Words;
-use crate::module_utils::{Outcome, decline, text};
+use super::archive::{Archive, ArchiveComparison};
+use crate::host::words::CommandWords;
+use crate::module_utils::{ModuleResult, decline, text};
 
-pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey> {
+pub(super) fn compare_with_destination(archive: &Archive<'_>, is_gzipped: bool) -> ModuleResult<ArchiveComparison> {
     let Archive { call, args, .. } = archive;
-    let tar = Words::new().word(text(call.which("gtar").map_or_else(|| call.require("tar"), Ok)?));
+    let tar = CommandWords::new().word(text(call.which("gtar").map_or_else(|| call.require("tar"), Ok)?));
     if !archive.run(&tar.clone().word("--version"))?.stdout.contains("GNU tar") {
         return Err(decline("A tar that is not GNU's"));
     }
@@ -73,7 +73,7 @@ pub(super) fn survey(archive: &Archive<'_>, is_gzipped: bool) -> Outcome<Survey>
             compared.failure(format!("Could not compare the archive with {}: {complaint}", archive.dest.display()))
         );
     }
-    Ok(Survey {
+    Ok(ArchiveComparison {
         files,
         command: differs.then(|| command(&["--extract"], true)),
         details: map! { "handler" => if is_gzipped { "TgzArchive" } else { "TarArchive" } },

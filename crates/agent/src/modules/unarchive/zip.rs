@@ -9,22 +9,22 @@ use std::path::Path;
 use churten_value::{glob, map};
 use rustix::process::{getgid, getuid};
 
-use super::archive::{Archive, GZIP_MAGIC, Survey};
+use super::archive::{Archive, ArchiveComparison, GZIP_MAGIC};
 use crate::files::{lookup, mode};
-use crate::host::words::Words;
-use crate::module_utils::{Context, Outcome, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{Context, ModuleResult, text};
 
-fn unzip(archive: &Archive<'_>) -> Outcome<Words> {
+fn unzip(archive: &Archive<'_>) -> ModuleResult<CommandWords> {
     archive
         .call
         .which("unzip")
-        .map(|path| Words::new().word(text(path)))
+        .map(|path| CommandWords::new().word(text(path)))
         .ok_or_else(|| archive.unreadable("Unable to find required 'unzip' binary in the path."))
 }
 
 /// Only `unzip` can tell, and it is asked only about a file that may be one. A zip archive is known by its end, since
 /// it may follow something else, as in an executable jar.
-pub(super) fn is_one(archive: &Archive<'_>, magic: [u8; 2]) -> Outcome<bool> {
+pub(super) fn is_one(archive: &Archive<'_>, magic: [u8; 2]) -> ModuleResult<bool> {
     if magic == GZIP_MAGIC || !ends_like_one(archive.path).cannot("read", archive.path)? {
         return Ok(false);
     }
@@ -96,7 +96,7 @@ fn crc(path: &Path) -> io::Result<u32> {
     Ok(reader.crc().sum())
 }
 
-pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
+pub(super) fn compare_with_destination(archive: &Archive<'_>) -> ModuleResult<ArchiveComparison> {
     let args = archive.args;
     let path = text(archive.path);
     let sums = archive.run(&unzip(archive)?.words(["-v", &path]))?;
@@ -164,11 +164,11 @@ pub(super) fn survey(archive: &Archive<'_>) -> Outcome<Survey> {
     (!diff.is_empty()).then(|| details.insert("diff", map! { "prepared" => &diff }));
     // When the task's patterns leave nothing, `unzip` is run to fail with its own complaint.
     let is_needed = !diff.is_empty() || members.is_empty();
-    Ok(Survey { files, command: is_needed.then(|| command.words(["-d", &text(archive.dest)])), details })
+    Ok(ArchiveComparison { files, command: is_needed.then(|| command.words(["-d", &text(archive.dest)])), details })
 }
 
 /// Letters as `rsync` uses them: content, size, time, permissions, and owner or group.
-fn differences(archive: &Archive<'_>, member: &Member<'_>, file: &Path, about: &Metadata) -> Outcome<String> {
+fn differences(archive: &Archive<'_>, member: &Member<'_>, file: &Path, about: &Metadata) -> ModuleResult<String> {
     let attributes = &archive.args.attributes;
     let bits = about.mode() & mode::PERMISSIONS;
     let mode = attributes

@@ -7,9 +7,9 @@ use std::path::Path;
 use super::Args;
 use crate::files::{lookup, tree};
 use crate::host::accounts::User;
-use crate::module_utils::{Call, Context, Outcome};
+use crate::module_utils::{Context, ModuleCall, ModuleResult};
 
-pub(super) fn make(call: &Call<'_>, args: &Args, home: &Path) -> Outcome<()> {
+pub(super) fn make(call: &ModuleCall<'_>, args: &Args, home: &Path) -> ModuleResult<()> {
     let skeleton = Path::new(args.skeleton.as_deref().unwrap_or("/etc/skel"));
     std::fs::create_dir_all(home).cannot("create", home)?;
     tree::walk(call, skeleton, &mut |source| {
@@ -36,7 +36,7 @@ fn mode(settings: &str) -> u32 {
 }
 
 /// The home itself is handed over last, so that its user cannot swap anything in it meanwhile.
-pub(super) fn give(call: &Call<'_>, home: &Path, user: &User) -> Outcome<()> {
+pub(super) fn change_owner(call: &ModuleCall<'_>, home: &Path, user: &User) -> ModuleResult<()> {
     let mut paths = vec![home.to_path_buf()];
     tree::walk(call, home, &mut |path| {
         if !path.is_symlink() {

@@ -10,8 +10,8 @@ use super::refusal::refusal;
 use crate::files::paths::{folder_of, sync};
 use crate::files::{lookup, temporary};
 use crate::host::accounts::User;
-use crate::host::words::Words;
-use crate::module_utils::{Call, Context, Outcome, arguments, default, fail, optional, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, default, fail, optional, text};
 
 arguments! {
     pub(super) struct Args {
@@ -24,7 +24,7 @@ arguments! {
     }
 }
 
-pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcome {
+pub(super) fn ensure(call: &ModuleCall<'_>, args: &super::Args, user: &User) -> ModuleResult {
     if !args.key.is_wanted {
         return Ok(Map::new());
     }
@@ -76,17 +76,17 @@ pub(super) fn ensure(call: &Call<'_>, args: &super::Args, user: &User) -> Outcom
 
 /// The pair is made aside and renamed into place: a failure leaves the old one, and a link at either name is replaced
 /// instead of followed.
-fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, public: &Path) -> Outcome<()> {
+fn generate(call: &ModuleCall<'_>, args: &super::Args, user: &User, private: &Path, public: &Path) -> ModuleResult<()> {
     let key = &args.key;
     let folder = folder_of(private);
-    let give = |path: &Path| lchown(path, Some(user.uid), Some(user.gid));
+    let change_owner = |path: &Path| lchown(path, Some(user.uid), Some(user.gid));
     if !folder.exists() {
-        DirBuilder::new().mode(0o700).create(folder).and_then(|()| give(folder)).cannot("create", folder)?;
+        DirBuilder::new().mode(0o700).create(folder).and_then(|()| change_owner(folder)).cannot("create", folder)?;
     }
     let aside = temporary::names_in(folder).tempdir_in(folder).cannot("write in", folder)?;
     let made = aside.path().join("key");
     let usual_comment = || format!("ansible-generated on {}", rustix::system::uname().nodename().to_string_lossy());
-    let words = Words::new().word("-t").word(&key.kind).option("-b", (key.bits > 0).then_some(key.bits));
+    let words = CommandWords::new().word("-t").word(&key.kind).option("-b", (key.bits > 0).then_some(key.bits));
     let comment = key.comment.clone().unwrap_or_else(usual_comment);
     let comment = if key.passphrase.is_some() { comment } else { call.expand(&comment) };
     let words = words.word("-C").word(comment).word("-f").word(text(&made));
@@ -105,7 +105,7 @@ fn generate(call: &Call<'_>, args: &super::Args, user: &User, private: &Path, pu
         if lookup::entry(to)?.is_some() {
             File::open(&from).and_then(|file| sync(&file)).cannot("write", to)?;
         }
-        give(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to)?;
+        change_owner(&from).and_then(|()| std::fs::rename(&from, to)).cannot("write", to)?;
     }
     Ok(())
 }

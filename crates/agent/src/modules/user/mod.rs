@@ -17,10 +17,10 @@ use super::group::require_shadow_suite;
 use crate::files::paths::folder_of;
 use crate::files::{label, lookup};
 use crate::host::accounts::{self, Key, User};
-use crate::host::program::Ran;
-use crate::host::words::Words;
+use crate::host::program::ProgramOutput;
+use crate::host::words::CommandWords;
 use crate::module_utils::{
-    Call, Outcome, Stop, arguments, choices, decline, default, fail, optional, required, shared,
+    ModuleCall, ModuleError, ModuleResult, arguments, choices, decline, default, fail, optional, required, shared,
 };
 
 choices!(
@@ -79,7 +79,7 @@ arguments! {
     required_if("append", true, &["groups"]);
 }
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if args.password.as_deref().is_some_and(|password| !looks_hashed(password)) {
         call.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
@@ -103,7 +103,13 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     match user {
         None if !is_present => return Ok(result),
         Some(_) if !is_present => {
-            change(call, &args, "userdel", Words::new().flag("-f", args.force).flag("-r", args.remove), &mut result)?;
+            change(
+                call,
+                &args,
+                "userdel",
+                CommandWords::new().flag("-f", args.force).flag("-r", args.remove),
+                &mut result,
+            )?;
             result.update(&map! { "force" => args.force, "remove" => args.remove });
             return Ok(result);
         }
@@ -126,11 +132,17 @@ fn lost(args: &Args) -> String {
 }
 
 /// A failure keeps its own message, and says beside it that the account is gone.
-fn noting_loss(stop: Stop, args: &Args) -> Stop {
+fn noting_loss(stop: ModuleError, args: &Args) -> ModuleError {
     if matches!(accounts::user(Key::Name(&args.name)), Ok(None)) { stop.with("notice", lost(args)) } else { stop }
 }
 
-fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mut Map) -> Outcome<()> {
+fn change(
+    call: &ModuleCall<'_>,
+    args: &Args,
+    program: &str,
+    words: CommandWords,
+    result: &mut Map,
+) -> ModuleResult<()> {
     let mut program = call.program(call.require(program)?).protected();
     let mut is_hash = false;
     for word in words.operands(&[&args.name]) {
@@ -138,13 +150,13 @@ fn change(call: &Call<'_>, args: &Args, program: &str, words: Words, result: &mu
         program = program.arg(if is_hash { word.clone() } else { call.expand(&word) });
         is_hash = word == "-p";
     }
-    let ran = if call.check_mode { Ran::default() } else { program.run()? };
+    let ran = if call.check_mode { ProgramOutput::default() } else { program.run()? };
     result.insert("changed", true);
     result.update(&ran.printed());
     if ran.succeeded() { Ok(()) } else { Err(refusal(args, &ran)) }
 }
 
-fn create(call: &Call<'_>, args: &Args, result: &mut Map) -> Outcome<()> {
+fn create(call: &ModuleCall<'_>, args: &Args, result: &mut Map) -> ModuleResult<()> {
     let words = plan::creation(args)?;
     // Older versions of `useradd` make only the last folder of a path.
     let mut deep_home = None;
@@ -160,14 +172,14 @@ fn create(call: &Call<'_>, args: &Args, result: &mut Map) -> Outcome<()> {
     if let Some(path) = deep_home
         && let Some(user) = accounts::user(Key::Name(&args.name))?
     {
-        home::give(call, path, &user)?;
+        home::change_owner(call, path, &user)?;
     }
     result.update(&map! { "system" => args.system, "create_home" => args.create_home });
     Ok(())
 }
 
 /// Describes the account, and sees to its home, its key and the life of its password.
-fn complete(call: &Call<'_>, args: &Args, user: &User, result: &mut Map) -> Outcome<()> {
+fn complete(call: &ModuleCall<'_>, args: &Args, user: &User, result: &mut Map) -> ModuleResult<()> {
     let others = plan::memberships(user)?.into_iter().filter(|group| group.gid != user.gid);
     result.update(&map! {
         "uid" => user.uid,
@@ -184,14 +196,14 @@ fn complete(call: &Call<'_>, args: &Args, user: &User, result: &mut Map) -> Outc
     let is_placeholder = ["/nonexistent", "/dev/null", "/var/empty"].iter().any(|known| path.as_os_str() == *known);
     if args.create_home && !is_placeholder && !lookup::exists(path)? {
         if !call.check_mode {
-            home::make(call, args, path).and_then(|()| home::give(call, path, user))?;
+            home::make(call, args, path).and_then(|()| home::change_owner(call, path, user))?;
         }
         result.insert("changed", true);
     }
     result.update(&key::ensure(call, args, user)?);
-    let ageing = plan::ageing(args)?;
-    if !ageing.is_empty() {
-        change(call, args, "chage", ageing, result)?;
+    let password_ageing = plan::password_ageing(args)?;
+    if !password_ageing.is_empty() {
+        change(call, args, "chage", password_ageing, result)?;
     }
     Ok(())
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::{Args, Update};
 use crate::files::label;
 use crate::host::accounts::{self, Group, Key, User};
-use crate::host::words::Words;
-use crate::module_utils::{Context, Outcome, fail, text};
+use crate::host::words::CommandWords;
+use crate::module_utils::{Context, ModuleResult, fail, text};
 
 const DAY: f64 = 86_400.0;
 
-fn find_group(name: &str) -> Outcome<Option<Group>> {
+fn find_group(name: &str) -> ModuleResult<Option<Group>> {
     if let Ok(gid) = name.trim().parse()
         && let Some(group) = accounts::group(Key::Id(gid))?
     {
@@ -19,12 +19,12 @@ fn find_group(name: &str) -> Outcome<Option<Group>> {
     accounts::group(Key::Name(name))
 }
 
-fn group(name: &str) -> Outcome<Group> {
+fn group(name: &str) -> ModuleResult<Group> {
     find_group(name)?.ok_or_else(|| fail(format!("Group {name} does not exist")))
 }
 
 /// An item may itself be a list with commas.
-fn wanted_groups(given: &[String]) -> Outcome<BTreeSet<String>> {
+fn wanted_groups(given: &[String]) -> ModuleResult<BTreeSet<String>> {
     given
         .iter()
         .flat_map(|item| item.split(','))
@@ -37,12 +37,12 @@ fn joined(names: &BTreeSet<String>) -> String {
     names.iter().map(String::as_str).collect::<Vec<_>>().join(",")
 }
 
-pub(super) fn memberships(user: &User) -> Outcome<Vec<Group>> {
+pub(super) fn memberships(user: &User) -> ModuleResult<Vec<Group>> {
     Ok(accounts::all_groups()?.into_iter().filter(|group| group.members.contains(&user.name)).collect())
 }
 
 /// The day of `expires` as the shadow file counts it, and as the programs take it. A negative time means never.
-fn expiry(args: &Args) -> Outcome<Option<(i64, String)>> {
+fn expiry(args: &Args) -> ModuleResult<Option<(i64, String)>> {
     let Some(seconds) = args.expires else { return Ok(None) };
     if seconds < 0.0 {
         return Ok(Some((-1, String::new())));
@@ -56,10 +56,10 @@ fn password(args: &Args) -> Option<String> {
     args.password.as_ref().map(|hash| format!("{}{hash}", if args.password_lock == Some(true) { "!" } else { "" }))
 }
 
-pub(super) fn creation(args: &Args) -> Outcome<Words> {
+pub(super) fn creation(args: &Args) -> ModuleResult<CommandWords> {
     args.group.as_deref().map(group).transpose()?;
     let groups = wanted_groups(args.groups.as_deref().unwrap_or_default())?;
-    Ok(Words::new()
+    Ok(CommandWords::new()
         .option("-u", args.uid)
         .flag("-o", args.uid.is_some() && args.non_unique)
         .option("-Z", args.seuser.as_ref().filter(|_| label::is_enabled()))
@@ -80,7 +80,7 @@ pub(super) fn creation(args: &Args) -> Outcome<Words> {
         .flag("-r", args.system))
 }
 
-pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
+pub(super) fn modification(args: &Args, user: &User) -> ModuleResult<CommandWords> {
     let gid = args.group.as_deref().map(group).transpose()?.map(|group| group.gid);
     let mut groups = None;
     if let Some(given) = &args.groups {
@@ -104,7 +104,7 @@ pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
     };
     let password = password(args).filter(is_other);
     let lock = args.password_lock.filter(|wanted| password.is_none() && *wanted != hash.starts_with('!'));
-    Ok(Words::new()
+    Ok(CommandWords::new()
         .option("-u", uid)
         .flag("-o", uid.is_some() && args.non_unique)
         .option("-g", gid.filter(|gid| *gid != user.gid))
@@ -121,15 +121,14 @@ pub(super) fn modification(args: &Args, user: &User) -> Outcome<Words> {
         .option("-p", password))
 }
 
-pub(super) fn ageing(args: &Args) -> Outcome<Words> {
+pub(super) fn password_ageing(args: &Args) -> ModuleResult<CommandWords> {
     let wanted = [args.password_expire_min, args.password_expire_max, args.password_expire_warn];
     if wanted.iter().all(Option::is_none) {
-        return Ok(Words::new());
+        return Ok(CommandWords::new());
     }
-    let Some(shadow) = accounts::shadow(&args.name)? else { return Ok(Words::new()) };
+    let Some(shadow) = accounts::shadow(&args.name)? else { return Ok(CommandWords::new()) };
     let current = [("-m", shadow.shortest_life), ("-M", shadow.longest_life), ("-W", shadow.warning)];
-    Ok(current
-        .into_iter()
-        .zip(wanted)
-        .fold(Words::new(), |words, ((option, now), days)| words.option(option, days.filter(|days| *days != now))))
+    Ok(current.into_iter().zip(wanted).fold(CommandWords::new(), |words, ((option, now), days)| {
+        words.option(option, days.filter(|days| *days != now))
+    }))
 }

@@ -17,13 +17,13 @@ use churten_vault::{Envelope, Key, Keyring, encrypt};
 use usage::wrong;
 
 use crate::cli::{self, VaultAction};
-use crate::passwords::{self, Purpose, Source};
+use crate::passwords::{self, PasswordUse, Source};
 use crate::session;
 
 struct Vault<'a> {
     config: Config,
     report: &'a Report,
-    flags: &'a cli::Keys,
+    flags: &'a cli::CommonOptions,
 }
 
 pub fn run(arguments: &cli::Vault, alias: Option<&str>, report: &Report) -> Result<u8> {
@@ -32,7 +32,8 @@ pub fn run(arguments: &cli::Vault, alias: Option<&str>, report: &Report) -> Resu
         return Err(wrong(format!("'{id}' is not a valid vault id. The character ';' is not allowed in vault ids")));
     }
     let config = session::configure(alias, report, |config| {
-        cli::Keys { verbosity: flags.verbosity.saturating_add(arguments.verbosity), ..flags.clone() }.apply(config);
+        cli::CommonOptions { verbosity: flags.verbosity.saturating_add(arguments.verbosity), ..flags.clone() }
+            .apply(config);
         encrypting_id.into_iter().for_each(|id| config.set(settings::DEFAULT_VAULT_ENCRYPT_IDENTITY, id.into()));
     })?;
     // What follows writes to the streams itself.
@@ -90,7 +91,7 @@ impl Vault<'_> {
         Ok(())
     }
 
-    fn gather(&self, mut sources: Vec<Source>, purpose: Purpose) -> Result<Keyring> {
+    fn gather(&self, mut sources: Vec<Source>, purpose: PasswordUse) -> Result<Keyring> {
         if sources.is_empty() {
             sources.push(Source::Asked);
         }
@@ -98,7 +99,7 @@ impl Vault<'_> {
     }
 
     fn keyring(&self) -> Result<Keyring> {
-        self.gather(passwords::sources(&self.config, self.flags), Purpose::Reading)
+        self.gather(passwords::sources(&self.config, self.flags), PasswordUse::Reading)
     }
 
     fn encrypting_id(&self) -> Option<&str> {
@@ -106,7 +107,7 @@ impl Vault<'_> {
     }
 
     fn key_to_encrypt(&self) -> Result<Key> {
-        self.choose(self.gather(passwords::sources(&self.config, self.flags), Purpose::Writing)?)
+        self.choose(self.gather(passwords::sources(&self.config, self.flags), PasswordUse::Writing)?)
     }
 
     /// The new password is the one named on the command line; with none, that of the id to encrypt with, or typed.
@@ -119,7 +120,7 @@ impl Vault<'_> {
             let usual = self.config.text(settings::DEFAULT_VAULT_PASSWORD_FILE).filter(|file| !file.is_empty());
             sources.extend(usual.map(|file| Source::file(&self.config, file)));
         }
-        self.choose(self.gather(sources, Purpose::Writing)?)
+        self.choose(self.gather(sources, PasswordUse::Writing)?)
     }
 
     fn choose(&self, Keyring { keys, .. }: Keyring) -> Result<Key> {

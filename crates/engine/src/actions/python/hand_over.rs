@@ -1,7 +1,7 @@
 //! When a task goes to Python, and whether its module or its action plugin takes it there.
 
 use churten_config::{PluginName, settings};
-use churten_protocol::Foreign;
+use churten_protocol::PythonRequest;
 use churten_python::CallError;
 use churten_value::{Error, Map, Result};
 
@@ -41,7 +41,7 @@ pub(in crate::actions) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> 
     } else if has_action_plugin(context).map_err(|error| explain_missing_python(module, error))? {
         return Ok(HostPlan::Conversation(run_over_native_connection));
     }
-    let request = module_request(context, Foreign::MODULE, Map::new())?;
+    let request = module_request(context, PythonRequest::MODULE, Map::new())?;
     Ok(HostPlan::Request(Box::new(attach_module(context, module, args, request)?)))
 }
 

@@ -1,7 +1,7 @@
 //! Does what an action plugin asks of the host or the inventory while it runs.
 
 use churten_playbook::as_items;
-use churten_protocol::{Attachment, Content, Foreign, Reply, Request};
+use churten_protocol::{Attachment, Content, PythonRequest, Reply, Request};
 use churten_python::CallError;
 use churten_transport::LinkError;
 use churten_value::{Error, Map, Result, Str, Value};
@@ -31,18 +31,18 @@ impl<'a> HostCalls<'a> {
         match what {
             "add_host" => Ok(inventory::put_host(self.context, text("name"), &groups, &mapping("variables"))?.into()),
             "add_group" => Ok(inventory::put_in_group(self.context, text("name"), &groups)?.into()),
-            "run" => self.run_plumbing(Foreign::RUN, fields, Vec::new()),
+            "run" => self.run_action_request(PythonRequest::RUN, fields, Vec::new()),
             "put" => {
                 let content = Content::File(text("source").into());
-                self.run_plumbing(
-                    Foreign::PUT,
+                self.run_action_request(
+                    PythonRequest::PUT,
                     fields,
                     vec![Attachment { name: text("source").into(), mode: 0o600, content }],
                 )
             }
             "module" => {
                 let make_request = if fields.is_set("background") { module_request } else { foreground_request };
-                let mut request = make_request(self.context, Foreign::MODULE, Map::new())?;
+                let mut request = make_request(self.context, PythonRequest::MODULE, Map::new())?;
                 request.check_mode = fields.is_set("check_mode");
                 request.diff = fields.is_set("diff");
                 let data =
@@ -58,7 +58,7 @@ impl<'a> HostCalls<'a> {
     }
 
     /// Runs a command or writes a file, without the task's `environment`.
-    fn run_plumbing(&self, module: &str, fields: &Map, attachments: Vec<Attachment>) -> Result<Value, CallError> {
+    fn run_action_request(&self, module: &str, fields: &Map, attachments: Vec<Attachment>) -> Result<Value, CallError> {
         let request = foreground_request(self.context, module, fields.clone())?;
         let data = self.exchange(fields, Request { attachments, environment: Vec::new(), ..request })?;
         if data.is_set("failed") {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use churten_events::Tally;
 use indexmap::IndexMap;
 
-use super::summary::{Host, Mark, Row, Summary};
-use crate::color::Tone;
+use super::summary::{CellStatus, Host, Row, Summary};
+use crate::color::ColorRole;
 use crate::markup::escape;
 
 const STYLE: &str = include_str!("page.css");
@@ -20,16 +20,16 @@ const NAMED: usize = 8;
 
 const SLOWEST: usize = 15;
 
-const MARKS: [(Mark, &str, char); 6] = [
-    (Mark::Skipped, "skipped", '–'),
-    (Mark::Ok, "ok", '✓'),
-    (Mark::Changed, "changed", '●'),
-    (Mark::Ignored, "ignored", '!'),
-    (Mark::Failed, "failed", '✕'),
-    (Mark::Unreachable, "unreachable", '?'),
+const MARKS: [(CellStatus, &str, char); 6] = [
+    (CellStatus::Skipped, "skipped", '–'),
+    (CellStatus::Ok, "ok", '✓'),
+    (CellStatus::Changed, "changed", '●'),
+    (CellStatus::Ignored, "ignored", '!'),
+    (CellStatus::Failed, "failed", '✕'),
+    (CellStatus::Unreachable, "unreachable", '?'),
 ];
 
-fn word(mark: Mark) -> &'static str {
+fn word(mark: CellStatus) -> &'static str {
     MARKS[mark as usize].1
 }
 
@@ -70,12 +70,12 @@ fn verdict(run: &Summary) -> String {
     let hosts = |holds: fn(&Tally) -> bool| run.hosts.values().filter(|host| holds(&host.tally)).count();
     let all = count(run.hosts.len(), "host");
     let (mark, text) = match (hosts(has_failed), hosts(|tally| tally.changed > 0)) {
-        _ if !run.complete || !run.errors.is_empty() => (Mark::Failed, "The run stopped before its end".into()),
-        (0, 0) => (Mark::Ok, format!("No changes on {all}")),
+        _ if !run.complete || !run.errors.is_empty() => (CellStatus::Failed, "The run stopped before its end".into()),
+        (0, 0) => (CellStatus::Ok, format!("No changes on {all}")),
         (0, changed) => {
-            (Mark::Changed, format!("{changed} of {all} {}", if run.check { "would change" } else { "changed" }))
+            (CellStatus::Changed, format!("{changed} of {all} {}", if run.check { "would change" } else { "changed" }))
         }
-        (failed, _) => (Mark::Failed, format!("{failed} of {all} failed")),
+        (failed, _) => (CellStatus::Failed, format!("{failed} of {all} failed")),
     };
     let tasks = count(run.rows.len(), "task");
     let time = seconds(run.start.elapsed());
@@ -106,7 +106,7 @@ fn failures(run: &Summary) -> String {
     let mut html: String =
         run.errors.iter().map(|error| format!("<pre>{}</pre>\n", escape(error.trim_end()))).collect();
     let mut rows: Vec<_> = run.rows.iter().enumerate().filter(|(_, row)| !row.failures.is_empty()).collect();
-    rows.sort_by_key(|(_, row)| row.failures.keys().all(|(mark, _)| *mark == Mark::Ignored));
+    rows.sort_by_key(|(_, row)| row.failures.keys().all(|(mark, _)| *mark == CellStatus::Ignored));
     for (index, row) in rows {
         let entries = row.failures.iter().map(|((mark, reason), hosts)| {
             format!("<span class=\"tag {0}\">{0}</span> {1}<pre>{2}</pre>\n", word(*mark), names(hosts), escape(reason))
@@ -117,10 +117,10 @@ fn failures(run: &Summary) -> String {
 }
 
 fn diffs(run: &Summary) -> String {
-    let line = |(tone, text): &(Tone, String)| match tone {
-        Tone::DiffAdd => format!("<ins>{}</ins>", escape(text)),
-        Tone::DiffRemove => format!("<del>{}</del>", escape(text)),
-        Tone::DiffLines => format!("<span class=\"dim\">{}</span>", escape(text)),
+    let line = |(tone, text): &(ColorRole, String)| match tone {
+        ColorRole::DiffAdd => format!("<ins>{}</ins>", escape(text)),
+        ColorRole::DiffRemove => format!("<del>{}</del>", escape(text)),
+        ColorRole::DiffLines => format!("<span class=\"dim\">{}</span>", escape(text)),
         _ => escape(text),
     };
     let rows = run.rows.iter().enumerate().filter(|(_, row)| !row.diffs.is_empty());
@@ -179,12 +179,14 @@ fn matrix(run: &Summary) -> String {
     html + "\n</table></div>\n"
 }
 
-fn cell(mark: Option<Mark>, index: usize, row: &Row) -> String {
+fn cell(mark: Option<CellStatus>, index: usize, row: &Row) -> String {
     let Some(mark) = mark else { return "<td>".into() };
     let (_, word, sign) = MARKS[mark as usize];
     match mark {
-        Mark::Changed if !row.diffs.is_empty() => format!("<td class=\"{word}\"><a href=\"#diff-{index}\">{sign}</a>"),
-        _ if mark >= Mark::Ignored => format!("<td class=\"{word}\"><a href=\"#failure-{index}\">{sign}</a>"),
+        CellStatus::Changed if !row.diffs.is_empty() => {
+            format!("<td class=\"{word}\"><a href=\"#diff-{index}\">{sign}</a>")
+        }
+        _ if mark >= CellStatus::Ignored => format!("<td class=\"{word}\"><a href=\"#failure-{index}\">{sign}</a>"),
         _ => format!("<td class=\"{word}\">{sign}"),
     }
 }

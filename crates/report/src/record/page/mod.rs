@@ -11,18 +11,18 @@ use churten_events::{Event, Outcome, Task};
 use churten_value::Str;
 use indexmap::{IndexMap, IndexSet};
 
-use summary::{Mark, Row, Summary};
+use summary::{CellStatus, Row, Summary};
 
 use super::file::Record;
 use crate::callback::interface::Callback;
 use crate::console::Console;
 use crate::diagnostic;
-use crate::diff::Differ;
+use crate::diff::DiffFormatter;
 use crate::results::{self, Format};
 
 pub(super) struct Page {
     record: Record,
-    differ: Differ,
+    differ: DiffFormatter,
     run: Summary,
     /// The rows of the current play, by task.
     rows: HashMap<u64, usize>,
@@ -45,7 +45,7 @@ impl Page {
         };
         Self {
             record,
-            differ: Differ::new(config, Format::plain(0)),
+            differ: DiffFormatter::new(config, Format::plain(0)),
             run,
             rows: HashMap::new(),
             started: HashMap::new(),
@@ -70,11 +70,11 @@ impl Page {
 
     fn note(&mut self, outcome: &Outcome, is_item: bool) {
         let index = self.row(&outcome.task);
-        let mark = Mark::of(outcome);
+        let mark = CellStatus::of(outcome);
         self.run.warnings.extend(outcome.notices.iter().map(|notice| notice.message.clone()));
         let row = &mut self.run.rows[index];
         // A loop's failure is told by its items.
-        if mark >= Mark::Ignored && !outcome.looped {
+        if mark >= CellStatus::Ignored && !outcome.looped {
             row.failures.entry((mark, reason(outcome))).or_default().push(subject(outcome, is_item));
         }
         if !is_item {
@@ -102,7 +102,7 @@ fn reason(outcome: &Outcome) -> String {
 }
 
 impl Callback for Page {
-    fn hear(&mut self, event: &Event<'_>, _console: &mut Console) {
+    fn handle_event(&mut self, event: &Event<'_>, _console: &mut Console) {
         match *event {
             Event::PlaybookStart { path } => {
                 self.run.playbooks.push(path.display().to_string());

@@ -6,7 +6,7 @@ use churten_events::{Outcome, Status, Tally};
 use churten_value::Str;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::color::Tone;
+use crate::color::ColorRole;
 
 pub(super) struct Summary {
     pub start: Instant,
@@ -29,21 +29,21 @@ pub(super) struct Row {
     pub path: String,
     pub start: Instant,
     pub time: Duration,
-    pub failures: IndexMap<(Mark, String), Vec<String>>,
-    pub diffs: IndexMap<Vec<(Tone, String)>, Vec<String>>,
+    pub failures: IndexMap<(CellStatus, String), Vec<String>>,
+    pub diffs: IndexMap<Vec<(ColorRole, String)>, Vec<String>>,
 }
 
 #[derive(Default)]
 pub(super) struct Host {
     /// By row; rows that the host did not run are `None` or past the end.
-    pub marks: Vec<Option<Mark>>,
+    pub marks: Vec<Option<CellStatus>>,
     pub tally: Tally,
     pub time: Duration,
 }
 
 /// From the least to the most worth a look.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Mark {
+pub(super) enum CellStatus {
     Skipped,
     Ok,
     Changed,
@@ -52,7 +52,7 @@ pub(super) enum Mark {
     Unreachable,
 }
 
-impl Mark {
+impl CellStatus {
     pub(super) fn of(outcome: &Outcome) -> Self {
         match outcome.status {
             Status::Skipped => Self::Skipped,

@@ -7,7 +7,7 @@ use crate::Template;
 use crate::ast::{Body, Expr, Statement, Target};
 use crate::operator::Operator;
 
-/// Stands in a [`Template::sketches`] text for a value that only rendering can tell.
+/// Stands in a [`Template::possible_texts`] text for a value that only rendering can tell.
 pub const HOLE: &str = "\u{fffc}";
 
 /// More ways through a template than this are not followed.
@@ -15,7 +15,7 @@ const MAX_SKETCHES: usize = 32;
 
 impl Template {
     /// The texts that it could print, with each loop taken once. A lone value that keeps its type is no text.
-    pub fn sketches(&self) -> Vec<String> {
+    pub fn possible_texts(&self) -> Vec<String> {
         let ways = sketch_body(&self.body, &mut Vec::new());
         ways.into_iter().filter(|way| way.is_text).map(|way| way.text).collect()
     }
@@ -27,7 +27,7 @@ impl Template {
 }
 
 #[derive(Clone, Default)]
-struct Sketch {
+struct PossibleText {
     text: String,
     is_text: bool,
 }
@@ -35,19 +35,19 @@ struct Sketch {
 /// The names that `set` has given a value of a known type.
 type Locals<'a> = Vec<(&'a Str, &'static str)>;
 
-fn followed_by(firsts: &[Sketch], seconds: &[Sketch]) -> Vec<Sketch> {
-    let join = |first: &Sketch, second: &Sketch| Sketch {
+fn followed_by(firsts: &[PossibleText], seconds: &[PossibleText]) -> Vec<PossibleText> {
+    let join = |first: &PossibleText, second: &PossibleText| PossibleText {
         text: format!("{}{}", first.text, second.text),
         is_text: first.is_text || second.is_text || !(first.text.is_empty() || second.text.is_empty()),
     };
     firsts.iter().flat_map(|first| seconds.iter().map(move |second| join(first, second))).take(MAX_SKETCHES).collect()
 }
 
-fn sketch_body<'a>(body: &'a Body, locals: &mut Locals<'a>) -> Vec<Sketch> {
-    let mut ways = vec![Sketch::default()];
+fn sketch_body<'a>(body: &'a Body, locals: &mut Locals<'a>) -> Vec<PossibleText> {
+    let mut ways = vec![PossibleText::default()];
     for (statement, _) in body {
         let next = match statement {
-            Statement::Data(text) => vec![Sketch { text: text.to_string(), is_text: true }],
+            Statement::Data(text) => vec![PossibleText { text: text.to_string(), is_text: true }],
             Statement::Print(expression) => sketch(expression, locals),
             Statement::If(branches, otherwise) => {
                 let bodies = branches.iter().map(|(.., body)| body).chain([otherwise]);
@@ -60,20 +60,20 @@ fn sketch_body<'a>(body: &'a Body, locals: &mut Locals<'a>) -> Vec<Sketch> {
                 continue;
             }
             Statement::Set(..) | Statement::SetBlock(..) | Statement::Macro(_) | Statement::Import { .. } => continue,
-            _ => vec![Sketch { text: HOLE.into(), is_text: true }],
+            _ => vec![PossibleText { text: HOLE.into(), is_text: true }],
         };
         ways = followed_by(&ways, &next);
     }
     ways
 }
 
-fn sketch(expression: &Expr, locals: &Locals<'_>) -> Vec<Sketch> {
+fn sketch(expression: &Expr, locals: &Locals<'_>) -> Vec<PossibleText> {
     let in_turn = |parts: &[&Expr]| {
-        parts.iter().fold(vec![Sketch::default()], |ways, part| followed_by(&ways, &sketch(part, locals)))
+        parts.iter().fold(vec![PossibleText::default()], |ways, part| followed_by(&ways, &sketch(part, locals)))
     };
     let any_of = |parts: Vec<&Expr>| parts.iter().flat_map(|part| sketch(part, locals)).take(MAX_SKETCHES).collect();
     let kind = match expression {
-        Expr::Const(Value::Str(text)) => return vec![Sketch { text: text.to_string(), is_text: true }],
+        Expr::Const(Value::Str(text)) => return vec![PossibleText { text: text.to_string(), is_text: true }],
         Expr::Concat(parts) => return in_turn(&Vec::from_iter(parts)),
         Expr::Binary(Operator::Add, left, right) => {
             let is_text = |part| sketch(part, locals).iter().any(|way| way.is_text);
@@ -95,5 +95,5 @@ fn sketch(expression: &Expr, locals: &Locals<'_>) -> Vec<Sketch> {
         Some("bool") => "True",
         _ => HOLE,
     };
-    vec![Sketch { text: text.into(), is_text: false }]
+    vec![PossibleText { text: text.into(), is_text: false }]
 }

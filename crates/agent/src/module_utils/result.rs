@@ -6,10 +6,10 @@ use std::path::Path;
 use churten_protocol::Reply;
 use churten_value::{Map, Value, map};
 
-pub(crate) type Outcome<T = Map> = Result<T, Stop>;
+pub(crate) type ModuleResult<T = Map> = Result<T, ModuleError>;
 
 #[derive(Debug)]
-pub(crate) enum Stop {
+pub(crate) enum ModuleError {
     /// The result, with its `msg`.
     Failed(Map),
     Declined(String),
@@ -17,16 +17,16 @@ pub(crate) enum Stop {
     Cancelled,
 }
 
-pub(crate) fn fail(message: impl Into<String>) -> Stop {
-    Stop::Failed(map! { "failed" => true, "msg" => message.into() })
+pub(crate) fn fail(message: impl Into<String>) -> ModuleError {
+    ModuleError::Failed(map! { "failed" => true, "msg" => message.into() })
 }
 
 /// Hands the task to Python. Only for use before anything has changed.
-pub(crate) fn decline(what: impl Display) -> Stop {
-    Stop::Declined(format!("{what} is not covered natively"))
+pub(crate) fn decline(what: impl Display) -> ModuleError {
+    ModuleError::Declined(format!("{what} is not covered natively"))
 }
 
-impl Stop {
+impl ModuleError {
     /// Adds a key to a failure's result.
     pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         if let Self::Failed(result) = &mut self {
@@ -49,29 +49,29 @@ impl Stop {
     }
 }
 
-impl From<churten_value::Error> for Stop {
+impl From<churten_value::Error> for ModuleError {
     fn from(error: churten_value::Error) -> Self {
         fail(error.to_string())
     }
 }
 
-impl From<Stop> for Reply {
-    fn from(stop: Stop) -> Self {
+impl From<ModuleError> for Reply {
+    fn from(stop: ModuleError) -> Self {
         match stop {
-            Stop::Failed(result) => Self::Done(result),
-            Stop::Declined(reason) => Self::Declined(reason),
-            Stop::TimedOut => Self::TimedOut,
-            Stop::Cancelled => Self::Cancelled,
+            ModuleError::Failed(result) => Self::Done(result),
+            ModuleError::Declined(reason) => Self::Declined(reason),
+            ModuleError::TimedOut => Self::TimedOut,
+            ModuleError::Cancelled => Self::Cancelled,
         }
     }
 }
 
 /// Turns any error into a failure that says what was being done.
 pub(crate) trait Context<T> {
-    fn context(self, doing: impl FnOnce() -> String) -> Outcome<T>;
+    fn context(self, doing: impl FnOnce() -> String) -> ModuleResult<T>;
 
     /// As in "Could not read '/etc/motd': ...".
-    fn cannot(self, verb: &str, path: &Path) -> Outcome<T>
+    fn cannot(self, verb: &str, path: &Path) -> ModuleResult<T>
     where
         Self: Sized,
     {
@@ -80,7 +80,7 @@ pub(crate) trait Context<T> {
 }
 
 impl<T, E: Display> Context<T> for Result<T, E> {
-    fn context(self, doing: impl FnOnce() -> String) -> Outcome<T> {
+    fn context(self, doing: impl FnOnce() -> String) -> ModuleResult<T> {
         self.map_err(|error| fail(format!("{}: {error}", doing())))
     }
 }

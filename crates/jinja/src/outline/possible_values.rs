@@ -8,7 +8,7 @@ use crate::ast::Expr;
 
 /// One of the values that an expression could end with.
 #[derive(Debug, PartialEq)]
-pub struct Ending {
+pub struct PossibleValue {
     pub source: Source,
     /// Set if it is the result only when its truth is this, as on the left of `and` and `or`.
     pub only_if: Option<bool>,
@@ -24,28 +24,28 @@ pub enum Source {
 }
 
 impl Expression {
-    pub fn endings(&self) -> Vec<Ending> {
-        endings(&self.tree, None)
+    pub fn possible_values(&self) -> Vec<PossibleValue> {
+        possible_values(&self.tree, None)
     }
 }
 
-fn endings(expression: &Expr, only_if: Option<bool>) -> Vec<Ending> {
+fn possible_values(expression: &Expr, only_if: Option<bool>) -> Vec<PossibleValue> {
     let either = |left, ends_if: bool, right| {
-        let left = if only_if == Some(!ends_if) { Vec::new() } else { endings(left, Some(ends_if)) };
-        left.into_iter().chain(endings(right, only_if)).collect()
+        let left = if only_if == Some(!ends_if) { Vec::new() } else { possible_values(left, Some(ends_if)) };
+        left.into_iter().chain(possible_values(right, only_if)).collect()
     };
     let source = match expression {
         Expr::And(left, right) => return either(left, false, right),
         Expr::Or(left, right) => return either(left, true, right),
         Expr::Choice { then, otherwise, .. } => {
-            return [then].into_iter().chain(otherwise).flat_map(|branch| endings(branch, only_if)).collect();
+            return [then].into_iter().chain(otherwise).flat_map(|branch| possible_values(branch, only_if)).collect();
         }
         Expr::Filter(input, filter) if matches!(short(&filter.name), "default" | "d") => {
             // With a second argument, a false input gives way to the default too.
             let kept = if filter.arguments.len() > 1 { Some(true) } else { only_if };
-            let input = if only_if.is_some() && kept != only_if { Vec::new() } else { endings(input, kept) };
-            let default = filter.arguments.first().map(|(_, default)| endings(default, only_if));
-            let empty = || (only_if != Some(true)).then_some(Ending { source: Source::Type("str"), only_if });
+            let input = if only_if.is_some() && kept != only_if { Vec::new() } else { possible_values(input, kept) };
+            let default = filter.arguments.first().map(|(_, default)| possible_values(default, only_if));
+            let empty = || (only_if != Some(true)).then_some(PossibleValue { source: Source::Type("str"), only_if });
             return input.into_iter().chain(default.unwrap_or_else(|| empty().into_iter().collect())).collect();
         }
         Expr::Const(value) if only_if.is_some_and(|truth| truth != value.is_truthy()) => return Vec::new(),
@@ -56,7 +56,7 @@ fn endings(expression: &Expr, only_if: Option<bool>) -> Vec<Ending> {
             .or_else(|| path(expression).map(Source::Path))
             .unwrap_or(Source::Unknown),
     };
-    vec![Ending { source, only_if }]
+    vec![PossibleValue { source, only_if }]
 }
 
 fn path(expression: &Expr) -> Option<Vec<Value>> {
