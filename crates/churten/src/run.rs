@@ -29,14 +29,14 @@ impl Console for Terminal {
 }
 
 pub fn start(session: Session, options: Options) -> Result<Arc<Run>> {
-    let sink = session
-        .python_callbacks
-        .clone()
-        .map_or(session.sink.clone() as Arc<dyn Sink>, |python_callbacks| python_callbacks);
-    start_with_sink(sink, session, options)
+    let event_sink: Arc<dyn Sink> = match &session.python_callbacks {
+        Some(python_callbacks) => python_callbacks.clone(),
+        None => session.sink.clone(),
+    };
+    start_with_sink(event_sink, session, options)
 }
 
-pub fn start_with_sink(sink: Arc<dyn Sink>, session: Session, options: Options) -> Result<Arc<Run>> {
+pub fn start_with_sink(event_sink: Arc<dyn Sink>, session: Session, options: Options) -> Result<Arc<Run>> {
     let Session {
         config,
         loader,
@@ -53,7 +53,7 @@ pub fn start_with_sink(sink: Arc<dyn Sink>, session: Session, options: Options) 
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
     let links = Links::new(agent::IMAGE);
     let console = Arc::new(Terminal(sink.clone()));
-    Run::new(Setup { config, loader, runtime, python, inventory, links, sink, console, options })
+    Run::new(Setup { config, loader, runtime, python, inventory, links, sink: event_sink, console, options })
 }
 
 fn options(flags: &cli::Running) -> Options {

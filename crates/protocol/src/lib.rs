@@ -16,4 +16,4 @@ pub use catalogue::{NATIVE_MODULES, native_module};
 pub use escalation::Become;
 pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, FromAgent, MAX_FRAME, Message, Run, ToAgent, encode, read};
 pub use process::{Failure, PasswordPrompt, Stream, WatchedProcess, nonce, write_or_give_up};
-pub use request::{AsyncJob, Attachment, Content, InterpreterSettings, PythonRequest, Reply, Request, Source};
+pub use request::{AsyncSettings, Attachment, Content, InterpreterSettings, PythonRequest, Reply, Request, Source};

@@ -28,7 +28,7 @@ pub struct Request {
     /// Such as `LOG_USER`. With none, the call is not logged on the host.
     pub syslog_facility: Option<String>,
     pub attachments: Vec<Attachment>,
-    pub background: Option<AsyncJob>,
+    pub background: Option<AsyncSettings>,
     /// For `copy` and `unarchive`.
     pub source: Source,
     /// For `async_status`: the folder of the jobs' files, in which `~` and variables are not yet expanded.
@@ -101,7 +101,7 @@ pub enum Content {
 
 /// An `async` task: the reply says that it has started, and the result goes to a file in `dir`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AsyncJob {
+pub struct AsyncSettings {
     pub limit: Duration,
     pub dir: String,
     /// If the host has one of these, the request is declined before a job starts, so that Python runs it.

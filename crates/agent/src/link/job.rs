@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use churten_protocol::{AsyncJob, Attachment, Content, Request, encode};
+use churten_protocol::{AsyncSettings, Attachment, Content, Request, encode};
 use churten_value::{Map, json, map};
 
 use super::RequestLink;
@@ -16,7 +16,7 @@ use crate::host::program::detach;
 use crate::module_utils::{Context, ModuleCall, ModuleResult, decline};
 use crate::{modules, python};
 
-pub(super) fn start(request: &Request, background: &AsyncJob, request_link: &RequestLink<'_>) -> ModuleResult {
+pub(super) fn start(request: &Request, background: &AsyncSettings, request_link: &RequestLink<'_>) -> ModuleResult {
     modules::find(&request.module)?;
     let call = ModuleCall::new(request, request_link);
     if background.python_interpreters.iter().any(|interpreter| python::is_installed(&call, interpreter)) {
@@ -33,7 +33,7 @@ pub(super) fn start(request: &Request, background: &AsyncJob, request_link: &Req
     let file = folder.join(&id).to_string_lossy().into_owned();
     let mut result = map! { "started" => true, "finished" => false, "ansible_job_id" => id };
     let job = Request {
-        background: Some(AsyncJob { dir: file.clone(), ..background.clone() }),
+        background: Some(AsyncSettings { dir: file.clone(), ..background.clone() }),
         stream: false,
         attachments,
         ..request.clone()

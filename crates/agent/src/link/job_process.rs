@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use churten_protocol::{AsyncJob, Reply, Request};
+use churten_protocol::{AsyncSettings, Reply, Request};
 use churten_value::map;
 
 use super::RequestLink;
@@ -16,7 +16,7 @@ use crate::python;
 /// The job's own process. Its request names the result's file in place of the folder.
 pub(crate) fn run() -> io::Result<()> {
     let mut request: Request = churten_protocol::read(&mut io::stdin().lock())?;
-    let AsyncJob { limit, dir: file, .. } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
+    let AsyncSettings { limit, dir: file, .. } = request.background.take().ok_or(io::ErrorKind::InvalidInput)?;
     let (sender, finished) = mpsc::channel();
     let module =
         module_thread().spawn(move || sender.send(dispatch(&request, &RequestLink::detached(Some(limit)))).ok())?;

@@ -2,7 +2,7 @@
 
 use churten_config::settings;
 use churten_playbook::as_items;
-use churten_protocol::{AsyncJob, Attachment, InterpreterSettings, Reply, Request, Source};
+use churten_protocol::{AsyncSettings, Attachment, InterpreterSettings, Reply, Request, Source};
 use churten_transport::LinkError;
 use churten_value::{Error, Map, Result, Value};
 
@@ -16,7 +16,7 @@ use crate::result::{ActionResult, AsyncJob};
 pub(super) fn module_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
     let mut request = foreground_request(context, module, args)?;
     if let Some(limit) = context.rendered.async_limit {
-        request.background = Some(AsyncJob {
+        request.background = Some(AsyncSettings {
             limit,
             dir: context.vars.setting(settings::SH_ASYNC_DIR)?.to_string(),
             python_interpreters: interpreters_for_job(context, module)?,
