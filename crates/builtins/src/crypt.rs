@@ -2,7 +2,7 @@
 //! is an encoding of it. The same salt must give the same hash here, or every run would change the password.
 
 use base64ct::{Base64ShaCrypt, Encoding};
-use churten_value::{Error, Result, Str, regex};
+use churten_value::{Error, Result, Str, stray_bytes};
 
 use crate::random::Random;
 
@@ -81,7 +81,7 @@ impl Scheme {
         if password.contains('\0') {
             return Err(Error::failed("A password cannot hold a NUL character."));
         }
-        let password = regex::encode(password);
+        let password = stray_bytes::encode(password);
         match (ident, rounds.unwrap_or(usual_rounds), material.first_chunk()) {
             ("1", 0, _) => {
                 let hash = md5crypt::md5crypt(&password, encode_salt(&material, 2).as_bytes());

@@ -132,7 +132,7 @@ impl Environment for Templar {
 
 fn now(args: Args) -> Result<Value> {
     let [utc, format] = args.bind(["utc", "fmt"])?;
-    let moment = churten_value::date::DateTime { offset: None, ..calendar::now(utc.flag_or(false)?) };
+    let moment = calendar::now(utc.flag_or(false)?);
     match format.optional(Arg::text)?.filter(|format| !format.is_empty()) {
         Some(format) => calendar::strftime(&moment, &format).map(Value::from),
         None => Ok(Value::object(moment)),

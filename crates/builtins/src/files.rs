@@ -7,7 +7,7 @@ use std::sync::Arc;
 use churten_config::settings;
 use churten_jinja::{Syntax, Template, calendar, capture, format};
 use churten_value::date::DateTime;
-use churten_value::{Error, ErrorKind, Map, Origin, Result, Str, Value, path, regex};
+use churten_value::{Error, ErrorKind, Map, Origin, Result, Str, Value, path, stray_bytes};
 use nix::unistd::{User, gethostname};
 
 use crate::context::Context;
@@ -153,7 +153,7 @@ impl Templar {
 
     fn read_template(&self, path: &Path) -> Result<Str> {
         self.scope().observe_file(path)?;
-        let text = regex::decode(&self.runtime().loader.read(path)?);
+        let text = stray_bytes::decode(&self.runtime().loader.read(path)?);
         // A byte order mark is content like any other, but must not hide a header.
         Ok(text.strip_prefix('\u{feff}').filter(|rest| rest.starts_with("#jinja2:")).unwrap_or(&text).into())
     }

@@ -25,7 +25,7 @@ pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, outline, resolve}
 
 pub use context::{Plugins, Runtime, Templar};
 pub use files::FileOptions;
-pub use filters::combine;
+pub use filters::{combine, human_to_bytes};
 pub use plugin_kind::Kind;
 pub use registry::{lookup_names, lookup_options};
 pub use runtime::PossibleReads;

@@ -12,17 +12,31 @@ use crate::graph::{Graph, HostId};
 
 /// Cuts a pattern at commas or, if it has none and is not one address, at colons and spaces outside brackets.
 pub(crate) fn terms(pattern: &str) -> Vec<&str> {
-    let mut bracketed = false;
-    let separates = |c: char| {
-        bracketed = c == '[' || (bracketed && c != ']');
-        !bracketed && (c == ':' || c.is_whitespace())
-    };
     let terms: Vec<&str> = if pattern.contains(',') || address::split(pattern).is_some() {
         pattern.split(',').collect()
     } else {
-        pattern.split(separates).collect()
+        split_outside_brackets(pattern)
     };
     terms.into_iter().map(str::trim).filter(|term| !term.is_empty()).collect()
+}
+
+/// As in Ansible, a bracket that has no partner separates terms too.
+fn split_outside_brackets(pattern: &str) -> Vec<&str> {
+    let mut terms = Vec::new();
+    let mut start = 0;
+    let mut is_bracketed = false;
+    for (at, c) in pattern.char_indices() {
+        if is_bracketed {
+            is_bracketed = c != ']';
+        } else if c == '[' && pattern[at..].contains(']') {
+            is_bracketed = true;
+        } else if matches!(c, ':' | '[' | ']') || c.is_whitespace() {
+            terms.push(&pattern[start..at]);
+            start = at + c.len_utf8();
+        }
+    }
+    terms.push(&pattern[start..]);
+    terms
 }
 
 /// The union of the plain terms (`all` if there is none), narrowed by each `&` and `!`, wherever they stand.

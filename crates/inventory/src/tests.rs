@@ -67,6 +67,8 @@ fn patterns_select_in_order() {
         ("web[1:]", "web02 web03"),
         ("web[-1]", "web03"),
         ("db-*", "db-a db-b"),
+        ("all:!web[", "lone db-a db-b"),
+        ("lone]web[0]", "lone web01"),
         ("~web0[13]", "web01 web03"),
         ("localhost", "localhost"),
     ] {

@@ -44,7 +44,7 @@ pub fn encode(text: &str, name: &str) -> Result<Vec<u8>> {
     let unfit = || Error::failed(format!("The text has a character that '{name}' cannot encode."));
     let marked = |mark: bool| if mark { format!("\u{feff}{text}") } else { text.to_owned() };
     match codec(name)? {
-        Codec::Utf8 { mark } => Ok(churten_value::regex::encode(&marked(mark))),
+        Codec::Utf8 { mark } => Ok(churten_value::stray_bytes::encode(&marked(mark))),
         Codec::Narrow(limit) => {
             text.chars().map(|c| u8::try_from(c).ok().filter(|_| u32::from(c) < limit).ok_or_else(unfit)).collect()
         }
@@ -71,7 +71,7 @@ pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
     let unmarked =
         |text: String, mark: bool| text.strip_prefix('\u{feff}').filter(|_| mark).map(str::to_owned).unwrap_or(text);
     let text = match codec(name)? {
-        Codec::Utf8 { mark } => Some(unmarked(churten_value::regex::decode(bytes), mark)),
+        Codec::Utf8 { mark } => Some(unmarked(churten_value::stray_bytes::decode(bytes), mark)),
         Codec::Narrow(limit) => {
             bytes.iter().map(|byte| (u32::from(*byte) < limit).then_some(char::from(*byte))).collect()
         }

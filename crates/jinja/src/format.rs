@@ -1,5 +1,6 @@
 //! Python's two ways to format values into a pattern: `%` and `str.format`.
 
+use churten_value::date::TimeOfDay;
 use churten_value::{Error, Result, Value, check_size, float_repr};
 
 use crate::markup::{Markup, escape_html};
@@ -257,6 +258,8 @@ pub fn one(value: &Value, spec: &str) -> Result<String> {
         return Ok(value.to_string());
     } else if let Some(moment) = value.downcast() {
         return calendar::strftime(moment, spec);
+    } else if let Some(time) = value.downcast::<TimeOfDay>() {
+        return calendar::strftime(time.on_default_date(), spec);
     }
     let parsed = Spec::parse(spec)?;
     let is = |kinds: &str| parsed.kind.is_none_or(|kind| kinds.contains(kind));

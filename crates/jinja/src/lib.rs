@@ -27,7 +27,6 @@ pub mod outline;
 mod parser;
 pub mod predicates;
 mod resolve;
-mod strptime;
 mod syntax;
 mod template;
 

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
+use churten_value::date::TimeDelta;
 use churten_value::{Error, Result, Value, check_items, check_size};
+use jiff::SignedDuration;
 
 pub use crate::integers::{integer, truncate};
 use crate::markup::Markup;
@@ -143,6 +145,9 @@ fn repeat(sequence: &Value, times: &Value) -> Option<Result<Value>> {
 pub(crate) fn signed(sign: Operator, value: &Value) -> Result<Value> {
     match shallow(value)? {
         Value::Float(number) => Ok(Value::Float(if sign == Operator::Subtract { -number } else { number })),
+        value if value.downcast::<TimeDelta>().is_some() => {
+            sign.apply(Value::object(TimeDelta(SignedDuration::ZERO)), &value)
+        }
         value if value.as_f64().is_some() => sign.apply(Value::Int(0), &value),
         other => Err(Error::failed(format!("bad operand type for unary {}: '{}'", sign.symbol(), other.type_name()))),
     }

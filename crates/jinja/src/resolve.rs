@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use churten_value::date::{DateTime, TimeDelta};
 use churten_value::{Error, Identity, Map, Object, Result, Value, check_depth};
 
 use crate::cell::Cell;
@@ -139,7 +138,7 @@ impl Finalizer<'_> {
         if let Some(error) = Marker::of(&opened) {
             return (self.failure)(error.clone()).map(Some);
         }
-        let is_time = opened.downcast::<DateTime>().is_some() || opened.downcast::<TimeDelta>().is_some();
+        let is_time = matches!(opened.type_name(), "date" | "datetime" | "time");
         match opened {
             Value::Object(_) if self.purpose == Finalization::Stored && !is_time => refuse(),
             Value::Object(_) => Ok(Some(opened)),

@@ -7,6 +7,7 @@ use std::io::{self, IsTerminal, Write};
 
 use churten_config::{Config, settings};
 use churten_events::Event;
+use churten_value::stray_bytes;
 use churten_value::{Error, Level, Notice, Result};
 use churten_vault::secrets;
 use unicode_width::UnicodeWidthChar;
@@ -268,15 +269,19 @@ pub fn displayable(text: &str) -> Cow<'_, str> {
 }
 
 /// CRLF becomes LF. Other control characters but tab and LF are spelt as JSON would, so JSON stays what it was.
+/// A byte that is not UTF-8 is shown as `?`.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    if !text.contains(is_unsafe) {
+    let is_stray = |c: char| stray_bytes::byte_of(c).is_some();
+    if !text.contains(|c| is_unsafe(c) || is_stray(c)) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         if is_unsafe(c) {
             let _ = write!(safe, "\\u{:04x}", u32::from(c));
+        } else if is_stray(c) {
+            safe.push('?');
         } else {
             safe.push(c);
         }

@@ -3,8 +3,8 @@
 
 use std::fmt::Write;
 
-use crate::date::DateTime;
-use crate::{Error, MAX_DEPTH, MAX_DIGITS, Map, Result, Value, float_repr};
+use crate::date::{DateTime, TimeOfDay};
+use crate::{Error, MAX_DEPTH, MAX_DIGITS, Map, Result, Value, float_repr, stray_bytes};
 
 pub fn parse(text: &str) -> Result<Value> {
     parse_with(text, true)
@@ -183,7 +183,9 @@ impl<'a> Reader<'a> {
                     code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
                     self.at += 6;
                 }
-                return Ok(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+                return Ok(char::from_u32(code)
+                    .or(stray_bytes::from_surrogate(code))
+                    .unwrap_or(char::REPLACEMENT_CHARACTER));
             }
             _ => return Err(self.error("Invalid \\escape")),
         };
@@ -204,6 +206,8 @@ pub struct Style {
     /// What one level of indentation repeats `indent` times.
     pub indent_unit: String,
     pub sort_keys: bool,
+    /// Sort numeric keys as numbers, as plain Python does. Ansible makes text of every key first.
+    pub sort_numbers_by_value: bool,
     pub ensure_ascii: bool,
     pub allow_nan: bool,
     /// What goes between items, and between a key and its value.
@@ -218,6 +222,7 @@ impl Default for Style {
             indent: None,
             indent_unit: " ".into(),
             sort_keys: false,
+            sort_numbers_by_value: false,
             ensure_ascii: true,
             allow_nan: true,
             separators: None,
@@ -271,6 +276,7 @@ impl Writer<'_> {
                 match (value.downcast::<DateTime>(), object.resolve()?) {
                     (Some(date), _) => self.string(&date.iso('T')),
                     (None, Some(resolved)) => self.value(&resolved, depth)?,
+                    (None, None) if value.downcast::<TimeOfDay>().is_some() => self.string(&value.to_text()),
                     (None, None) => {
                         let name = object.type_name();
                         return Err(Error::failed(format!("Object of type '{name}' is not JSON serializable.")));
@@ -282,6 +288,15 @@ impl Writer<'_> {
     }
 
     fn map(&mut self, entries: &Map, depth: usize) -> Result<()> {
+        let is_scalar = |key: &Value| key.is_none() || key.as_f64().is_some();
+        if !self.style.sort_numbers_by_value && entries.keys().any(is_scalar) {
+            let mut by_text = Map::new();
+            for (key, value) in entries {
+                let key = if is_scalar(key) { to_string(key, self.style)?.into() } else { key.clone() };
+                by_text.insert(key, value);
+            }
+            return self.map(&by_text, depth);
+        }
         let mut pairs: Vec<_> = entries.iter().collect();
         if self.style.sort_keys {
             pairs.sort_by(|a, b| a.0.key_order(b.0));
@@ -350,6 +365,9 @@ impl Writer<'_> {
                 '\x0c' => self.out.push_str("\\f"),
                 ' '..='~' => self.out.push(c),
                 '\x7f'.. if !self.style.ensure_ascii => self.out.push(c),
+                _ if stray_bytes::byte_of(c).is_some() => {
+                    let _ = write!(self.out, "\\udc{:02x}", u32::from(c) & 0xff);
+                }
                 _ => {
                     for unit in c.encode_utf16(&mut [0; 2]) {
                         let _ = write!(self.out, "\\u{unit:04x}");

@@ -17,6 +17,7 @@ pub mod path;
 pub mod regex;
 mod repr;
 pub mod shell;
+pub mod stray_bytes;
 mod summary;
 mod text;
 mod value;

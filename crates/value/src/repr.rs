@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use crate::Value;
+use crate::stray_bytes;
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -71,6 +72,7 @@ fn quote(f: &mut fmt::Formatter<'_>, text: &str, printable: fn(char) -> bool) ->
             '\r' => f.write_str("\\r")?,
             '\t' => f.write_str("\\t")?,
             _ if c == '\\' || c == mark => write!(f, "\\{c}")?,
+            _ if stray_bytes::byte_of(c).is_some() => write!(f, "\\udc{:02x}", u32::from(c) & 0xff)?,
             _ if printable(c) => f.write_char(c)?,
             ..='\u{ff}' => write!(f, "\\x{:02x}", u32::from(c))?,
             '\u{100}'..='\u{ffff}' => write!(f, "\\u{:04x}", u32::from(c))?,

@@ -1,14 +1,14 @@
 //! `replace`: replaces every match of a pattern in a file, or in the part of it between two others.
 //!
-//! Declined: encodings other than UTF-8.
+//! Declined: encodings other than UTF-8, and patterns that only some releases of Python accept.
 
 use std::ops::Range;
 use std::path::PathBuf;
 
 use churten_value::map;
-use churten_value::regex::{Flags, Regex};
+use churten_value::regex::Flags;
 
-use crate::files::edit::{Edited, TextFile};
+use crate::files::edit::{Edited, TextFile, compile};
 use crate::files::replace::Writing;
 use crate::module_utils::{
     Context, ModuleCall, ModuleResult, arguments, default, fail, optional, required, shared, text,
@@ -47,8 +47,11 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             map! { "changed" => false, "rc" => 0, "msg" => format!("Pattern for before/after params did not match the given file: {bounds}") },
         );
     };
-    let regex = Regex::new(&args.regexp, Flags { multiline: true, ..Flags::default() })
-        .context(|| "'regexp' is not a valid regular expression".into())?;
+    let regex = compile(
+        &args.regexp,
+        Flags { multiline: true, ..Flags::default() },
+        "'regexp' is not a valid regular expression",
+    )?;
     let (replaced, count) = regex
         .replace(&before[part.clone()], &args.replace, 0)
         .context(|| "Unable to process replace due to error".into())?;
@@ -65,8 +68,11 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
 }
 
 fn section(bounds: &str, content: &str) -> ModuleResult<Option<Range<usize>>> {
-    let regex = Regex::new(bounds, Flags { dot_all: true, ..Flags::default() })
-        .context(|| "'after' or 'before' is not a valid regular expression".into())?;
+    let regex = compile(
+        bounds,
+        Flags { dot_all: true, ..Flags::default() },
+        "'after' or 'before' is not a valid regular expression",
+    )?;
     let found = regex.search(content)?;
     let Some(part) = found.zip(regex.group_index("subsection")).and_then(|(found, index)| found.group(index)) else {
         return Ok(None);

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Map, Value, map};
 
+use crate::files::edit::compile;
 use crate::files::{lookup, settings};
 use crate::module_utils::convert::Choice;
 use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, choices, default, fail, optional};
@@ -56,9 +57,10 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let port =
         args.port.filter(|port| *port != 0).map(u16::try_from).transpose().context(|| "'port' is not a port".into())?;
     let path = args.path.as_ref().filter(|path| !path.as_os_str().is_empty());
-    let regex =
-        args.search_regex.as_ref().map(|pattern| Regex::new(pattern, Flags { multiline: true, ..Flags::default() }));
-    let regex = regex.transpose().context(|| "Invalid regular expression".into())?;
+    // Ansible searches bytes, in which `\w` and its kin know only ASCII.
+    let flags = Flags { multiline: true, ascii: true, ..Flags::default() };
+    let regex = args.search_regex.as_ref().map(|pattern| compile(pattern, flags, "Invalid regular expression"));
+    let regex = regex.transpose()?;
     let objections = [
         (port.is_some() && path.is_some(), "port and path parameter can not both be passed to wait_for"),
         (

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use churten_jinja::Depth::Deep;
 use churten_jinja::{Arg, Args, encoding};
-use churten_value::{Error, Result, Value, regex};
+use churten_value::{Error, Result, Value, stray_bytes};
 use sha2::Digest;
 
 use super::filter::Filter;
@@ -108,6 +108,6 @@ fn uuid(input: &Value, args: Args) -> Result<Value> {
     let written = namespace.text_or("361e6d51-faec-444a-9079-341386da8e2e")?;
     let namespace = uuid::Uuid::parse_str(&written)
         .map_err(|error| Error::failed(format!("Invalid value '{written}' for 'namespace': {error}")))?;
-    let hash = sha1::Sha1::digest([&namespace.as_bytes()[..], &regex::encode(&input.to_text())].concat());
+    let hash = sha1::Sha1::digest([&namespace.as_bytes()[..], &stray_bytes::encode(&input.to_text())].concat());
     Ok(uuid::Builder::from_sha1_bytes(std::array::from_fn(|at| hash[at])).into_uuid().to_string().into())
 }

@@ -92,16 +92,26 @@ fn from_json(input: &Value, mut args: Args) -> Result<Value> {
     let [profile] = args.bind(["profile"])?;
     check_profile(&profile)?;
     let text = match input {
-        Value::Bytes(bytes) => churten_value::regex::decode(bytes).into(),
+        Value::Bytes(bytes) => churten_value::stray_bytes::decode(bytes).into(),
         other => Arg::input(other.clone()).text()?,
     };
     json::parse_with(&text, strict.flag_or(true)?)
+}
+
+/// The `%YAML` line, or nothing if no version is asked for.
+fn version_directive(version: &Arg) -> Result<String> {
+    match version.optional(Arg::items)?.as_deref() {
+        None | Some([]) => Ok(String::new()),
+        Some([Value::Int(1), Value::Int(minor @ (1 | 2))]) => Ok(format!("%YAML 1.{minor}\n")),
+        Some(_) => Err(Error::failed("The argument 'version' must be [1, 1] or [1, 2].")),
+    }
 }
 
 fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     let small = |arg: Arg, default| Ok::<_, Error>(arg.optional(Arg::number)?.map_or(default, |number| number as i32));
     let flow = args.take("default_flow_style");
     let vaulted = args.take("vault_behavior").text_or("decrypt")?;
+    let directive = version_directive(&args.take("version"))?;
     let style = yaml::Style {
         indent: if nice { small(args.shift("indent"), 4)? } else { small(args.take("indent"), 2)? },
         width: small(args.take("width"), 80)?,
@@ -112,14 +122,14 @@ fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
         scalar_style: args.take("default_style").text_or("")?.chars().next(),
         sort_keys: args.take("sort_keys").flag_or(true)?,
         canonical: args.take("canonical").flag_or(false)?,
-        explicit_start: args.take("explicit_start").flag_or(false)?,
+        explicit_start: args.take("explicit_start").flag_or(false)? || !directive.is_empty(),
         explicit_end: args.take("explicit_end").flag_or(false)?,
         keep_vaulted: vaulted == "keep_encrypted",
         anchors: true,
         ..yaml::Style::default()
     };
     let line_break = args.take("line_break").text_or("\n")?;
-    for name in ["encoding", "version", "tags"] {
+    for name in ["encoding", "tags"] {
         if args.take(name).given().is_some() {
             return Err(Error::declined(format!("The argument '{name}'")));
         }
@@ -132,7 +142,8 @@ fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
         "fail" => replace_vaulted(input, &Err(Error::failed("Attempted to dump a vaulted value")))?,
         _ => return Err(Error::failed("The vault parameter must be one of decrypt, keep_encrypted, redact, fail")),
     };
-    let text = yaml::dump(&input, &style)?;
+    churten_value::stray_bytes::refuse_in(&input)?;
+    let text = directive + &yaml::dump(&input, &style)?;
     Ok(if matches!(&*line_break, "\r" | "\r\n") { text.replace('\n', &line_break) } else { text }.into())
 }
 

@@ -19,6 +19,7 @@ mod versions;
 
 use filter::Filter;
 pub use mappings::combine;
+pub use numbers::human_to_bytes;
 
 const FAMILIES: &[&[Filter]] = &[
     random::FILTERS,

@@ -65,13 +65,16 @@ fn readable(input: &Value, args: Args) -> Result<Value> {
 
 fn to_bytes(input: &Value, args: Args) -> Result<Value> {
     let [default_unit, bits] = args.bind(["default_unit", "isbits"])?;
-    let text = input.to_text();
+    human_to_bytes(&input.to_text(), &default_unit.text_or("B")?, bits.flag_or(false)?)
+}
+
+/// The number that a size such as `1.5 MB` stands for.
+pub fn human_to_bytes(text: &str, default_unit: &str, is_bits: bool) -> Result<Value> {
     let unreadable = || Error::failed(format!("human_to_bytes() can't interpret the input '{text}'"));
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let number: f64 = digits.parse().ok().filter(|_| !digits.ends_with('.')).ok_or_else(unreadable)?;
-    let default_unit = default_unit.text_or("B")?;
-    let unit = if unit.trim().is_empty() { &default_unit } else { unit.trim() };
-    let (word, letter) = if bits.flag_or(false)? { ("bit", "b") } else { ("byte", "B") };
+    let unit = if unit.trim().is_empty() { default_unit } else { unit.trim() };
+    let (word, letter) = if is_bits { ("bit", "b") } else { ("byte", "B") };
     let names = |power: &usize| {
         let initial = &LETTERS[*power..=*power];
         unit.eq_ignore_ascii_case(initial)

@@ -2,7 +2,7 @@
 
 use churten_jinja::Depth::{Deep, Vaulted};
 use churten_jinja::{Arg, Args, resolve};
-use churten_value::{Error, Result, Str, Value, regex};
+use churten_value::{Error, Result, Str, Value, stray_bytes};
 use churten_vault::{Envelope, secrets};
 
 use super::filter::Filter;
@@ -30,7 +30,7 @@ fn encrypt(input: Value, args: Args) -> Result<Value> {
     let salt = salt.given().map(Value::to_text);
     let id = id.or("filter_default");
     let ciphertext = churten_vault::encrypt(
-        &regex::encode(&plain),
+        &stray_bytes::encode(&plain),
         password.as_bytes(),
         id.as_str(),
         salt.as_deref().map(str::as_bytes),
@@ -44,7 +44,7 @@ fn decrypt(input: Value, args: Args) -> Result<Value> {
     let text = input.ciphertext().map_or_else(|| Arg::input(input.clone()).text(), |text| Ok(text.into()))?;
     let plain = if churten_vault::is_encrypted(text.as_bytes()) {
         let data = Envelope::parse(text.as_bytes())?.open(password.as_bytes());
-        regex::decode(
+        stray_bytes::decode(
             &data.ok_or_else(|| Error::failed("Unable to decrypt: the secret is wrong, or the text was altered."))?,
         )
         .into()

@@ -2,7 +2,7 @@
 
 use churten_jinja::Depth::Shallow;
 use churten_jinja::{Arg, Args, calendar};
-use churten_value::date::DateTime;
+use churten_value::date::{DateTime, Zone};
 use churten_value::{Error, Result, Value, literal};
 
 use super::filter::Filter;
@@ -29,5 +29,6 @@ fn format(pattern: &str, args: Args) -> Result<Value> {
             )?
         }
     };
-    calendar::strftime(&DateTime { offset: utc.then_some(0), ..moment }, pattern).map(Value::from)
+    let zone = if utc { Some(Zone::unnamed(0)) } else { None };
+    calendar::strftime(&DateTime::new(moment.civil, zone), pattern).map(Value::from)
 }

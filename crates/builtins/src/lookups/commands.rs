@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use churten_jinja::access;
 use churten_jinja::methods::text::is_space;
-use churten_value::{Error, MAX_TEXT, Result, Value, check_size, regex};
+use churten_value::{Error, MAX_TEXT, Result, Value, check_size, stray_bytes};
 
 use super::lookup::LookupCall;
 
@@ -26,7 +26,7 @@ fn output(query: &LookupCall<'_>, term: &Value) -> Result<String> {
     read.transpose().map_err(broken)?;
     check_size(data.len())?;
     match status.code() {
-        Some(0) => Ok(regex::decode(&data)),
+        Some(0) => Ok(stray_bytes::decode(&data)),
         Some(code) => Err(Error::failed(format!("`{line}` returned {code}"))),
         None => Err(Error::failed(format!("`{line}` ended with {status}"))),
     }

@@ -4,8 +4,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use churten_config::{Source, settings};
 use churten_jinja::undefined;
-use churten_value::regex::{self, Flags, Regex};
-use churten_value::{Error, Result, Str, Value};
+use churten_value::regex::{Flags, Regex};
+use churten_value::{Error, Result, Str, Value, stray_bytes};
 
 use super::lookup::LookupCall;
 
@@ -38,7 +38,7 @@ pub(super) fn env(query: LookupCall<'_>) -> Result<Vec<Value>> {
             .split_whitespace()
             .next()
             .ok_or_else(|| Error::failed("The name of an environment variable is empty."))?;
-        let value = std::env::var_os(name).map(|value| regex::decode(value.as_bytes()).into());
+        let value = std::env::var_os(name).map(|value| stray_bytes::decode(value.as_bytes()).into());
         Ok(value.or_else(|| query.options.raw("default").cloned()).unwrap_or_else(|| "".into()))
     };
     query.texts()?.iter().map(read).collect()

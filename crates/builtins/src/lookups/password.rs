@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use churten_value::{Error, Result, Str, Value, pairs, path, regex};
+use churten_value::{Error, Result, Str, Value, pairs, path, stray_bytes};
 
 use super::lookup::LookupCall;
 use super::options::Options;
@@ -74,14 +74,17 @@ fn keep(file: &Path, options: &Options, scheme: Option<Scheme>) -> Result<Stored
     let _lock = File::open(folder).and_then(|lock| lock.lock().map(|()| lock)).map_err(broken)?;
     let old = match fs::read(&file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        data => {
-            Some(Stored::parse(regex::decode(data.map_err(broken)?.trim_ascii_end()).trim_start_matches('\u{feff}')))
-        }
+        data => Some(Stored::parse(
+            stray_bytes::decode(data.map_err(broken)?.trim_ascii_end()).trim_start_matches('\u{feff}'),
+        )),
     };
     let stored = complete(old.clone(), options, scheme)?;
     if old.as_ref() != Some(&stored) {
         let mut fresh = tempfile::NamedTempFile::new_in(folder).map_err(broken)?;
-        fresh.write_all(&regex::encode(&stored.line())).and_then(|()| fresh.as_file().sync_all()).map_err(broken)?;
+        fresh
+            .write_all(&stray_bytes::encode(&stored.line()))
+            .and_then(|()| fresh.as_file().sync_all())
+            .map_err(broken)?;
         fresh.persist(&file).map_err(|failure| broken(failure.error))?;
     }
     Ok(stored)

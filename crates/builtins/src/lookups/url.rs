@@ -5,7 +5,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use churten_http::{Caller, FollowRedirects, HttpError, HttpRequest, Login, TlsOptions, mask_url};
-use churten_value::{Error, MAX_TEXT, Result, Value, literal, path, regex};
+use churten_value::{Error, MAX_TEXT, Result, Value, literal, path, stray_bytes};
 
 use super::commands::split_lines;
 use super::lookup::LookupCall;
@@ -56,7 +56,7 @@ pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     decline_uncovered(&options)?;
     let mut items = Vec::new();
     for term in query.texts()? {
-        let text = regex::decode(&fetch(&request(&term, &options)?)?);
+        let text = stray_bytes::decode(&fetch(&request(&term, &options)?)?);
         if options.flag_or("split_lines", true)? { items.extend(split_lines(&text)) } else { items.push(text.into()) }
     }
     Ok(items)

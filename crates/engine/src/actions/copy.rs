@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use churten_protocol::{Attachment, Content, Source};
-use churten_value::{Error, Result, Value, json};
+use churten_value::{Error, Result, Value, json, stray_bytes};
 
 use super::context::{ActionContext, argument_error};
 use super::host_plan::HostPlan;
@@ -56,7 +56,7 @@ fn bytes_of(content: &Value) -> Result<Vec<u8>> {
         Value::List(_) | Value::Tuple(_) | Value::Map(_) => {
             json::to_string(content, &json::Style::default())?.into_bytes()
         }
-        text => text.to_string().into_bytes(),
+        text => stray_bytes::encode(&text.to_text()),
     })
 }
 

@@ -1,7 +1,7 @@
 //! `raw`: one command through the login shell, with no agent.
 
 use churten_protocol::Reply;
-use churten_value::{Notice, Result, Value, map};
+use churten_value::{Notice, Result, Value, map, stray_bytes};
 
 use super::context::ActionContext;
 use super::host_plan::ActionError;
@@ -22,6 +22,7 @@ pub(super) fn raw(context: &ActionContext<'_>, connection: &HostConnection<'_>) 
     let Some(command) = context.argument("_raw_params") else {
         return Ok(ActionResult::refusal("raw needs a command."));
     };
+    stray_bytes::refuse_in(command)?;
     let executable = context.argument("executable").map(Value::to_string);
     let mut reply =
         connection.run_raw(connection.spec()?, &command.to_text(), executable.as_deref(), context.rendered.timeout);

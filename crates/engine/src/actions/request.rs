@@ -4,7 +4,7 @@ use churten_config::settings;
 use churten_playbook::as_items;
 use churten_protocol::{AsyncSettings, Attachment, InterpreterSettings, Reply, Request, Source};
 use churten_transport::LinkError;
-use churten_value::{Error, Map, Result, Value};
+use churten_value::{Error, Map, Result, Value, stray_bytes};
 
 use super::context::ActionContext;
 use super::host_plan::{ActionError, HostPlan};
@@ -29,6 +29,14 @@ pub(super) fn module_request(context: &ActionContext<'_>, module: &str, args: Ma
 pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
     let ActionContext { rendered, vars, .. } = context;
     let options = &context.run().options;
+    for (name, value) in &args {
+        stray_bytes::refuse_in(value)
+            .map_err(|error| error.context(format!("The argument '{name}' cannot be sent")))?;
+    }
+    for (name, value) in &rendered.environment {
+        let context = || format!("The environment variable '{name}' cannot be sent");
+        stray_bytes::refuse(value).map_err(|error| error.context(context()))?;
+    }
     let interpreter = if matches!(module, "setup" | "pip") { Some(interpreter_settings(context)?) } else { None };
     Ok(Request {
         module: module.into(),

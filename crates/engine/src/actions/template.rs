@@ -2,7 +2,7 @@
 
 use churten_builtins::FileOptions;
 use churten_protocol::{Attachment, Content, Source};
-use churten_value::{Error, Map, Result, Value};
+use churten_value::{Error, Map, Result, Value, stray_bytes};
 
 use super::context::{ActionContext, argument_error};
 use super::host_plan::HostPlan;
@@ -39,19 +39,21 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
 fn encode(text: String, encoding: &str) -> Result<Vec<u8>> {
     let unfit = || Error::failed(format!("The template's text cannot be written in the encoding '{encoding}'."));
     let narrow = |limit: u8| {
-        text.chars().map(|c| u8::try_from(c).ok().filter(|byte| *byte <= limit).ok_or_else(unfit)).collect()
+        let byte_of = |c: char| stray_bytes::byte_of(c).or(u8::try_from(c).ok().filter(|byte| *byte <= limit));
+        text.chars().map(|c| byte_of(c).ok_or_else(unfit)).collect()
     };
     let wide = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
-        mark.encode_utf16().chain(text.encode_utf16()).flat_map(bytes).collect()
+        stray_bytes::refuse(&text)?;
+        Ok(mark.encode_utf16().chain(text.encode_utf16()).flat_map(bytes).collect())
     };
     match encoding.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
-        "" | "utf8" => Ok(text.into_bytes()),
-        "utf8sig" => Ok(format!("\u{feff}{text}").into_bytes()),
+        "" | "utf8" => Ok(stray_bytes::encode(&text)),
+        "utf8sig" => Ok(stray_bytes::encode(&format!("\u{feff}{text}"))),
         "ascii" | "usascii" => narrow(0x7f),
         "latin1" | "iso88591" => narrow(0xff),
-        "utf16" => Ok(wide("\u{feff}", u16::to_le_bytes)),
-        "utf16le" => Ok(wide("", u16::to_le_bytes)),
-        "utf16be" => Ok(wide("", u16::to_be_bytes)),
+        "utf16" => wide("\u{feff}", u16::to_le_bytes),
+        "utf16le" => wide("", u16::to_le_bytes),
+        "utf16be" => wide("", u16::to_be_bytes),
         _ => {
             let known = encoding_rs::Encoding::for_label(encoding.replace('_', "-").as_bytes());
             let known = known

@@ -185,7 +185,9 @@ fn keep_stats(run: &RunContext, owner: &str, stats: &Map) {
     for (name, new) in stats.get("data").and_then(Value::as_map).into_iter().flatten() {
         let sum = match (own.get(name).filter(|_| stats.is_set("aggregate")), new) {
             (None, _) => new.clone(),
-            (Some(Value::Int(old)), Value::Int(new)) => Value::Int(old.saturating_add(*new)),
+            (Some(old), _) if old.is_integer() && new.is_integer() => {
+                (old.to_big_int().unwrap_or_default() + new.to_big_int().unwrap_or_default()).into()
+            }
             (Some(Value::Float(old)), Value::Float(new)) => (old + new).into(),
             (Some(Value::Str(old)), Value::Str(new)) => format!("{old}{new}").into(),
             (Some(Value::List(old)), Value::List(new)) => old.iter().chain(new).collect(),

@@ -30,7 +30,10 @@ pub(super) static FILTERS: &[Filter] = &[
 fn to_json(input: &Value, args: Args) -> Result<Value> {
     let [indent] = args.bind(["indent"])?;
     let indent = indent.optional(|indent| indent.size_or(0))?.map(|indent| indent.min(1000));
-    let text = json::to_string(input, &json::Style { indent, sort_keys: true, ..json::Style::default() })?;
+    let text = json::to_string(
+        input,
+        &json::Style { indent, sort_keys: true, sort_numbers_by_value: true, ..json::Style::default() },
+    )?;
     Ok(Markup::value(
         text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026").replace('\'', "\\u0027"),
     ))
@@ -39,6 +42,7 @@ fn to_json(input: &Value, args: Args) -> Result<Value> {
 fn url_encode(input: &Value) -> Result<Value> {
     const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
     const PATH: &AsciiSet = &QUERY.remove(b'/');
+    churten_value::stray_bytes::refuse_in(input)?;
     let quote = |value: &Value| utf8_percent_encode(&value.to_text(), QUERY).to_string().replace("%20", "+");
     let pair = |pair: &Value| match pair.as_list().map(|pair| &pair[..]) {
         Some([key, value]) => Ok(format!("{}={}", quote(key), quote(value))),

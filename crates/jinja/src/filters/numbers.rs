@@ -1,5 +1,6 @@
 //! Filters that make or show numbers.
 
+use churten_value::date::TimeDelta;
 use churten_value::{Error, Result, Value, literal};
 
 use super::filter::Filter;
@@ -39,6 +40,8 @@ fn int(input: &Value, args: Args) -> Result<Value> {
 fn absolute(input: Value) -> Result<Value> {
     if input.is_integer() || input.as_bool().is_some() {
         ops::magnitude(&input)
+    } else if let Some(delta) = input.downcast::<TimeDelta>() {
+        Ok(Value::object(TimeDelta(delta.0.abs())))
     } else {
         Ok(Arg::input(input).number()?.abs().into())
     }

@@ -2,7 +2,7 @@
 
 use churten_value::Value;
 
-use crate::access;
+use crate::{access, calendar};
 
 const CHANGING: [&str; 11] =
     ["append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "setdefault", "popitem"];
@@ -42,7 +42,7 @@ pub(crate) fn exists(owner: &Value, name: &str) -> bool {
                 | "index"
                 | "count"
         ),
-        "tuple" | "range" | "GroupTuple" => matches!(name, "index" | "count"),
+        "tuple" | "range" | "GroupTuple" | "struct_time" | "IsoCalendarDate" => matches!(name, "index" | "count"),
         "str" => STRING_METHODS.contains(&name),
         "Markup" => STRING_METHODS.contains(&name) || matches!(name, "escape" | "unescape" | "striptags"),
         "bytes" => matches!(name, "decode" | "hex"),
@@ -51,7 +51,7 @@ pub(crate) fn exists(owner: &Value, name: &str) -> bool {
             "bit_length" | "bit_count" | "is_integer" | "__and__" | "__or__" | "__xor__" | "__lshift__" | "__rshift__"
         ),
         "float" => name == "is_integer",
-        "date" | "datetime" | "timedelta" => date_has_method(owner, name),
+        "date" | "datetime" | "time" | "timezone" | "timedelta" => calendar::has_method(owner, name),
         "LoopContext" => matches!(name, "cycle" | "changed"),
         "Cycler" => matches!(name, "next" | "reset"),
         _ if access::is_mapping(owner) => matches!(name, "keys" | "values" | "items" | "get"),
@@ -108,19 +108,3 @@ pub(super) const STRING_METHODS: [&str; 47] = [
     "translate",
     "zfill",
 ];
-
-pub(crate) fn date_has_method(owner: &Value, name: &str) -> bool {
-    match (owner.type_name(), name) {
-        ("timedelta", _) => name == "total_seconds",
-        (
-            _,
-            "strftime" | "isoformat" | "weekday" | "isoweekday" | "isocalendar" | "replace" | "ctime" | "toordinal",
-        ) => true,
-        (
-            kind,
-            "timestamp" | "date" | "astimezone" | "utcoffset" | "fromtimestamp" | "utcfromtimestamp" | "strptime"
-            | "now" | "utcnow",
-        ) => kind == "datetime",
-        _ => false,
-    }
-}

@@ -1,11 +1,13 @@
 //! Python's `re`: its pattern syntax, its replacement syntax and its rules for empty matches.
-//! A file that may not be UTF-8 goes through [`decode`] and [`encode`], which lose no byte.
 
+mod characters;
 mod flags;
 mod pattern;
+mod reader;
 mod replacement;
 mod syntax;
+mod width;
 
 pub use flags::Flags;
-pub use pattern::{Match, Regex, decode, encode, escape};
+pub use pattern::{Match, Regex, escape};
 pub use replacement::Replacement;

@@ -2,20 +2,18 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use fancy_regex::{RegexBuilder, RegexInput};
 
 use super::flags::Flags;
-use super::syntax;
+use super::reader::Problem;
+use super::syntax::{self, TextKind};
 use crate::{Error, Result};
 
 const MAX_BACKTRACKS: usize = 20_000_000;
 
 const MAX_CACHED: usize = 1000;
-
-/// Byte `b` of invalid UTF-8 is held as the private-use character at this offset plus `b`.
-const RAW_BYTES: u32 = 0x10_ff00;
 
 /// Cheap to clone. Patterns are compiled once for the process.
 #[derive(Clone, Debug)]
@@ -25,10 +23,20 @@ pub struct Regex(Arc<Compiled>);
 struct Compiled {
     pattern: String,
     flags: Flags,
-    /// For text with no final newline, where `$` is simply the end and needs no backtracking.
-    simple: fancy_regex::Regex,
-    general: OnceLock<Result<fancy_regex::Regex>>,
-    not_empty: OnceLock<Option<fancy_regex::Regex>>,
+    group_names: Vec<Option<String>>,
+    /// For the default variant, which most searches use.
+    usual_engine: Engine,
+    other_engines: Mutex<HashMap<Variant, Result<Engine>>>,
+}
+
+type Engine = Arc<fancy_regex::Regex>;
+
+/// A pattern is compiled anew for each kind of search that needs it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Variant {
+    text: TextKind,
+    must_reach_end: bool,
+    must_not_be_empty: bool,
 }
 
 /// One match. Group 0 is the whole of it.
@@ -53,12 +61,19 @@ impl<'t> Match<'t> {
     }
 }
 
-fn build(pattern: &str, flags: Flags, final_newline: bool, not_empty: bool) -> Result<fancy_regex::Regex> {
+/// The engine, and the names of the groups.
+fn build(pattern: &str, flags: Flags, variant: Variant) -> Result<(Engine, Vec<Option<String>>)> {
     let invalid = |problem: String| Error::failed(format!("Invalid regular expression '{pattern}': {problem}"));
-    let translated = syntax::translate(pattern, flags, final_newline).map_err(invalid)?;
+    let translation = syntax::translate(pattern, flags, variant.text).map_err(|problem| match problem {
+        Problem::Invalid(problem) => invalid(problem),
+        Problem::NeedsPython(reason) => Error::declined(format!("The regular expression '{pattern}', which {reason},")),
+    })?;
+    let translated =
+        if variant.must_reach_end { format!(r"(?:{})\z", translation.pattern) } else { translation.pattern };
     let mut builder = RegexBuilder::new(&translated);
-    builder.backtrack_limit(MAX_BACKTRACKS).find_not_empty(not_empty);
-    builder.build().map_err(|error| invalid(error.to_string()))
+    builder.backtrack_limit(MAX_BACKTRACKS).find_not_empty(variant.must_not_be_empty);
+    let engine = builder.build().map_err(|error| invalid(error.to_string()))?;
+    Ok((engine.into(), translation.group_names))
 }
 
 impl Regex {
@@ -69,10 +84,10 @@ impl Regex {
         if let Some(regex) = cache().get(&key) {
             return Ok(regex.clone());
         }
-        let simple = build(pattern, flags, false, false)?;
-        let general = OnceLock::new();
-        let not_empty = OnceLock::new();
-        let regex = Self(Arc::new(Compiled { pattern: pattern.into(), flags, simple, general, not_empty }));
+        let (usual_engine, group_names) = build(pattern, flags, Variant::default())?;
+        let other_engines = Mutex::default();
+        let regex =
+            Self(Arc::new(Compiled { pattern: pattern.into(), flags, group_names, usual_engine, other_engines }));
         let mut cache = cache();
         if cache.len() >= MAX_CACHED {
             cache.clear();
@@ -83,31 +98,31 @@ impl Regex {
 
     /// The number of groups, the whole match not counted.
     pub fn group_count(&self) -> usize {
-        self.0.simple.captures_len() - 1
+        self.0.group_names.len()
     }
 
     pub fn group_index(&self, name: &str) -> Option<usize> {
-        self.0.simple.capture_names().position(|group| group == Some(name))
+        Some(self.0.group_names.iter().position(|group| group.as_deref() == Some(name))? + 1)
     }
 
     /// Whether the pattern is found anywhere.
     pub fn is_match(&self, text: &str) -> Result<bool> {
-        self.engine(text)?.is_match(text).map_err(|error| self.gave_up(&error))
+        self.engine(self.variant_for(text))?.is_match(text).map_err(|error| self.gave_up(&error))
     }
 
     /// Python's `search`.
     pub fn search<'t>(&self, text: &'t str) -> Result<Option<Match<'t>>> {
-        self.run(self.engine(text)?, text, 0, false)
+        self.run(&self.engine(self.variant_for(text))?, text, 0, false)
     }
 
     /// Python's `match`.
     pub fn match_start<'t>(&self, text: &'t str) -> Result<Option<Match<'t>>> {
-        self.run(self.engine(text)?, text, 0, true)
+        self.run(&self.engine(self.variant_for(text))?, text, 0, true)
     }
 
     /// Python's `fullmatch`.
     pub fn match_whole<'t>(&self, text: &'t str) -> Result<Option<Match<'t>>> {
-        Self::new(&format!("(?:{})\\Z", self.0.pattern), self.0.flags)?.match_start(text)
+        self.run(&self.engine(Variant { must_reach_end: true, ..self.variant_for(text) })?, text, 0, true)
     }
 
     /// Python's `finditer`.
@@ -126,7 +141,8 @@ impl Regex {
         limit: usize,
         visit: &mut dyn FnMut(Match<'t>) -> Result<()>,
     ) -> Result<()> {
-        let engine = self.engine(text)?;
+        let variant = self.variant_for(text);
+        let engine = &self.engine(variant)?;
         let mut next = self.run(engine, text, 0, false)?;
         let mut seen = 0;
         while let Some(found) = next {
@@ -137,7 +153,7 @@ impl Regex {
                 break;
             }
             next = if range.is_empty() {
-                self.after_empty(text, range.end)?
+                self.after_empty(variant, text, range.end)?
             } else {
                 self.run(engine, text, range.end, false)?
             };
@@ -146,29 +162,37 @@ impl Regex {
     }
 
     /// After an empty match, Python first tries for a longer one at the same place.
-    fn after_empty<'t>(&self, text: &'t str, at: usize) -> Result<Option<Match<'t>>> {
+    fn after_empty<'t>(&self, variant: Variant, text: &'t str, at: usize) -> Result<Option<Match<'t>>> {
         let Some(c) = text[at..].chars().next() else { return Ok(None) };
         // Building fails for a pattern that can only ever be empty.
-        let not_empty = self.0.not_empty.get_or_init(|| build(&self.0.pattern, self.0.flags, true, true).ok());
-        let longer = not_empty.as_ref().map(|engine| self.run(engine, text, at, true)).transpose()?.flatten();
-        if longer.is_some() { Ok(longer) } else { self.run(self.engine(text)?, text, at + c.len_utf8(), false) }
-    }
-
-    fn engine(&self, text: &str) -> Result<&fancy_regex::Regex> {
-        let Compiled { pattern, flags, simple, general, .. } = &*self.0;
-        if !text.ends_with('\n') || !pattern.contains('$') {
-            return Ok(simple);
+        if let Ok(engine) = self.engine(Variant { must_not_be_empty: true, ..variant })
+            && let Some(longer) = self.run(&engine, text, at, true)?
+        {
+            return Ok(Some(longer));
         }
-        general.get_or_init(|| build(pattern, *flags, true, false)).as_ref().map_err(Clone::clone)
+        self.run(&self.engine(variant)?, text, at + c.len_utf8(), false)
     }
 
-    fn run<'t>(
-        &self,
-        engine: &fancy_regex::Regex,
-        text: &'t str,
-        at: usize,
-        anchored: bool,
-    ) -> Result<Option<Match<'t>>> {
+    /// Leaves out what cannot matter to this pattern, so that fewer variants are compiled.
+    fn variant_for(&self, text: &str) -> Variant {
+        let has_escapes = self.0.pattern.contains('\\');
+        let text = TextKind {
+            has_final_newline: text.ends_with('\n') && self.0.pattern.contains('$'),
+            has_non_ascii: has_escapes && !text.is_ascii(),
+            is_empty: text.is_empty() && self.0.pattern.contains(r"\B"),
+        };
+        Variant { text, ..Variant::default() }
+    }
+
+    fn engine(&self, variant: Variant) -> Result<Engine> {
+        if variant == Variant::default() {
+            return Ok(self.0.usual_engine.clone());
+        }
+        let mut engines = self.0.other_engines.lock().unwrap_or_else(PoisonError::into_inner);
+        engines.entry(variant).or_insert_with(|| Ok(build(&self.0.pattern, self.0.flags, variant)?.0)).clone()
+    }
+
+    fn run<'t>(&self, engine: &Engine, text: &'t str, at: usize, anchored: bool) -> Result<Option<Match<'t>>> {
         let input = RegexInput::new(text).from_pos(at).anchored(anchored);
         let captures = engine.captures_input(input).map_err(|error| self.gave_up(&error))?;
         Ok(captures.map(|all| Match { text, groups: all.iter().map(|group| Some(group?.range())).collect() }))
@@ -183,37 +207,6 @@ impl Regex {
 pub fn escape(text: &str) -> String {
     let special = |c: char| "()[]{}?*+-|^$\\.&~# \t\n\r\x0b\x0c".contains(c);
     text.chars().flat_map(|c| special(c).then_some('\\').into_iter().chain([c])).collect()
-}
-
-/// Any bytes as text, from which [`encode`] gives the same bytes back.
-pub fn decode(bytes: &[u8]) -> String {
-    let raw = |byte: &u8| char::from_u32(RAW_BYTES + u32::from(*byte));
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            match raw_byte(c) {
-                Some(_) => text.extend(c.encode_utf8(&mut [0; 4]).as_bytes().iter().filter_map(raw)),
-                None => text.push(c),
-            }
-        }
-        text.extend(chunk.invalid().iter().filter_map(raw));
-    }
-    text
-}
-
-pub fn encode(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(text.len());
-    for c in text.chars() {
-        match raw_byte(c) {
-            Some(byte) => bytes.push(byte),
-            None => bytes.extend(c.encode_utf8(&mut [0; 4]).as_bytes()),
-        }
-    }
-    bytes
-}
-
-fn raw_byte(c: char) -> Option<u8> {
-    u8::try_from(u32::from(c).checked_sub(RAW_BYTES)?).ok().filter(|byte| !byte.is_ascii())
 }
 
 #[cfg(test)]
@@ -244,16 +237,17 @@ mod tests {
     }
 
     #[test]
+    fn declines_what_depends_on_the_release_of_python() {
+        for pattern in ["^(?i)a", "a|(?i)b", r"a\z", r"\N{DIGIT ONE}"] {
+            assert!(Regex::new(pattern, Flags::default()).unwrap_err().is_declined(), "{pattern}");
+        }
+    }
+
+    #[test]
     fn refuses_what_python_refuses() {
         for pattern in [r"\p{L}", "(", "*a", "[a", r"\h", "a\\"] {
             assert!(Regex::new(pattern, Flags::default()).is_err(), "{pattern}");
         }
         assert!(Regex::new("a", Flags::default()).unwrap().replace("", r"\1", 0).is_err());
-    }
-
-    #[test]
-    fn any_bytes_survive() {
-        let bytes = [b"caf\xe9 \xff".as_slice(), "é\u{10ffe9}".as_bytes()].concat();
-        assert_eq!(encode(&decode(&bytes)), bytes);
     }
 }

@@ -18,7 +18,11 @@ impl Replacement {
         while let Some((before, after)) = rest.split_once('\\') {
             text.push_str(before);
             if let Some((name, length)) = group_at(after) {
-                let index = name.parse().ok().or_else(|| regex.group_index(name));
+                let index = if name.starts_with(|c: char| c.is_ascii_digit()) {
+                    name.parse().ok()
+                } else {
+                    regex.group_index(name)
+                };
                 let index = index.filter(|index| *index <= regex.group_count());
                 let index = index.ok_or_else(|| invalid(format!("invalid group reference {name}")))?;
                 parts.push((std::mem::take(&mut text), Some(index)));
@@ -27,6 +31,7 @@ impl Replacement {
             }
             let first = after.chars().next().ok_or_else(|| invalid("bad escape (end of pattern)".into()))?;
             let (c, length) = match escape_at(after).filter(|_| !"xuU'\"".contains(first)) {
+                Some(('\u{100}'.., _)) => return Err(invalid("octal escape value outside of range 0-0o377".into())),
                 Some(escape) => escape,
                 None if first.is_ascii_alphabetic() => return Err(invalid(format!("bad escape \\{first}"))),
                 None => ('\\', 0),

@@ -24,7 +24,42 @@ pub fn dump(value: &Value, style: &Style) -> Result<String> {
     writer.emit(&Event::DocumentEnd { explicit: style.explicit_end })?;
     writer.emit(&Event::StreamEnd)?;
     drop(writer);
-    Ok(String::from_utf8_lossy(&out).into_owned())
+    let text = String::from_utf8_lossy(&out).into_owned();
+    Ok(if text.contains(is_astral) { escape_marked_astrals(&text) } else { text })
+}
+
+/// Whether a character is beyond the Basic Multilingual Plane, as an emoji is.
+fn is_astral(c: char) -> bool {
+    c > '\u{ffff}'
+}
+
+/// PyYAML's libyaml writes an astral character as `\U0001F600`, and ours leaves it as it is. With these marks around
+/// it, ours chooses double quotes too, and counts the same ten columns.
+fn mark_astrals(text: &str) -> String {
+    let mut marked = String::new();
+    for c in text.chars() {
+        if is_astral(c) {
+            marked.extend(['\x01', '\x01', c, '_']);
+        } else {
+            marked.push(c);
+        }
+    }
+    marked
+}
+
+fn escape_marked_astrals(text: &str) -> String {
+    let mut escaped = String::new();
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        if is_astral(c) {
+            escaped.truncate(escaped.strip_suffix(r"\x01\x01").unwrap_or(&escaped).len());
+            escaped += &format!("\\U{:08X}", u32::from(c));
+            chars.next();
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 /// What two places have in common if they hold one Python object.
@@ -160,6 +195,7 @@ impl Writer<'_> {
         };
         let implicit = (implied_tag(&text) == tag, tag == "str");
         let tag = if tag.starts_with('!') { tag.into() } else { format!("{STANDARD}{tag}") };
+        let text = if self.style.allow_unicode && text.contains(is_astral) { mark_astrals(&text) } else { text };
         self.emit(&Event::Scalar(Properties { anchor, tag: Some(tag), implicit }, text, style))
     }
 }

@@ -2,7 +2,7 @@
 
 use jiff::civil;
 
-use crate::date::DateTime;
+use crate::date::{DateTime, Zone};
 use crate::{BigInt, MAX_DIGITS, Value};
 
 /// The name of the standard tag that an unquoted scalar has.
@@ -145,7 +145,7 @@ impl Timestamp {
         Some(DateTime {
             civil: date.to_datetime(time),
             has_time: self.time.is_some(),
-            offset: self.offset,
+            zone: self.offset.map(Zone::unnamed),
             is_from_yaml: true,
         })
     }

@@ -41,3 +41,7 @@ anchored_templates: {base: &templated {k: "{{ i }}"}, again: *templated}
 anchored_merge: {base: &merged {k: [1]}, again: {<<: *merged, more: 2}}
 referring: {one: "{{ n }}", two: "{{ n }}"}
 whole_reference: "{{ anchored }}"
+aware_time: "{{ '2023-03-26T01:30:00.25+02:00' | to_datetime('%Y-%m-%dT%H:%M:%S.%f%z') }}"
+naive_time: "{{ '2023-03-28 00:00:00' | to_datetime }}"
+utc_time: "{{ '2021-01-03 23:59:07 Z' | to_datetime('%Y-%m-%d %H:%M:%S %z') }}"
+named_time: "{{ '2021-01-03 -0530 gmt' | to_datetime('%Y-%m-%d %z %Z') }}"

@@ -1,11 +1,14 @@
 //! Python's `strptime`, which knows fewer directives than C's, and is stricter about widths and looser about spaces.
 
-use churten_value::date::DateTime;
+use churten_value::date::{DateTime, Zone};
 use churten_value::regex::{self, Flags, Regex};
 use churten_value::{Error, Result};
 use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+
+use super::clock::{checked_year, invalid};
+use super::iso_format::read_offset;
 
 const MONTHS: &str = "january february march april may june july august september october november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
@@ -15,6 +18,9 @@ const IN_LATER_PYTHONS: &str = "-_0^#:EOCDFPRTehklnrt";
 
 /// What the pattern leaves out is taken from 1900-01-01 00:00.
 pub fn strptime(text: &str, pattern: &str) -> Result<DateTime> {
+    if text.contains(|c: char| c.is_numeric() && !c.is_ascii() && !pattern.contains(c)) {
+        return Err(Error::declined("A date with digits other than 0 to 9"));
+    }
     let mut directives = Vec::new();
     let expression = format!("(?i){}", translate(pattern, &mut directives)?);
     let mismatch = format!("time data '{text}' does not match format '{pattern}'");
@@ -102,10 +108,6 @@ fn zone_names() -> String {
     names.join("|")
 }
 
-fn invalid(error: impl std::fmt::Display) -> Error {
-    Error::failed(error.to_string())
-}
-
 /// Each directive with the text that it matched.
 struct Fields<'a>(Vec<(char, &'a str)>);
 
@@ -137,18 +139,10 @@ impl Fields<'_> {
 
     fn moment(&self) -> Result<DateTime> {
         let date = self.date()?;
-        if date.year() < 1 {
-            return Err(invalid("the year is out of range"));
-        }
         let fraction = self.last("f").map_or("", |(_, digits)| digits);
         let nanoseconds = format!("{fraction:0<9}").parse().map_err(invalid)?;
         let time = Time::new(self.small("HI", 0), self.small("M", 0), self.small("S", 0), nanoseconds);
-        Ok(DateTime {
-            civil: date.to_datetime(time.map_err(invalid)?),
-            has_time: true,
-            offset: self.offset()?,
-            is_from_yaml: false,
-        })
+        Ok(DateTime::new(checked_year(date.to_datetime(time.map_err(invalid)?))?, self.zone()?))
     }
 
     fn date(&self) -> Result<Date> {
@@ -181,14 +175,9 @@ impl Fields<'_> {
         new_year.checked_add(SignedDuration::from_hours(24 * i64::from(days_since_new_year))).map_err(invalid)
     }
 
-    fn offset(&self) -> Result<Option<i32>> {
+    /// A name without an offset leaves the time naive.
+    fn zone(&self) -> Result<Option<Zone>> {
         let Some((_, text)) = self.last("z") else { return Ok(None) };
-        let digits: Vec<i32> = text.chars().filter_map(|c| Some(c.to_digit(10)? as i32)).collect();
-        let parts = digits.as_chunks().0.iter().zip([3600, 60, 1]);
-        let seconds: i32 = parts.map(|([tens, ones], unit)| (tens * 10 + ones) * unit).sum();
-        if seconds >= 24 * 3600 {
-            return Err(invalid("an offset must be less than 24 hours"));
-        }
-        Ok(Some(if text.starts_with('-') { -seconds } else { seconds }))
+        Ok(Some(Zone { offset: read_offset(text)?, name: self.last("Z").map(|(_, name)| name.into()) }))
     }
 }
