@@ -11,7 +11,7 @@ use super::diff::{self, Changes};
 use super::lookup;
 use super::paths::folder_of;
 use super::replace::{Replacement, Writing};
-use crate::module_utils::{Context, ModuleCall, ModuleError, ModuleResult, decline, fail, text};
+use crate::module_utils::{Context, ModuleCall, ModuleResult, decline, fail, text};
 
 /// A byte order mark is no part of the first line, and stays where it is.
 const MARK: &str = "\u{feff}";
@@ -37,7 +37,9 @@ pub(crate) fn pattern(argument: &str, pattern: &str) -> ModuleResult<Regex> {
 /// Declines a pattern whose meaning depends on the release of the host's Python.
 pub(crate) fn compile(pattern: &str, flags: Flags, complaint: &str) -> ModuleResult<Regex> {
     match Regex::new(pattern, flags) {
-        Err(error) if error.is_declined() => Err(ModuleError::Declined(error.to_string())),
+        Err(error) if error.is_declined() => {
+            Err(decline(format!("The regular expression '{pattern}', which depends on the release of Python,")))
+        }
         compiled => compiled.context(|| complaint.into()),
     }
 }
