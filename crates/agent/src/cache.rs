@@ -1,5 +1,4 @@
-//! The user's private folders on a host, which hold cached agents and the records of running ones. Each agent clears what
-//! earlier ones left there. A failure to clear something is no fault of the run, and the next one tries again.
+//! The user's private folders on a host, which hold cached agents and the records of running ones.
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};

@@ -1,4 +1,5 @@
-//! Clears what earlier agents left in the private folders. A failure to clear something is ignored.
+//! Clears what earlier agents left in the private folders. A failure to clear something is no fault of the run, and the
+//! next one tries again.
 
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;

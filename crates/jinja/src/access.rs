@@ -1,4 +1,4 @@
-//! Reading any value as Python would: its truth, length, items, attributes and slices.
+//! Reading any value as Python would: its truth, length, items and slices.
 
 use churten_value::{Error, List, Result, Str, Value, check_items};
 

@@ -78,7 +78,7 @@ impl Callbacks {
             LoadReason::Enabled => "enabled",
             LoadReason::Found => "found",
         };
-        let answer = self.call("callbacks.load", map! { "name" => name, "manner" => reason })??;
+        let answer = self.call("callbacks.load", map! { "name" => name, "reason" => reason })??;
         self.methods.extend(answer.get("methods").and_then(Value::as_list).into_iter().flatten().map(Value::to_string));
         Ok(())
     }

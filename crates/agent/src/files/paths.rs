@@ -1,4 +1,4 @@
-//! Finds the folder of a path, and makes a change to it durable.
+//! Takes paths apart, and makes a change to a folder durable.
 
 use std::fs::File;
 use std::io;

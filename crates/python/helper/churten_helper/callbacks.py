@@ -36,9 +36,9 @@ class Capture(io.TextIOBase):
 
 def display(_: object, msg: str, color: str | None = None, stderr: bool = False, *more: object, **rest: Any) -> None:
     # After `stderr` come `screen_only`, `log_only` and `newline`.
-    manner = {**dict(zip(("screen_only", "log_only", "newline"), more)), **rest}
-    if not manner.get("log_only"):
-        _printed.append([msg.removesuffix("\n") + "\n" if manner.get("newline", True) else msg, color, stderr])
+    flags = {**dict(zip(("screen_only", "log_only", "newline"), more)), **rest}
+    if not flags.get("log_only"):
+        _printed.append([msg.removesuffix("\n") + "\n" if flags.get("newline", True) else msg, color, stderr])
 
 
 def printed() -> list[list[Any]]:
@@ -56,14 +56,14 @@ def prepare(flags: Any, extra_vars: Any) -> None:
     atexit._clear()
 
 
-def load(name: str, manner: str) -> Any:
-    """`manner` is `stdout`, `enabled`, or `found` for a file that nothing names. Gives the methods now worth calling."""
+def load(name: str, reason: str) -> Any:
+    """`reason` is `stdout`, `enabled`, or `found` for a file that nothing names. Gives the methods now worth calling."""
     kind = callback_loader.get(name, class_only=True)
     if kind is None:
         raise AnsibleError("There is no such plugin. Its collection may not be installed.")
     is_stdout = getattr(kind, "CALLBACK_TYPE", "") == "stdout"
     must_be_named = getattr(kind, "CALLBACK_NEEDS_ENABLED", getattr(kind, "CALLBACK_NEEDS_WHITELIST", False))
-    is_wanted = manner == "stdout" or not is_stdout and (manner == "enabled" or not must_be_named)
+    is_wanted = reason == "stdout" or not is_stdout and (reason == "enabled" or not must_be_named)
     if is_wanted and kind._original_path not in _plugins:
         _plugins[kind._original_path] = releases.started_callback(callback_loader.get(name), stand_ins.extra_vars)
     methods = [method for method in METHODS for plugin in _plugins.values() if calls(plugin, method)]
