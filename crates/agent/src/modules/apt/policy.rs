@@ -37,7 +37,6 @@ pub(super) fn with_policy_rc_d<T>(apt: &Apt<'_>, work: impl FnOnce() -> ModuleRe
         std::fs::rename(aside, policy).cannot("restore", policy)?
     } else if is_written {
         std::fs::remove_file(policy).cannot("remove", policy)?
-    } else {
     }
     outcome
 }
