@@ -13,6 +13,9 @@ use crate::{Error, Result};
 
 const MAX_BACKTRACKS: usize = 20_000_000;
 
+/// Each copy of Unicode's `\w` in a counted repetition takes tens of kilobytes.
+const MAX_COMPILED_BYTES: usize = 200 << 20;
+
 const MAX_CACHED: usize = 1000;
 
 /// Cheap to clone. Patterns are compiled once for the process.
@@ -71,7 +74,8 @@ fn build(pattern: &str, flags: Flags, variant: Variant) -> Result<(Engine, Vec<O
     let translated =
         if variant.must_reach_end { format!(r"(?:{})\z", translation.pattern) } else { translation.pattern };
     let mut builder = RegexBuilder::new(&translated);
-    builder.backtrack_limit(MAX_BACKTRACKS).find_not_empty(variant.must_not_be_empty);
+    builder.backtrack_limit(MAX_BACKTRACKS).delegate_size_limit(MAX_COMPILED_BYTES);
+    builder.find_not_empty(variant.must_not_be_empty);
     let engine = builder.build().map_err(|error| invalid(error.to_string()))?;
     Ok((engine.into(), translation.group_names))
 }
