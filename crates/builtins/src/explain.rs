@@ -49,6 +49,16 @@ pub(crate) fn without_cycle(
     rendered
 }
 
+/// Says what was being done when an operator or a method failed, whose error says nothing of that.
+pub(crate) fn name_the_step(value: Value, step: &str) -> Value {
+    match Marker::of(&value) {
+        Some(error) if error.kind() == ErrorKind::Failed && error.origin().is_none() && error.chain().count() == 1 => {
+            Value::object(Marker(error.clone().context(step)))
+        }
+        _ => value,
+    }
+}
+
 /// Gives a marker the position of the template that made it.
 pub(crate) fn locate(value: Value, template: &Str) -> Value {
     match Marker::of(&value) {

@@ -93,7 +93,10 @@ impl Templar {
 
     /// `name` is the variable that holds the text.
     pub(crate) fn render_text(&self, name: Option<&str>, text: &Str) -> Result<Value> {
-        let render = || self.runtime().template(text)?.render(self);
+        let render = || {
+            let rendered = capture(self.runtime().template(text)?.render(self))?;
+            Ok(explain::name_the_step(rendered, "Error rendering template."))
+        };
         let rendered = capture(explain::without_cycle(&self.0.scope, name, text, render))?;
         Ok(keep_final_newlines(explain::locate(rendered, text), text, "\n"))
     }
@@ -114,6 +117,7 @@ impl Templar {
                 .at(expression.origin()));
         }
         let value = capture(self.runtime().expression(expression).and_then(|parsed| parsed.evaluate(environment)))?;
+        let value = explain::name_the_step(value, "Error rendering expression.");
         self.store(&value).map_err(|error| error.at(expression.origin()))
     }
 

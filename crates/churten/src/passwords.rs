@@ -90,7 +90,7 @@ pub fn keyring(config: &Config, sources: Vec<Source>, purpose: PasswordUse, repo
 fn type_vault_password(id: Option<&str>, purpose: PasswordUse, report: &Report) -> Result<Vec<u8>> {
     let ask = |prompt: String| {
         report.yield_terminal();
-        let typed = terminal::ask(&prompt, true, None)?;
+        let typed = terminal::ask(&prompt, true)?;
         let typed = typed.ok_or_else(|| Error::failed("The input ended before a vault password was given."))?;
         password::accept(typed.trim_ascii().as_bytes())
             .ok_or_else(|| Error::failed("Invalid vault password was provided: it is empty."))
@@ -114,7 +114,7 @@ pub fn for_hosts(config: &Config, report: &Report) -> Result<(Option<String>, Op
             return config.text(file).filter(|file| !file.is_empty()).map(read_password).transpose();
         }
         report.yield_terminal();
-        let typed = terminal::ask(prompt, true, None)?.filter(|typed| !typed.is_empty());
+        let typed = terminal::ask(prompt, true)?.filter(|typed| !typed.is_empty());
         Ok(typed.inspect(|typed| secrets::register(typed)))
     };
     let login = obtain(settings::DEFAULT_ASK_PASS, "SSH password: ", settings::CONNECTION_PASSWORD_FILE)?;

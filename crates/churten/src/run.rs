@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use churten_config::{PluginName, settings};
-use churten_engine::{Console, Listing, Options, Playbook, Run, Setup};
+use churten_engine::{Console, Listing, Options, Pause, Playbook, Run, Setup};
 use churten_events::{Event, Sink};
 use churten_report::Report;
 use churten_transport::Links;
@@ -22,9 +21,14 @@ impl Console for Terminal {
         terminal::is_interactive()
     }
 
-    fn ask(&self, prompt: &str, private: bool, limit: Option<Duration>) -> Result<Option<String>> {
+    fn ask(&self, prompt: &str, private: bool) -> Result<Option<String>> {
         self.0.yield_terminal();
-        terminal::ask(prompt, private, limit)
+        terminal::ask(prompt, private)
+    }
+
+    fn pause(&self, prompt: &str, pause: Pause) -> Result<String> {
+        self.0.yield_terminal();
+        terminal::pause(prompt, pause)
     }
 }
 

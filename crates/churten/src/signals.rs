@@ -57,13 +57,18 @@ pub fn hold() -> MutexGuard<'static, ()> {
     HELD.lock()
 }
 
+/// Whether a signal has asked the run to end.
+pub fn is_winding_up() -> bool {
+    IS_WINDING.load(Ordering::Acquire)
+}
+
 /// Does what Ctrl-C does, for a prompt that took the key itself. It returns only to a run that has to wind up.
 pub fn interrupt() {
     if signal_hook::low_level::raise(SIGINT).is_ok() {
         while !matches!(*WORK.lock(), RunState::Interrupted) {
             thread::sleep(Duration::from_millis(1));
         }
-        while !IS_WINDING.load(Ordering::Acquire) {
+        while !is_winding_up() {
             thread::park();
         }
     }

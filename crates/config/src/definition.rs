@@ -124,7 +124,7 @@ pub mod types {
 /// Makes one part of the table, and a constant [`Key`] for each of its rows.
 macro_rules! define_settings {
     (first_index = $first:expr; $($key:ident($kind:ident, $support:expr) $(.$method:ident($argument:expr))*;)*) => {
-        #[expect(non_camel_case_types)]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "the names are Ansible's")]
         enum Row {
             $($key),*
         }

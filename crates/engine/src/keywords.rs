@@ -39,11 +39,17 @@ pub(crate) fn to_flag(name: &str, value: &Value) -> Result<bool> {
 }
 
 pub(crate) fn to_number(name: &str, value: &Value) -> Result<f64> {
+    finite_number(value).ok_or_else(|| unconvertible(name, value, "int"))
+}
+
+/// For a keyword that takes a fraction.
+pub(crate) fn to_float(name: &str, value: &Value) -> Result<f64> {
+    finite_number(value).ok_or_else(|| unconvertible(name, value, "float"))
+}
+
+fn finite_number(value: &Value) -> Option<f64> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-    match number {
-        Some(number) if number.is_finite() => Ok(number),
-        _ => Err(unconvertible(name, value, "int")),
-    }
+    number.filter(|number| number.is_finite())
 }
 
 /// A condition's text, as data that nothing will render.

@@ -22,5 +22,5 @@ mod tests;
 mod vars;
 
 pub use check::{CheckReport, Concern, Definition, Explanation, Finding, Later, Setting, Usage, check, explain};
-pub use context::{Console, Options};
+pub use context::{Console, Options, Pause};
 pub use playbook::{Listing, Playbook, Run, Setup};

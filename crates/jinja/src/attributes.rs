@@ -23,10 +23,11 @@ pub(crate) fn property(value: &Value, name: &Str) -> Option<Value> {
 }
 
 fn absent(value: &Value, key: &Value) -> Value {
-    let error = Error::undefined(
-        &key.to_text(),
-        format!("object of type '{}' has no attribute {}", value.type_name(), key.repr()),
-    );
+    let message = match key {
+        Value::Str(_) => format!("object of type '{}' has no attribute {}", value.type_name(), key.repr()),
+        _ => format!("{} object has no element {}", value.type_name(), key.repr()),
+    };
+    let error = Error::undefined(&key.to_text(), message);
     // Most misses are only tested for, so a near name is not worth a search of a large mapping.
     let entries =
         value.downcast::<Lazy>().map_or(value, |lazy| &lazy.raw).as_map().filter(|entries| entries.len() <= 50);

@@ -41,8 +41,9 @@ pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Invoca
         }
     }
     if let Some(reserved) = own.keys().find(|key| key.as_str().is_some_and(|key| key.starts_with("_ansible_"))) {
-        let message =
-            format!("Invalid parameter '{reserved}' for action '{action}': '_ansible_' is a reserved prefix.");
+        let message = format!(
+            "Invalid parameter '{reserved}' for action '{action}': the prefix '_ansible_' is reserved for internal use only."
+        );
         return Err(Error::parse(message).at(reserved.origin()));
     }
     let (mut args, templated_args) = match extra {

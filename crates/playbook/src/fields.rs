@@ -107,7 +107,11 @@ pub fn check_variable_name(name: &Value) -> Result<()> {
     if valid {
         return Ok(());
     }
-    Err(Error::parse(format!("Invalid variable name {}.", name.repr()))
+    let message = match name {
+        Value::Str(_) => format!("Invalid variable name {}.", name.repr()),
+        other => format!("Invalid variable name '{other}' of type '{}'.", other.type_name()),
+    };
+    Err(Error::parse(message)
         .at(name.origin())
         .with_help("A name is made of ASCII letters, digits and underscores, and does not start with a digit."))
 }

@@ -151,7 +151,12 @@ fn read_register(fields: &mut Fields) -> Result<Vec<Projection>> {
     let origin = fields.origin();
     let projection = |name: &Value, expression: Option<&Value>| {
         check_variable_name(name).map_err(|error| error.at(&origin).context("Invalid 'register' specified."))?;
-        Ok(Projection { name: name.to_text(), expression: expression.map(Value::to_text) })
+        // A number, a list or a mapping is written the same way as an expression that gives it.
+        let as_expression = |written: &Value| match written {
+            Value::Str(text) => text.clone(),
+            other => Str::from(other.repr()).with_trust(true),
+        };
+        Ok(Projection { name: name.to_text(), expression: expression.map(as_expression) })
     };
     match fields.take("register") {
         None => Ok(Vec::new()),

@@ -2,7 +2,8 @@
 
 use crate::{MAX_DEPTH, Value};
 
-/// The value of a Python literal, or `None` if the text is anything else. A set comes back as a list.
+/// The value of a Python literal, or `None` if the text is anything else. A set comes back as a list,
+/// and `...` and an imaginary number as their text.
 pub fn parse(text: &str) -> Option<Value> {
     let mut reader = Reader { rest: text };
     let (mut items, comma) = reader.items("", 0)?;
@@ -130,6 +131,8 @@ impl Reader<'_> {
         } else if self.eat("(") {
             let (mut items, comma) = self.items(")", depth + 1)?;
             if comma || items.is_empty() { Some(Value::Tuple(items.into())) } else { items.pop() }
+        } else if self.eat("set()") {
+            Some(Vec::<Value>::new().into())
         } else if self.eat("{") {
             self.braces(depth + 1)
         } else if let Some(mut text) = self.string() {
@@ -189,6 +192,8 @@ impl Reader<'_> {
             "True" => Some(true.into()),
             "False" => Some(false.into()),
             "None" => Some(Value::None),
+            "..." => Some(word.into()),
+            _ if word.strip_suffix(['j', 'J']).and_then(float).is_some() => Some(word.into()),
             _ => any_integer(word, 0)
                 .or_else(|| float(word).filter(|_| word.contains(['.', 'e', 'E'])).map(Value::Float)),
         }
@@ -205,6 +210,8 @@ mod tests {
             ("1,2", "(1, 2)"),
             (r"'\x41\d'", r"'A\\d'"),
             ("1_000", "1000"),
+            ("[set(), {1, 1}]", "[[], [1]]"),
+            ("[..., 1j]", "['...', '1j']"),
             ("[- 1, + 2.5]", "[-1, 2.5]"),
             ("- True", ""),
             ("- -1", ""),

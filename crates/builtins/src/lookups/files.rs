@@ -4,21 +4,30 @@ use std::path::{Path, PathBuf};
 
 use churten_jinja::encoding;
 use churten_jinja::methods::text::is_space;
-use churten_value::{Error, Result, Value, path};
+use churten_value::{Error, ErrorKind, Result, Value, path};
 
 use super::lookup::LookupCall;
 use crate::FileOptions;
 use crate::filters::paths::{files_matching, split};
 
+fn on_the_controller(error: Error) -> Error {
+    Error::failed(error.to_string()).with_help("Lookups read files on the controller, not on the host.")
+}
+
 impl LookupCall<'_> {
     pub(super) fn find(&self, folder: &str, name: &str) -> Result<PathBuf> {
-        let help = "Lookups read files on the controller, not on the host.";
-        self.templar.find_file(folder, name).map_err(|error| Error::failed(error.message()).with_help(help))
+        self.templar.find_file(folder, name).map_err(on_the_controller)
     }
 
     /// The text of a file under `files/`, decrypted if it is vaulted.
     pub(super) fn read(&self, name: &str, encoding: &str) -> Result<String> {
-        let read = || encoding::decode(&self.templar.runtime().loader.read(&self.find("files", name)?)?, encoding);
+        let read = || {
+            let path = match self.templar.find_file("files", name) {
+                Err(error) if error.kind() == ErrorKind::NotFound => Err(error.context("No such file or directory.")),
+                found => found,
+            };
+            encoding::decode(&self.templar.runtime().loader.read(&path.map_err(on_the_controller)?)?, encoding)
+        };
         read().map_err(|error| error.context(format!("Unable to access the file '{name}'.")))
     }
 }

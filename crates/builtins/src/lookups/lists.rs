@@ -51,7 +51,7 @@ pub(super) fn dict(query: LookupCall<'_>) -> Result<Vec<Value>> {
     for term in &query.terms {
         let Value::Map(entries) = access::whole(term)? else {
             return Err(Error::failed(format!(
-                "It expects a dictionary, got '{}' of type {}.",
+                "This lookup plugin expects a dictionary, got '{}' of type {}.",
                 resolve(term)?,
                 term.type_name()
             )));

@@ -70,13 +70,14 @@ impl LookupCall<'_> {
 
     /// The terms, each of which must be text.
     pub(super) fn texts(&self) -> Result<Vec<Str>> {
+        self.texts_or(|term| format!("A term must be a string, but {} is of type {}.", term.repr(), term.type_name()))
+    }
+
+    /// As [`Self::texts`], with the lookup's own message for a term that is not text.
+    pub(super) fn texts_or(&self, complaint: impl Fn(&Value) -> String) -> Result<Vec<Str>> {
         let text = |term| match resolve(term)? {
             Value::Str(text) => Ok(text),
-            other => Err(Error::failed(format!(
-                "A term must be a string, but {} is of type {}.",
-                other.repr(),
-                other.type_name()
-            ))),
+            other => Err(Error::failed(complaint(&other))),
         };
         self.terms.iter().map(text).collect()
     }

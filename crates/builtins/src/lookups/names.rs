@@ -14,7 +14,11 @@ pub(super) fn vars(query: LookupCall<'_>) -> Result<Vec<Value>> {
         let value = query.templar.lazy_variable(name)?.or_else(|| query.options.raw("default").cloned());
         Ok(value.unwrap_or_else(|| undefined(format!("No variable named '{name}' was found."))))
     };
-    query.texts()?.iter().map(read).collect()
+    query
+        .texts_or(|term| format!("Variable name must be 'str' not '{}'.", term.type_name()))?
+        .iter()
+        .map(read)
+        .collect()
 }
 
 pub(super) fn varnames(query: LookupCall<'_>) -> Result<Vec<Value>> {
@@ -68,16 +72,19 @@ pub(super) fn config(query: LookupCall<'_>) -> Result<Vec<Value>> {
     };
     let on_missing = options.text_or("on_missing", "error")?;
     if !["error", "warn", "skip"].contains(&&*on_missing) {
-        return Err(Error::failed(format!("on_missing must be error, warn or skip, not '{on_missing}'.")));
+        return Err(Error::failed(format!(
+            "on_missing has the invalid value '{on_missing}'. Use error, warn or skip."
+        )));
     }
     // Ansible and its plugins have settings that mean nothing here.
     let is_unknown =
         |term: &&Str| settings::named(&format!("{prefix}{term}")).is_none() && !term.starts_with("CHURTEN_");
-    if let Some(term) = query.texts()?.iter().find(is_unknown) {
+    let terms = query.texts_or(|term| format!("Invalid setting identifier {}: it is not a string.", term.repr()))?;
+    if let Some(term) = terms.iter().find(is_unknown) {
         return Err(Error::declined(format!("The setting '{prefix}{term}'")));
     }
     let mut values = Vec::new();
-    for term in query.texts()? {
+    for term in terms {
         let name = format!("{prefix}{term}");
         let Some(key) = settings::named(&name) else {
             match &*on_missing {

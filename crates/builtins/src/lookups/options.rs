@@ -35,9 +35,9 @@ impl Options {
 
     fn typed<T>(&self, name: &str, wanted: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
         let Some(value) = self.raw(name).map(churten_jinja::resolve).transpose()? else { return Ok(None) };
-        convert(&value)
-            .map(Some)
-            .ok_or_else(|| Error::failed(format!("The option '{name}' must be {wanted}, not {}.", value.repr())))
+        convert(&value).map(Some).ok_or_else(|| {
+            Error::failed(format!("The option '{name}' has an invalid value: {} is not {wanted}.", value.repr()))
+        })
     }
 
     pub fn text(&self, name: &str) -> Result<Option<Str>> {

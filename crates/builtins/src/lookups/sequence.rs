@@ -23,8 +23,12 @@ pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
             for (group, name) in (1..=4).zip(OPTIONS) {
                 found.group(group).map_or(Ok(()), |text| options.set(name, text))?;
             }
-        } else if let Some(words) = options.set_all(pairs::parse(term, false)?)? {
-            return Err(Error::failed(format!("unrecognized arguments to with_sequence: {words}")));
+        } else {
+            let unrecognized = "unrecognized arguments to with_sequence";
+            let rest = options.set_all(pairs::parse(term, false)?).map_err(|error| error.context(unrecognized))?;
+            if let Some(words) = rest {
+                return Err(Error::failed(format!("{unrecognized}: {words}")));
+            }
         }
         items.extend(generate(&query, &options)?);
     }

@@ -11,10 +11,13 @@ fn is_skipped(result: &Map) -> bool {
 }
 
 pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
-    let misused = || Error::failed("It expects a list or a dictionary, then a key, and perhaps a dictionary of flags.");
+    let misused = || Error::failed("It expects a list of two or three terms: first a dict or a list, second a string.");
     let (source, path, flags) = match &query.terms[..] {
         [source, Value::Str(path)] => (source, path, Map::new()),
-        [source, Value::Str(path), flags] => (source, path, resolve(flags)?.as_map().cloned().ok_or_else(misused)?),
+        [source, Value::Str(path), flags] => match resolve(flags)? {
+            Value::Map(flags) => (source, path, flags),
+            _ => return Err(Error::failed("the optional third item must be a dict, such as {skip_missing: true}")),
+        },
         _ => return Err(misused()),
     };
     let elements = match shallow(source)? {

@@ -81,6 +81,15 @@ fn a_new_vault_password_is_typed_twice() {
 }
 
 #[test]
+fn an_editor_that_fails_leaves_the_vault_as_it_was() {
+    let project = Project::new();
+    project.write("v.yml", "a: 1\n").write("password", "p").write("editor", "#!/bin/sh\necho half > \"$1\"; exit 1\n");
+    project.run("ansible-vault encrypt v.yml --vault-id password").exits(0);
+    project.run("EDITOR=./editor ansible-vault edit v.yml --vault-id password").exits(1);
+    project.run("ansible-vault view v.yml --vault-id password").prints("a: 1\n");
+}
+
+#[test]
 fn a_vault_is_edited_in_a_private_file_that_is_removed() {
     let project = Project::new();
     project.write("v.yml", "a: 1\n").write("password", "p").write(

@@ -23,7 +23,7 @@ pub(super) fn assert(context: &ActionContext<'_>) -> Result<ActionResult> {
     };
     let failure: Value = message(&["msg", "fail_msg"], "Assertion failed")?;
     let success: Value = message(&["success_msg"], "All assertions passed")?;
-    let Some(that) = context.argument("that") else {
+    let Some(that) = context.args().get("that") else {
         return Ok(ActionResult::refusal("missing required arguments: that"));
     };
     let always_shown = !context.flag_argument("quiet", false)?;
@@ -42,6 +42,7 @@ fn conditions(context: &ActionContext<'_>, that: &Value) -> Vec<Value> {
         that.as_text().filter(|text| text.is_template() && text.starts_with('{') && text.ends_with('}'));
     match whole_template.map(|_| context.templar().render(that)) {
         Some(Ok(Some(Value::List(conditions)))) => conditions.into_vec(),
+        _ if that.is_none() => vec![Value::None],
         _ => as_items(that),
     }
 }

@@ -77,8 +77,11 @@ impl<'a> ActionContext<'a> {
         let Some(value) = self.argument(name) else { return Ok(None) };
         match value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()) {
             Some(number) => Ok(Some(number as i64)),
-            None => Err(argument_error(format!("argument '{name}': The value {} is not an integer.", value.repr()))
-                .at(value.origin())),
+            None => Err(argument_error(format!(
+                "argument '{name}' is {}, which we are unable to convert to int.",
+                value.repr()
+            ))
+            .at(value.origin())),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use churten_protocol::{Attachment, Content, Source};
 use churten_value::{Error, Result, Value, json, stray_bytes};
 
-use super::context::{ActionContext, argument_error};
+use super::context::ActionContext;
 use super::host_plan::HostPlan;
 use super::request::plan_request_with_source;
 use super::source_files;
@@ -19,11 +19,11 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
     let destination = context.argument("dest").filter(|destination| destination.is_truthy());
     let mut found = Source::Unnamed;
     let attachments = match (source, content, destination) {
-        (None, None, _) => return Err(argument_error("src (or content) is required")),
-        (_, _, None) => return Err(argument_error("dest is required")),
-        (Some(_), Some(_), _) => return Err(argument_error("src and content are mutually exclusive")),
+        (None, None, _) => return Ok(HostPlan::Failure("src (or content) is required".into())),
+        (_, _, None) => return Ok(HostPlan::Failure("dest is required".into())),
+        (Some(_), Some(_), _) => return Ok(HostPlan::Failure("src and content are mutually exclusive".into())),
         (None, Some(_), Some(folder)) if folder.to_text().ends_with('/') => {
-            return Err(argument_error("can not use content with a dir as dest"));
+            return Ok(HostPlan::Failure("can not use content with a dir as dest".into()));
         }
         (None, Some(content), _) => {
             args.remove("remote_src");

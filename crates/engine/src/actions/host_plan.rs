@@ -16,6 +16,8 @@ pub(crate) type HostAction = fn(&ActionContext<'_>, &HostConnection<'_>) -> Resu
 pub(crate) enum HostPlan {
     /// One request, which may be sent before an earlier item is answered.
     Request(Box<Request>),
+    /// The action has failed with this message before it needed the host. `failed_when` may overrule that.
+    Failure(String),
     /// Anything else.
     Conversation(HostAction),
 }

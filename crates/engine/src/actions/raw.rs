@@ -12,7 +12,7 @@ use crate::result::ActionResult;
 pub(super) fn raw(context: &ActionContext<'_>, connection: &HostConnection<'_>) -> Result<ActionResult, ActionError> {
     context.check_argument_names(&["_raw_params", "executable"])?;
     if context.task().context.environment.iter().any(Value::is_truthy) {
-        context.run().notice(Notice::warning("raw module does not support the environment keyword"));
+        context.vars.scope.show_notice(Notice::warning("raw module does not support the environment keyword"));
     }
     if context.rendered.check_mode {
         return Ok(ActionResult::of(

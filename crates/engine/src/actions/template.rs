@@ -21,7 +21,10 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
     let (Some(source), Some(_)) = (context.argument("src"), context.argument("dest")) else {
         return Err(argument_error("src and dest are required"));
     };
-    let path = source_files::find(context, "templates", &source.to_text())?;
+    let path = match source_files::find(context, "templates", &source.to_text()) {
+        Err(error) if error.interruption().is_none() => return Ok(HostPlan::Failure(error.to_string())),
+        found => found?,
+    };
     let text = context.templar().render_file(&path, &FileOptions::from_args(context.args())?)?;
     let encoding = context.argument("output_encoding").map(Value::to_string).unwrap_or_default();
     let content = Content::Bytes(encode(text, &encoding)?.into());

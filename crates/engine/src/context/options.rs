@@ -8,8 +8,21 @@ use churten_value::{Map, Result};
 pub trait Console: Send + Sync {
     fn is_interactive(&self) -> bool;
 
-    /// Shows a prompt and reads a line. `None` at the end of input, or once `limit` has passed.
-    fn ask(&self, prompt: &str, private: bool, limit: Option<Duration>) -> Result<Option<String>>;
+    /// Shows a prompt and reads a line. `None` at the end of input.
+    fn ask(&self, prompt: &str, private: bool) -> Result<Option<String>>;
+
+    /// Shows a prompt and waits. After Ctrl-C the person chooses between going on and aborting, which is an error.
+    /// It gives the line that was typed, or no text.
+    fn pause(&self, prompt: &str, pause: Pause) -> Result<String>;
+}
+
+/// How the `pause` action waits.
+#[derive(Clone, Copy)]
+pub struct Pause {
+    /// If not, what is typed is thrown away.
+    pub ends_with_a_line: bool,
+    pub echo: bool,
+    pub limit: Option<Duration>,
 }
 
 /// What the command line says that is no setting.

@@ -7,7 +7,7 @@ use churten_playbook::Loop;
 use churten_value::{Error, List, Map, Notice, Result, Str, Value, map};
 
 use crate::host::is_connection_variable;
-use crate::keywords::{render_keyword, to_flag, to_number};
+use crate::keywords::{render_keyword, to_flag, to_float};
 use crate::render::HostTask;
 use crate::vars::Scope;
 
@@ -61,7 +61,7 @@ impl LoopItems {
         self.index_name = variable("index_var", &control.index_var)?;
         self.extended = switch("extended", &control.extended)?.unwrap_or(false);
         self.all_items = switch("extended_allitems", &control.extended_allitems)?.unwrap_or(true);
-        let pause = read("pause", &control.pause)?.map(|pause| to_number("pause", &pause)).transpose()?;
+        let pause = read("pause", &control.pause)?.map(|pause| to_float("pause", &pause)).transpose()?;
         self.pause =
             pause.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|pause| !pause.is_zero());
         Ok(())

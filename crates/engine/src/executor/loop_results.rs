@@ -47,11 +47,16 @@ impl<'a> LoopResults<'a> {
         let variables = item.vars.scope.item.clone().unwrap_or_default();
         result.complete_message();
         add_loop_variables(&mut result.data, &variables);
+        // The label may read what the item registers, and may add a warning to it.
+        if let Some(progress) = &self.scope.progress {
+            progress.propose(&result.data);
+        }
+        let label = label(item, &result).unwrap_or(value);
+        result.list_notices(&item.vars.scope.take_notices());
         if let Some(progress) = &self.scope.progress {
             let kept = if self.keeps_facts { result.data.clone() } else { without_bulk(&result.data) };
             progress.settle(&result.data, kept);
         }
-        let label = label(item, &result).unwrap_or(value);
         let outcome = Outcome { label: Some(label.clone()), ..item.outcome(&result) };
         announce_diff(item, &result, &outcome);
         self.host_task.run().emit(&Event::Item(&outcome));
@@ -102,7 +107,7 @@ fn label(item: &mut Item<'_>, result: &ActionResult) -> Option<Value> {
     item.vars.open_barrier();
     item.vars.templar.render(written).unwrap_or_else(|error| {
         let message = format!("Failed to template loop_control label: {error}");
-        item.host_task().run().notice(Notice::warning(message).at(written.origin()));
+        item.vars.scope.show_notice(Notice::warning(message).at(written.origin()));
         None
     })
 }

@@ -36,6 +36,7 @@ fn start(
 ) -> Result<ActionResult, ActionError> {
     match plan {
         HostPlan::Request(request) => actions::send(context, connection, *request),
+        HostPlan::Failure(message) => Ok(ActionResult::failure(message)),
         HostPlan::Conversation(action) => action(context, connection),
     }
 }

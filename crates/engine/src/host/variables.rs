@@ -113,6 +113,9 @@ impl HostVariables {
     }
 
     pub fn apply(&self, changes: &VariableChanges, run: &RunContext) {
+        for variables in changes.included.iter().chain(&changes.set) {
+            run.warn_of_reserved_variables(variables.keys());
+        }
         let mut stored = self.stored.lock();
         if let Some(included) = &changes.included {
             run.combine(&mut stored.included, included);

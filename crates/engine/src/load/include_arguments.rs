@@ -42,6 +42,14 @@ pub(crate) fn include_arguments(task: &Task) -> Result<Map> {
             .at(name.origin())
             .suggesting(&name, valid_names.iter().copied()));
     }
+    for name in ["tasks_from", "vars_from", "defaults_from", "handlers_from"] {
+        if let Some(value) = args.get(name)
+            && value.as_str().is_none()
+        {
+            let message = format!("Expected a string for {name} but got {}.", value.type_name());
+            return Err(Error::parse(message).at(value.origin()));
+        }
+    }
     if args.is_set(main_name) {
         Ok(args)
     } else if names_role {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use churten_playbook::{Keyword, Loop, Step};
+use churten_playbook::{Inherited, Keyword, Loop, Step};
 use churten_value::{Error, Map, Notice, Result, Value};
 
 use super::include_arguments::include_arguments;
@@ -43,6 +43,7 @@ impl PlanLoader<'_> {
         outer: &TaskContext,
         of_handlers: bool,
     ) -> Result<Block> {
+        self.warn_of_reserved_names(&written.keywords);
         let context = TaskContext { is_in_block: true, ..outer.with(&written.keywords) };
         let mut block = Block {
             body: self.load_steps(&written.body, &context, of_handlers)?,
@@ -100,6 +101,7 @@ impl PlanLoader<'_> {
         is_handler: bool,
     ) -> Result<Arc<Task>> {
         let run = &self.play.run;
+        self.warn_of_reserved_names(&written.keywords);
         let mut context = self.context_of(written, outer);
         let action = if written.action.is_template() {
             Action::of_template(&written.action)
@@ -125,6 +127,11 @@ impl PlanLoader<'_> {
         };
         self.validate(&task)?;
         Ok(Arc::new(task))
+    }
+
+    fn warn_of_reserved_names(&self, keywords: &Inherited) {
+        self.play.run.warn_of_reserved_variables(keywords.vars.keys());
+        self.play.run.warn_of_reserved_tags(&keywords.tags);
     }
 
     fn context_of(&self, written: &churten_playbook::Task, outer: &TaskContext) -> TaskContext {

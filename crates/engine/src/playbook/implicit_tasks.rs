@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use churten_config::settings;
 use churten_playbook::Keyword;
-use churten_value::{Error, Map, Result, map};
+use churten_value::{Error, Map, Result, Value, map};
 
 use super::loaded_play::LoadedPlay;
 use crate::load::{PlanLoader, select_by_tags, start_at};
@@ -66,12 +66,18 @@ fn validation(loaded: &LoadedPlay, loader: &PlanLoader<'_>) -> Result<Option<Nod
     let Some(wanted) = loaded.keyword("validate_argspec", play.written.validate_argspec.as_ref())? else {
         return Ok(None);
     };
-    let name = match wanted.to_flag() {
-        Some(false) => return Ok(None),
-        Some(true) => play.name.read().clone(),
-        None => wanted.to_text(),
-    };
     let missing = |what: String| Error::failed(what).at(wanted.origin()).at(&play.written.origin);
+    let name = match &wanted {
+        Value::Bool(false) => return Ok(None),
+        Value::Bool(true) => match loaded.keyword("name", play.written.name.as_ref())? {
+            Some(name) if name.is_truthy() => name.to_text(),
+            _ => {
+                let mend = "Name the play, or give validate_argspec the name of an argument spec.";
+                return Err(missing("A play name is required when validate_argspec is True.".into()).with_help(mend));
+            }
+        },
+        name => name.to_text(),
+    };
     let files = ["meta.yml", "meta.yaml", "meta.json"].map(|suffix| loaded.file.with_extension(suffix));
     let Some(file) = files.iter().find(|file| file.is_file()) else {
         return Err(missing(format!("A playbook meta file is required. Considered: {}", files[0].display())));

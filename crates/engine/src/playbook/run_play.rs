@@ -13,7 +13,7 @@ use crate::executor::Executor;
 use crate::host::{Host, HostState};
 use crate::keywords::to_number;
 use crate::strategy::{BatchEnd, BatchRules, Strategy, run_batch};
-use crate::vars::PlayContext;
+use crate::vars::{PlayContext, Scope, Viewpoint};
 
 /// Ansible's exit statuses.
 const HOSTS_FAILED: u8 = 2;
@@ -35,6 +35,7 @@ pub(super) fn run_play(loaded: &LoadedPlay, executor: &dyn Executor) -> Result<P
         announce(loaded, &patterns, rules.strategy, &[]);
         play.run.emit(&Event::NoHostsMatched);
     }
+    warn_of_reserved_names(loaded, hosts.first());
     let failed_earlier = play.hosts.failed.lock().clone();
     for host in &hosts {
         host.progress.lock().begin_play(failed_earlier.contains(&host.name));
@@ -58,6 +59,15 @@ pub(super) fn run_play(loaded: &LoadedPlay, executor: &dyn Executor) -> Result<P
         }
     }
     Ok(play_end)
+}
+
+/// One host's variables stand for those of all. If they cannot be read, its first task says why.
+fn warn_of_reserved_names(loaded: &LoadedPlay, host: Option<&Arc<Host>>) {
+    let run = &loaded.play.run;
+    run.warn_of_reserved_tags(&loaded.play.written.keywords.tags);
+    if let Ok(scope) = Scope::new(&loaded.play, Viewpoint { host, ..Viewpoint::default() }) {
+        run.warn_of_reserved_variables(scope.defined_names());
+    }
 }
 
 fn batch_rules(loaded: &LoadedPlay) -> Result<BatchRules<'_>> {

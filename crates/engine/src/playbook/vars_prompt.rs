@@ -32,7 +32,7 @@ fn ask(run: &RunContext, prompt: &Prompt, name: &str, templar: &Templar) -> Resu
         default.as_ref().map_or_else(|| format!("{question}: "), |default| format!("{question} [{default}]: "));
     let once = |question: &str| {
         run.console
-            .ask(question, private, None)?
+            .ask(question, private)?
             .ok_or_else(|| Error::failed(format!("The input ended before '{name}' was given.")))
     };
     run.sink.flush();

@@ -31,7 +31,7 @@ fn render_over_defaults(host_task: HostTask<'_>, action: &Action, templar: &Temp
         if host_task.run().config.flag(settings::INJECT_FACTS_AS_VARS) {
             let message =
                 "Using a template for task args is unsafe in some situations: a host's facts can shadow the variable.";
-            host_task.run().notice(Notice::warning(message).at(template.origin()));
+            templar.scope().notice(Notice::warning(message).at(template.origin()));
         }
         layers.push(render_mapping(template, templar)?);
     }
@@ -50,7 +50,7 @@ fn take_templated_free_form(args: &mut Map, action: &Action) -> Result<Option<Va
         return Ok(None);
     }
     let text = args.remove("_raw_params").unwrap_or_default();
-    if text.as_text().is_some_and(|text| text.is_template()) {
+    if text.as_text().is_some_and(|text| text.is_template() && text.starts_with('{') && text.ends_with('}')) {
         return Ok(Some(text));
     }
     if action.is_native() {

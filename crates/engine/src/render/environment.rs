@@ -17,7 +17,7 @@ pub(super) fn render(host_task: HostTask<'_>, templar: &Templar) -> Result<Vec<(
             Some(Value::Map(entries)) => environment.update(&entries),
             Some(other) if !written.is_none() => {
                 let message = format!("could not parse environment value, skipping: a {}", other.type_name());
-                host_task.run().notice(Notice::warning(message).at(written.origin()));
+                templar.scope().notice(Notice::warning(message).at(written.origin()));
             }
             _ => {}
         }

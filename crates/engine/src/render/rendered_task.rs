@@ -7,12 +7,15 @@ use churten_builtins::Templar;
 use churten_config::settings;
 use churten_events::Status;
 use churten_playbook::{Keyword, as_items};
-use churten_value::{Map, Result, Str};
+use churten_value::{Error, Map, Result, Str, Value};
 
 use super::host_task::HostTask;
 use super::{arguments, environment};
 use crate::keywords::{render_keyword, render_number};
 use crate::plan::Action;
+
+/// In seconds, as in Ansible.
+const LONGEST_TIMEOUT: f64 = 100_000_000.0;
 
 const CONNECTION_KEYWORDS: [Keyword; 6] = [
     Keyword::BecomeExe,
@@ -88,7 +91,14 @@ impl RenderedTask {
         self.diff = context.flag(Keyword::Diff, templar)?.unwrap_or(self.diff);
         self.delegate_facts = context.flag(Keyword::DelegateFacts, templar)?.unwrap_or(false);
         let usual_timeout = host_task.run().config.int(settings::TASK_TIMEOUT).map(|seconds| seconds as f64);
-        self.timeout = time_limit(context.number(Keyword::Timeout, templar)?.or(usual_timeout));
+        let timeout = context.number(Keyword::Timeout, templar)?.or(usual_timeout);
+        if let Some(seconds) = timeout
+            && !(0.0..=LONGEST_TIMEOUT).contains(&seconds)
+        {
+            let message = format!("Timeout {seconds} is invalid: give from 0 to {LONGEST_TIMEOUT} seconds.");
+            return Err(Error::failed(message).at(context.written(Keyword::Timeout).next().and_then(Value::origin)));
+        }
+        self.timeout = time_limit(timeout);
         self.async_limit = time_limit(render_number("async", host_task.task.written.async_limit.as_ref(), templar)?);
         let notify = context.keyword(Keyword::Notify, templar)?;
         self.notify =

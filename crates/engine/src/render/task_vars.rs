@@ -18,7 +18,8 @@ pub(crate) struct TaskVars {
 }
 
 impl TaskVars {
-    pub fn new(scope: Scope) -> Self {
+    pub fn new(mut scope: Scope) -> Self {
+        scope.notices = Some(Arc::default());
         Self { templar: scope.templar(), scope }
     }
 

@@ -103,10 +103,14 @@ impl ActionResult {
             }
         }
         let mut notices = Vec::new();
+        if failed && given.get("failed").is_none_or(Value::is_none) {
+            let message = "Inferring a task failure from a non-zero `rc` is deprecated in Ansible, which will stop \
+                doing so in ansible-core 2.24. Have the module or plugin return `failed`.";
+            notices.push(Notice::new(Level::Deprecation, message));
+        }
         for (key, level) in [("warnings", Level::Warning), ("deprecations", Level::Deprecation)] {
             let listed = given.get(key).and_then(Value::as_list).cloned().unwrap_or_default();
-            let text = |entry: &Value| entry.as_map().and_then(|entry| entry.get("msg")).unwrap_or(entry).to_string();
-            notices.extend(listed.iter().map(|entry| Notice::new(level, text(entry))));
+            notices.extend(listed.iter().map(|entry| Notice::new(level, notice_text(entry))));
             if listed.is_empty() && given.contains_key(key) {
                 data.remove(key);
             }
@@ -190,9 +194,30 @@ impl ActionResult {
         }
     }
 
+    /// Lists the result's own notices under `warnings` and `deprecations`, with those that were shown as the item ran.
+    pub fn list_notices(&mut self, shown: &[Notice]) {
+        for notice in shown.iter().chain(&self.notices) {
+            let (key, entry): (&str, Value) = match notice.level {
+                Level::Info => continue,
+                Level::Warning => ("warnings", notice.message.as_str().into()),
+                Level::Deprecation => ("deprecations", map! { "msg" => notice.message.as_str() }.into()),
+            };
+            let mut listed = self.data.get(key).and_then(Value::as_list).cloned().unwrap_or_default();
+            if !listed.iter().any(|known| notice_text(known) == notice.message) {
+                listed.push(entry);
+                self.data.insert(key, listed);
+            }
+        }
+    }
+
     pub fn status(&self) -> Status {
         status_of(&self.data)
     }
+}
+
+/// An entry of `warnings` or `deprecations` is a text, or a mapping with one.
+fn notice_text(entry: &Value) -> String {
+    entry.as_map().and_then(|entry| entry.get("msg")).unwrap_or(entry).to_string()
 }
 
 fn facts_in(data: &Map) -> Option<Map> {

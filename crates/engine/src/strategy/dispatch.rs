@@ -38,7 +38,7 @@ pub(super) fn run_task(
     if action.is(Builtin::Meta) {
         return meta::run(batch, task, &shown, members, enclosing, stack);
     }
-    if !is_confirmed(batch, &shown)? {
+    if !is_confirmed(batch, &shown, first)? {
         return Ok(());
     }
     let round = TaskRound::new(batch, task, &action, shown, &templar)?;
@@ -54,15 +54,16 @@ pub(super) fn run_task(
 }
 
 /// Asks, under `--step`.
-fn is_confirmed(batch: &Batch<'_>, shown: &churten_events::Task) -> Result<bool> {
+fn is_confirmed(batch: &Batch<'_>, shown: &churten_events::Task, first: &Member) -> Result<bool> {
     let run = batch.run();
     if !run.progress.is_stepping.load(Ordering::Relaxed) {
         return Ok(true);
     }
     run.sink.flush();
     let kind = if shown.handler { "HANDLER" } else { "TASK" };
-    let question = format!("Perform task: {kind}: {} (N)o/(y)es/(c)ontinue: ", shown.name);
-    let Some(answer) = run.console.ask(&question, false, None)? else {
+    let on_host = if batch.is_lockstep() { String::new() } else { format!(" on {}", first.host.name) };
+    let question = format!("Perform task: {kind}: {}{on_host} (N)o/(y)es/(c)ontinue: ", shown.name);
+    let Some(answer) = run.console.ask(&question, false)? else {
         return Err(Error::failed("--step got no answer: the input has ended."));
     };
     run.emit(&Event::Banner(&question));

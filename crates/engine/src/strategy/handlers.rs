@@ -50,7 +50,8 @@ impl Handlers {
         for index in order {
             let handler = &self.all[index];
             let name = handler.name.as_ref().or(handler.task.written.name.as_ref());
-            if handler.task.written.listen.contains(notification) && name.is_none_or(|name| seen.insert(name.clone())) {
+            let listens = handler.task.written.listen.iter().any(|topic| handler.is_called(topic, notification));
+            if listens && name.is_none_or(|name| seen.insert(name.clone())) {
                 found.push(index);
             }
         }
@@ -79,8 +80,12 @@ impl Handler {
                 Err(_) => {}
             }
         }
-        let Some(name) = self.name.as_ref().map(Value::to_text) else { return false };
-        let prefix = notification.strip_suffix(name.as_str());
+        self.name.as_ref().is_some_and(|name| self.is_called(&name.to_text(), notification))
+    }
+
+    /// Whether a notification is this name or topic, alone or after the name of the handler's role.
+    fn is_called(&self, name: &str, notification: &str) -> bool {
+        let prefix = notification.strip_suffix(name);
         let role = self.task.context.role.as_ref().map(|role| &role.role.location);
         let names_role = |prefix: &str| role.is_some_and(|role| role.name == prefix || role.full_name() == prefix);
         prefix.is_some_and(|prefix| prefix.is_empty() || prefix.strip_suffix(" : ").is_some_and(names_role))

@@ -17,7 +17,6 @@ use crate::context::RunContext;
 use crate::host::{Host, HostState};
 use crate::result::TaskResult;
 
-#[expect(clippy::large_enum_variant, reason = "nearly all are finished")]
 pub(super) enum HostResult {
     Finished(TaskResult),
     /// The run stopped first.

@@ -172,7 +172,11 @@ impl Console for NoConsole {
         false
     }
 
-    fn ask(&self, _prompt: &str, _private: bool, _limit: Option<Duration>) -> Result<Option<String>> {
+    fn ask(&self, _prompt: &str, _private: bool) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    fn pause(&self, _prompt: &str, _pause: crate::Pause) -> Result<String> {
+        Ok(String::new())
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use churten_builtins::Templar;
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value};
+use churten_value::{Error, ErrorKind, Map, Notice, Result, Str, Value};
+use parking_lot::Mutex;
 
 use super::play_context::PlayContext;
 use super::progress::{TaskProgress, TaskVariable};
@@ -29,6 +30,8 @@ pub(crate) struct Scope {
     pub delegate: Option<Arc<Scope>>,
     /// Set when a variable is read that an enclosing include's loop gives.
     pub item_read: Option<Arc<AtomicBool>>,
+    /// The warnings that this item's templates and action have given, for its result.
+    pub notices: Option<Arc<Mutex<Vec<Notice>>>>,
     /// The `register` expressions that are being worked out.
     projecting: Vec<Str>,
 }
@@ -58,6 +61,7 @@ impl Scope {
             on_behalf_of: None,
             delegate: None,
             item_read: None,
+            notices: None,
             projecting: Vec::new(),
         }
     }
@@ -72,6 +76,23 @@ impl Scope {
 
     pub fn templar(&self) -> Templar {
         Templar::new(&self.run().runtime, Arc::new(self.clone()))
+    }
+
+    /// Shows a notice, and keeps it for the result of the running item.
+    pub fn show_notice(&self, notice: Notice) {
+        if let Some(notices) = &self.notices {
+            notices.lock().push(notice.clone());
+        }
+        self.run().notice(notice);
+    }
+
+    pub fn take_notices(&self) -> Vec<Notice> {
+        self.notices.as_ref().map(|notices| std::mem::take(&mut *notices.lock())).unwrap_or_default()
+    }
+
+    /// The names of the variables that the user or a task has set.
+    pub fn defined_names(&self) -> impl Iterator<Item = &Value> {
+        self.shared.layers.iter().flat_map(|layer| layer.keys())
     }
 
     /// Each layer that defines a variable, from low to high.

@@ -35,7 +35,7 @@ impl churten_builtins::Scope for Scope {
     }
 
     fn notice(&self, notice: Notice) {
-        self.run().notice(notice);
+        self.show_notice(notice);
     }
 
     fn search_path(&self) -> Vec<PathBuf> {

@@ -1,14 +1,46 @@
 //! Templates that use other templates: `include`, `import`, `extends` and blocks.
 
+use std::fmt;
 use std::sync::Arc;
 
-use churten_value::{Error, Identity, Map, Result, Str, Value};
+use churten_value::{Error, Identity, Map, Object, Result, Str, Value};
 
 use super::Callable;
 use super::state::{Inheritance, Output, State};
 use crate::ast::{Expr, Imported};
 use crate::namespace::Namespace;
 use crate::{Template, access, depth, identities, resolve, undefined};
+
+/// What `import` binds. Its attributes are the names that the template set, and it prints as the template's text.
+#[derive(Debug)]
+struct TemplateModule {
+    exports: Map,
+    body: Value,
+}
+
+impl Object for TemplateModule {
+    fn type_name(&self) -> &'static str {
+        "TemplateModule"
+    }
+
+    fn resolve(&self) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    fn get(&self, key: &Value) -> Result<Option<Value>> {
+        Ok(self.exports.get(key).cloned())
+    }
+
+    fn display(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.body.is_none() { Ok(()) } else { write!(f, "{}", self.body) }
+    }
+}
+
+impl Drop for TemplateModule {
+    fn drop(&mut self) {
+        depth::with_stack(|| drop(std::mem::take(&mut self.exports)));
+    }
+}
 
 impl State<'_> {
     /// Runs a template in the current frame, and then the templates that it extends.
@@ -86,9 +118,14 @@ impl State<'_> {
 
     pub(super) fn import(&mut self, name: &Expr, imported: &Imported, with_context: bool) -> Result<()> {
         let template = self.find(name)??;
-        let exports = self.run_other(&template, with_context, &mut Output::default())?;
+        let mut exports = Map::new();
+        let body = self.captured(|state, output| {
+            exports = state.run_other(&template, with_context, output)?;
+            Ok(())
+        })?;
+        let body = resolve(&body)?;
         match imported {
-            Imported::Module(name) => self.bind(name, Value::object(Namespace(exports.into()))),
+            Imported::Module(name) => self.bind(name, Value::object(TemplateModule { exports, body })),
             Imported::Names(names) => names.iter().try_for_each(|(name, alias)| {
                 let absent = || undefined(format!("the template does not export the requested name '{name}'"));
                 self.bind(alias, exports.get(&**name).cloned().unwrap_or_else(absent))

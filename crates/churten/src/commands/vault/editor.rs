@@ -28,12 +28,11 @@ pub fn edit(text: &[u8], file: &Path, config: &Config) -> Result<Vec<u8>> {
     let (program, arguments) = words.split_first().ok_or_else(|| Error::failed("The setting EDITOR is empty."))?;
     let status = Command::new(program).args(arguments).arg(&copy).status();
     let status = status.map_err(|error| Error::failed(format!("Unable to execute the editor '{editor}': {error}.")))?;
-    let edited = fs::read(&copy).map_err(failed)?;
-    // Some editors fail after any mistyped command, so work that was saved is kept whatever the status.
-    if !status.success() && edited == text {
-        return Err(Error::failed(format!("The editor '{editor}' failed ({status}), and nothing was saved.")));
+    // This is how a person abandons an edit, as with `:cq` in vi.
+    if !status.success() {
+        return Err(Error::failed(format!("The editor '{editor}' failed ({status}), so the edit was aborted.")));
     }
-    Ok(edited)
+    fs::read(&copy).map_err(failed)
 }
 
 pub fn page(text: &[u8], config: &Config) -> Result<()> {

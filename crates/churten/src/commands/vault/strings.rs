@@ -49,9 +49,9 @@ fn gather(flags: &cli::Strings, report: &Report) -> Result<Vec<Text>> {
     if flags.prompt && reads_input {
         return Err(wrong("The --prompt option is not supported if also reading input from stdin"));
     } else if flags.prompt {
-        let name = terminal::ask("Variable name (enter for no name): ", false, None)?.filter(|name| !name.is_empty());
+        let name = terminal::ask("Variable name (enter for no name): ", false)?.filter(|name| !name.is_empty());
         let prompt = if flags.show_input { "String to encrypt:" } else { "String to encrypt (hidden): " };
-        let data = terminal::ask(prompt, !flags.show_input, None)?.unwrap_or_default().into();
+        let data = terminal::ask(prompt, !flags.show_input)?.unwrap_or_default().into();
         texts.push(Text { name, data, source: "the prompt" });
     } else if reads_input {
         if io::stdin().is_terminal() {
