@@ -28,3 +28,15 @@ shows 'No space left'
 [[ $(cat /srv/mounted) == old ]]
 play 0 <<<'- copy: {content: n, dest: /srv/mounted, unsafe_writes: true}'
 [[ $(cat /srv/small/file) == n ]]
+
+# In a folder that takes no new names, a file is written in place only with unsafe_writes.
+account guest
+mkdir /srv/closed
+install -o guest /dev/null /srv/closed/file
+play 2 -u guest <<<'- copy: {content: first, dest: /srv/closed/file}'
+shows 'not writable: Permission denied'
+[[ ! -s /srv/closed/file ]]
+play 0 -u guest <<<'- copy: {content: second, dest: /srv/closed/file, unsafe_writes: true}'
+[[ $(cat /srv/closed/file) == second ]]
+play 0 -u guest <<<'- {copy: {content: third, dest: /srv/closed/file}, environment: {ANSIBLE_UNSAFE_WRITES: "1"}}'
+[[ $(cat /srv/closed/file) == third ]]

@@ -2,7 +2,7 @@
 //! mode, ACL and label before it gets its name, so it is never readable by more people than the task allows.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Seek};
+use std::io::{self, ErrorKind, Seek};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -45,9 +45,15 @@ fn stage(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
 
 /// The folder may not be changed, or the file is mounted on its own. A full or failing disk is no reason to write in place.
 fn forbids_renaming(error: &io::Error) -> bool {
+    // The errors of `tempfile` keep their kind, but not their number.
     matches!(
-        error.raw_os_error(),
-        Some(libc::EPERM | libc::EACCES | libc::EROFS | libc::EBUSY | libc::EXDEV | libc::ETXTBSY | libc::ENOENT)
+        error.kind(),
+        ErrorKind::PermissionDenied
+            | ErrorKind::ReadOnlyFilesystem
+            | ErrorKind::ResourceBusy
+            | ErrorKind::CrossesDevices
+            | ErrorKind::ExecutableFileBusy
+            | ErrorKind::NotFound
     )
 }
 
