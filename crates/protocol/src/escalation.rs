@@ -102,14 +102,11 @@ impl Become {
     }
 
     /// Why the change of user failed, in the phrases that playbooks test for.
-    pub fn explain(&self, failure: &Failure, error_output: &str, time_limit: Duration) -> String {
+    pub fn explain(&self, failure: &Failure, error_output: &str) -> String {
         let program = self.method.as_str();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| error_output.contains(phrase));
         match failure {
             Failure::NoAgent(reason) => reason.clone(),
-            Failure::Silent => {
-                format!("Timeout ({}s) waiting for privilege escalation prompt: {error_output}", time_limit.as_secs())
-            }
             Failure::WrongPassword(_) => format!("Incorrect {program} password"),
             Failure::MissingPassword(_) => format!("Missing {program} password"),
             _ if says(&["password is required", "authentication is required", "Authentication required"]) => {

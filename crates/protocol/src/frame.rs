@@ -74,6 +74,12 @@ pub enum FromAgent {
         channel: u32,
         reason: String,
     },
+    /// In place of a reply: the change of user took too long. The requests that are queued behind this one are dropped.
+    BecomeTimedOut {
+        channel: u32,
+        /// What the become command printed.
+        output: String,
+    },
     /// In place of a reply: no agent can run as the become user, so the request was not run.
     NoAgent {
         channel: u32,

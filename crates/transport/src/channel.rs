@@ -135,6 +135,11 @@ impl Channel {
                     break Err(LinkError::Failed(reason.into()));
                 }
                 Ok(FromAgent::Refused { reason, .. }) => break Err(LinkError::Failed(reason)),
+                Ok(FromAgent::BecomeTimedOut { output, .. }) => {
+                    receiver.epoch += 1;
+                    let limit = self.become_.as_ref().map(|become_| become_.timeout).unwrap_or_default();
+                    break Err(LinkError::become_timed_out(&self.target, limit, &output));
+                }
                 Ok(FromAgent::NoAgent { reason, .. }) => break Err(LinkError::NoAgent(reason)),
                 Ok(FromAgent::Stale { .. }) if connector.is_cancelled() => break Ok(Reply::Cancelled),
                 Ok(FromAgent::Stale { .. }) => return ReplyStatus::Stale,

@@ -261,6 +261,7 @@ impl Link {
             FromAgent::NoAgent { channel, .. } | FromAgent::Revoked { channel, .. } => channel,
             FromAgent::Reply { channel, .. }
             | FromAgent::Refused { channel, .. }
+            | FromAgent::BecomeTimedOut { channel, .. }
             | FromAgent::Output { channel, .. }
             | FromAgent::Want { channel, .. }
             | FromAgent::Finishing { channel }
@@ -279,6 +280,7 @@ impl Link {
             }
             FromAgent::Reply { .. }
             | FromAgent::Refused { .. }
+            | FromAgent::BecomeTimedOut { .. }
             | FromAgent::NoAgent { .. }
             | FromAgent::Stale { .. }
             | FromAgent::Revoked { .. } => channel_state.unanswered -= 1,

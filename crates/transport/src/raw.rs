@@ -141,7 +141,10 @@ impl Session<'_> {
         match self.become_.filter(|_| !is_ssh) {
             Some(become_) => {
                 let error_output = process.error_output(&[Stream::Output, Stream::Errors, Stream::Terminal]);
-                LinkError::Failed(become_.explain(failure, &error_output, self.time_limit()))
+                if *failure == Failure::Silent {
+                    return LinkError::become_timed_out(self.target, self.time_limit(), &error_output);
+                }
+                LinkError::Failed(become_.explain(failure, &error_output))
             }
             None => ssh::unreachable(failure, &process.error_output(&[Stream::Errors]), self.time_limit()),
         }

@@ -11,6 +11,7 @@ use churten_protocol::{
     Become, Failure, FromAgent, Reply, Run, Stream, ToAgent, WatchedProcess, encode, nonce, write_or_give_up,
 };
 use churten_value::{map, shell};
+use rustix::process::{Pid, Signal, kill_process_group};
 use sha1::Sha1;
 
 use super::agent::Agent;
@@ -30,6 +31,8 @@ enum StartFailure {
     /// The command ended before any password was typed, as `sudo` does if it insists on a terminal.
     EndedEarly(String),
     Refused(String),
+    /// With what the command printed.
+    TimedOut(String),
     NoAgent(String),
 }
 
@@ -77,6 +80,9 @@ impl BecomeAgents {
                     return FromAgent::Reply { channel: channel.number, reply: Reply::Cancelled };
                 }
                 Err(StartFailure::EndedEarly(reason) | StartFailure::Refused(reason)) => return refused(reason),
+                Err(StartFailure::TimedOut(output)) => {
+                    return FromAgent::BecomeTimedOut { channel: channel.number, output };
+                }
                 Err(StartFailure::NoAgent(reason)) => {
                     let reason = format!("No agent can run as '{}'. {reason}", become_.user);
                     lock(&self.agentless).insert(become_.clone(), reason.clone());
@@ -164,8 +170,8 @@ impl BecomeAgents {
         if !terminal {
             detach(&mut command);
         }
-        let socket = private_pipes::listen(&nonce)
-            .map_err(|failure| StartFailure::NoAgent(become_.explain(&failure, "", become_.timeout)))?;
+        let socket =
+            private_pipes::listen(&nonce).map_err(|failure| StartFailure::NoAgent(become_.explain(&failure, "")))?;
         let mut process = WatchedProcess::start(command, terminal, vec![become_.password_prompt(&nonce)])
             .map_err(|error| format!("Could not run {program}: {error}"))?;
         let cancelled = || agent.is_cancelled();
@@ -176,11 +182,17 @@ impl BecomeAgents {
                 Ok(BecomeAgent { become_: become_.clone(), input: Arc::new(input), output: BufReader::new(process) })
             }
             Err(failure) => {
-                process.finish(if failure == Failure::Ended { Duration::from_secs(1) } else { Duration::ZERO });
+                // A profile that hangs would live on as the user if only the become command were killed.
+                if failure == Failure::Silent && !process.has_exited() {
+                    kill_process_group(Pid::from_child(&process.child), Signal::TERM).ok();
+                }
+                let is_ending = matches!(failure, Failure::Ended | Failure::Silent);
+                process.finish(if is_ending { Duration::from_secs(1) } else { Duration::ZERO });
                 let error_output = process.error_output(&[Stream::Errors, Stream::Output, Stream::Terminal]);
-                let reason = become_.explain(&failure, &error_output, become_.timeout);
+                let reason = become_.explain(&failure, &error_output);
                 Err(match failure {
                     Failure::NoAgent(_) => StartFailure::NoAgent(reason),
+                    Failure::Silent => StartFailure::TimedOut(error_output),
                     Failure::Ended if !process.has_typed_password() => StartFailure::EndedEarly(reason),
                     _ => StartFailure::Refused(reason),
                 })

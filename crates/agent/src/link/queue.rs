@@ -87,7 +87,12 @@ fn work<'scope>(
                 None => reply(perform(agent, channel, run.request, scope)),
             }
         };
-        epoch += u32::from(matches!(&message, FromAgent::Reply { reply, .. } if reply.drops_queue()));
+        let drops_queue = match &message {
+            FromAgent::Reply { reply, .. } => reply.drops_queue(),
+            FromAgent::BecomeTimedOut { .. } => true,
+            _ => false,
+        };
+        epoch += u32::from(drops_queue);
         channel.unanswered.fetch_sub(1, Ordering::Relaxed);
         agent.send(&message);
     }

@@ -24,6 +24,11 @@ impl RequestLink<'_> {
         Self { link: None, deadline: limit.and_then(|limit| Instant::now().checked_add(limit)) }
     }
 
+    /// Whether the module runs as an `async` job.
+    pub(crate) fn is_detached(&self) -> bool {
+        self.link.is_none()
+    }
+
     /// An error once the module should stop.
     pub(crate) fn check(&self) -> ModuleResult<()> {
         if self.link.as_ref().is_some_and(|(agent, _)| agent.is_cancelled()) {

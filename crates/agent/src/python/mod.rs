@@ -58,7 +58,12 @@ fn run(call: &ModuleCall<'_>) -> ModuleResult {
         ),
         style => standalone::run(call, &interpreter, style, Path::new(&content), &args),
     };
-    let mut result = result::read(&ran?);
+    let ran = ran?;
+    let mut result = result::read(&ran);
+    // Under Ansible, only a job's result holds what the module itself wrote to standard error.
+    if call.request_link.is_detached() && !ran.stderr.is_empty() {
+        result.insert("stderr", &ran.stderr);
+    }
     if !facts.is_empty() {
         facts.update(&result.get("ansible_facts").and_then(Value::as_map).cloned().unwrap_or_default());
         result.insert("ansible_facts", facts);

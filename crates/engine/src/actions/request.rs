@@ -1,5 +1,7 @@
 //! Makes the request for a module, sends it, and reads the host's reply as a result.
 
+use std::time::Duration;
+
 use churten_config::settings;
 use churten_playbook::as_items;
 use churten_protocol::{AsyncSettings, Attachment, InterpreterSettings, Reply, Request, Source};
@@ -16,16 +18,20 @@ use crate::result::{ActionResult, AsyncJob};
 pub(super) fn module_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
     let mut request = foreground_request(context, module, args)?;
     if let Some(limit) = context.rendered.async_limit {
-        request.background = Some(AsyncSettings {
-            limit,
-            dir: context.vars.setting(settings::SH_ASYNC_DIR)?.to_string(),
-            python_interpreters: interpreters_for_job(context, module)?,
-        });
+        request.background = Some(job_settings(context, module, limit)?);
     }
     Ok(request)
 }
 
-/// The same, but it never starts a job.
+pub(super) fn job_settings(context: &ActionContext<'_>, module: &str, limit: Duration) -> Result<AsyncSettings> {
+    Ok(AsyncSettings {
+        limit,
+        dir: context.vars.setting(settings::SH_ASYNC_DIR)?.to_string(),
+        python_interpreters: interpreters_for_job(context, module)?,
+    })
+}
+
+/// A request for a module that never starts a job.
 pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args: Map) -> Result<Request> {
     let ActionContext { rendered, vars, .. } = context;
     let options = &context.run().options;
@@ -131,7 +137,9 @@ pub(crate) fn result_of_reply(
         Ok(Reply::Cancelled) => Ok(ActionResult::from_error(Error::failed("The run was interrupted."))),
         Err(LinkError::NoAgent(reason)) => Err(ActionError::NoAgent(reason)),
         Err(LinkError::Failed(reason)) => Ok(ActionResult::from_error(Error::failed(reason))),
-        Err(LinkError::Unreachable(reason)) => Ok(ActionResult::unreachable(&reason)),
+        Err(LinkError::Unreachable(reason) | LinkError::BecomeTimedOut(reason)) => {
+            Ok(ActionResult::unreachable(&reason))
+        }
     }
 }
 

@@ -237,7 +237,7 @@ impl<'a> Pipeline<'a, '_> {
         };
         let reply = connection.receive(channel);
         // The agent has dropped what was queued behind such a reply, and what was rendered ahead may be out of date.
-        if reply.as_ref().is_ok_and(Reply::drops_queue) {
+        if reply.as_ref().is_ok_and(Reply::drops_queue) || matches!(reply, Err(LinkError::BecomeTimedOut(_))) {
             self.in_flight.clear();
             self.next_index = index + 1;
             self.channel = None;

@@ -99,7 +99,8 @@ def _execute_module(
     args = dict(task.args if module_args is None else module_args)
     if ignore_unknown_opts:
         args["_ansible_ignore_unknown_opts"] = True
-    modes = {"check_mode": bool(task.check_mode), "diff": bool(task.diff), "background": bool(wrap_async)}
+    modes: dict[str, object] = {"check_mode": bool(task.check_mode), "diff": bool(task.diff), "background": bool(wrap_async)}
+    modes["async_seconds"] = int(task.async_val or 0)
     result = ask("module", name=module_name or task.action, args=args, escalate=bool(action._connection.become), **modes)
     if wrap_async:
         action._connection._shell.tmpdir = None

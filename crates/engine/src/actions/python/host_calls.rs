@@ -1,5 +1,7 @@
 //! Does what an action plugin asks of the host or the inventory while it runs.
 
+use std::time::Duration;
+
 use churten_playbook::as_items;
 use churten_protocol::{Attachment, Content, PythonRequest, Reply, Request};
 use churten_python::CallError;
@@ -9,7 +11,7 @@ use churten_value::{Error, Map, Result, Str, Value};
 use super::module::attach_module;
 use crate::actions::context::ActionContext;
 use crate::actions::inventory;
-use crate::actions::request::{foreground_request, module_request};
+use crate::actions::request::{foreground_request, job_settings};
 use crate::connection::HostConnection;
 use crate::result::ActionResult;
 
@@ -41,8 +43,10 @@ impl<'a> HostCalls<'a> {
                 )
             }
             "module" => {
-                let make_request = if fields.is_set("background") { module_request } else { foreground_request };
-                let mut request = make_request(self.context, PythonRequest::MODULE, Map::new())?;
+                let mut request = foreground_request(self.context, PythonRequest::MODULE, Map::new())?;
+                if fields.is_set("background") {
+                    request.background = Some(job_settings(self.context, PythonRequest::MODULE, job_limit(fields))?);
+                }
                 request.check_mode = fields.is_set("check_mode");
                 request.diff = fields.is_set("diff");
                 let data =
@@ -78,8 +82,18 @@ impl<'a> HostCalls<'a> {
             Ok(Reply::Cancelled) => Err(CallError::Cancelled),
             Ok(Reply::Declined(reason)) | Err(LinkError::Failed(reason)) => Err(Error::failed(reason).into()),
             Ok(Reply::Dropped) => Err(Error::failed("The host did not run the request.").into()),
-            Err(LinkError::Unreachable(reason)) => Err(CallError::Unreachable(reason)),
+            Err(LinkError::Unreachable(reason) | LinkError::BecomeTimedOut(reason)) => {
+                Err(CallError::Unreachable(reason))
+            }
             Err(LinkError::NoAgent(reason)) => Err(CallError::NoAgent(reason)),
         }
+    }
+}
+
+/// A plugin may start a job for a task that has no `async`, as `gather_facts` does, and may set the limit itself.
+fn job_limit(fields: &Map) -> Duration {
+    match fields.get("async_seconds") {
+        Some(Value::Int(seconds)) if *seconds > 0 => Duration::from_secs(u64::try_from(*seconds).unwrap_or(u64::MAX)),
+        _ => Duration::MAX,
     }
 }
