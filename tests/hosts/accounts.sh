@@ -24,3 +24,6 @@ play 0 -u victim <<<'- ping:'
 absent su intruder -c "cat /home/admin/.churten/$agent /dev/shm/.churten-*/$agent" 2>/dev/null | absent grep -qa .
 printf '#!/bin/sh\nstat -c %%a "$(dirname "$0")"\n' >private.sh
 play 0 -u admin <<<'- {script: private.sh, register: folder, failed_when: folder.stdout | trim != "700"}'
+
+play 0 -u root <<<'- user: {name: labelled, seuser: user_u}'
+shows "'seuser' is ignored, since SELinux is not enabled"

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Machine;
+use crate::host::time_zone;
 use crate::module_utils::ModuleResult;
 
 const LOCAL_FORMS: [(&str, &str); 15] = [
@@ -26,17 +27,8 @@ const LOCAL_FORMS: [(&str, &str); 15] = [
 ];
 
 pub(super) fn gather(machine: &Machine) -> ModuleResult {
-    Ok(map! { "date_time" => describe(Timestamp::now(), &zone(machine).unwrap_or(TimeZone::UTC)) })
-}
-
-/// Read afresh, since an earlier task may have changed it.
-fn zone(machine: &Machine) -> Option<TimeZone> {
-    let from_file = |path: &str| TimeZone::tzif("Local", &std::fs::read(machine.path(path)).ok()?).ok();
-    match machine.variable("TZ").map(|name| name.trim_start_matches(':')) {
-        Some(path) if path.starts_with('/') => from_file(path),
-        Some(name) => from_file(&format!("/usr/share/zoneinfo/{name}")).or_else(|| TimeZone::posix(name).ok()),
-        None => from_file("/etc/localtime"),
-    }
+    let zone = time_zone::read(machine.variable("TZ"), |path| machine.path(path));
+    Ok(map! { "date_time" => describe(Timestamp::now(), &zone) })
 }
 
 fn describe(now: Timestamp, zone: &TimeZone) -> Map {

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use super::paths::{folder_of, sync};
 use super::{inherit, lookup, temporary};
-use crate::module_utils::{Context, ModuleResult};
+use crate::module_utils::{Context, ModuleCall, ModuleResult};
 
 /// Ansible's name holds the module's process id. One agent makes many backups, so it counts on from its own.
-pub(super) fn free_name(path: &Path) -> ModuleResult<PathBuf> {
-    let moment = jiff::ZonedDateTime::now().strftime("%Y-%m-%d@%H:%M:%S~").to_string();
+pub(super) fn free_name(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<PathBuf> {
+    let moment = call.time_zone().to_datetime(jiff::Timestamp::now()).strftime("%Y-%m-%d@%H:%M:%S~").to_string();
     let mut number = u64::from(std::process::id());
     loop {
         let name = path.with_added_extension(format!("{number}.{moment}"));
@@ -23,9 +23,9 @@ pub(super) fn free_name(path: &Path) -> ModuleResult<PathBuf> {
 }
 
 /// Gives the backup's path, if there was a file to back up.
-pub(super) fn make(path: &Path) -> ModuleResult<Option<PathBuf>> {
+pub(super) fn make(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<PathBuf>> {
     let Some(about) = lookup::target(path)? else { return Ok(None) };
-    let backup = free_name(path)?;
+    let backup = free_name(call, path)?;
     copy(path, &about, &backup).cannot("make a backup of", path)?;
     Ok(Some(backup))
 }

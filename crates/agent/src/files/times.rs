@@ -19,7 +19,7 @@ pub(crate) enum Time {
 }
 
 impl Time {
-    pub(crate) fn parse(given: &str, format: &str) -> ModuleResult<Self> {
+    pub(crate) fn parse(call: &ModuleCall<'_>, given: &str, format: &str) -> ModuleResult<Self> {
         let moment = || {
             let parts = BrokenDownTime::parse(format, given)?;
             let date = || {
@@ -30,7 +30,7 @@ impl Time {
                 )
             };
             let local = parts.to_date().or_else(|_| date())?.to_datetime(parts.to_time()?);
-            local.to_zoned_datetime(jiff::tz::TimeZone::system()).map(|zoned| zoned.timestamp().as_second())
+            local.to_zoned_datetime(call.time_zone()).map(|zoned| zoned.timestamp().as_second())
         };
         match given {
             "preserve" => Ok(Self::Preserve),

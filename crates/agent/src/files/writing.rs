@@ -43,9 +43,9 @@ impl Writing {
         if !self.backup {
             Ok(None)
         } else if call.check_mode {
-            backup::free_name(path).map(Some)
+            backup::free_name(call, path).map(Some)
         } else {
-            backup::make(path)
+            backup::make(call, path)
         }
     }
 

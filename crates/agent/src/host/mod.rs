@@ -7,5 +7,6 @@ pub(crate) mod mounts;
 pub(crate) mod program;
 pub(crate) mod search_path;
 pub(crate) mod sysv;
+pub(crate) mod time_zone;
 pub(crate) mod web;
 pub(crate) mod words;

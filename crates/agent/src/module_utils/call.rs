@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 
 use churten_protocol::{Attachment, Content, Request};
 use churten_value::{Map, path};
+use jiff::tz::TimeZone;
 use sha1::{Digest, Sha1};
 
 use super::{Context, ModuleResult, fail};
 use crate::host::search_path::which;
+use crate::host::time_zone;
 use crate::link::RequestLink;
 
 pub(crate) struct ModuleCall<'a> {
@@ -77,6 +79,10 @@ impl<'a> ModuleCall<'a> {
         let own = self.environment.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
         let is_name = !name.is_empty() && !name.contains(['=', '\0']);
         own.or_else(|| is_name.then(|| std::env::var_os(name))?.map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    pub(crate) fn time_zone(&self) -> TimeZone {
+        time_zone::read(self.variable("TZ").as_deref(), |path| path.into())
     }
 
     /// Expands variables and a leading `~`, as an argument of type `path` has them expanded.

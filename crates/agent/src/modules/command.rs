@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use churten_value::{Value, glob, map, shell};
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 
 use crate::files::lookup;
@@ -65,9 +66,10 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     }
 
     let newline = if args.stdin_add_newline && !args.stdin.is_empty() { "\n" } else { "" };
-    let start = jiff::ZonedDateTime::now().datetime();
+    let zone = call.time_zone();
+    let start = zone.to_datetime(Timestamp::now());
     let ran = program.folder(folder).input([&args.stdin, newline].concat().into()).streamed().run()?;
-    let end = jiff::ZonedDateTime::now().datetime();
+    let end = zone.to_datetime(Timestamp::now());
     let ends: &[char] = if args.strip_empty_ends { &['\r', '\n'] } else { &[] };
     result.update(&map! {
         "changed" => true, "stdout" => ran.stdout.trim_end_matches(ends), "stderr" => ran.stderr.trim_end_matches(ends),
@@ -96,7 +98,7 @@ fn prepare<'a>(call: &'a ModuleCall<'_>, args: &Args) -> ModuleResult<(Value, Pr
     }
     if !args.executable.is_empty() {
         call.warn(format!(
-            "The command module does not use 'executable', so '{}' is ignored. Use the shell module.",
+            "'executable' is no longer supported by the command module, so '{}' is ignored. Use the shell module.",
             args.executable
         ));
     }

@@ -1,7 +1,7 @@
 //! `file`: makes, removes and links files and folders, and sets their attributes.
 
 use std::collections::HashSet;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -41,6 +41,9 @@ arguments! {
         access_time: Option<String> = optional(),
         access_time_format: String = default("%Y%m%d%H%M.%S"),
         attributes: Attributes = shared(),
+        // Action plugins pass these two.
+        diff_peek: Option<bool> = optional().named("_diff_peek"),
+        original_basename: String = optional().named("_original_basename"),
     }
 }
 
@@ -58,9 +61,14 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let source = args.src.as_deref().filter(|source| !source.as_os_str().is_empty());
     let mut path = args.path.clone();
-    if let Some(name) = source
-        .and_then(Path::file_name)
-        .filter(|_| !matches!(args.state, Some(State::Link | State::Absent)) && path.is_dir())
+    let name_in_folder = if args.original_basename.is_empty() {
+        source.and_then(Path::file_name)
+    } else {
+        Some(args.original_basename.as_ref())
+    };
+    if let Some(name) = name_in_folder
+        && !matches!(args.state, Some(State::Link | State::Absent))
+        && path.is_dir()
     {
         path.push(name);
     }
@@ -81,6 +89,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     if call.check_mode && state != State::Absent {
         args.attributes.warn_of_unknown_accounts(call)?;
     }
+    if args.diff_peek.is_some() {
+        return Ok(map! { "path" => text(&path), "changed" => false, "appears_binary" => appears_binary(&path) });
+    }
     if args.follow && found == Kind::Link && matches!(state, State::File | State::Directory) {
         path = path::real(&path);
         found = kind(call, &path)?;
@@ -88,7 +99,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let time = |given: &Option<String>, format| match (given, state) {
         (None, State::Touch) => Ok(Time::Now),
         (None, _) | (_, State::Absent) => Ok(Time::Preserve),
-        (Some(given), _) => Time::parse(given, format),
+        (Some(given), _) => Time::parse(call, given, format),
     };
     let times = Times {
         modified: time(&args.modification_time, &args.modification_time_format)?,
@@ -117,6 +128,13 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         result.insert("diff", work.changes.into_map());
     }
     Ok(result)
+}
+
+/// It only chooses how a diff is shown, so a file that cannot be read passes for text.
+fn appears_binary(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(8192).read_to_end(&mut start));
+    read.is_ok() && start.contains(&0)
 }
 
 fn kind(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Kind> {

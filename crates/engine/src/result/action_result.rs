@@ -43,7 +43,7 @@ pub(crate) enum AsyncJob {
 impl ActionResult {
     /// From an action on the controller.
     pub fn of(data: Map) -> Self {
-        Self::normalized(&data, "Action failed.")
+        Self::normalized(&data, "Action failed.", None)
     }
 
     pub fn failure(message: impl Into<Value>) -> Self {
@@ -70,6 +70,8 @@ impl ActionResult {
         if let Some(new) = data.remove("_ansible_new_secrets") {
             secrets::register_value(&new);
         }
+        // A native module keeps the system's reason out of `msg`, where playbooks do not expect it.
+        let cause = data.remove("_ansible_cause");
         let reserved = |key: &Value| key.as_str().is_some_and(|key| key.starts_with("_ansible_"));
         let removed: Vec<Value> = data.keys().filter(|key| reserved(key)).cloned().collect();
         for key in &removed {
@@ -78,14 +80,14 @@ impl ActionResult {
         if let Some(results) = data.get("results").filter(|results| results.as_list().is_none()).cloned() {
             data.insert("ansible_module_results", results);
         }
-        let mut result = Self::normalized(&data, "Module failed.");
+        let mut result = Self::normalized(&data, "Module failed.", cause);
         let warn = |key| Notice::warning(format!("Removed reserved key '{key}' from module result."));
         result.notices.extend(removed.iter().map(warn));
         result.changes.facts = facts_in(&data);
         result
     }
 
-    fn normalized(given: &Map, culprit: &str) -> Self {
+    fn normalized(given: &Map, culprit: &str, cause: Option<Value>) -> Self {
         let failed = match given.get("failed").filter(|failed| !failed.is_none()) {
             Some(failed) => failed.is_truthy(),
             None => given.get("rc").is_some_and(|rc| rc.is_truthy() && rc.as_str() != Some("0")),
@@ -119,7 +121,11 @@ impl ActionResult {
         if failed {
             let message = given.get("msg").filter(|message| message.is_truthy());
             let reason = message.map_or_else(|| "Unknown error.".into(), Value::to_string);
-            result.fail(Error::failed(reason).context(culprit));
+            let error = match cause {
+                Some(cause) => Error::failed(cause.to_string()).context(reason),
+                None => Error::failed(reason),
+            };
+            result.fail(error.context(culprit));
             result.error_names_culprit = true;
         }
         result

@@ -110,11 +110,11 @@ pub(super) fn compare_with_destination(archive: &Archive<'_>) -> ModuleResult<Ar
         .filter_map(row::<7>)
         .map(|(fields, name)| (name, u32::from_str_radix(fields[6], 16).ok()))
         .collect();
+    let zone = archive.call.time_zone();
     let member = |line| {
         let ([rights, _, _, size, _, _, time], name) = row(line)?;
-        let time = jiff::civil::DateTime::strptime("%Y%m%d.%H%M%S", time)
-            .ok()
-            .and_then(|time| jiff::tz::TimeZone::system().to_timestamp(time).ok());
+        let time =
+            jiff::civil::DateTime::strptime("%Y%m%d.%H%M%S", time).ok().and_then(|time| zone.to_timestamp(time).ok());
         let member = |size| Member {
             name,
             rights,

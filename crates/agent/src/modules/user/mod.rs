@@ -85,7 +85,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         call.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
     }
     if args.seuser.is_some() && !label::is_enabled() {
-        call.warn("'seuser' has no effect, since SELinux is not enabled on this host.");
+        call.warn("'seuser' is ignored, since SELinux is not enabled on this host.");
     }
     if args.local && (args.state == State::Present || accounts::is_local_user(&args.name)?) {
         return Err(decline("'local', which needs libuser,"));
