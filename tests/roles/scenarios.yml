@@ -1,0 +1,186 @@
+# The scenarios of the full pass (docs/roles.md). The key is the name under which the role is applied.
+#   repository     OWNER/NAME on GitHub
+#   folder         the role's folder, if it is not the repository's root
+#   vars_of_play   a test playbook of the repository, whose variables are used
+#   vars_files     files of the repository with more variables
+#   vars           our own variables, which beat those
+#   packages       what the host needs beforehand
+#   tags           the part of the role to run
+# The engines run on this machine, so read a role for tasks and lookups that act on the controller before you add it.
+
+linux-system-roles.journald:
+  repository: linux-system-roles/journald
+  vars_of_play: tests/tests_example.yml
+ipr-cnrs.nftables:
+  repository: ipr-cnrs/nftables
+  vars_of_play: molecule/default/converge.yml
+oefenweb.dnsmasq:
+  repository: Oefenweb/ansible-dnsmasq
+  vars_files: [tests/vars/main.yml]
+geerlingguy.redis:
+  repository: geerlingguy/ansible-role-redis
+weareinteractive.sudo:
+  repository: weareinteractive/ansible-sudo
+  vars_of_play: tests/main.yml
+  # The purge would take away the test host's own sudo rule.
+  vars: {purge_other_sudoers_files: false}
+singleplatform-eng.users:
+  repository: singleplatform-eng/ansible-users
+  vars_of_play: tests/test.yml
+linux-system-roles.sudo:
+  repository: linux-system-roles/sudo
+  vars:
+    sudo_rewrite_default_sudoers_file: false
+    sudo_sudoers_files:
+      - path: /etc/sudoers.d/ops
+        defaults: [env_reset, {secure_path: [/usr/sbin, /usr/bin]}]
+        user_specifications: [{users: ["%ops"], hosts: [ALL], operators: [root], commands: [/usr/bin/id]}]
+bertvv.bind:
+  repository: bertvv/ansible-role-bind
+  vars_files: [molecule/default/group_vars/all.yml, molecule/default/host_vars/ns1.yml]
+oefenweb.ufw:
+  repository: Oefenweb/ansible-ufw
+  vars_files: [tests/vars/main.yml]
+  vars: {ufw_logging: "off"}
+ansible-lockdown.debian12_cis:
+  repository: ansible-lockdown/DEBIAN12-CIS
+  vars_of_play: molecule/default/converge.yml
+  # The audit downloads a program. The tags choose cron, the SSH server and sudo.
+  vars: {setup_audit: false, run_audit: false, deb12cis_rule_5_2_4: false}
+  tags: [cron, ssh, sshd, sudo]
+ontic.account:
+  repository: ontic/ansible-role-account
+  vars_of_play: tests/test.yml
+ahuffman.sudoers:
+  repository: ahuffman/ansible-sudoers
+  vars: {sudoers_backup: false}
+stuvusit.timesyncd:
+  repository: stuvusIT/systemd-timesyncd
+  packages: [systemd-timesyncd, tzdata]
+adriagalin.motd:
+  repository: adriagalin/ansible.motd
+yatesr.timezone:
+  repository: yatesr/ansible-timezone
+  vars_of_play: molecule/default/playbook.yml
+grog.package:
+  repository: GROG/ansible-role-package
+  vars_of_play: tests/test.yml
+cisagov.banner:
+  repository: cisagov/ansible-role-banner
+nickhammond.logrotate:
+  repository: nickhammond/ansible-logrotate
+  vars_of_play: tests/test.yml
+robertdebock.cron:
+  repository: robertdebock/ansible-role-cron
+  vars:
+    cron_jobs: [{name: report, job: ls -l, minute: "5", hour: "*/2"}, {name: own, job: id, user: test}]
+buluma.logrotate:
+  repository: buluma/ansible-role-logrotate
+  vars_of_play: molecule/default/converge.yml
+geerlingguy.mysql:
+  repository: geerlingguy/ansible-role-mysql
+  vars:
+    mysql_databases: [{name: shop}]
+    mysql_users: [{name: shop, password: not-a-secret, priv: "shop.*:ALL"}]
+geerlingguy.firewall:
+  repository: geerlingguy/ansible-role-firewall
+  vars_of_play: molecule/default/converge.yml
+hifis.unattended_upgrades:
+  repository: hifis-net/ansible-role-unattended-upgrades
+  folder: roles/unattended_upgrades
+  vars_of_play: molecule/unattended_upgrades/converge.yml
+linux-system-roles.ssh:
+  repository: linux-system-roles/ssh
+  vars:
+    ssh_drop_in_name: 10-shop
+    ssh: {Compression: true, Host: [{Condition: shop, Hostname: shop.test, User: deploy}]}
+devsec.ssh_hardening:
+  repository: dev-sec/ansible-collection-hardening
+  folder: roles/ssh_hardening
+  vars: {network_ipv6_enable: false}
+bertvv.hosts:
+  repository: bertvv/ansible-role-hosts
+  vars:
+    hosts_entries: [{name: db, ip: 192.0.2.10, aliases: [db.shop.test]}]
+ahuffman.resolv:
+  repository: ahuffman/ansible-resolv
+  vars: {resolv_nameservers: [127.0.0.1], resolv_search: [shop.test], resolv_options: ["timeout:1"]}
+weareinteractive.environment:
+  repository: weareinteractive/ansible-environment
+  vars_of_play: tests/main.yml
+mrlesmithjr.motd:
+  repository: mrlesmithjr/ansible-motd
+robertdebock.memcached:
+  repository: robertdebock/ansible-role-memcached
+linux-system-roles.systemd:
+  repository: linux-system-roles/systemd
+  vars: {systemd_stopped_units: [cron.service], systemd_disabled_units: [cron.service], systemd_masked_units: [dpkg-db-backup.timer]}
+geerlingguy.haproxy:
+  repository: geerlingguy/ansible-role-haproxy
+  vars_of_play: molecule/default/converge.yml
+stouts.locale:
+  repository: Stouts/Stouts.locale
+oefenweb.fail2ban:
+  repository: Oefenweb/ansible-fail2ban
+arillso.logrotate:
+  repository: arillso/ansible.logrotate
+  vars:
+    logrotate_applications:
+      - name: shop
+        definitions: [{logs: [/var/log/shop.log], options: [weekly, rotate 4]}]
+devsec.os_hardening:
+  repository: dev-sec/ansible-collection-hardening
+  folder: roles/os_hardening
+  vars:
+    # These four reach kernel-wide state, which a test host does not own.
+    os_sysctl_enabled: false
+    os_minimize_access_enabled: false
+    os_auditd_enabled: false
+    os_ctrlaltdel_disabled: false
+geerlingguy.nginx:
+  repository: geerlingguy/ansible-role-nginx
+  vars:
+    nginx_listen_ipv6: false
+    nginx_remove_default_vhost: true
+    nginx_vhosts:
+      - {listen: "127.0.0.1:8080", server_name: shop.test www.shop.test, root: /var/www/html}
+      - {listen: "127.0.0.1:8081", server_name: old.test, state: absent}
+geerlingguy.php:
+  repository: geerlingguy/ansible-role-php
+  vars:
+    php_enable_webserver: false
+    php_packages: [php8.2-cli, php8.2-opcache]
+geerlingguy.postgresql:
+  repository: geerlingguy/ansible-role-postgresql
+  vars:
+    postgresql_databases: [{name: shop}]
+    postgresql_users: [{name: shop}]
+geerlingguy.security:
+  repository: geerlingguy/ansible-role-security
+  vars:
+    security_sudoers_passwordless: [test]
+    security_fail2ban_enabled: false
+oefenweb.locales:
+  repository: Oefenweb/ansible-locales
+  vars:
+    locales_present: [en_US.UTF-8]
+    locales_default: {lang: en_US.UTF-8}
+oefenweb.postfix:
+  repository: Oefenweb/ansible-postfix
+  vars:
+    postfix_hostname: mail.shop.test
+    postfix_mailname: shop.test
+    postfix_inet_interfaces: loopback-only
+    postfix_aliases: [{user: root, alias: ops@shop.test}]
+robertdebock.users:
+  repository: robertdebock/ansible-role-users
+  vars:
+    users_groups: [{name: ops}, {name: old, state: absent}]
+    users:
+      - {name: deploy, group: ops, sudo_options: "ALL=(ALL) NOPASSWD: ALL"}
+      - {name: report, uid: 2100, groups: [ops], shell: /bin/sh}
+      - {name: gone, state: absent}
+willshersystems.sshd:
+  repository: willshersystems/ansible-sshd
+  vars:
+    sshd_config: {PasswordAuthentication: false, Match: [{Condition: Group ops, X11Forwarding: false}]}

@@ -1,0 +1,1 @@
+"""Compares Churten with the reference on published roles. `tools/roles` starts it."""

@@ -1,0 +1,67 @@
+"""The cheap pass: has both engines read each repository's roles and render their templates, and prints the differences."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from .places import CACHE, TOOLS, Run, head_commit
+from .sandboxed import FACTS
+from .verdicts import judge_subject
+
+SANDBOXED = ["nice", str(TOOLS / "sandbox"), sys.executable, "-B", "-m", "role_comparison.sandboxed"]
+RunsBySubject = dict[str, dict[str, Run]]
+
+
+def record_path(repository: str, side: str, clones: Path, limit: int) -> Path:
+    return CACHE / "read" / f"{repository.replace('/', '+')}.{head_commit(clones, repository)[:12]}.{limit}.{side}.json"
+
+
+def record(repositories: list[str], churten: Path | None, clones: Path, limit: int) -> None:
+    """Writes each repository's record as soon as it comes, so that an interrupted pass loses little."""
+    if not repositories:
+        return
+    (CACHE / "read").mkdir(parents=True, exist_ok=True)
+    if not FACTS.exists():
+        FACTS.write_bytes(subprocess.check_output([*SANDBOXED, "--facts"], stdin=subprocess.DEVNULL))
+    command = [*SANDBOXED, f"--repos={clones}", f"--limit={limit}", *repositories]
+    if churten:
+        command.append(f"--churten={churten}")
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as sandbox:
+        assert sandbox.stdout
+        for repository, line in zip(repositories, sandbox.stdout, strict=True):
+            record_path(repository, "churten" if churten else "reference", clones, limit).write_text(line)
+
+
+def recorded_pairs(repositories: list[str], clones: Path, limit: int) -> Iterator[tuple[str, RunsBySubject, RunsBySubject]]:
+    for repository in repositories:
+        expected = record_path(repository, "reference", clones, limit)
+        actual = record_path(repository, "churten", clones, limit)
+        if expected.exists() and actual.exists():
+            yield repository, json.loads(expected.read_text()), json.loads(actual.read_text())
+        else:
+            print("not run", repository, sep="\t")
+
+
+def report(repositories: list[str], clones: Path, limit: int) -> bool:
+    """Returns whether the engines agree on everything."""
+    totals: Counter[str] = Counter()
+    authors = set()
+    has_differences = False
+    for repository, expected, actual in recorded_pairs(repositories, clones, limit):
+        totals["repositories"] += 1
+        authors.add(repository.partition("/")[0])
+        for subject in expected:
+            totals["playbooks" if subject.endswith(".yml") else "roles"] += 1
+            for verdict in judge_subject(expected[subject], actual[subject]):
+                totals[verdict.outcome] += 1
+                if verdict.details:
+                    has_differences = True
+                    print(verdict.outcome, f"{repository}:{subject}", sep="\t")
+                    print("".join(f"    {line}\n" for line in verdict.details), end="")
+    totals["authors"] = len(authors)
+    for outcome, count in sorted(totals.items()):
+        print(count, outcome, sep="\t")
+    return not has_differences and bool(authors)

@@ -1,0 +1,65 @@
+"""The full pass: applies each scenario with both engines, and prints the differences in their output and in the host's state."""
+
+import json
+import re
+from pathlib import Path
+
+from .apply import Application, apply_scenario
+from .places import CACHE, REFERENCE_PLAYBOOK
+from .scenario import Scenario
+from .verdicts import changed_lines
+
+# Random on every boot or install, stamped with the time, or an engine's own working files.
+VOLATILE = re.compile(
+    r"^\w{40} .*(machine-id|shadow-?|snakeoil.*|rndc\.key|sasldb2|\.db|ld\.so\.cache|debian\.cnf|ssh_host_.*|authorized_keys)$"
+    r"|~|snakeoil.pem$|^user[@-]|/\.(ansible|cache)\b"
+)
+
+
+def record_path(scenario: Scenario, side: str) -> Path:
+    return CACHE / "applied" / f"{scenario.name}.{side}.json"
+
+
+def record(scenarios: list[Scenario], churten: Path | None, clones: Path) -> None:
+    (CACHE / "applied").mkdir(parents=True, exist_ok=True)
+    program = [str(churten), "playbook"] if churten else [str(REFERENCE_PLAYBOOK)]
+    for scenario in scenarios:
+        application = apply_scenario(program, scenario, clones)
+        record_path(scenario, "churten" if churten else "reference").write_text(json.dumps(application))
+
+
+def compared_lines(application: Application) -> list[str]:
+    """Each run's exit status, the status of each of its tasks and items, its recap and the lines of its diffs, and then the state."""
+    lines = []
+    for name, run in application["runs"].items():
+        lines.append(f"{name}: exit {run['status']}")
+        task = ""
+        for line in run["stdout"].splitlines():
+            if re.match(r"(TASK|RUNNING HANDLER) \[", line):
+                task = line.rstrip("* ")
+            elif status := re.match(r"(ok|changed|skipping|failed|fatal): \[.*?\]", line):
+                lines.append(f"{name}: {task} {status[0]}")
+            elif re.search(r": ok=\d", line):
+                lines.append(f"{name}: {' '.join(line.split())}")
+            elif re.match(r"[-+](?!--|\+\+)", line):
+                lines.append(f"{name}: {task} {line}")
+    return lines + [line for line in application["state"] if not VOLATILE.search(line)]
+
+
+def report(scenarios: list[Scenario]) -> bool:
+    """Returns whether the engines agree on everything."""
+    agreed = 0
+    for scenario in scenarios:
+        paths = [record_path(scenario, "reference"), record_path(scenario, "churten")]
+        if not all(path.exists() for path in paths):
+            print("not run", scenario.name, sep="\t")
+            continue
+        expected, actual = (json.loads(path.read_text()) for path in paths)
+        lines = changed_lines(compared_lines(expected), compared_lines(actual))
+        failed_runs = [f"the reference fails in `{name}`" for name, run in expected["runs"].items() if run["status"] != 0]
+        print("DIFFERENT" if lines else "same", scenario.name, *failed_runs, sep="\t")
+        print("".join(f"    {line}\n" for line in lines), end="")
+        if not lines:
+            agreed += 1
+    print(f"{agreed} of {len(scenarios)} are the same")
+    return agreed == len(scenarios)

@@ -1,0 +1,33 @@
+"""Where the comparison finds its tools and keeps its files, and how it takes a repository's files out of git."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import TypedDict
+
+TOOLS = Path(__file__).resolve().parent.parent
+LISTS = TOOLS.parent / "tests/roles"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "churten-role-comparison"
+REFERENCE_PLAYBOOK = Path(sys.executable).with_name("ansible-playbook")
+
+
+class Run(TypedDict):
+    status: int
+    stdout: str
+    stderr: str
+
+
+def git_folder(clones: Path, repository: str) -> Path:
+    return clones / repository.replace("/", "+") / "repo"
+
+
+def head_commit(clones: Path, repository: str) -> str:
+    return subprocess.check_output(["git", "-C", git_folder(clones, repository), "rev-parse", "HEAD"], text=True).strip()
+
+
+def export(clones: Path, repository: str, destination: Path) -> None:
+    """Writes the files of the newest commit. They get the commit's time, so a template that prints its own is repeatable."""
+    archive = subprocess.check_output(["git", "-C", git_folder(clones, repository), "archive", "HEAD"])
+    destination.mkdir(parents=True)
+    subprocess.run(["tar", "x", "-C", destination], input=archive, check=True)
