@@ -21,18 +21,20 @@ def record_path(repository: str, side: str, clones: Path, limit: int) -> Path:
 
 def record(repositories: list[str], churten: Path | None, clones: Path, limit: int) -> None:
     """Writes each repository's record as soon as it comes, so that an interrupted pass loses little."""
-    if not repositories:
-        return
     (CACHE / "read").mkdir(parents=True, exist_ok=True)
-    if not FACTS.exists():
+    if repositories and not FACTS.exists():
         FACTS.write_bytes(subprocess.check_output([*SANDBOXED, "--facts"], stdin=subprocess.DEVNULL))
-    command = [*SANDBOXED, f"--repos={clones}", f"--limit={limit}", *repositories]
+    command = [*SANDBOXED, f"--repos={clones}", f"--limit={limit}"]
     if churten:
         command.append(f"--churten={churten}")
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as sandbox:
-        assert sandbox.stdout
-        for repository, line in zip(repositories, sandbox.stdout, strict=True):
-            record_path(repository, "churten" if churten else "reference", clones, limit).write_text(line)
+    for repository in repositories:
+        path = record_path(repository, "churten" if churten else "reference", clones, limit)
+        path.unlink(missing_ok=True)
+        done = subprocess.run([*command, repository], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if done.returncode == 0:
+            path.write_text(done.stdout)
+        else:
+            print(f"{repository} could not be run:\n{done.stderr}", file=sys.stderr)
 
 
 def recorded_pairs(repositories: list[str], clones: Path, limit: int) -> Iterator[tuple[str, RunsBySubject, RunsBySubject]]:
@@ -64,4 +66,4 @@ def report(repositories: list[str], clones: Path, limit: int) -> bool:
     totals["authors"] = len(authors)
     for outcome, count in sorted(totals.items()):
         print(count, outcome, sep="\t")
-    return not has_differences and bool(authors)
+    return not has_differences and totals["repositories"] == len(repositories)

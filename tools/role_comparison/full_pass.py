@@ -12,7 +12,7 @@ from .verdicts import changed_lines
 # Random on every boot or install, stamped with the time, or an engine's own working files.
 VOLATILE = re.compile(
     r"^\w{40} .*(machine-id|shadow-?|snakeoil.*|rndc\.key|sasldb2|\.db|ld\.so\.cache|debian\.cnf|ssh_host_.*|authorized_keys)$"
-    r"|~|snakeoil.pem$|^user[@-]|/\.(ansible|cache)\b"
+    r"|~|snakeoil.pem$|^user[@-]|/\.(ansible|churten|cache)\b"
 )
 
 

@@ -1,13 +1,12 @@
-"""The part of the cheap pass that runs other people's code. It is started inside tools/sandbox, for one engine and some repositories.
+"""The part of the cheap pass that runs other people's code. It is started inside tools/sandbox, for one engine and one repository.
 
-The sandbox drops every write, so each repository's runs leave it as one line of JSON on standard output.
+The sandbox drops every write, so the runs leave it as JSON on standard output.
 """
 
 import argparse
 import functools
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -26,8 +25,13 @@ ENVIRONMENT = {
     "HOME": str(Path.home()),
     "LC_ALL": "C.UTF-8",
     "CHURTEN_PYTHON": sys.executable,
-    "ANSIBLE_ROLES_PATH": f"{SOURCE}/roles",
     "ANSIBLE_COLLECTIONS_PATH": f"{PROJECT}/collections",
+    # A repository's own ansible.cfg applies, except where it would change the output that is compared.
+    "ANSIBLE_STDOUT_CALLBACK": "default",
+    "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
+    "ANSIBLE_FORCE_COLOR": "false",
+    "ANSIBLE_DISPLAY_OK_HOSTS": "true",
+    "PYTHONWARNINGS": "ignore",
 }
 
 
@@ -70,24 +74,21 @@ def main() -> None:
     parser.add_argument("--churten", help="the churten binary; without it, the reference runs")
     parser.add_argument("--repos", type=Path)
     parser.add_argument("--limit", type=int)
-    parser.add_argument("repositories", nargs="*")
+    parser.add_argument("repository", nargs="?")
     arguments = parser.parse_args()
     os.environ.clear()
     os.environ.update(ENVIRONMENT)
     if arguments.facts:
         print(json.dumps(gather_facts()))
         return
+    export(arguments.repos, arguments.repository, SOURCE)
+    os.chdir(SOURCE)
     run_playbook: Callable[[list[str]], Run] = forked_reference.run
     if arguments.churten:
         run_playbook = functools.partial(run_program, [arguments.churten, "playbook"])
     else:
         forked_reference.load()
-    for repository in arguments.repositories:
-        export(arguments.repos, repository, SOURCE)
-        os.chdir(PROJECT)
-        print(json.dumps(run_repository(run_playbook, arguments.churten, arguments.limit)), flush=True)
-        os.chdir("/")
-        shutil.rmtree(PROJECT)
+    print(json.dumps(run_repository(run_playbook, arguments.churten, arguments.limit)))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import yaml
 
 from .scenario import variables_of_first_play
 
-# The same folder serves every repository, because the reference reads its search paths once, when it is imported.
+# It exists only inside the sandbox. Both engines get the same path, because templates may print their own.
 PROJECT = Path("/tmp/role-comparison")
 SOURCE = PROJECT / "source"
 NOT_PUBLISHED = {"test", "tests", "molecule", "examples", ".github"}

@@ -11,6 +11,8 @@ from .places import Run
 
 LINES_OF_A_DIFFERENCE = 12
 OTHER_PLATFORM = re.compile(r"\b(win_\w+|\w+\.windows\.\w+|windows|winrm|psrp|powershell|network_cli|netconf|httpapi)\b", flags=re.I)
+# `churten check` says this only after it has asked the reference's ansible-core for the plugin.
+MISSING_PLUGIN = re.compile(r"No (filter|test) named|couldn't resolve module/action|lookup plugin .* was not found")
 
 
 @dataclass
@@ -57,9 +59,12 @@ def judge_check(check: Run, syntax_of_reference: Run) -> Verdict:
     messages = sorted({finding["message"] for finding in findings if finding["kind"] in ("error", "unsupported")})
     if not messages:
         return Verdict("check: supported")
-    unexplained = [message for message in messages if not OTHER_PLATFORM.search(message)]
+    missing = [message for message in messages if MISSING_PLUGIN.search(message)]
+    unexplained = [message for message in messages if message not in missing and not OTHER_PLATFORM.search(message)]
     if unexplained:
         return Verdict("check: UNSUPPORTED", unexplained[:LINES_OF_A_DIFFERENCE])
+    if missing:
+        return Verdict("check: names a plugin that is not installed")
     return Verdict("check: has tasks for Windows or network devices")
 
 
