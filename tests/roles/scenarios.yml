@@ -43,7 +43,8 @@ bertvv.bind:
 oefenweb.ufw:
   repository: Oefenweb/ansible-ufw
   vars_files: [tests/vars/main.yml]
-  vars: {ufw_logging: "off"}
+  # The default rule names an interface that the test host lacks.
+  vars: {ufw_logging: "off", ufw_rules: [{rule: allow, to_port: 22, protocol: tcp}]}
 ansible-lockdown.debian12_cis:
   repository: ansible-lockdown/DEBIAN12-CIS
   vars_of_play: molecule/default/converge.yml
@@ -103,6 +104,7 @@ devsec.ssh_hardening:
 bertvv.hosts:
   repository: bertvv/ansible-role-hosts
   vars:
+    hosts_add_default_ipv4: false
     hosts_entries: [{name: db, ip: 192.0.2.10, aliases: [db.shop.test]}]
 ahuffman.resolv:
   repository: ahuffman/ansible-resolv

@@ -11,7 +11,7 @@ from .places import CACHE, TOOLS, Run, head_commit
 from .sandboxed import FACTS
 from .verdicts import judge_subject
 
-SANDBOXED = ["nice", str(TOOLS / "sandbox"), sys.executable, "-B", "-m", "role_comparison.sandboxed"]
+SANDBOXED = [str(TOOLS / "sandbox"), sys.executable, "-B", "-m", "role_comparison.sandboxed"]
 RunsBySubject = dict[str, dict[str, Run]]
 
 

@@ -98,9 +98,6 @@ pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
             Listing { hosts: arguments.running.list_hosts, tasks: arguments.list_tasks, tags: arguments.list_tags };
         for file in &files {
             let playbook = Playbook::load(&run, file)?;
-            if arguments.syntax_check {
-                playbook.require_collections()?;
-            }
             report.print(playbook.list(listing)?.trim_end_matches('\n'));
         }
         return Ok(0);

@@ -17,6 +17,10 @@ impl Python {
         Ok(self.remembered("modules.has_action", name_arguments(name, collections))?.is_truthy())
     }
 
+    pub fn has_module_or_action(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
+        Ok(self.remembered("modules.has_module_or_action", name_arguments(name, collections))?.is_truthy())
+    }
+
     /// Whether the action plugin runs for the first host only.
     pub fn bypasses_host_loop(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
         Ok(self.remembered("modules.acts_once", name_arguments(name, collections))?.is_truthy())

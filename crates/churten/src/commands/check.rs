@@ -52,7 +52,8 @@ pub fn run(arguments: &cli::Check, report: &Arc<Report>) -> Result<u8> {
     let session = Session::open(config, &arguments.sources, &arguments.playbooks, report)?;
     let warnings = Arc::new(Warnings::default());
     let is_verbose = session.verbosity > 0;
-    let run = crate::run::start_with_sink(warnings.clone(), session, Options::default())?;
+    let options = Options { allows_missing_collections: true, ..Options::default() };
+    let run = crate::run::start_with_sink(warnings.clone(), session, options)?;
     let mut playbooks = Vec::new();
     let mut errors = Vec::new();
     for name in &arguments.playbooks {

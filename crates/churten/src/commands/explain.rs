@@ -32,7 +32,7 @@ pub fn run(arguments: &cli::Explain, report: &Arc<Report>) -> Result<u8> {
         arguments.sources.extra_vars.chunks(1).map(|given| extra_vars::read(given, &session.config, &session.loader));
     let extra = each.collect::<Result<Vec<_>>>()?;
     let base = session.config.text(settings::PLAYBOOK_DIR).map_or_else(|| PathBuf::from("."), PathBuf::from);
-    let run = crate::run::start(session, Options::default())?;
+    let run = crate::run::start(session, Options { allows_missing_collections: true, ..Options::default() })?;
     let playbook =
         arguments.playbook.as_ref().map(|name| Playbook::load(&run, &Playbook::locate(&run, name)?)).transpose();
     let plays = playbook

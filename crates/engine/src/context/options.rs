@@ -35,6 +35,8 @@ pub struct Options {
     pub flush_cache: bool,
     /// Whether commands' output is passed on while they run.
     pub live: bool,
+    /// Whether a module of a missing collection is loaded all the same, for commands that only describe a playbook.
+    pub allows_missing_collections: bool,
     pub start_at_task: Option<String>,
     pub connection_password: Option<String>,
     pub become_password: Option<String>,

@@ -108,6 +108,9 @@ impl PlanLoader<'_> {
         } else {
             Action::resolve(run, &written.action, &context.collections)?
         };
+        if !run.options.allows_missing_collections {
+            action.require_collection(run, &context.collections).map_err(|error| error.at(written.origin.as_ref()))?;
+        }
         let mut included_context = None;
         if matches!(action.builtin, Some(Builtin::IncludeTasks | Builtin::IncludeRole)) {
             if !written.keywords.vars.is_empty() {

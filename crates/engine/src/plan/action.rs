@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use churten_protocol::native_module;
-use churten_value::{Result, Str};
+use churten_value::{Error, Result, Str};
 
 use crate::context::RunContext;
 
@@ -154,6 +154,22 @@ impl Action {
 
     pub fn is_in_missing_collection(&self) -> bool {
         self.source == Source::MissingCollection
+    }
+
+    /// Refuses a module that ansible-core cannot find either, so that a run does not get halfway before it fails.
+    /// Without an ansible-core, a collection is only needed by the tasks that a run reaches.
+    pub fn require_collection(&self, run: &RunContext, collections: &[Str]) -> Result<()> {
+        if !self.is_in_missing_collection() || self.is_native() {
+            return Ok(());
+        }
+        if !run.python.seems_installed() || !run.python.is_available() {
+            return Ok(());
+        }
+        if run.python.has_module_or_action(&self.name, collections)? {
+            return Ok(());
+        }
+        let message = format!("couldn't resolve module/action '{}'. Its collection is not installed.", self.name);
+        Err(Error::parse(message).with_help("Install it with `ansible-galaxy collection install`."))
     }
 
     /// Whether it can run without Python.

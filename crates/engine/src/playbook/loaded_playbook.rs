@@ -50,19 +50,6 @@ impl Playbook {
         Ok(playbook)
     }
 
-    /// A run fails only a task that it reaches with such a module, but a syntax check is there to find them all.
-    pub fn require_collections(&self) -> Result<()> {
-        let is_missing = |task: &&Arc<Task>| task.action.is_in_missing_collection() && !task.action.is_native();
-        match self.tasks().find(is_missing) {
-            Some(task) if self.run.context.python.seems_installed() => {
-                let name = &task.action.name;
-                let message = format!("couldn't resolve module/action '{name}'. Its collection is not installed.");
-                Err(Error::parse(message).at(task.origin()))
-            }
-            _ => Ok(()),
-        }
-    }
-
     pub(super) fn tasks(&self) -> impl Iterator<Item = &Arc<Task>> {
         self.plays.iter().flat_map(LoadedPlay::tasks)
     }

@@ -22,6 +22,10 @@ def has_action(name: str, collections: list[str]) -> bool:
     return bool(found.resolved and found.action_plugin or action_loader.has_plugin(name, collection_list=collections or None))
 
 
+def has_module_or_action(name: str, collections: list[str]) -> bool:
+    return bool(_find(name, collections).resolved) or has_action(name, collections)
+
+
 def acts_once(name: str, collections: list[str]) -> bool:
     within = [*collections, "ansible.legacy"] if collections else None
     return bool(getattr(action_loader.get(name, class_only=True, collection_list=within), "BYPASS_HOST_LOOP", False))
