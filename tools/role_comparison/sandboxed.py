@@ -51,7 +51,9 @@ def gather_facts() -> dict[str, object]:
 
 def run_repository(run_playbook: Callable[[list[str]], Run], churten: str | None, limit: int) -> dict[str, dict[str, Run]]:
     subjects.install_collection()
-    roles = subjects.spread(subjects.find_roles(), limit)
+    all_roles = subjects.find_roles()
+    subjects.install_roles(all_roles)
+    roles = subjects.spread(all_roles, limit)
     playbooks = subjects.spread(subjects.find_playbooks(), limit // 4)
     runs_by_subject = {}
     for subject in roles + playbooks:

@@ -51,6 +51,15 @@ def install_collection() -> None:
         (namespace / fields["name"]).symlink_to(SOURCE)
 
 
+def install_roles(roles: list[Path]) -> None:
+    """The roles of one repository name each other."""
+    (PROJECT / "roles").mkdir()
+    for role in roles:
+        link = PROJECT / "roles" / role.name
+        if not link.exists():
+            link.symlink_to(role)
+
+
 def write_playbook_for_role(role: Path) -> Path:
     playbook = PROJECT / "role.yml"
     playbook.write_text(yaml.safe_dump([{"hosts": "all", "roles": [str(role)]}]))

@@ -126,7 +126,7 @@ impl Project {
 
     fn in_ansible(&self, short: &str, redirects: usize) -> Result<Option<Resolved>> {
         if short == "include" {
-            return Err(Error::parse("The 'ansible.builtin.include' action plugin has been removed.")
+            return Err(Error::failed("The 'ansible.builtin.include' action plugin has been removed.")
                 .with_help("Use include_tasks or import_tasks instead."));
         }
         if is_builtin(short) {
@@ -163,7 +163,7 @@ impl Project {
                 ["plugin_routing", kind, short].iter().try_fold(&runtime, |table, key| table.get(*key)?.as_map());
             if let Some(removal) = route.and_then(|route| route.get("tombstone")?.as_map()) {
                 let advice = removal.get("warning_text").map(Value::to_string).unwrap_or_default();
-                return Err(Error::parse(format!("The '{collection}.{short}' module has been removed. {advice}")));
+                return Err(Error::failed(format!("The '{collection}.{short}' module has been removed. {advice}")));
             }
             if let Some(target) = route.and_then(|route| route.get_str("redirect")) {
                 return self.search(target, &[], redirects + 1);

@@ -130,11 +130,21 @@ impl Task {
     }
 }
 
+/// Ansible reads the keys in their order. It refuses a `with_` key after any loop, but a `loop` after a `with_` key
+/// only replaces the terms of its lookup.
 fn read_loop(fields: &mut Fields) -> Result<Option<Loop>> {
-    let mut source = fields.take("loop").map(Loop::List);
-    let is_loop = |key: &&Value| key.as_str().is_some_and(|key| key.starts_with("with_"));
-    while let Some(key) = fields.rest().keys().find(is_loop).map(Value::to_text) {
-        let lookup = key.derive(&key["with_".len()..]);
+    let is_loop_key = |key: &Str| key.as_str() == "loop" || key.starts_with("with_");
+    let keys: Vec<Str> = fields.rest().keys().map(Value::to_text).filter(is_loop_key).collect();
+    let list = fields.take("loop");
+    let mut source = None;
+    for key in keys {
+        let Some(lookup) = key.strip_prefix("with_") else {
+            source = match source {
+                Some(Loop::With { lookup, .. }) => Some(Loop::With { lookup, terms: list.clone().unwrap_or_default() }),
+                _ => list.clone().map(Loop::List),
+            };
+            continue;
+        };
         let terms = fields.rest().remove(key.as_str()).unwrap_or_default();
         if source.is_some() {
             return Err(Error::failed(format!("duplicate loop in task: {lookup}")).at(key.origin()));
@@ -142,7 +152,7 @@ fn read_loop(fields: &mut Fields) -> Result<Option<Loop>> {
         if terms.is_none() {
             return Err(Error::failed(format!("you must specify a value when using {key}")).at(key.origin()));
         }
-        source = Some(Loop::With { lookup, terms });
+        source = Some(Loop::With { lookup: key.derive(lookup), terms });
     }
     Ok(source)
 }
