@@ -48,6 +48,15 @@ impl Templar {
         (rendered.unwrap_or_else(|_| Some(value.to_string().into())), lenient.warnings(value.origin()))
     }
 
+    /// The items of the list that a template gives. Those of a variable's list are still as they were written.
+    pub fn items_as_written(&self, template: &Value) -> Option<Vec<Value>> {
+        let value = self.defer(template).ok()?;
+        match churten_jinja::unrendered(&value) {
+            Value::List(items) if value.as_list().is_none() => Some(items.to_vec()),
+            _ => self.store(&value).ok()??.as_list().map(|items| items.to_vec()),
+        }
+    }
+
     /// The value of a bare expression, which must be trusted.
     pub fn evaluate(&self, expression: &Str) -> Result<Value> {
         self.evaluate_or_omit(expression)?.ok_or_else(|| omitted(expression))

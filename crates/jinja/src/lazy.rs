@@ -19,6 +19,11 @@ pub fn defer(raw: &Value, renderer: &Arc<impl Renderer + 'static>) -> Result<Val
     if raw.is_plain() { Ok(raw.clone()) } else { defer_to(raw, renderer.clone()) }
 }
 
+/// The opposite of [`defer`] for a list or a mapping: its items as they were written.
+pub fn unrendered(value: &Value) -> &Value {
+    value.downcast::<Lazy>().map_or(value, |lazy| &lazy.raw)
+}
+
 fn defer_to(raw: &Value, renderer: Arc<dyn Renderer>) -> Result<Value> {
     match raw {
         Value::Str(text) => capture(renderer.render_text(text)),

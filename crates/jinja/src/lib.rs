@@ -33,7 +33,7 @@ mod template;
 pub use args::{Arg, Args, Depth, Plugin};
 pub use ast::Mentions;
 pub use environment::Environment;
-pub use lazy::{Renderer, defer};
+pub use lazy::{Renderer, defer, unrendered};
 pub use marker::{Marker, capture, is_omit, omit, undefined};
 pub use resolve::{Finalization, finish, resolve, shallow};
 pub use syntax::Syntax;

@@ -15,9 +15,16 @@ pub struct Resolved {
     pub file: Option<PathBuf>,
     /// Whether the user or a collection has an action plugin for it.
     pub has_plugin: bool,
+    /// The action plugin that a collection's routing runs in place of this module.
+    pub redirected_plugin: Option<Str>,
 }
 
 impl Resolved {
+    /// The name under which `module_defaults` reach it.
+    pub fn name_for_defaults(&self) -> &Str {
+        self.redirected_plugin.as_ref().unwrap_or(&self.name)
+    }
+
     /// The short name, if this is Ansible's own action.
     pub fn builtin(&self) -> Option<&str> {
         self.name.strip_prefix("ansible.builtin.")

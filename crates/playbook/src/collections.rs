@@ -83,6 +83,7 @@ impl Project {
             "aws" => vec!["amazon.aws.aws".into(), "community.aws.aws".into()],
             "acme" => vec!["community.crypto.acme".into()],
             "azure" => vec!["azure.azcollection.azure".into()],
+            "cpm" => vec!["wti.remote.cpm".into()],
             "docker" => vec!["community.docker.docker".into()],
             "gcp" => vec!["google.cloud.gcp".into()],
             "k8s" => vec!["kubernetes.core.k8s".into(), "community.okd.k8s".into()],

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use churten_config::{Config, settings};
-use churten_value::{Error, Map, Notices, Origin, Result, Str, Value};
+use churten_value::{Error, ErrorKind, Map, Notices, Origin, Result, Str, Value};
 use churten_vault::Loader;
 use parking_lot::Mutex;
 
@@ -99,6 +99,14 @@ impl Project {
             .map_err(|error| error.at(&Origin::new(path, 0, 0)))?;
         self.task_files.lock().insert(key, steps.clone());
         Ok(steps)
+    }
+
+    /// As [`Self::tasks`], for an include. A file that is no list fails only the hosts that include it, as in Ansible.
+    pub fn included_tasks(&self, path: &Path, handlers: bool) -> Result<Steps> {
+        self.tasks(path, handlers).map_err(|error| match self.loader.load(path) {
+            Ok(content) if content.as_list().is_none() => error.with_kind(ErrorKind::Failed),
+            _ => error,
+        })
     }
 
     /// A file that holds one mapping, read afresh.

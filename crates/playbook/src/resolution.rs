@@ -102,8 +102,13 @@ impl Project {
                 self.own(short).map_or_else(|| self.in_ansible(short, redirects), |own| Ok(Some(own)))
             }
             Some((collection, short)) => match self.collection(collection) {
-                Some(folder) => self.in_collection(collection, &folder, short, redirects),
-                None => Ok(Some(Resolved { name: name.into(), file: None, has_plugin: false })),
+                Some(folder) => {
+                    let found = self.in_collection(collection, &folder, short, redirects)?;
+                    found.map(|found| self.with_redirected_plugin(found, name, &folder, redirects)).transpose()
+                }
+                None => {
+                    Ok(Some(Resolved { redirected_plugin: None, name: name.into(), file: None, has_plugin: false }))
+                }
             },
             None => {
                 // A collection that we cannot see may still hold the name, but only if nothing else does.
@@ -131,6 +136,7 @@ impl Project {
         }
         if is_builtin(short) {
             return Ok(Some(Resolved {
+                redirected_plugin: None,
                 name: format!("ansible.builtin.{short}").into(),
                 file: None,
                 has_plugin: false,
@@ -147,7 +153,29 @@ impl Project {
         };
         let module = || find("library", settings::DEFAULT_MODULE_PATH).filter(|_| !WITHOUT_MODULE.contains(&name));
         let plugin = find("action_plugins", settings::DEFAULT_ACTION_PLUGIN_PATH);
-        Some(Resolved { name: name.into(), has_plugin: plugin.is_some(), file: Some(plugin.or_else(module)?) })
+        Some(Resolved {
+            redirected_plugin: None,
+            name: name.into(),
+            has_plugin: plugin.is_some(),
+            file: Some(plugin.or_else(module)?),
+        })
+    }
+
+    /// A collection may send a module's name to an action plugin of another name, which then runs in the module's place.
+    fn with_redirected_plugin(&self, found: Resolved, name: &str, folder: &Path, redirects: usize) -> Result<Resolved> {
+        let runtime = self.runtime(folder)?;
+        let short = split_name(name).map_or(name, |(_, short)| short);
+        let route =
+            ["plugin_routing", "action", short].iter().try_fold(&runtime, |table, key| table.get(*key)?.as_map());
+        let Some(target) = route.and_then(|route| route.get_str("redirect")).filter(|_| !found.has_plugin) else {
+            return Ok(found);
+        };
+        Ok(match self.search(target, &[], redirects + 1)? {
+            Some(plugin) if plugin.has_plugin => {
+                Resolved { name: name.into(), redirected_plugin: Some(plugin.name), has_plugin: true, file: found.file }
+            }
+            _ => found,
+        })
     }
 
     fn in_collection(
@@ -174,6 +202,7 @@ impl Project {
             if let Some(file) = find(kind) {
                 let has_plugin = find("action").is_some() || route.is_some_and(|route| route.is_set("action_plugin"));
                 return Ok(Some(Resolved {
+                    redirected_plugin: None,
                     name: format!("{collection}.{short}").into(),
                     file: Some(file),
                     has_plugin,

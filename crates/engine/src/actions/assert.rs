@@ -40,10 +40,10 @@ pub(super) fn assert(context: &ActionContext<'_>) -> Result<ActionResult> {
 fn conditions(context: &ActionContext<'_>, that: &Value) -> Vec<Value> {
     let whole_template =
         that.as_text().filter(|text| text.is_template() && text.starts_with('{') && text.ends_with('}'));
-    match whole_template.map(|_| context.templar().render(that)) {
-        Some(Ok(Some(Value::List(conditions)))) => conditions.into_vec(),
-        _ if that.is_none() => vec![Value::None],
-        _ => as_items(that),
+    match whole_template.and_then(|_| context.templar().items_as_written(that)) {
+        Some(conditions) => conditions,
+        None if that.is_none() => vec![Value::None],
+        None => as_items(that),
     }
 }
 

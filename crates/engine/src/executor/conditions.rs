@@ -22,7 +22,9 @@ pub(super) fn apply(item: &mut Item<'_>, result: &mut ActionResult) {
             Err(error) => return fail_for_condition(result, "changed_when", error),
         }
     }
-    let Some(first) = written.failed_when.first() else { return };
+    if written.failed_when.is_empty() {
+        return;
+    }
     let failed = match all_hold(item, &result.data, &written.failed_when) {
         Ok(failed) => failed,
         Err(error) => return fail_for_condition(result, "failed_when", error),
@@ -31,7 +33,7 @@ pub(super) fn apply(item: &mut Item<'_>, result: &mut ActionResult) {
     if !failed {
         result.suppress_error("failed_when");
     } else if result.error.is_none() {
-        result.fail(Error::failed("A 'failed_when' expression evaluated to 'True'.").at(first.origin()));
+        result.fail(Error::failed("A 'failed_when' expression evaluated to 'True'."));
     } else {
         let exception = result.data.get("exception").cloned();
         result.data.insert("failed_when_suppressed_exception", exception);

@@ -23,6 +23,8 @@ pub(super) struct LoopResults<'a> {
     ignore_unreachable: bool,
     /// Of the last item.
     delegate_label: Option<String>,
+    /// Those of the last item, which `register`'s expressions see.
+    loop_variables: Option<Map>,
 }
 
 impl<'a> LoopResults<'a> {
@@ -39,6 +41,7 @@ impl<'a> LoopResults<'a> {
             ignore_errors: false,
             ignore_unreachable: false,
             delegate_label: None,
+            loop_variables: None,
         }
     }
 
@@ -68,6 +71,7 @@ impl<'a> LoopResults<'a> {
             _ => {}
         }
         self.delegate_label = outcome.delegate;
+        self.loop_variables.clone_from(&item.vars.scope.item);
         self.is_hidden |= item.hides(&result);
         self.ignore_errors |= item.rendered.ignore_errors;
         self.ignore_unreachable |= item.rendered.ignore_unreachable;
@@ -77,7 +81,9 @@ impl<'a> LoopResults<'a> {
     pub fn finish(mut self) -> TaskResult {
         let data = self.scope.progress.as_ref().map(|progress| progress.end_loop()).unwrap_or_default();
         let mut result = ActionResult { data, ..ActionResult::default() };
-        self.task_result.registered = register(self.host_task, self.scope, &mut result);
+        let mut scope = self.scope.clone();
+        scope.item = self.loop_variables;
+        self.task_result.registered = register(self.host_task, &scope, &mut result);
         let status = result.status();
         let mut shown = result.data.clone();
         if self.is_hidden {

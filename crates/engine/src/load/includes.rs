@@ -55,7 +55,7 @@ pub(crate) fn load_include_afresh(
         };
         let file = search::task_file(&written, &context, &play.playbook_dir, task.is_handler, Reuse::Include);
         context.includers.push(Path::new(&*written).parent().unwrap_or(Path::new("")).to_owned());
-        let steps = play.run.project.tasks(&file, task.is_handler)?;
+        let steps = play.run.project.included_tasks(&file, task.is_handler)?;
         name = file.to_string_lossy().as_ref().into();
         nodes = loader.load_steps(&steps, &context, task.is_handler)?;
     }

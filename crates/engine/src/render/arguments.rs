@@ -2,7 +2,8 @@
 
 use churten_builtins::Templar;
 use churten_config::{PluginName, settings};
-use churten_value::{Error, Map, Notice, Result, Value};
+use churten_playbook::Project;
+use churten_value::{Error, Map, Notice, Result, Str, Value};
 
 use super::host_task::HostTask;
 use crate::load::include_arguments;
@@ -75,12 +76,22 @@ fn default_layers(host_task: HostTask<'_>, action: &str, templar: &Templar) -> R
             if members.is_some_and(|members| members.iter().any(|member| *member == action)) {
                 layers.push(render_mapping(defaults, templar)?);
             }
-        } else if project.action(&key, &[])?.name == action {
+        } else if is_for_action(project, &key, action)? {
             own = Some(render_mapping(defaults, templar)?);
         }
     }
     layers.extend(own);
     Ok(layers)
+}
+
+/// Whether a key of `module_defaults` names the action, which is given by its full name.
+fn is_for_action(project: &Project, key: &Str, action: &str) -> Result<bool> {
+    let named = project.action(key, &[])?;
+    if named.name == action {
+        return Ok(true);
+    }
+    let action = project.action(&action.into(), &[]);
+    Ok(action.is_ok_and(|action| action.redirected_plugin.as_ref() == Some(named.name_for_defaults())))
 }
 
 /// A mapping that is written out keeps its values unrendered.

@@ -13,7 +13,7 @@ use crate::result::{ActionResult, AsyncJob};
 
 /// Whose connection and become plugins reach the host.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum PossibleReads {
+enum ConnectionKind {
     Native,
     Python,
 }
@@ -22,7 +22,7 @@ pub(in crate::actions) fn run_over_native_connection(
     context: &ActionContext<'_>,
     connection: &HostConnection<'_>,
 ) -> Result<ActionResult, ActionError> {
-    let mut result = run(context, connection, PossibleReads::Native, plugin_task::describe(context)?)?;
+    let mut result = run(context, connection, ConnectionKind::Native, plugin_task::describe(context)?)?;
     result.job = context.rendered.async_limit.map(|_| AsyncJob::ThroughAgent);
     Ok(result)
 }
@@ -31,7 +31,7 @@ pub(in crate::actions) fn run_over_python_connection(
     context: &ActionContext<'_>,
     connection: &HostConnection<'_>,
 ) -> Result<ActionResult, ActionError> {
-    let mut result = run(context, connection, PossibleReads::Python, plugin_task::describe(context)?)?;
+    let mut result = run(context, connection, ConnectionKind::Python, plugin_task::describe(context)?)?;
     result.job = context.rendered.async_limit.map(|_| AsyncJob::ThroughPythonConnection);
     Ok(result)
 }
@@ -42,7 +42,7 @@ pub(in crate::actions) fn job_status(
     args: Map,
 ) -> Result<ActionResult, ActionError> {
     let task = plugin_task::describe_with_action(context, "ansible.builtin.async_status", args)?;
-    run(context, connection, PossibleReads::Python, task)
+    run(context, connection, ConnectionKind::Python, task)
 }
 
 /// `meta: reset_connection` for Ansible's connection plugin. With no ansible-core, no such connection was ever made.
@@ -51,7 +51,7 @@ pub(crate) fn reset_python_connection(context: &ActionContext<'_>, connection: &
     if !context.run().python.is_available() {
         return Ok(());
     }
-    match run(context, connection, PossibleReads::Python, task) {
+    match run(context, connection, ConnectionKind::Python, task) {
         Err(ActionError::Failed(error)) => Err(error),
         _ => Ok(()),
     }
@@ -60,7 +60,7 @@ pub(crate) fn reset_python_connection(context: &ActionContext<'_>, connection: &
 fn run(
     context: &ActionContext<'_>,
     connection: &HostConnection<'_>,
-    reach: PossibleReads,
+    reach: ConnectionKind,
     task: Map,
 ) -> Result<ActionResult, ActionError> {
     let run = context.run();
@@ -71,14 +71,14 @@ fn run(
     let arguments = map! {
         "task" => task,
         "host" => &context.host_task.host.name,
-        "linked" => reach == PossibleReads::Native,
+        "linked" => reach == ConnectionKind::Native,
         "variables" => churten_python::variables(context.templar()),
         "target" => churten_python::variables(&context.vars.target_scope().templar()),
         "passwords" => passwords,
     };
     let host_calls = HostCalls::new(context, connection);
     // Ansible's own plugins keep nothing from one call to the next, so they can share a process.
-    let can_share_process = reach == PossibleReads::Native && context.rendered.action.is_ansibles_own();
+    let can_share_process = reach == ConnectionKind::Native && context.rendered.action.is_ansibles_own();
     let call = churten_python::PythonCall {
         function: "actions.run",
         arguments,
@@ -92,7 +92,7 @@ fn run(
         Err(CallError::NoAgent(reason)) => Err(ActionError::NoAgent(reason)),
         Err(CallError::TimedOut(_)) => Ok(ActionResult::timed_out(timeout)),
         Err(CallError::Unreachable(reason)) => Ok(ActionResult::unreachable(&reason)),
-        Err(CallError::NoPython(reason)) if reach == PossibleReads::Python => {
+        Err(CallError::NoPython(reason)) if reach == ConnectionKind::Python => {
             Err(reason.context(connection.why_python().unwrap_or("The host cannot run our agent")).into())
         }
         Err(error) => Err(explain_missing_python(&context.rendered.action.name, error).into()),
