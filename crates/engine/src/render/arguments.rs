@@ -87,7 +87,8 @@ fn default_layers(host_task: HostTask<'_>, action: &str, templar: &Templar) -> R
 /// Whether a key of `module_defaults` names the action, which is given by its full name.
 fn is_for_action(project: &Project, key: &Str, action: &str) -> Result<bool> {
     let named = project.action(key, &[])?;
-    if named.name == action {
+    // A short name that the user's own action has taken still reaches Ansible's.
+    if named.name == action || action.strip_prefix("ansible.builtin.") == Some(&named.name) {
         return Ok(true);
     }
     let action = project.action(&action.into(), &[]);

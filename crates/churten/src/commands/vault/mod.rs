@@ -124,14 +124,18 @@ impl Vault<'_> {
     }
 
     fn choose(&self, Keyring { keys, .. }: Keyring) -> Result<Key> {
-        let ids = keys.iter().map(|key| key.id.as_str()).collect::<Vec<_>>().join(",");
+        let names: Vec<&str> = keys.iter().map(|key| key.id.as_str()).collect();
+        let ids = names.join(",");
+        let listed = names.into_iter().collect::<churten_value::Value>().repr();
         match (self.encrypting_id(), &keys[..]) {
             (None, [only]) => Ok(only.clone()),
             (None, _) => Err(wrong(format!(
                 "The vault-ids {ids} are available to encrypt. Specify the vault-id to encrypt with --encrypt-vault-id"
             ))),
             (Some(id), _) => keys.into_iter().find(|key| key.id == id).ok_or_else(|| {
-                Error::failed(format!("Did not find a match for --encrypt-vault-id={id} in the known vault-ids {ids}"))
+                Error::failed(format!(
+                    "Did not find a match for --encrypt-vault-id={id} in the known vault-ids {listed}"
+                ))
             }),
         }
     }
