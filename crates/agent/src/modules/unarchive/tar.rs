@@ -33,8 +33,11 @@ pub(super) fn compare_with_destination(archive: &Archive<'_>, is_gzipped: bool) 
     let names = listed.stdout.lines().map(|name| name.trim_start_matches('/'));
     let files: Vec<_> =
         names.filter(|name| !excludes().any(|pattern| glob::matches(pattern, name))).map(String::from).collect();
-    if !listed.succeeded() || files.is_empty() {
-        return Err(archive.unreadable(if listed.succeeded() { "The archive has no files." } else { &listed.stderr }));
+    if !listed.succeeded() {
+        return Err(archive.unreadable(&format!("Unable to list files in the archive: {}", listed.stderr)));
+    }
+    if files.is_empty() {
+        return Err(archive.unreadable("tar found no files in archive, so there is nothing to unpack."));
     }
     let compared = archive.run(&command(&["--diff"], true))?;
     let is_root = rustix::process::getuid().is_root();
