@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use churten_config::{Config, settings};
 use churten_events::{Event, Sink};
-use churten_python::{CallError, Callbacks, LoadReason, Printed, Python};
-use churten_report::{Report, is_native_callback};
+use churten_python::{CallError, Callbacks, LoadReason, Printed, Python, Screen};
+use churten_report::{Report, Sequences, is_native_callback};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Interruption, Map, Notice, Notices, Result};
 use parking_lot::Mutex;
@@ -108,15 +108,20 @@ impl PythonCallbackSink {
     fn load(&self, name: &str, reason: LoadReason) -> Result<(), CallError> {
         let callbacks = match &mut self.state.lock().callbacks {
             Some(callbacks) => return Ok(self.show(callbacks, |callbacks| callbacks.load(name, reason))?),
-            None => Callbacks::start(&self.python, self.flags.clone(), &self.extra_vars)?,
+            None => {
+                let screen = Screen { has_color: self.report.has_color(), columns: self.report.columns() };
+                Callbacks::start(&self.python, self.flags.clone(), &self.extra_vars, screen)?
+            }
         };
         Ok(self.show(self.state.lock().callbacks.insert(callbacks), |callbacks| callbacks.load(name, reason))?)
     }
 
     fn show(&self, callbacks: &mut Callbacks, act: impl FnOnce(&mut Callbacks) -> Result<()>) -> Result<()> {
         let done = act(callbacks);
+        // Once the callbacks have been handed an escape character, their own sequences cannot be told from a host's.
+        let allowed = if callbacks.has_been_sent_escapes() { Sequences::Colors } else { Sequences::All };
         for Printed { text, color, stderr } in callbacks.printed() {
-            self.report.print_for_plugin(&text, color.as_deref(), stderr);
+            self.report.print_for_plugin(&text, color.as_deref(), stderr, allowed);
         }
         done
     }
@@ -134,6 +139,10 @@ impl PythonCallbackSink {
 
 impl Sink for PythonCallbackSink {
     fn emit(&self, event: &Event<'_>) {
+        // A variable that a callback reads may give a warning, while this thread holds the lock.
+        if !Callbacks::have_method_for(event) {
+            return self.report.emit(event);
+        }
         let state = &mut *self.state.lock();
         self.report.emit(event);
         self.tell(state, |callbacks| callbacks.handle_event(event));

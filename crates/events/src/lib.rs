@@ -1,10 +1,14 @@
 //! The typed record of a run: what the engine says, and the sink that hears it.
 //! How any of it is shown, and which secrets are masked, is the report's job.
 
+mod details;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use churten_value::{Error, Map, Notice, Origin, Str, Value};
+
+pub use details::{Outline, PlayDetails, TaskDetails};
 
 /// Hears events, from any thread.
 pub trait Sink: Send + Sync {
@@ -19,12 +23,19 @@ pub enum Event<'a> {
     PlaybookStart {
         path: &'a Path,
     },
+    /// A variable of `vars_prompt` is about to be asked for.
+    VarsPrompt(&'a Prompt),
     /// A play starts, or its next `serial` batch.
     PlayStart(&'a Play),
     NoHostsMatched,
     NoHostsRemaining,
     /// Under a free strategy this comes once for each host.
     TaskStart(&'a Arc<Task>),
+    /// One host reaches a `meta` task that nobody wrote, such as the flush at the end of a section.
+    ImplicitTask {
+        meta_action: &'static str,
+        role: Option<&'a str>,
+    },
     HostStart {
         task: &'a Arc<Task>,
         host: &'a str,
@@ -90,6 +101,21 @@ pub struct Play {
     /// Whether hosts go through the tasks together, so that one banner serves them all.
     pub lockstep: bool,
     pub hosts: Vec<Str>,
+    pub details: Arc<dyn PlayDetails>,
+}
+
+/// One entry of `vars_prompt`, rendered.
+#[derive(Clone, Debug)]
+pub struct Prompt {
+    pub name: Str,
+    pub question: String,
+    pub default: Option<Value>,
+    pub private: bool,
+    pub confirm: bool,
+    pub encrypt: Option<Value>,
+    pub salt: Option<Value>,
+    pub salt_size: Option<Value>,
+    pub untrusted: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -110,6 +136,9 @@ pub struct Task {
     pub handler: bool,
     pub check_mode: bool,
     pub no_log: bool,
+    /// The lookup of a `with_` loop.
+    pub loop_lookup: Option<Str>,
+    pub details: Arc<dyn TaskDetails>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +172,8 @@ pub struct Outcome {
     pub status: Status,
     /// What `register` would store, but already censored under `no_log`. It may hold registered secrets.
     pub result: Map,
+    /// The arguments that the action was given. It is empty if they were never rendered, and under `no_log`.
+    pub args: Map,
     /// An item's label.
     pub label: Option<Value>,
     /// Whether this sums up a loop whose items had their own events.

@@ -12,21 +12,21 @@ type Step<'a> = (Entity<'a>, Option<&'a Path>);
 
 impl Inventory {
     /// The host's variables from the weakest layer to the strongest, without the empty ones.
-    pub fn layers(&self, host: &str, playbook_dir: Option<&Path>) -> Result<Vec<Map>> {
-        let layers = self.steps(host, playbook_dir).into_iter().map(|step| self.layer(step));
+    pub fn layers(&self, host: &str, playbook_dirs: &[&Path]) -> Result<Vec<Map>> {
+        let layers = self.steps(host, playbook_dirs).into_iter().map(|step| self.layer(step));
         layers.filter(|layer| !layer.as_ref().is_ok_and(|layer| layer.is_empty())).collect()
     }
 
     /// What is set on the host or group itself: by sources, beside them, and beside the playbook.
     pub fn own_layers(&self, entity: Entity<'_>, playbook_dir: Option<&Path>) -> Result<Vec<Map>> {
-        self.own_steps(entity, playbook_dir).map(|step| self.layer(step)).collect()
+        self.own_steps(entity, playbook_dir.as_slice()).map(|step| self.layer(step)).collect()
     }
 
     /// As [`Self::layers`], but with each file and each replaced definition apart, and with words for where each is.
     pub fn written_layers(&self, host: &str, playbook_dir: Option<&Path>) -> Result<Vec<(String, Map)>> {
         let mut layers = Vec::new();
         let context = &self.graph.context;
-        for (entity, folder) in self.steps(host, playbook_dir) {
+        for (entity, folder) in self.steps(host, playbook_dir.as_slice()) {
             let (kind, name) = match entity {
                 Entity::Host(name) => ("host", name),
                 Entity::Group(name) => ("group", name),
@@ -46,7 +46,7 @@ impl Inventory {
         Ok(layers)
     }
 
-    fn steps<'a>(&'a self, host: &str, playbook_dir: Option<&'a Path>) -> Vec<Step<'a>> {
+    fn steps<'a>(&'a self, host: &str, playbook_dirs: &'a [&'a Path]) -> Vec<Step<'a>> {
         let id = self.graph.find_host(host);
         let all = [self.graph.group(ALL)];
         let groups = id.map(|id| self.graph.groups_of(id)).unwrap_or_default();
@@ -58,20 +58,21 @@ impl Inventory {
                     let add = |folder| steps.extend(groups.iter().map(|group| (Entity::Group(&group.name), folder)));
                     match place {
                         "inventory" => [None].into_iter().for_each(add),
-                        "plugins_play" => playbook_dir.into_iter().map(Some).for_each(add),
+                        "plugins_play" => playbook_dirs.iter().copied().map(Some).for_each(add),
                         _ => self.source_folders.iter().map(|folder| Some(folder.as_path())).for_each(add),
                     }
                 }
                 _ => self.graph.context.warn(format!("Ignoring unknown variable precedence entry: {step}"), None),
             }
         }
-        steps
-            .extend(id.into_iter().flat_map(|id| self.own_steps(Entity::Host(self.graph.host_name(id)), playbook_dir)));
+        steps.extend(
+            id.into_iter().flat_map(|id| self.own_steps(Entity::Host(self.graph.host_name(id)), playbook_dirs)),
+        );
         steps
     }
 
-    fn own_steps<'a>(&'a self, entity: Entity<'a>, playbook_dir: Option<&'a Path>) -> impl Iterator<Item = Step<'a>> {
-        let folders = self.source_folders.iter().map(PathBuf::as_path).chain(playbook_dir).map(Some);
+    fn own_steps<'a>(&'a self, entity: Entity<'a>, playbook_dirs: &'a [&'a Path]) -> impl Iterator<Item = Step<'a>> {
+        let folders = self.source_folders.iter().map(PathBuf::as_path).chain(playbook_dirs.iter().copied()).map(Some);
         [None].into_iter().chain(folders).map(move |folder| (entity, folder))
     }
 

@@ -45,7 +45,7 @@ impl Fixture {
 
     fn variables(&self, host: &str) -> Map {
         let mut merged = Map::new();
-        self.inventory.layers(host, None).unwrap().iter().for_each(|layer| merged.update(layer));
+        self.inventory.layers(host, &[]).unwrap().iter().for_each(|layer| merged.update(layer));
         merged.remove("inventory_file");
         merged.remove("inventory_dir");
         merged

@@ -11,6 +11,7 @@ mod keyword_names;
 mod keywords;
 mod play;
 mod project;
+mod reject_list;
 mod resolution;
 mod role;
 mod role_files;

@@ -54,12 +54,12 @@ impl Project {
             self.notices.notice(Notice::warning(format!("A folder of plugins is left out. {error}")));
             Vec::new()
         });
-        let matches = |file: &&String| {
-            let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
-            stem == name && !["yml", "yaml", "md", "rst", "txt", "pyc", "bak", "swp", "orig"].contains(&extension)
-        };
+        let ignored_endings = self.config.list(settings::MODULE_IGNORE_EXTS);
+        let has_name = |file: &&String| file.rsplit_once('.').map_or(file.as_str(), |(stem, _)| stem) == name;
+        let is_ignored = |file: &String| ignored_endings.iter().any(|ending| file.ends_with(ending));
         let python = format!("{name}.py");
-        let mut files = [&python].into_iter().chain(entries.iter().filter(matches)).map(|file| folder.join(file));
+        let names = [&python].into_iter().chain(entries.iter().filter(has_name));
+        let mut files = names.filter(|file| !is_ignored(file)).map(|file| folder.join(file));
         let found = files.find(|file| file.is_file());
         if found.is_some() || depth == 0 {
             return found;
@@ -74,6 +74,7 @@ impl Project {
         if let Some(known) = self.actions.lock().get(&key) {
             return Ok(known.clone());
         }
+        self.refuse_rejected(name)?;
         let resolved = self.search(name, within, 0).map_err(|error| error.at(name.origin()))?;
         let resolved = Arc::new(resolved.ok_or_else(|| self.unknown(name))?);
         self.actions.lock().insert(key, resolved.clone());
@@ -99,7 +100,11 @@ impl Project {
             _ if structural => self.in_ansible(short, redirects),
             Some((PluginName::BUILTIN, _)) => self.in_ansible(short, redirects),
             Some((PluginName::LEGACY, _)) => {
-                self.own(short).map_or_else(|| self.in_ansible(short, redirects), |own| Ok(Some(own)))
+                if let Some(own) = self.own(short, short) {
+                    return Ok(Some(own));
+                }
+                // A file whose name starts with `_` is the old mark of a deprecated module.
+                Ok(self.in_ansible(short, redirects)?.or_else(|| self.own(short, &format!("_{short}"))))
             }
             Some((collection, short)) => match self.collection(collection) {
                 Some(folder) => {
@@ -145,11 +150,11 @@ impl Project {
         moved(short).map_or(Ok(None), |target| self.search(&target, &[], redirects + 1))
     }
 
-    fn own(&self, name: &str) -> Option<Resolved> {
+    fn own(&self, name: &str, file_stem: &str) -> Option<Resolved> {
         let find = |kind: &str, setting| {
             let beside = self.plugin_roots().into_iter().map(|root| (root.join(kind), 0));
             let configured = self.config.paths(setting).into_iter().map(|folder| (folder, 2));
-            beside.chain(configured).find_map(|(folder, depth)| self.plugin_file(&folder, name, depth))
+            beside.chain(configured).find_map(|(folder, depth)| self.plugin_file(&folder, file_stem, depth))
         };
         let module = || find("library", settings::DEFAULT_MODULE_PATH).filter(|_| !WITHOUT_MODULE.contains(&name));
         let plugin = find("action_plugins", settings::DEFAULT_ACTION_PLUGIN_PATH);

@@ -27,6 +27,16 @@ pub struct Request {
     pub stream: bool,
     /// Such as `LOG_USER`. With none, the call is not logged on the host.
     pub syslog_facility: Option<String>,
+    /// The setting `target_log_info`, which starts the line in the host's log.
+    pub log_prefix: Option<String>,
+    /// The registered secrets that the arguments hold, which the host's log must not show.
+    pub secrets: Vec<String>,
+    /// Whether the result has the module's arguments, as `invocation`.
+    pub returns_invocation: bool,
+    /// The soft limit for the programs that the module runs, in place of the login's.
+    pub open_files_limit: Option<u64>,
+    /// The setting `max_diff_size`. With none, only [`Self::LARGEST_DIFF`] limits a diff.
+    pub largest_diff: Option<u64>,
     pub attachments: Vec<Attachment>,
     pub background: Option<AsyncSettings>,
     /// For `copy` and `unarchive`.
@@ -35,6 +45,11 @@ pub struct Request {
     pub async_dir: Option<String>,
     /// For `setup` and `pip`, which are about the host's Python though they do not run in it.
     pub interpreter: Option<InterpreterSettings>,
+}
+
+impl Request {
+    /// However high `max_diff_size` is, both sides of a diff must fit in one reply.
+    pub const LARGEST_DIFF: u64 = 32 << 20;
 }
 
 /// What the controller found where a task's `src` points.

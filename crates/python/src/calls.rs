@@ -53,7 +53,7 @@ impl Python {
 
     pub fn call(&self, call: PythonCall<'_>) -> Result<Value, CallError> {
         let mut worker = self.take_worker(call.session)?;
-        let outcome = match self.exchange_messages(&mut worker, &call) {
+        let outcome = match self.exchange_messages(&mut worker, &call, &mut SharedMappings::default()) {
             Ok(outcome) => outcome,
             Err(error) => {
                 worker.kill();
@@ -83,8 +83,8 @@ impl Python {
         &self,
         worker: &mut Worker,
         call: &PythonCall<'_>,
+        handles: &mut SharedMappings,
     ) -> Result<Result<Value, CallError>, CallError> {
-        let mut handles = SharedMappings::default();
         let arguments = match handles.encode(&call.arguments.clone().into()) {
             Ok(arguments) => arguments,
             Err(unsendable) => return Ok(Err(unsendable.into())),

@@ -2,6 +2,7 @@
 //! and forks a worker for each call that is in progress. This crate knows nothing of scheduling.
 
 mod call_error;
+mod callback_fields;
 mod callbacks;
 mod calls;
 mod folders;
@@ -20,7 +21,7 @@ mod values;
 mod worker;
 
 pub use call_error::CallError;
-pub use callbacks::{Callbacks, LoadReason, Printed};
+pub use callbacks::{Callbacks, LoadReason, Printed, Screen};
 pub use calls::{PythonCall, with_time_limit};
 pub use package::Package;
 pub use python::Python;

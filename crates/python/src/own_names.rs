@@ -12,7 +12,9 @@ impl Python {
     /// Python is asked once for each name, and only if the user has files of filters or tests.
     pub(crate) fn is_own(&self, kind: Kind, name: &str) -> bool {
         let file_count = self.folders.template_file_count(kind);
-        if file_count == 0 {
+        // Jinja's tests include `==` and `<`, which are no names for a plugin.
+        let is_operator = !name.contains(char::is_alphanumeric);
+        if file_count == 0 || is_operator {
             return false;
         }
         if let Some(&(is_own, counted)) = self.own_names.read()[kind as usize].get(name)

@@ -21,4 +21,12 @@ pub struct Package {
     pub version: Str,
 }
 
+impl Package {
+    /// Whether this release of ansible-core packed it, or a later one.
+    pub fn is_from_release(&self, major: u32, minor: u32) -> bool {
+        let numbers: Vec<u32> = self.version.split('.').take(2).filter_map(|part| part.parse().ok()).collect();
+        numbers.as_slice() >= [major, minor].as_slice()
+    }
+}
+
 pub(crate) type Packages = Mutex<HashMap<Value, Arc<Mutex<Option<Arc<Package>>>>>>;

@@ -23,7 +23,7 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: &[(&str, &str)] = &sources!("actions" "cache" "callbacks" "core" "inventory" "line" "link" "modules" "parent" "releases" "stand_ins" "templates" "values" "worker");
+const SOURCES: &[(&str, &str)] = &sources!("actions" "cache" "callbacks" "core" "inventory" "line" "link" "modules" "parent" "releases" "secrets" "stand_ins" "templates" "values" "worker");
 
 /// The flags that plugins can see, with the settings that they override.
 const FLAGS: [(&str, AnyKey); 8] = [

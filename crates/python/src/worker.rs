@@ -5,7 +5,8 @@ use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use churten_value::{Error, MAX_TEXT, Result, Value, json};
+use churten_value::{Error, MAX_TEXT, Result, Value, json, map};
+use churten_vault::secrets;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::parent::ParentProcess;
@@ -20,6 +21,10 @@ pub(crate) struct Worker {
     pid: Option<Pid>,
     /// Whether it has loaded a filter, test or lookup from outside ansible-core.
     pub has_template_plugins: bool,
+    /// Whether any message to it has held the character that starts a terminal's escape sequences.
+    pub has_been_sent_escapes: bool,
+    /// How many of the registry's secrets it has been told.
+    secrets_sent: usize,
 }
 
 impl Drop for Worker {
@@ -41,15 +46,32 @@ impl Worker {
         parent.fork(&theirs, &output)?;
         drop(theirs);
         ours.set_read_timeout(Some(TICK))?;
-        let mut worker =
-            Self { socket: BufReader::with_capacity(64 << 10, ours), output, pid: None, has_template_plugins: false };
+        let mut worker = Self {
+            socket: BufReader::with_capacity(64 << 10, ours),
+            output,
+            pid: None,
+            has_template_plugins: false,
+            has_been_sent_escapes: false,
+            secrets_sent: 0,
+        };
         let pid = worker.receive(&|| Ok(())).map_err(io::Error::other)?;
         worker.pid = pid.as_i64().and_then(|pid| Pid::from_raw(pid.try_into().ok()?));
         Ok(worker)
     }
 
+    /// The secrets that are new to the worker go ahead of the message.
     pub fn send(&mut self, message: &Value) -> Result<()> {
+        let new_secrets = secrets::after(self.secrets_sent);
+        if !new_secrets.is_empty() {
+            self.secrets_sent += new_secrets.len();
+            self.send_line(&map! { "secrets" => new_secrets }.into())?;
+        }
+        self.send_line(message)
+    }
+
+    fn send_line(&mut self, message: &Value) -> Result<()> {
         let line = json::to_string(message, &json::Style { allow_nan: true, ..json::Style::default() })? + "\n";
+        self.has_been_sent_escapes |= line.contains("\\u001b");
         self.socket.get_mut().write_all(line.as_bytes()).map_err(|_| self.death())
     }
 

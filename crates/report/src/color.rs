@@ -60,6 +60,10 @@ impl Palette {
         SETTINGS.into_iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
+    pub fn is_on(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     pub fn paint(&self, tone: ColorRole, text: &str, out: &mut String) {
         paint(self.0.iter().find(|(known, _)| *known == tone).map(|(_, code)| code.as_str()), text, out);
     }
@@ -67,7 +71,7 @@ impl Palette {
     /// In the colour of this name, if it is one and colour is on.
     pub fn paint_named(&self, name: Option<&str>, text: &str) -> String {
         let mut painted = String::new();
-        paint(name.filter(|_| !self.0.is_empty()).and_then(code).as_deref(), text, &mut painted);
+        paint(name.filter(|_| self.is_on()).and_then(code).as_deref(), text, &mut painted);
         painted
     }
 }

@@ -15,6 +15,7 @@ use unicode_width::UnicodeWidthChar;
 use crate::color::{ColorRole, Palette};
 use crate::diagnostic;
 use crate::log::Log;
+use crate::sequences::{self, Sequences};
 
 const BUFFER: usize = 64 << 10;
 
@@ -122,13 +123,28 @@ impl Console {
         self.raw_aside(&(painted + "\n"));
     }
 
-    /// A plugin's own escape sequences are dropped, since they cannot be told from a host's.
-    pub fn print_plugin_text(&mut self, stream: Stream, color: Option<&str>, text: &str) {
-        let text = without_sequences(text);
-        let text = displayable(&text);
+    /// Text that holds a secret loses its escape sequences, since one may stand in the middle of the secret.
+    pub fn print_plugin_text(&mut self, stream: Stream, color: Option<&str>, text: &str, allowed: Sequences) {
+        let text = secrets::mask(text);
         let (body, end) = text.strip_suffix('\n').map_or((&*text, ""), |body| (body, "\n"));
-        self.record(ColorRole::Plain, body);
-        let painted = self.palette.paint_named(color, body) + end;
+        let body = body.replace('\r', "");
+        let pieces = sequences::pieces(&body);
+        let plain: String = pieces.iter().filter(|(_, is_sequence)| !is_sequence).map(|(piece, _)| *piece).collect();
+        let masked = displayable(&plain);
+        self.record(ColorRole::Plain, &masked);
+        let mut shown = String::new();
+        if secrets::mask(&plain) == plain {
+            for (piece, is_sequence) in pieces {
+                if !is_sequence {
+                    shown.push_str(&printable(piece));
+                } else if allowed.allows(piece) {
+                    shown.push_str(piece);
+                }
+            }
+        } else {
+            shown.push_str(&masked);
+        }
+        let painted = self.palette.paint_named(color, &shown) + end;
         if stream == Stream::Out { self.raw(&painted) } else { self.raw_aside(&painted) }
     }
 
@@ -248,16 +264,6 @@ impl Console {
             Ok(()) => {}
         }
     }
-}
-
-fn without_sequences(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let first = pieces.next().unwrap_or_default();
-    let rest = pieces.map(|piece| {
-        let end = piece.trim_start_matches(|c| matches!(c, ' '..='?'));
-        end.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(end)
-    });
-    [first].into_iter().chain(rest).collect::<String>().replace('\r', "")
 }
 
 /// Masked, then made printable.

@@ -15,8 +15,10 @@ mod record;
 mod report;
 mod results;
 mod runner;
+mod sequences;
 
 pub use callback::{ADDED_CALLBACKS, STDOUT_CALLBACKS, is_native_callback};
 pub use console::{Streams, displayable};
 pub use options::Options;
 pub use report::Report;
+pub use sequences::Sequences;

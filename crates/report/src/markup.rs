@@ -19,6 +19,11 @@ pub(crate) fn escape(text: &str) -> String {
     escaped
 }
 
+/// For text between tags, where a quote stands for itself.
+pub(crate) fn element_text(text: &str) -> String {
+    escape(text).replace("&quot;", "\"")
+}
+
 /// A parser would turn an attribute's line ends and tabs into spaces.
 pub(crate) fn attribute(text: &str) -> String {
     escape(text).replace('\n', "&#10;").replace('\t', "&#9;")

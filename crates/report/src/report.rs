@@ -18,6 +18,7 @@ use crate::options::Options;
 use crate::progress::Progress;
 use crate::record;
 use crate::runner::{self, Runner};
+use crate::sequences::Sequences;
 
 /// How often buffered text is shown, and the progress area drawn.
 const TICK: Duration = Duration::from_millis(100);
@@ -110,8 +111,18 @@ impl Report {
     }
 
     /// What a callback in Python printed, which need not end a line.
-    pub fn print_for_plugin(&self, text: &str, color: Option<&str>, stderr: bool) {
-        self.with(|state| state.console.print_plugin_text(if stderr { Stream::Err } else { Stream::Out }, color, text));
+    pub fn print_for_plugin(&self, text: &str, color: Option<&str>, stderr: bool, allowed: Sequences) {
+        let stream = if stderr { Stream::Err } else { Stream::Out };
+        self.with(|state| state.console.print_plugin_text(stream, color, text, allowed));
+    }
+
+    pub fn has_color(&self) -> bool {
+        self.with(|state| state.console.palette.is_on())
+    }
+
+    /// How far banners reach.
+    pub fn columns(&self) -> usize {
+        self.with(|state| state.console.columns())
     }
 
     /// Takes standard output back from a callback in Python that has stopped.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use churten_protocol::{Attachment, CHUNK, CHUNKS_IN_FLIGHT, Content, ToAgent};
+use churten_protocol::{Attachment, CHUNK, CHUNKS_IN_FLIGHT, Content, Request, ToAgent};
 use digest_io::IoWrapper;
 use sha1::{Digest, Sha1};
 
@@ -49,14 +49,16 @@ impl Checksums {
 }
 
 /// Leaves only content that can be sent, and gives the source of each attachment that is merely offered.
-pub(crate) fn prepare(attachments: &mut [Attachment], checksums: &Checksums) -> Result<Vec<Option<Source>>, LinkError> {
-    let mut room = INLINE_PER_REQUEST;
+pub(crate) fn prepare(request: &mut Request, checksums: &Checksums) -> Result<Vec<Option<Source>>, LinkError> {
+    // The agent makes a diff only of content that comes with the request.
+    let diff_size = if request.diff { request.largest_diff.unwrap_or(u64::MAX).min(Request::LARGEST_DIFF) } else { 0 };
+    let mut room = INLINE_PER_REQUEST.max(diff_size);
     let mut fits = |size: u64| room.checked_sub(size).map(|left| room = left).is_some();
     let mut prepare_one = |content: &mut Content| -> io::Result<Option<Source>> {
         let (size, checksum, source) = match &*content {
             Content::File(path) => {
                 let about = path.metadata()?;
-                if about.len() <= SMALL_FILE && fits(about.len()) {
+                if about.len() <= SMALL_FILE.max(diff_size) && fits(about.len()) {
                     *content = Content::Bytes(std::fs::read(path)?.into());
                     return Ok(None);
                 }
@@ -71,7 +73,7 @@ pub(crate) fn prepare(attachments: &mut [Attachment], checksums: &Checksums) -> 
         *content = Content::Offered { size, checksum };
         Ok(Some(source))
     };
-    let each = attachments.iter_mut().map(|Attachment { name, content, .. }| {
+    let each = request.attachments.iter_mut().map(|Attachment { name, content, .. }| {
         prepare_one(content).map_err(|error| LinkError::Failed(format!("Could not read the source '{name}': {error}")))
     });
     each.collect()

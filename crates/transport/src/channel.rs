@@ -62,7 +62,7 @@ impl Channel {
     pub fn send(&mut self, mut request: Request) -> Result<(), LinkError> {
         let link = &self.handle.0;
         let receiver = self.receiver.as_ref().ok_or_else(|| link.loss_error())?;
-        let sources = attachments::prepare(&mut request.attachments, &self.pool.checksums)?;
+        let sources = attachments::prepare(&mut request, &self.pool.checksums)?;
         let message = ToAgent::Run(Box::new(Run {
             channel: receiver.channel,
             epoch: receiver.epoch,

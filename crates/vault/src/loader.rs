@@ -42,6 +42,20 @@ impl Loader {
         &self.keyring
     }
 
+    /// The YAML and JSON files that have been loaded so far.
+    pub fn loaded_files(&self) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> = self.loaded.lock().keys().cloned().collect();
+        files.sort();
+        files
+    }
+
+    /// Takes a file off the list of those that have been loaded.
+    pub fn forget(&self, file: &Path) {
+        let mut loaded = self.loaded.lock();
+        loaded.remove(file);
+        loaded.remove(&path::absolute(file));
+    }
+
     /// The file's bytes, decrypted if it is vaulted.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
         self.decrypt(fs::read(path).map_err(|error| unreadable(path, &error))?, path)

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use aho_corasick::AhoCorasick;
 use churten_value::{Map, Value, json};
+use indexmap::IndexSet;
 use parking_lot::Mutex;
 
 pub const PLACEHOLDER: &str = "$REDACTED$";
@@ -17,7 +18,8 @@ static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
 
 #[derive(Default)]
 struct Registry {
-    known: HashSet<String>,
+    /// In the order of their registration.
+    known: IndexSet<String>,
     /// Registered since the last search.
     fresh: Vec<String>,
     /// Each has over twice the secrets of the next, so that a new secret seldom rebuilds a large one.
@@ -73,9 +75,30 @@ pub fn register_value(value: &Value) {
     }
 }
 
-/// Every secret so far, for a Python process that must mask them too.
-pub fn all() -> Vec<String> {
-    REGISTRY.lock().known.iter().cloned().collect()
+/// The secrets that came after the first `count`, for a Python process that must mask them too.
+pub fn after(count: usize) -> Vec<String> {
+    REGISTRY.lock().known.iter().skip(count).cloned().collect()
+}
+
+/// The secrets that a module's arguments hold, which are the only ones that its host is told of.
+pub fn found_in(arguments: &Map) -> Vec<String> {
+    let mut found = IndexSet::new();
+    let mut pending: Vec<&Value> = Vec::new();
+    if ANY.load(Ordering::Acquire) {
+        pending.extend(arguments.values());
+    }
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Str(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_) => {
+                let text = value.to_text();
+                found.extend(REGISTRY.lock().find(&text).into_iter().map(|span| text[span].to_owned()));
+            }
+            Value::List(items) | Value::Tuple(items) => pending.extend(items.iter()),
+            Value::Map(entries) => pending.extend(entries.keys().chain(entries.values())),
+            _ => {}
+        }
+    }
+    found.into_iter().collect()
 }
 
 /// The last line start up to `end` at which a stream's text may be cut without parting a secret, even one whose

@@ -14,6 +14,7 @@ use churten_value::{Map, map, shell};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::module_utils::{ModuleCall, ModuleError, ModuleResult, fail, text};
 
@@ -72,6 +73,9 @@ impl ModuleCall<'_> {
     pub(crate) fn program(&self, path: impl AsRef<OsStr>) -> Program<'_> {
         let mut command = Command::new(path);
         command.envs(self.environment.iter().map(|(name, value)| (name, value)));
+        if let Some(limit) = self.open_files_limit {
+            limit_open_files(&mut command, limit);
+        }
         Program {
             call: self,
             command,
@@ -93,6 +97,17 @@ impl ModuleCall<'_> {
             Some(word) => self.expand(word).into(),
             None => word.into(),
         }
+    }
+}
+
+/// Sets the soft limit, as far as the hard one allows.
+#[expect(unsafe_code)]
+fn limit_open_files(command: &mut Command, limit: u64) {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let current = Some(limit.min(maximum.unwrap_or(u64::MAX)));
+    // SAFETY: the closure makes one system call, which neither allocates nor takes a lock.
+    unsafe {
+        command.pre_exec(move || Ok(setrlimit(Resource::Nofile, Rlimit { current, maximum })?));
     }
 }
 

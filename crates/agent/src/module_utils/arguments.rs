@@ -194,8 +194,8 @@ impl<'a> Reader<'a> {
         values.filter(|value| value.is_truthy()).map(Value::to_string)
     }
 
-    /// Gives every argument as the host's log shows it.
-    pub(super) fn finish(mut self) -> ModuleResult<Vec<(&'static str, String)>> {
+    /// Gives every argument as the host's log and `invocation` show it.
+    pub(super) fn finish(mut self) -> ModuleResult<Map> {
         if !self.missing.is_empty() {
             self.missing.sort_unstable();
             self.faults
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
         self.refuse_unknown()?;
         let show = |spec: &Spec| match self.value(spec.name) {
             Some(_) if spec.is_secret => "$REDACTED$".into(),
-            value => value.unwrap_or(&Value::None).to_string(),
+            value => value.cloned().unwrap_or_default(),
         };
         Ok(self.specs.iter().map(|spec| (spec.name, show(spec))).collect())
     }
@@ -248,7 +248,10 @@ impl<'a> ModuleCall<'a> {
         self.secrets.borrow_mut().extend(reader.secrets());
         let shown = reader.finish()?;
         if let Some(facility) = self.syslog_facility.as_ref().filter(|_| !self.no_log) {
-            syslog::invocation(facility, &self.module, &shown);
+            syslog::invocation(facility, self.request, &shown);
+        }
+        if self.returns_invocation {
+            self.invocation.replace(Some(shown));
         }
         Ok(arguments)
     }

@@ -21,6 +21,8 @@ pub(crate) struct ModuleCall<'a> {
     pub(crate) request_link: &'a RequestLink<'a>,
     warnings: RefCell<Vec<String>>,
     pub(crate) secrets: RefCell<Vec<String>>,
+    /// The checked arguments with their defaults, if the request asks for them.
+    pub(crate) invocation: RefCell<Option<Map>>,
 }
 
 impl Deref for ModuleCall<'_> {
@@ -33,7 +35,13 @@ impl Deref for ModuleCall<'_> {
 
 impl<'a> ModuleCall<'a> {
     pub(crate) fn new(request: &'a Request, request_link: &'a RequestLink<'a>) -> Self {
-        Self { request, request_link, warnings: RefCell::default(), secrets: RefCell::default() }
+        Self {
+            request,
+            request_link,
+            warnings: RefCell::default(),
+            secrets: RefCell::default(),
+            invocation: RefCell::default(),
+        }
     }
 
     /// Goes on with other arguments.
@@ -46,6 +54,9 @@ impl<'a> ModuleCall<'a> {
         let outcome = run(&inner);
         self.warnings.borrow_mut().extend(inner.take_warnings());
         self.secrets.borrow_mut().extend(inner.secrets.take());
+        if let Some(invocation) = inner.invocation.take() {
+            self.invocation.replace(Some(invocation));
+        }
         outcome
     }
 

@@ -89,6 +89,9 @@ pub(crate) fn run(request: &Request, request_link: &RequestLink<'_>) -> Reply {
     if !warnings.is_empty() {
         result.insert("warnings", warnings);
     }
+    if let Some(arguments) = call.invocation.take() {
+        result.insert("invocation", churten_value::map! { "module_args" => arguments });
+    }
     let secrets = call.secrets.take();
     if !secrets.is_empty() {
         result.insert("_ansible_new_secrets", secrets);

@@ -11,6 +11,7 @@ import importlib.machinery
 import json
 import os
 import random
+import resource
 import runpy
 import select
 import site
@@ -25,6 +26,8 @@ from typing import Any, Dict, List, Optional, Tuple
 # How long the pipes of a module that has exited may stay silent. A daemon that it left may hold them for good.
 LINGER = 1.0
 MOST_OUTPUT = 100 << 20
+# The registry of secrets, which `basic` imports in the releases that have one.
+SECRETS = "ansible.module_utils.secrets"
 
 
 class Bundle:
@@ -112,11 +115,16 @@ def run_module(call: Dict[str, Any], bundle: Bundle) -> int:
     os.environ.update(call["environment"])
     time.tzset()
     random.seed()
+    if call["open_files_limit"]:
+        hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(call["open_files_limit"], hard_limit), hard_limit))
     bundle.enter()
     sys.argv[:] = [call["name"]]
     try:
         basic: Any = importlib.import_module("ansible.module_utils.basic")
         basic._ANSIBLE_ARGS, basic._ANSIBLE_PROFILE = call["arguments"].encode(), "legacy"
+        if SECRETS in sys.modules:
+            sys.modules[SECRETS].register_secrets(call["secrets"])
         own = {"_module_fqn": call["name"], "_modlib_path": bundle.path}
         runpy.run_module(call["name"], own, "__main__", alter_sys=True)
         raise RuntimeError("New-style module did not handle its own exit.")

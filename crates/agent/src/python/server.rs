@@ -58,8 +58,10 @@ pub(super) fn run(
     let own = call.environment.iter().filter(|variable| is_read_at_start(variable) || is_searched(variable));
     let key: Key = (interpreter.into(), own.cloned().collect());
     let environment: Map = call.environment.iter().map(|(name, value)| (name, value)).collect();
-    let call_text =
-        to_json(&map! { "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment })?;
+    let call_text = to_json(&map! {
+        "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment,
+        "secrets" => call.request.secrets.clone(), "open_files_limit" => call.open_files_limit,
+    })?;
     loop {
         let kept = lock(&IDLE).extract_if(.., |server| server.key == key).next();
         let is_fresh = kept.is_none();

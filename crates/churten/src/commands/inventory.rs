@@ -137,7 +137,7 @@ impl Listing<'_> {
             unshare(&mut own_layers);
             return Ok(self.merge(own_layers));
         }
-        let mut layers = inventory.layers(host, Some(self.playbook_dir.as_deref().unwrap_or(".".as_ref())))?;
+        let mut layers = inventory.layers(host, &[self.playbook_dir.as_deref().unwrap_or(".".as_ref())])?;
         unshare(&mut layers);
         if let Some(facts) = self.facts.as_ref().filter(|_| config.flag(settings::INJECT_FACTS_AS_VARS)) {
             layers.extend(facts.get(host)?);

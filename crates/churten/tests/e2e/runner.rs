@@ -88,6 +88,30 @@ fn a_failure_has_its_status_its_text_and_its_parent() {
 }
 
 #[test]
+fn a_prompt_has_its_event_and_a_loop_names_its_lookup() {
+    let Some(bin) = reference("ansible-runner") else { return };
+    let project = with_tasks("a", "");
+    let tasks = "[{debug: , with_items: [1]}, {debug: , loop: [1]}]";
+    let prompts = "[{name: size, prompt: How large, private: false}]";
+    project.write(
+        "project/play.yml",
+        &format!("- {{hosts: a, gather_facts: false, vars_prompt: {prompts}, tasks: {tasks}}}"),
+    );
+    project.write("env/passwords", r#"{"How large:\\s*?$": "huge"}"#);
+    runner(&project, &bin, "run . -p play.yml -i job").exits(0);
+    let events = events(&project, "artifacts/job");
+    let field = |event_name: &str, name: &str| -> Value {
+        events
+            .iter()
+            .filter(|event| event["event"] == event_name)
+            .map(|event| event["event_data"][name].clone())
+            .collect()
+    };
+    assert_eq!(field("playbook_on_vars_prompt", "varname"), json!(["size"]));
+    assert_eq!(field("runner_on_ok", "event_loop"), json!(["items", null]));
+}
+
+#[test]
 fn an_ad_hoc_job_has_no_play() {
     let Some(bin) = reference("ansible-runner") else { return };
     let project = with_tasks("a", "");

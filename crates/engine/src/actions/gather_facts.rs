@@ -51,6 +51,6 @@ pub(super) fn gather_facts(
 /// Whether Ansible's own `setup` is all that the settings and the project ask for.
 fn uses_only_setup(context: &ActionContext<'_>) -> Result<bool> {
     let is_setup = |name: &Value| matches!(PluginName::shortest(&name.to_text()), "smart" | "setup");
-    let is_replaced = context.run().project.action(&"setup".into(), &[])?.file.is_some();
+    let is_replaced = context.run().project.action(&"ansible.legacy.setup".into(), &[])?.file.is_some();
     Ok(!is_replaced && as_items(&context.vars.setting(settings::FACTS_MODULES)?).iter().all(is_setup))
 }

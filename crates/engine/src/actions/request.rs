@@ -7,10 +7,12 @@ use churten_playbook::as_items;
 use churten_protocol::{AsyncSettings, Attachment, InterpreterSettings, Reply, Request, Source};
 use churten_transport::LinkError;
 use churten_value::{Error, Map, Result, Value, stray_bytes};
+use churten_vault::secrets;
 
 use super::context::ActionContext;
 use super::host_plan::{ActionError, HostPlan};
 use crate::connection::HostConnection;
+use crate::keywords::{to_flag, to_number};
 use crate::plan::Builtin;
 use crate::result::{ActionResult, AsyncJob};
 
@@ -46,6 +48,7 @@ pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args
     let interpreter = if matches!(module, "setup" | "pip") { Some(interpreter_settings(context)?) } else { None };
     Ok(Request {
         module: module.into(),
+        secrets: secrets::found_in(&args),
         args,
         check_mode: rendered.check_mode,
         diff: rendered.diff,
@@ -56,6 +59,10 @@ pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args
         timeout: rendered.timeout,
         stream: options.live && !rendered.no_log,
         syslog_facility: syslog_facility(context)?,
+        log_prefix: log_prefix(context)?,
+        returns_invocation: to_flag("inject_invocation", &vars.setting(settings::INJECT_INVOCATION)?)?,
+        open_files_limit: open_files_limit(context)?,
+        largest_diff: largest_diff(context),
         interpreter,
         ..Request::default()
     })
@@ -89,6 +96,26 @@ fn syslog_facility(context: &ActionContext<'_>) -> Result<Option<String>> {
     // Ansible honours this variable, though its table of settings does not list it.
     let facility = context.vars.target_variable(&["ansible_syslog_facility"])?;
     Ok(Some(facility.unwrap_or_else(|| context.run().config.get(settings::DEFAULT_SYSLOG_FACILITY)).to_string()))
+}
+
+fn log_prefix(context: &ActionContext<'_>) -> Result<Option<String>> {
+    let prefix = context.vars.setting(settings::TARGET_LOG_INFO)?;
+    Ok(if prefix.is_truthy() { Some(prefix.to_string()) } else { None })
+}
+
+/// `raw` and `script` run no module, so they keep the login's limit.
+fn open_files_limit(context: &ActionContext<'_>) -> Result<Option<u64>> {
+    if matches!(context.rendered.action.builtin, Some(Builtin::Raw | Builtin::Script)) {
+        return Ok(None);
+    }
+    let setting = context.vars.setting(settings::PYTHON_MODULE_RLIMIT_NOFILE)?;
+    let limit = to_number("python_module_rlimit_nofile", &setting)? as u64;
+    Ok(if limit > 0 { Some(limit) } else { None })
+}
+
+fn largest_diff(context: &ActionContext<'_>) -> Option<u64> {
+    let size = context.run().config.int(settings::MAX_FILE_SIZE_FOR_DIFF)?;
+    if size > 0 { Some(size.unsigned_abs()) } else { None }
 }
 
 /// A native module may decline at any moment before its first change, and a job that has started cannot be handed over.

@@ -92,7 +92,7 @@ impl Reachability {
                     self.roles.push(role.clone());
                     self.nodes(nodes, items);
                 }
-                Node::FlushHandlers => {}
+                Node::FlushHandlers | Node::Noop => {}
             }
         }
     }

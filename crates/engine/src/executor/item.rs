@@ -151,6 +151,7 @@ impl<'a> Item<'a> {
             always_shown: result.always_shown && !is_hidden,
             error: error.map(|error| error.context("Task failed.").at(self.task().origin())),
             notices: result.notices.clone(),
+            args: if is_hidden { Map::new() } else { self.rendered.args.clone() },
             ..self.host_task().outcome(status, data)
         }
     }

@@ -80,11 +80,20 @@ impl HostVariables {
                 low.extend_from_slice(&known.layers);
             }
             _ => {
-                let layers = run.inventory.read().layers(&self.host_name, Some(playbook_dir))?;
+                let layers = run.inventory.read().layers(&self.host_name, &[playbook_dir])?;
                 low.extend_from_slice(&layers);
                 stored.inventory = Some(InventoryLayers { playbook_dir: playbook_dir.clone(), generation, layers });
             }
         }
+        self.load_facts(&mut stored, run)?;
+        low.push(stored.fact_layer.clone());
+        Ok(HostLayers { low, high: [stored.included.clone(), stored.set.clone()] })
+    }
+
+    /// The same, with the `group_vars` and `host_vars` of other folders in place of the playbook's.
+    pub fn layers_from(&self, run: &RunContext, folders: &[&Path]) -> Result<HostLayers> {
+        let mut stored = self.stored.lock();
+        let mut low = run.inventory.read().layers(&self.host_name, folders)?;
         self.load_facts(&mut stored, run)?;
         low.push(stored.fact_layer.clone());
         Ok(HostLayers { low, high: [stored.included.clone(), stored.set.clone()] })

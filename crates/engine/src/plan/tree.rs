@@ -22,6 +22,8 @@ pub(crate) enum Node {
     GatherFacts(Arc<Task>),
     /// The flush that ends a section of the play.
     FlushHandlers,
+    /// What stands in an empty section under `force_handlers`. Only callbacks that ask for implicit tasks hear of it.
+    Noop,
 }
 
 #[derive(Default)]
@@ -127,7 +129,7 @@ pub(crate) fn tasks_in(nodes: &[Node]) -> Vec<&Arc<Task>> {
             Node::Task(task) | Node::GatherFacts(task) => tasks.push(task),
             Node::Block(block) => pending.extend(block.body.iter().chain(&*block.rescue).chain(&*block.always).rev()),
             Node::Role(_, nodes) => pending.extend(nodes.iter().rev()),
-            Node::FlushHandlers => {}
+            Node::FlushHandlers | Node::Noop => {}
         }
     }
     tasks

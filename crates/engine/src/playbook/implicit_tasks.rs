@@ -16,9 +16,10 @@ pub(super) fn whole_plan(loaded: &LoadedPlay) -> Result<Nodes> {
     let loader = loaded.loader();
     let force_handlers = loaded.flag("force_handlers", loaded.play.written.force_handlers.as_ref())?;
     let mut body = Vec::new();
-    for section in &loaded.sections {
-        let section = select_by_tags(section, &loader)?;
+    for whole_section in &loaded.sections {
+        let section = select_by_tags(whole_section, &loader)?;
         if force_handlers.unwrap_or_else(|| run.config.flag(settings::DEFAULT_FORCE_HANDLERS)) {
+            let section = if whole_section.is_empty() { [Node::Noop].into() } else { section };
             let block = Block { body: section, always: [Node::FlushHandlers].into(), ..Block::default() };
             body.push(Node::Block(Arc::new(block)));
         } else {

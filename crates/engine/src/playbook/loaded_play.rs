@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use churten_builtins::Templar;
 use churten_config::settings;
-use churten_playbook::as_items;
+use churten_playbook::{Step, as_items};
 use churten_value::{Error, ErrorKind, Result, Str, Value};
 
 use crate::inherit::{IncludeItems, RoleExports, TaskContext};
@@ -15,6 +15,9 @@ use crate::plan::{HandlerGroup, Nodes, Task, tasks_in};
 use crate::strategy::Strategy;
 use crate::vars::{PlayContext, Scope, Viewpoint};
 
+/// Each written step with its nodes, of which an import has any number.
+pub(super) type LoadedSteps = Arc<[(Step, Nodes)]>;
+
 pub(crate) struct LoadedPlay {
     pub play: Arc<PlayContext>,
     pub(super) file: PathBuf,
@@ -22,6 +25,8 @@ pub(crate) struct LoadedPlay {
     pub context: TaskContext,
     /// `pre_tasks`; the roles with `tasks`; `post_tasks`.
     pub sections: [Nodes; 3],
+    /// `pre_tasks`, `tasks` and `post_tasks` again, with the steps that they were written as.
+    pub(super) steps: [LoadedSteps; 3],
     pub handlers: Vec<HandlerGroup>,
     /// As they are before any include has run.
     pub(super) role_exports: Arc<RoleExports>,
@@ -39,10 +44,12 @@ impl LoadedPlay {
             roles_and_tasks.extend(loader.role_of_play(role, &context)?);
         }
         loader.add_handlers(&written.handlers, &unconditional)?;
-        let pre_tasks = loader.load_steps(&written.pre_tasks, &context, false)?;
-        roles_and_tasks.extend_from_slice(&loader.load_steps(&written.tasks, &context, false)?);
-        let post_tasks = loader.load_steps(&written.post_tasks, &context, false)?;
-        let sections = [pre_tasks, roles_and_tasks.into(), post_tasks];
+        let pre_tasks = load_each(&mut loader, &written.pre_tasks, &context)?;
+        let tasks = load_each(&mut loader, &written.tasks, &context)?;
+        let post_tasks = load_each(&mut loader, &written.post_tasks, &context)?;
+        roles_and_tasks.extend_from_slice(&joined(&tasks));
+        let sections = [joined(&pre_tasks), roles_and_tasks.into(), joined(&post_tasks)];
+        let steps = [pre_tasks, tasks, post_tasks];
         for task in sections.iter().flat_map(|section| tasks_in(section)) {
             let names = task.context.module_defaults.keys().map(Value::to_text);
             for name in names.filter(|name| !name.starts_with("group/")) {
@@ -51,7 +58,7 @@ impl LoadedPlay {
         }
         let PlanLoader { handlers, role_exports, .. } = loader;
         *play.role_exports.write() = role_exports.clone();
-        Ok(Self { play, file: file.to_owned(), context, sections, handlers, role_exports })
+        Ok(Self { play, file: file.to_owned(), context, sections, steps, handlers, role_exports })
     }
 
     /// Every task and handler that is known before the run.
@@ -126,4 +133,15 @@ impl LoadedPlay {
         let name = self.keyword("strategy", self.play.written.strategy.as_ref())?;
         Strategy::named(&name.unwrap_or_else(|| run.config.get(settings::DEFAULT_STRATEGY)), run)
     }
+}
+
+fn load_each(loader: &mut PlanLoader<'_>, steps: &[Step], context: &TaskContext) -> Result<LoadedSteps> {
+    steps
+        .iter()
+        .map(|step| Ok((step.clone(), loader.load_steps(std::slice::from_ref(step), context, false)?)))
+        .collect()
+}
+
+fn joined(steps: &LoadedSteps) -> Nodes {
+    steps.iter().flat_map(|(_, nodes)| nodes.iter().cloned()).collect()
 }

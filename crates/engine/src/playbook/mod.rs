@@ -4,6 +4,7 @@ mod implicit_tasks;
 mod listing;
 mod loaded_play;
 mod loaded_playbook;
+mod play_details;
 mod run;
 mod run_play;
 mod run_playbook;

@@ -1,6 +1,7 @@
 //! Runs one play: it finds its hosts, parts them into `serial` batches, and hands each batch to the strategy.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use churten_events::Event;
 use churten_playbook::{Keyword, as_items};
@@ -8,6 +9,7 @@ use churten_value::{Notice, Result, Value};
 
 use super::implicit_tasks::whole_plan;
 use super::loaded_play::LoadedPlay;
+use super::play_details::PlayDetails;
 use super::vars_prompt;
 use crate::executor::Executor;
 use crate::host::{Host, HostState};
@@ -87,14 +89,17 @@ fn batch_rules(loaded: &LoadedPlay) -> Result<BatchRules<'_>> {
 fn announce(loaded: &LoadedPlay, patterns: &[String], strategy: Strategy, hosts: &[Arc<Host>]) {
     let run = &loaded.play.run;
     let name = loaded.play.name.read().to_string();
+    let id = run.new_id();
+    loaded.play.batch_id.store(id, Ordering::Relaxed);
     run.emit(&Event::PlayStart(&churten_events::Play {
-        id: run.new_id(),
+        id,
         name,
         pattern: patterns.join(","),
         origin: loaded.play.written.origin.clone(),
         check_mode: loaded.context.literal_flag(Keyword::CheckMode).unwrap_or(run.options.check),
         lockstep: strategy.is_lockstep(),
         hosts: hosts.iter().map(|host| host.name.clone()).collect(),
+        details: Arc::new(PlayDetails::of(loaded)),
     }));
 }
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use churten_builtins::Templar;
+use churten_events::Event;
 use churten_playbook::Prompt;
-use churten_value::{Error, Notice, Result, Str, Value, map};
+use churten_value::{Error, Notice, Origin, Result, Str, Value, map};
 
 use crate::context::RunContext;
 use crate::keywords::to_flag;
@@ -15,26 +16,39 @@ pub(super) fn ask_all(play: &Arc<PlayContext>) -> Result<()> {
         let templar = Scope::new(play, Viewpoint::default())?.templar();
         let name = templar.render(&prompt.name)?.unwrap_or_default().to_text();
         if !play.run.options.extra_vars.contains_key(name.as_str()) {
-            let answer = ask(&play.run, prompt, &name, &templar)?;
+            let answer = ask(&play.run, &rendered(prompt, &name, &templar)?, prompt.name.origin())?;
             play.vars.write().insert(name, answer);
         }
     }
     Ok(())
 }
 
-fn ask(run: &RunContext, prompt: &Prompt, name: &str, templar: &Templar) -> Result<Str> {
+fn rendered(prompt: &Prompt, name: &Str, templar: &Templar) -> Result<churten_events::Prompt> {
     let read = |written: &Option<Value>| written.as_ref().map_or(Ok(None), |written| templar.render(written));
     let switch = |name, written, usual| read(written)?.map_or(Ok(usual), |value| to_flag(name, &value));
-    let default = read(&prompt.default)?;
-    let private = switch("private", &prompt.private, true)?;
-    let question = read(&prompt.prompt)?.map_or_else(|| name.into(), |text| text.to_string());
+    Ok(churten_events::Prompt {
+        name: name.clone(),
+        question: read(&prompt.prompt)?.map_or_else(|| name.to_string(), |text| text.to_string()),
+        default: read(&prompt.default)?,
+        private: switch("private", &prompt.private, true)?,
+        confirm: switch("confirm", &prompt.confirm, false)?,
+        encrypt: read(&prompt.encrypt)?,
+        salt: read(&prompt.salt)?,
+        salt_size: read(&prompt.salt_size)?,
+        untrusted: switch("unsafe", &prompt.untrusted, false)?,
+    })
+}
+
+fn ask(run: &RunContext, prompt: &churten_events::Prompt, origin: Option<&Origin>) -> Result<Str> {
+    let churten_events::Prompt { name, question, default, private, .. } = prompt;
     let question =
         default.as_ref().map_or_else(|| format!("{question}: "), |default| format!("{question} [{default}]: "));
     let once = |question: &str| {
         run.console
-            .ask(question, private)?
+            .ask(question, *private)?
             .ok_or_else(|| Error::failed(format!("The input ended before '{name}' was given.")))
     };
+    run.emit(&Event::VarsPrompt(prompt));
     run.sink.flush();
     let typed = loop {
         if !run.console.is_interactive() {
@@ -42,28 +56,26 @@ fn ask(run: &RunContext, prompt: &Prompt, name: &str, templar: &Templar) -> Resu
             break None;
         }
         let typed = once(&question)?;
-        if !switch("confirm", &prompt.confirm, false)? || once(&format!("confirm {question}"))? == typed {
+        if !prompt.confirm || once(&format!("confirm {question}"))? == typed {
             break Some(typed);
         }
         run.say(0, || "***** VALUES ENTERED DO NOT MATCH ****".into());
     };
-    let mut answer = match typed {
-        Some(typed) if !typed.is_empty() || default.is_none() => {
-            if private {
-                churten_vault::secrets::register(&typed);
-            }
-            typed.into()
-        }
-        _ => default.unwrap_or_default().to_text(),
+    let mut answer: Str = match typed {
+        Some(typed) if !typed.is_empty() || default.is_none() => typed.into(),
+        _ => default.clone().unwrap_or_default().to_text(),
     };
-    if let Some(scheme) = read(&prompt.encrypt)? {
-        let given = map! { "text" => answer.with_trust(false), "scheme" => scheme, "salt" => read(&prompt.salt)?, "size" => read(&prompt.salt_size)? };
+    if *private && (default.is_some() || run.console.is_interactive()) {
+        churten_vault::secrets::register(&answer);
+    }
+    if let Some(scheme) = &prompt.encrypt {
+        let given = map! {
+            "text" => answer.with_trust(false), "scheme" => scheme, "salt" => prompt.salt.clone(), "size" => prompt.salt_size.clone(),
+        };
         let hash = Str::from("text | password_hash(scheme | replace('_crypt', ''), salt=salt, salt_size=size)")
             .with_trust(true);
-        answer = Templar::new(&run.runtime, Arc::new(given))
-            .evaluate(&hash)
-            .map_err(|error| error.at(prompt.name.origin()))?
-            .to_text();
+        answer =
+            Templar::new(&run.runtime, Arc::new(given)).evaluate(&hash).map_err(|error| error.at(origin))?.to_text();
     }
-    Ok(answer.with_trust(!switch("unsafe", &prompt.untrusted, false)?))
+    Ok(answer.with_trust(!prompt.untrusted))
 }

@@ -50,6 +50,7 @@ impl<'a> HostTask<'a> {
             delegate: None,
             status,
             result,
+            args: Map::new(),
             label: None,
             looped: false,
             ignored: false,

@@ -5,8 +5,10 @@ mod environment;
 mod host_task;
 mod rendered_task;
 mod task_vars;
+mod written_keywords;
 
 pub(crate) use arguments::module_defaults;
 pub(crate) use host_task::HostTask;
 pub(crate) use rendered_task::RenderedTask;
 pub(crate) use task_vars::TaskVars;
+pub(crate) use written_keywords::{inherited_keywords, task_keywords};

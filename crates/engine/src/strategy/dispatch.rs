@@ -34,7 +34,7 @@ pub(super) fn run_task(
     batch.play.vars_files.lock().clear();
     let templar = batch.scope(task, first)?.templar();
     let action = first_hosts_action(batch, task, &templar);
-    let shown = describe(batch, task, &action, &templar);
+    let shown = describe(batch, task, members, &action, &templar);
     if action.is(Builtin::Meta) {
         return meta::run(batch, task, &shown, members, enclosing, stack);
     }

@@ -67,6 +67,7 @@ pub(super) enum Work {
     },
     EndOfRole {
         role_id: usize,
+        name: churten_value::Str,
     },
     /// The handlers that are due, from this one on.
     Handlers {

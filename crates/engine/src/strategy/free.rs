@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use churten_events::Event;
 use parking_lot::Mutex;
 
 use super::batch::Batch;
@@ -10,6 +11,7 @@ use super::frame::{Stack, first_stack};
 use super::kind::Strategy;
 use super::step::{Stepped, step};
 use crate::context::catch_panic;
+use crate::host::HostState;
 use crate::plan::Nodes;
 
 pub(super) fn run(batch: &Batch<'_>, nodes: &Nodes) {
@@ -31,6 +33,9 @@ pub(super) fn run(batch: &Batch<'_>, nodes: &Nodes) {
         }
         run.sink.flush();
     });
+    if batch.hosts.iter().all(|host| host.state() == HostState::Unreachable) {
+        run.emit(&Event::NoHostsRemaining);
+    }
 }
 
 fn take_turn(batch: &Batch<'_>, stack: &mut Stack) {

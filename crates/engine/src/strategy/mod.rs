@@ -22,9 +22,11 @@ mod positions;
 mod results;
 mod run_batch;
 mod step;
+mod task_details;
 mod task_round;
 
 pub(crate) use batch::{BatchEnd, BatchRules};
 pub(crate) use kind::Strategy;
 pub(crate) use merge_blockers::find_merge_blocker;
 pub(crate) use run_batch::run_batch;
+pub(crate) use task_details::describe_unreached;

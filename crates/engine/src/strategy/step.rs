@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use churten_config::settings;
+use churten_events::Event;
 use churten_value::Result;
 
 use super::batch::Batch;
@@ -48,7 +49,10 @@ pub(super) fn step(batch: &Batch<'_>, stack: &mut Stack) -> Result<Stepped> {
                 members.iter().for_each(|member| member.host.change_state(HostState::fail));
             }
         }
-        Work::EndOfRole { role_id } => members.iter().for_each(|member| complete_role(member, role_id)),
+        Work::EndOfRole { role_id, name } => {
+            members.iter().for_each(|member| complete_role(member, role_id));
+            announce_implicit(batch, &running_members(&members), "role_complete", Some(&name));
+        }
         Work::Handlers { from } => {
             if let Some((handler, due)) = flush::next_handler(batch, from, &members, enclosing, stack) {
                 run_task(batch, &handler, &due, enclosing, stack)?;
@@ -77,16 +81,29 @@ fn enter(
             let members = members_where(members, |progress| {
                 role.allow_duplicates || !progress.roles_completed.contains(&role.id)
             });
-            stack.push(Frame::new(Work::EndOfRole { role_id: role.id }, &members, enclosing));
+            stack.push(Frame::new(
+                Work::EndOfRole { role_id: role.id, name: role.role.location.full_name() },
+                &members,
+                enclosing,
+            ));
             stack.push(Frame::new(Work::start_of(nodes), &members, enclosing));
         }
         Node::FlushHandlers => {
             // For a host with no notifications, Ansible's flush is no task.
-            note_position(batch, &members_where(members, |progress| !progress.notifications.is_empty()), None);
+            let notified = members_where(members, |progress| !progress.notifications.is_empty());
+            note_position(batch, &notified, None);
+            announce_implicit(batch, &notified, "flush_handlers", None);
             flush::begin(batch, members, Enclosing { block: None, ..enclosing }, stack)?;
         }
+        Node::Noop => announce_implicit(batch, members, "noop", None),
     }
     Ok(Stepped::RanNothing)
+}
+
+fn announce_implicit(batch: &Batch<'_>, members: &Members, meta_action: &'static str, role: Option<&str>) {
+    for _ in members.iter() {
+        batch.run().emit(&Event::ImplicitTask { meta_action, role });
+    }
 }
 
 fn enter_task(

@@ -8,6 +8,8 @@ use churten_playbook::Keyword;
 use churten_value::{Error, Notice, Result};
 
 use super::batch::Batch;
+use super::frame::Members;
+use super::task_details::describe_as_written;
 use crate::plan::{Action, Task};
 
 pub(super) struct TaskRound {
@@ -41,7 +43,8 @@ pub(super) fn first_hosts_action(batch: &Batch<'_>, task: &Task, templar: &Templ
 /// The task as events describe it.
 pub(super) fn describe(
     batch: &Batch<'_>,
-    task: &Task,
+    task: &Arc<Task>,
+    members: &Members,
     action: &Action,
     templar: &Templar,
 ) -> Arc<churten_events::Task> {
@@ -57,15 +60,8 @@ pub(super) fn describe(
     Arc::new(churten_events::Task {
         id: if batch.is_lockstep() { run.new_id() } else { task.id },
         name: task.title(name.as_ref()),
-        action: task.written.action.clone(),
         resolved_action: action.shortest_name.clone(),
-        args: task.written.args.clone(),
-        role: task.role_name(),
-        origin: task.written.origin.clone(),
-        tags: task.context.tags.clone(),
-        handler: task.is_handler,
-        check_mode: task.context.literal_flag(Keyword::CheckMode).unwrap_or(run.options.check),
-        no_log: task.context.may_be_on(Keyword::NoLog) || run.config.flag(settings::DEFAULT_NO_LOG),
+        ..describe_as_written(batch.play, task, members)
     })
 }
 

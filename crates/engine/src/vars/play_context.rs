@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use churten_playbook::{Play, as_items};
 use churten_value::{List, Map, Str, Value};
@@ -23,6 +24,8 @@ pub(crate) struct PlayContext {
     /// The collection that holds that playbook.
     pub collection: Option<Str>,
     pub name: RwLock<Str>,
+    /// What events call the batch that is running.
+    pub batch_id: AtomicU64,
     pub vars: RwLock<Map>,
     pub role_exports: RwLock<Arc<RoleExports>>,
     pub play_hosts: Mutex<PlayHosts>,
@@ -42,6 +45,7 @@ impl PlayContext {
         Arc::new(Self {
             name: RwLock::new(written.name.as_ref().map(Value::to_text).unwrap_or_default()),
             vars: RwLock::new(written.keywords.vars.clone()),
+            batch_id: AtomicU64::default(),
             role_exports: RwLock::default(),
             play_hosts: Mutex::default(),
             vars_files: Mutex::default(),

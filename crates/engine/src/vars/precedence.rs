@@ -1,7 +1,9 @@
 //! Stacks a scope's layers in Ansible's order of precedence, from role defaults up to extra variables.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use churten_config::settings;
 use churten_value::{Map, Result};
 
 use super::play_context::PlayContext;
@@ -46,7 +48,13 @@ impl Scope {
         let mut layers = Vec::new();
         let mut set_by_tasks = None;
         if let Some(host) = host {
-            let host_layers = host.variables.layers(&play.run, &play.playbook_dir)?;
+            let task_folders = context.map(|context| vars_roots(play, context)).unwrap_or_default();
+            let task_folders: Vec<&Path> = task_folders.iter().map(PathBuf::as_path).collect();
+            let host_layers = if task_folders.is_empty() {
+                host.variables.layers(&play.run, &play.playbook_dir)?
+            } else {
+                host.variables.layers_from(&play.run, &task_folders)?
+            };
             layers = host_layers.low;
             set_by_tasks = Some(host_layers.high);
         }
@@ -103,5 +111,14 @@ impl Scope {
         scope.on_behalf_of = self.host().map(|host| host.name.clone());
         scope.sees_connection = true;
         Ok(scope)
+    }
+}
+
+/// The folders whose `group_vars` and `host_vars` a task sees, if `playbook_vars_root` asks for others than the playbook's.
+fn vars_roots(play: &PlayContext, context: &TaskContext) -> Vec<PathBuf> {
+    match play.run.config.text(settings::PLAYBOOK_VARS_ROOT) {
+        Some("all") => context.search_path(),
+        Some("bottom") => context.search_path().into_iter().take(1).collect(),
+        _ => Vec::new(),
     }
 }

@@ -2,11 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use churten_value::{Notice, Result, Str, Value};
+use churten_builtins::Scope as _;
+use churten_value::{Map, Notice, Result, Str, Value};
 use indexmap::IndexSet;
 
 use super::magic;
 use super::scope::Scope;
+
+impl Scope {
+    /// Every variable but `vars`, not rendered.
+    pub fn all_variables(&self) -> Result<Map> {
+        let mut variables = Map::new();
+        for name in self.variable_names().into_iter().filter(|name| *name != "vars") {
+            if let Some(value) = self.variable(&name)? {
+                variables.insert(name, value);
+            }
+        }
+        Ok(variables)
+    }
+}
 
 impl churten_builtins::Scope for Scope {
     fn variable(&self, name: &str) -> Result<Option<Value>> {

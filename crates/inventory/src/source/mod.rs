@@ -78,7 +78,10 @@ impl Reader {
             let folder = folder_of(source);
             self.graph.provenance = map! { "inventory_file" => source, "inventory_dir" => folder.as_deref() };
             for plugin in config.list(settings::INVENTORY_ENABLED) {
-                match self.offer(&plugin, source) {
+                let is_taken = self.offer(&plugin, source);
+                // Callbacks such as ara record the loaded files, and under Ansible an inventory is not among them.
+                self.graph.context.loader.forget(file);
+                match is_taken {
                     Ok(false) => {}
                     Ok(true) => {
                         self.folders.extend(folder);

@@ -50,16 +50,15 @@ def change_inventory(result: dict[str, Any]) -> None:
 
 def build(fields: dict[str, Any]) -> Any:
     play = Play()
-    play._loader = core.loader
+    play._loader, play._uuid, play.name = core.loader, core.identifier("play", fields["play"]["id"]), fields["play"]["name"]
     task = Task(block=Block(play=play))
-    task._loader = core.loader
+    task._loader, task._uuid = core.loader, core.identifier("task", fields["id"])
     search_path, role = fields.pop("search_path"), fields.pop("role")
     core.set_resolved_action(task, fields.pop("resolved_action"))
-    for name, value in fields.items():
-        if value is not None:
-            setattr(task, name, value)
+    core.set_keywords(task, fields)
     task.squash()
     task.get_search_path = lambda: list(search_path)
+    task.get_path = lambda: fields["path"]
     if role:
         task._role = types.SimpleNamespace(_role_path=role["path"], _role_name=role["name"], get_name=lambda **_: role["full_name"])
     return task

@@ -15,6 +15,7 @@ from ansible.module_utils.common.collections import ImmutableDict
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
+from ansible.utils import color as colors
 from ansible.utils.display import Display
 
 from churten_helper import core, line, releases, stand_ins
@@ -47,7 +48,8 @@ def printed() -> list[list[Any]]:
     return taken
 
 
-def prepare(flags: Any, extra_vars: Any) -> None:
+def prepare(flags: Any, extra_vars: Any, has_color: bool, columns: int) -> None:
+    colors.ANSIBLE_COLOR, Display().columns = has_color, columns
     context.CLIARGS = ImmutableDict({**context.CLIARGS, **flags})
     stand_ins.extra_vars.update(extra_vars)
     releases.set_extra_vars(extra_vars)
@@ -75,9 +77,10 @@ def calls(plugin: Any, method: str) -> list[Callable[..., Any]]:
 
 
 def handle_event(method: str, fields: Any) -> Any:
-    arguments = stand_ins.ARGUMENTS[fields.pop("shape")]
+    shape = fields.pop("shape")
+    arguments = stand_ins.ARGUMENTS[shape]
     for plugin in _plugins.values():
-        if getattr(plugin, "disabled", False):
+        if getattr(plugin, "disabled", False) or shape == "implicit" and not getattr(plugin, "wants_implicit_tasks", False):
             continue
         try:
             if method == "v2_playbook_on_play_start":

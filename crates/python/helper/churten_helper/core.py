@@ -10,6 +10,7 @@ import contextlib
 import dataclasses
 import os
 import re
+import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -28,6 +29,7 @@ from ansible.executor.task_executor import TaskExecutor  # noqa: E402
 from ansible.module_utils.common.collections import ImmutableDict  # noqa: E402
 from ansible.parsing import vault  # noqa: E402
 from ansible.parsing.dataloader import DataLoader  # noqa: E402
+from ansible.playbook.loop_control import LoopControl  # noqa: E402
 from ansible.plugins import loader as plugins  # noqa: E402
 from ansible.utils.collection_loader import AnsibleCollectionConfig  # noqa: E402
 from ansible.utils.display import Display  # noqa: E402
@@ -41,8 +43,8 @@ else:
     from ansible.vars.hostvars import HostVars
 
 loader = DataLoader()
+_run = uuid.uuid4()
 _folders: list[str] = []
-_trackers: list[Any] = []
 _keys: list[Any] = []
 
 
@@ -67,10 +69,6 @@ def start(settings: dict[str, Any]) -> None:
     loader.set_vault_secrets(_keys)
     if HAS_TAGS:
         vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(_keys))
-    with contextlib.suppress(ImportError):
-        from ansible.module_utils._internal._secrets import _secret_masker
-
-        _trackers.append(_secret_masker.track_new_secrets())
 
 
 def _redirect_display() -> None:
@@ -101,8 +99,17 @@ def look_in(folders: list[str], base: str) -> None:
     loader.set_basedir(base)
 
 
-def new_secrets() -> list[str]:
-    return [secret for tracker in _trackers for secret in tracker.flush()]
+def secret_masker() -> Any:
+    """`None` for a release that has no registry of secrets."""
+    try:
+        from ansible.module_utils._internal._secrets import _secret_masker
+    except ImportError:
+        return None
+    return _secret_masker
+
+
+def secrets_of(masker: Any) -> list[str]:
+    return list(masker._secrets)
 
 
 def trusted(text: str) -> Any:
@@ -129,6 +136,31 @@ def as_variable(text: str) -> str:
 
 def known_folders() -> list[str]:
     return _folders[:]
+
+
+def identifier(kind: str, number: int) -> str:
+    """The `_uuid` of a play or a task, which is the same in every worker."""
+    return str(uuid.uuid5(_run, f"{kind} {number}"))
+
+
+def set_keywords(holder: Any, keywords: dict[str, Any]) -> None:
+    """Gives a play or a task those that are set, and that its release has."""
+    for name, value in keywords.items():
+        if name == "register":
+            value = _register_keyword(value)
+        elif name == "loop_control":
+            control = LoopControl()
+            set_keywords(control, value)
+            value = control
+        if value is not None and name in holder.fattributes:
+            setattr(holder, name, value)
+
+
+def _register_keyword(expressions: dict[str, Any]) -> Any:
+    """It was one name until it could hold expressions. The whole result has no expression of its own."""
+    if RELEASE < (2, 21):
+        return next(iter(expressions), None)
+    return {name: expression or "_task.polymorphic_result" for name, expression in expressions.items()} or None
 
 
 def set_resolved_action(task: Any, name: str) -> None:

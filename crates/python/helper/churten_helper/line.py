@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 import socket
 import threading
+from collections.abc import Callable
 from typing import IO, Any
 
 _stream: IO[bytes] | None = None
 _turn = threading.RLock()
+# Each is given the secrets that the controller sends ahead of a message.
+secret_listeners: list[Callable[[list[str]], None]] = []
 
 
 class Refusal(Exception):
@@ -33,7 +36,10 @@ def send(message: object) -> None:
 
 def receive() -> Any:
     assert _stream
-    return json.loads(_stream.readline() or "null")
+    while isinstance(message := json.loads(_stream.readline() or "null"), dict):
+        for listener in secret_listeners:
+            listener(message["secrets"])
+    return message
 
 
 def tell(what: str, **fields: object) -> None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import functools
 import os
+import threading
 import types
-import uuid
+from collections.abc import Iterator, KeysView
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.executor.stats import AggregateStats
 from ansible.executor.task_result import TaskResult
 from ansible.inventory.host import Host
@@ -21,9 +23,9 @@ from ansible.playbook.task import Task
 from ansible.playbook.task_include import TaskInclude
 
 from churten_helper import core
+from churten_helper.values import ask
 
 extra_vars: dict[str, Any] = {}
-_run = uuid.uuid4()
 _plays: list[Any] = [None]
 _tasks: dict[int, Any] = {}
 
@@ -40,8 +42,25 @@ class Role(types.SimpleNamespace):
 class Variables:
     extra_vars = _extra_vars = extra_vars
 
-    def get_vars(self, *_: object, **__: object) -> None:
-        raise NotImplementedError("Churten gives callbacks the extra variables, but no others.")
+    def get_vars(self, play: Any = None, host: Any = None, task: Any = None, **_: object) -> dict[str, Any]:
+        if threading.current_thread() is not threading.main_thread():
+            raise AnsibleError("A callback can read variables only while it handles an event, and not from a thread of its own.")
+        variables = ask("variables", host=host and host.name, task=getattr(task, "_churten_id", None))
+        return {**variables, "vars": variables}
+
+
+class LoadedFiles(dict[str, Any]):
+    """A loader's cache, which also lists the files that the controller has loaded."""
+
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__()
+        self.paths = paths
+
+    def keys(self) -> KeysView[str]:  # type: ignore[override]
+        return dict.fromkeys([*self.paths, *super().keys()]).keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
 
 
 class Result(TaskResult):
@@ -69,10 +88,11 @@ class Result(TaskResult):
 
     @property
     def task_fields(self) -> dict[str, Any]:
-        names = ("name", "action", "args", "tags", "no_log", "check_mode", "delegate_to", "ignore_errors", "loop")
-        return {name: getattr(self.task, name) for name in names}
+        return dict(self.task.dump_attrs())
 
-    _task_fields = task_fields
+    @functools.cached_property
+    def _task_fields(self) -> dict[str, Any]:
+        return self.task_fields
 
     def is_changed(self) -> bool:
         return bool(self.result.get("changed"))
@@ -96,15 +116,39 @@ def playbook_of(path: str) -> Any:
     return playbook
 
 
-def play_of(id: int, name: str, pattern: str, path: str, check_mode: bool, lockstep: bool) -> Any:
-    identifier = str(uuid.uuid5(_run, f"play {id}"))
+def play_of(id: int, name: str, pattern: str, path: str, check_mode: bool, lockstep: bool, keywords: Any, sections: Any) -> Any:
+    identifier = core.identifier("play", id)
     if _plays[0] is None or _plays[0]._uuid != identifier:
         play = _plays[0] = Play()
         play.name, play.hosts, play.check_mode, play.strategy = name, [pattern], check_mode, "linear" if lockstep else "free"
+        core.set_keywords(play, keywords)
         play._uuid, play._loader, play.get_path = identifier, core.loader, lambda: path
         play._variable_manager = Variables()
+        core.loader._FILE_CACHE = LoadedFiles(ask("loaded_files"))
+        for section, entries in sections.items():
+            setattr(play, section, [entry_of(entry) for entry in entries])
         _tasks.clear()
     return _plays[0]
+
+
+def entry_of(fields: dict[str, Any]) -> Any:
+    if "block" not in fields:
+        return task_of(fields)
+    block = Block(play=_plays[0])
+    for section, entries in fields.items():
+        setattr(block, section, [entry_of(entry) for entry in entries])
+    return block
+
+
+def implicit_task(meta_action: str, role: str | None) -> Any:
+    task = Task(block=Block(play=_plays[0]))
+    task.action, task.args, task.implicit = "meta", {"_raw_params": meta_action}, True
+    task.tags = [] if meta_action == "noop" else ["always"]
+    task.when = [True] if role else []
+    task.squash()
+    task._loader, task._role = core.loader, Role(_role_name=role) if role else None
+    core.set_resolved_action(task, "ansible.builtin.meta")
+    return task
 
 
 def task_of(fields: dict[str, Any]) -> Any:
@@ -112,23 +156,26 @@ def task_of(fields: dict[str, Any]) -> Any:
         is_include = fields["resolved_action"].endswith((".include_tasks", ".include_role"))
         kind = Handler if fields["handler"] else TaskInclude if is_include else Task
         task = _tasks[fields["id"]] = kind(block=Block(play=_plays[0]))
+        core.set_keywords(task, fields["keywords"])
         for name in ("action", "args", "tags", "no_log", "check_mode"):
             setattr(task, name, fields[name])
         title, role = fields["name"], fields["role"]
         bare = title.removeprefix(f"{role} : ")
         task.name = "" if bare == task.action else bare
         task.squash()
-        task._uuid, task._loader = str(uuid.uuid5(_run, f"task {fields['id']}")), core.loader
+        task._churten_id, task._uuid, task._loader = fields["id"], core.identifier("task", fields["id"]), core.loader
         task._role = Role(_role_name=role) if role else None
         task.get_name, task.get_path = lambda *_, **__: title, lambda: fields["path"]
         core.set_resolved_action(task, fields["resolved_action"])
     return _tasks[fields["id"]]
 
 
-def result_of(task: Any, host: str, result: Any, status: str, delegate: str | None, ignored: bool, looped: bool) -> Any:
+def result_of(task: Any, host: str, result: Any, status: str, delegate: str | None, ignored: bool, looped: bool, args: Any) -> Any:
     own, result = copy.copy(task_of(task)), copy.deepcopy(result)
     vars(own).update(vars(task_of(task)))
-    own.ignore_errors, own.loop = ignored, (result.get("results") or True) if looped else None
+    own.ignore_errors, own.delegate_to, own.args = ignored, None, args or own.args
+    if looped and not own.loop:
+        own.loop = True
     if delegate:
         own.delegate_to, _, address = delegate.partition("(")
         result["_ansible_delegated_vars"] = {"ansible_delegated_host": own.delegate_to, "ansible_host": address[:-1] or own.delegate_to}
@@ -163,6 +210,8 @@ def stats_of(hosts: dict[str, dict[str, int]], custom: Any) -> Any:
 ARGUMENTS: dict[str, Any] = {
     "none": lambda: [],
     "playbook": lambda path: [playbook_of(path)],
+    "prompt": lambda arguments: arguments,
+    "implicit": lambda **fields: [implicit_task(**fields)],
     "play": lambda **fields: [play_of(**fields)],
     "task": lambda task: [task_of(task)],
     "start": lambda host, task: [host_named(host), task_of(task)],

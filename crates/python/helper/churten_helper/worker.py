@@ -12,7 +12,7 @@ import threading
 import traceback
 from typing import Any, NoReturn
 
-from churten_helper import actions, core, line, modules, templates, values  # noqa: F401 (loaded before the fork)
+from churten_helper import actions, core, line, modules, secrets, templates, values  # noqa: F401 (loaded before the fork)
 
 
 def main(connection: int, output: int) -> NoReturn:
@@ -26,6 +26,7 @@ def main(connection: int, output: int) -> NoReturn:
         threading.Thread(target=end_with_controller, args=(connection,), daemon=True).start()
         line.open_line(socket.socket(fileno=connection))
         line.send(os.getpid())
+        secrets.share()
         while call := line.receive():
             line.send(answer(*call))
         core.Step.disconnect()
@@ -56,8 +57,6 @@ def answer(function: str, folders: list[str], base: str, arguments: Any) -> list
     finally:
         sys.stdout.flush()
         sys.stderr.flush()
-        for secret in core.new_secrets():
-            line.tell("secret", text=secret)
         if templates.has_loaded_user_plugins():
             line.tell("has_template_plugins")
         else:

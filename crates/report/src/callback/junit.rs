@@ -12,7 +12,7 @@ use churten_value::{Notice, path};
 
 use super::interface::Callback;
 use crate::console::Console;
-use crate::markup::{attribute, escape};
+use crate::markup::{attribute, element_text};
 use crate::results::{self, Format};
 
 pub(crate) struct Junit {
@@ -126,7 +126,7 @@ impl Junit {
             let name = attribute(name);
             let element = verdict.element();
             let _ = writeln!(xml, "\t\t<testcase classname=\"{class}\" name=\"{name}\" time=\"{seconds:.6}\">");
-            let _ = writeln!(xml, "\t\t\t<{element}{attributes}>{}</{element}>\n\t\t</testcase>", escape(text));
+            let _ = writeln!(xml, "\t\t\t<{element}{attributes}>{}</{element}>\n\t\t</testcase>", element_text(text));
         }
         xml + "\t</testsuite>\n</testsuites>\n"
     }

@@ -68,6 +68,7 @@ fn describe(event: &Event<'_>, verbosity: u8) -> Option<(&'static str, Map)> {
         fields
     };
     Some(match *event {
+        Event::VarsPrompt(_) | Event::ImplicitTask { .. } => return None,
         Event::PlaybookStart { path } => ("playbook_start", map! { "path" => mask(&path.to_string_lossy()) }),
         Event::PlayStart(play) => {
             let fields = map! {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use churten_events::{AsyncStage, Event, Outcome, Status, Tally, Task};
 use churten_value::{Level, Map, Str, Value, map};
-use churten_vault::secrets::{mask, mask_value};
+use churten_vault::secrets::{mask, mask_map, mask_value};
 use jiff::Timestamp;
 
 use crate::callback::identifier;
@@ -76,6 +76,14 @@ impl JobEventBuilder {
                     "playbook_on_task_start",
                     joined([&self.task, &map! { "name" => mask(&task.name), "is_conditional" => task.handler }]),
                 )
+            }
+            Event::VarsPrompt(prompt) => {
+                let fields = map! {
+                    "varname" => &prompt.name, "private" => prompt.private, "prompt" => prompt.question.as_str(),
+                    "encrypt" => prompt.encrypt.clone(), "confirm" => prompt.confirm, "salt_size" => prompt.salt_size.clone(),
+                    "salt" => prompt.salt.clone(), "default" => prompt.default.clone(), "unsafe" => prompt.untrusted,
+                };
+                ("playbook_on_vars_prompt", joined([&self.task, &mask_map(&fields)]))
             }
             Event::NoHostsMatched => ("playbook_on_no_hosts_matched", self.task.clone()),
             Event::NoHostsRemaining => ("playbook_on_no_hosts_remaining", self.task.clone()),
@@ -169,7 +177,7 @@ impl JobEventBuilder {
             "start" => start.map(time),
             "end" => start.map(|_| time(end)),
             "duration" => start.map(|start| end.duration_since(start).as_secs_f64()),
-            "event_loop" => Value::None,
+            "event_loop" => outcome.task.loop_lookup.clone(),
         });
         let name = match outcome.status {
             Status::Ok | Status::Changed => "runner_on_ok",

@@ -168,7 +168,7 @@ impl PlannedFile<'_> {
         }
         if call.diff {
             let content = if let Content::Bytes(bytes) = &self.attachment.content { Some(&bytes[..]) } else { None };
-            result.insert("diff", vec![diff::replacement(&self.named, content, &self.origin)]);
+            result.insert("diff", vec![diff::replacement(&self.named, content, &self.origin, call.largest_diff)]);
         }
         if call.check_mode {
             result.remove("checksum");

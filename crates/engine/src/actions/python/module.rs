@@ -5,6 +5,7 @@ use churten_playbook::{Keyword, as_items};
 use churten_protocol::{Attachment, Content, Request};
 use churten_python::CallError;
 use churten_value::{Error, Map, Result, Value, map};
+use churten_vault::secrets;
 
 use crate::actions::context::ActionContext;
 
@@ -25,6 +26,7 @@ pub(super) fn attach_module(
     let run = context.run();
     let package =
         run.python.package(module, &context.collections()).map_err(|error| explain_missing_python(module, error))?;
+    let secrets = secrets::found_in(&args);
     let is_tasks_own = context.rendered.action.name == module;
     let shell = context.templar().variable("ansible_shell_executable")?;
     args.update(&map! {
@@ -43,6 +45,15 @@ pub(super) fn attach_module(
         "_ansible_tmpdir" => Value::None,
         "_ansible_remote_tmp" => context.vars.setting(settings::SH_REMOTE_TMP)?,
     });
+    // A module refuses the arguments that its release does not know. Before 2.21 it always returns its invocation.
+    if request.returns_invocation && package.is_from_release(2, 21) {
+        args.insert("_ansible_inject_invocation", true);
+    }
+    if let Some(prefix) = &request.log_prefix
+        && package.is_from_release(2, 17)
+    {
+        args.insert("_ansible_target_log_info", prefix.as_str());
+    }
     let mut fields = map! {
         "style" => &package.style,
         "import_name" => &package.import_name,
@@ -54,6 +65,7 @@ pub(super) fn attach_module(
     let content = Content::Kept { bytes: package.content.clone(), checksum: package.checksum.to_string() };
     Ok(Request {
         args: fields,
+        secrets,
         attachments: vec![Attachment { name: package.file.to_string(), mode: 0o700, content }],
         ..request
     })
