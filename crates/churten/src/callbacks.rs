@@ -92,7 +92,7 @@ impl PythonCallbackSink {
 
     pub fn close(&self) {
         let state = &mut *self.state.lock();
-        self.tell(state, Callbacks::close);
+        self.tell(state, None, Callbacks::close);
         state.callbacks = None;
     }
 
@@ -107,27 +107,39 @@ impl PythonCallbackSink {
 
     fn load(&self, name: &str, reason: LoadReason) -> Result<(), CallError> {
         let callbacks = match &mut self.state.lock().callbacks {
-            Some(callbacks) => return Ok(self.show(callbacks, |callbacks| callbacks.load(name, reason))?),
+            Some(callbacks) => return Ok(self.show(callbacks, None, |callbacks| callbacks.load(name, reason))?),
             None => {
                 let screen = Screen { has_color: self.report.has_color(), columns: self.report.columns() };
                 Callbacks::start(&self.python, self.flags.clone(), &self.extra_vars, screen)?
             }
         };
-        Ok(self.show(self.state.lock().callbacks.insert(callbacks), |callbacks| callbacks.load(name, reason))?)
+        Ok(self.show(self.state.lock().callbacks.insert(callbacks), None, |callbacks| callbacks.load(name, reason))?)
     }
 
-    fn show(&self, callbacks: &mut Callbacks, act: impl FnOnce(&mut Callbacks) -> Result<()>) -> Result<()> {
+    /// `failure` is the error of the result that the callbacks are given.
+    fn show(
+        &self,
+        callbacks: &mut Callbacks,
+        failure: Option<&Error>,
+        act: impl FnOnce(&mut Callbacks) -> Result<()>,
+    ) -> Result<()> {
         let done = act(callbacks);
         // Once the callbacks have been handed an escape character, their own sequences cannot be told from a host's.
         let allowed = if callbacks.has_been_sent_escapes() { Sequences::Colors } else { Sequences::All };
-        for Printed { text, color, stderr } in callbacks.printed() {
-            self.report.print_for_plugin(&text, color.as_deref(), stderr, allowed);
+        for piece in callbacks.printed() {
+            match (piece, failure) {
+                (Printed::Text { text, color, stderr }, _) => {
+                    self.report.print_for_plugin(&text, color.as_deref(), stderr, allowed);
+                }
+                (Printed::Error { stderr }, Some(error)) => self.report.print_error_for_plugin(error, stderr),
+                (Printed::Error { .. }, None) => {}
+            }
         }
         done
     }
 
-    fn tell(&self, state: &mut State, act: impl FnOnce(&mut Callbacks) -> Result<()>) {
-        if let Some(Err(error)) = state.callbacks.as_mut().map(|callbacks| self.show(callbacks, act)) {
+    fn tell(&self, state: &mut State, failure: Option<&Error>, act: impl FnOnce(&mut Callbacks) -> Result<()>) {
+        if let Some(Err(error)) = state.callbacks.as_mut().map(|callbacks| self.show(callbacks, failure, act)) {
             state.callbacks = None;
             if error.interruption() != Some(Interruption::Cancelled) {
                 self.report.notice(Notice::warning(format!("The callback plugins have stopped: {error}")));
@@ -145,7 +157,11 @@ impl Sink for PythonCallbackSink {
         }
         let state = &mut *self.state.lock();
         self.report.emit(event);
-        self.tell(state, |callbacks| callbacks.handle_event(event));
+        let failure = match event {
+            Event::Item(outcome) | Event::Done(outcome) => outcome.error.as_ref(),
+            _ => None,
+        };
+        self.tell(state, failure, |callbacks| callbacks.handle_event(event));
     }
 
     fn flush(&self) {

@@ -116,8 +116,11 @@ fn find_role_file(role: &Path, section: &str, entry: Option<&str>, folders: bool
             continue;
         }
         if !path.starts_with(&section_path) {
-            let message =
-                format!("'{}' is not inside the expected role path: '{}'", path.display(), section_path.display());
+            let message = format!(
+                "'{}' cannot be loaded, as it is not inside the expected role path: '{}'",
+                path.display(),
+                section_path.display()
+            );
             return Err(Error::new(ErrorKind::NotFound, message));
         }
         return Ok(Some(path));

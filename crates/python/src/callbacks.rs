@@ -1,6 +1,7 @@
 //! Callback plugins, which one worker keeps for a whole run. What they print comes back, for the caller to show.
 
 use std::collections::{HashMap, HashSet};
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use churten_events::{Event, PlayDetails, TaskDetails};
 use churten_value::{Error, Map, Result, Value, map};
 
 use crate::callback_fields::{fields, method};
+use crate::parent::ParentProcess;
 use crate::values::SharedMappings;
 use crate::worker::Worker;
 use crate::{CallError, Python, PythonCall, with_time_limit};
@@ -61,11 +63,11 @@ impl Scopes {
     }
 }
 
-pub struct Printed {
-    pub text: String,
-    /// A name as the `[colors]` settings take it.
-    pub color: Option<String>,
-    pub stderr: bool,
+pub enum Printed {
+    /// `color` is a name as the `[colors]` settings take it.
+    Text { text: String, color: Option<String>, stderr: bool },
+    /// The place at which a callback asks for the error of the event's result, if it has one.
+    Error { stderr: bool },
 }
 
 /// Why a callback is loaded.
@@ -87,9 +89,13 @@ impl Python {
 impl Callbacks {
     /// `flags` are the command line's, under the names that plugins know them by.
     pub fn start(python: &Arc<Python>, flags: Map, extra_vars: &Map, screen: Screen) -> Result<Self, CallError> {
+        let (ours, theirs) =
+            UnixStream::pair().map_err(|error| Error::failed(format!("Could not start a Python process: {error}")))?;
+        let worker = python.fork(Some(&theirs))?;
+        *python.callback_parent.lock() = Some(ParentProcess { socket: ours.into(), prepared: Default::default() });
         let mut callbacks = Self {
             python: python.clone(),
-            worker: python.fork()?,
+            worker,
             methods: HashSet::new(),
             printed: Vec::new(),
             handles: SharedMappings::default(),
@@ -116,14 +122,15 @@ impl Callbacks {
         let pieces =
             answer.iter().filter_map(|answer| answer.get("printed")?.as_list()).flatten().filter_map(Value::as_list);
         self.printed.extend(pieces.filter_map(|piece| match &piece[..] {
-            [text, color, stderr] => Some(Printed {
+            [Value::None, _, stderr] => Some(Printed::Error { stderr: stderr.is_truthy() }),
+            [text, color, stderr] => Some(Printed::Text {
                 text: text.to_string(),
                 color: color.as_str().map(String::from),
                 stderr: stderr.is_truthy(),
             }),
             _ => None,
         }));
-        self.printed.push(Printed { text: self.worker.printed(), color: None, stderr: false });
+        self.printed.push(Printed::Text { text: self.worker.printed(), color: None, stderr: false });
         Ok(answer)
     }
 
@@ -164,6 +171,6 @@ impl Callbacks {
 
     /// What has been printed since this was last asked.
     pub fn printed(&mut self) -> Vec<Printed> {
-        self.printed.drain(..).filter(|piece| !piece.text.is_empty()).collect()
+        self.printed.drain(..).filter(|piece| !matches!(piece, Printed::Text { text, .. } if text.is_empty())).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! One call of a function in the helper, with all that it asks and tells the controller until it returns.
 
 use std::cell::Cell;
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -69,12 +70,12 @@ impl Python {
         outcome
     }
 
-    pub(crate) fn fork(&self) -> Result<Worker, CallError> {
-        if let Ok(worker) = Worker::fork(&*self.parent().map_err(CallError::NoPython)?) {
+    pub(crate) fn fork(&self, fork_requests: Option<&UnixStream>) -> Result<Worker, CallError> {
+        if let Ok(worker) = Worker::fork(&*self.parent().map_err(CallError::NoPython)?, fork_requests) {
             return Ok(worker);
         }
         self.parent.lock().take();
-        Worker::fork(&*self.parent().map_err(CallError::NoPython)?)
+        Worker::fork(&*self.parent().map_err(CallError::NoPython)?, fork_requests)
             .map_err(|error| Error::failed(format!("Could not start a Python process: {error}")).into())
     }
 

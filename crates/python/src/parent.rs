@@ -20,10 +20,11 @@ pub(crate) struct ParentProcess {
 }
 
 impl ParentProcess {
-    /// Has a worker forked that talks on `socket` and prints to `output`.
-    pub fn fork(&self, socket: &UnixStream, output: &File) -> io::Result<()> {
-        let descriptors = [socket.as_fd(), output.as_fd()];
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    /// Has a worker forked that talks on `socket` and prints to `output`. With `fork_requests` it is a parent itself.
+    pub fn fork(&self, socket: &UnixStream, output: &File, fork_requests: Option<&UnixStream>) -> io::Result<()> {
+        let mut descriptors = vec![socket.as_fd(), output.as_fd()];
+        descriptors.extend(fork_requests.map(AsFd::as_fd));
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
         let mut passed = SendAncillaryBuffer::new(&mut space);
         passed.push(SendAncillaryMessage::ScmRights(&descriptors));
         Ok(sendmsg(&*self.socket.lock(), &[IoSlice::new(b"w")], &mut passed, SendFlags::empty()).map(drop)?)

@@ -21,6 +21,8 @@ pub struct Python {
     pub(crate) folders: folders::Folders,
     candidates: OnceLock<Vec<interpreter::Interpreter>>,
     pub(crate) parent: Mutex<Option<Result<Arc<parent::ParentProcess>>>>,
+    /// The worker that keeps the callbacks, from which the user's action plugins get their processes.
+    pub(crate) callback_parent: Mutex<Option<parent::ParentProcess>>,
     pub(crate) idle: Mutex<Vec<worker::Worker>>,
     /// For the templates that belong to no task, such as a play's `hosts`.
     pub(crate) outside_tasks: Session,
@@ -57,6 +59,7 @@ impl Python {
             folders: folders::Folders::new(&config),
             candidates: OnceLock::new(),
             parent: Mutex::default(),
+            callback_parent: Mutex::default(),
             idle: Mutex::default(),
             outside_tasks: Session::default(),
             inventory_session: Mutex::default(),
@@ -102,6 +105,7 @@ impl Python {
         self.idle.lock().clear();
         self.outside_tasks.close();
         self.inventory_session.lock().close();
+        self.callback_parent.lock().take();
         self.parent.lock().take();
     }
 

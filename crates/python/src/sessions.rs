@@ -39,10 +39,16 @@ impl Python {
 
     pub(crate) fn take_worker(&self, session: Option<&Session>) -> Result<Worker, CallError> {
         let own = session.cloned().unwrap_or_else(|| self.current_session()).0.lock().pop();
+        let own = own.or_else(|| session.and_then(|_| self.fork_from_callbacks()));
         match own.or_else(|| self.idle.lock().pop()) {
             Some(worker) => Ok(worker),
-            None => self.fork(),
+            None => self.fork(None),
         }
+    }
+
+    /// As in Ansible, a plugin then finds what the callbacks have set up. `None` if there are none, or they have stopped.
+    fn fork_from_callbacks(&self) -> Option<Worker> {
+        Worker::fork(self.callback_parent.lock().as_ref()?, None).ok()
     }
 
     pub(crate) fn keep_worker(&self, worker: Worker, session: Option<&Session>) {

@@ -40,10 +40,10 @@ impl Drop for Worker {
 }
 
 impl Worker {
-    pub fn fork(parent: &ParentProcess) -> io::Result<Self> {
+    pub fn fork(parent: &ParentProcess, fork_requests: Option<&UnixStream>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let output = tempfile::tempfile()?;
-        parent.fork(&theirs, &output)?;
+        parent.fork(&theirs, &output, fork_requests)?;
         drop(theirs);
         ours.set_read_timeout(Some(TICK))?;
         let mut worker = Self {

@@ -9,7 +9,7 @@ use churten_events::{Event, Sink};
 use churten_value::{Error, Notice, Notices, Result};
 use parking_lot::Mutex;
 
-use crate::callback::interface::{self, Callback};
+use crate::callback::interface::Callback;
 use crate::callback::{self};
 use crate::color::ColorRole;
 use crate::console::{Console, Stream, Streams};
@@ -116,6 +116,11 @@ impl Report {
         self.with(|state| state.console.print_plugin_text(stream, color, text, allowed));
     }
 
+    /// A result's error, at the place where a callback in Python asks for it.
+    pub fn print_error_for_plugin(&self, error: &Error, stderr: bool) {
+        self.with(|state| state.console.error(if stderr { Stream::Err } else { Stream::Out }, error));
+    }
+
     pub fn has_color(&self) -> bool {
         self.with(|state| state.console.palette.is_on())
     }
@@ -174,7 +179,7 @@ impl Sink for Report {
                 Event::Notice(notice) => console.notice(notice),
                 Event::Error(error) => console.error(Stream::Err, error),
                 Event::Item(outcome) | Event::Done(outcome) if *python_owns_stdout => {
-                    interface::explain(outcome, Stream::Err, console)
+                    outcome.notices.iter().for_each(|notice| console.notice(notice));
                 }
                 _ if *python_owns_stdout => {}
                 _ => output.iter_mut().for_each(|output| output.handle_event(event, console)),

@@ -33,7 +33,8 @@ pub(super) fn apply(item: &mut Item<'_>, result: &mut ActionResult) {
     if !failed {
         result.suppress_error("failed_when");
     } else if result.error.is_none() {
-        result.fail(Error::failed("A 'failed_when' expression evaluated to 'True'."));
+        result.fail(Error::failed("A 'failed_when' expression evaluated to 'True'.").context("Action failed."));
+        result.error_names_culprit = true;
     } else {
         let exception = result.data.get("exception").cloned();
         result.data.insert("failed_when_suppressed_exception", exception);

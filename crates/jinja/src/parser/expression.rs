@@ -245,7 +245,7 @@ impl Parser {
 
     /// The arguments after an opening parenthesis.
     fn arguments(&mut self) -> Parsed<Arguments> {
-        let mut named = false;
+        let mut names: Vec<Str> = Vec::new();
         self.separated(")", |parser| {
             let passing = if parser.eat("*") {
                 ArgumentKind::Spread
@@ -254,9 +254,12 @@ impl Parser {
             } else if parser.is_at(1, "=") {
                 let name = parser.name()?;
                 parser.at += 1;
-                named = true;
+                if names.contains(&name) {
+                    return parser.fail(format!("keyword argument repeated: {name}"));
+                }
+                names.push(name.clone());
                 ArgumentKind::Named(name)
-            } else if named {
+            } else if !names.is_empty() {
                 return parser.fail("invalid syntax for function call expression");
             } else {
                 ArgumentKind::Positional

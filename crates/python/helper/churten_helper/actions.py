@@ -19,7 +19,7 @@ def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bo
     step = core.Step(build(task), PlayContext(passwords=passwords), variables, host)
     if task["delegate_to"]:
         variables["ansible_delegated_vars"] = {task["delegate_to"]: target}
-    with step.running():
+    with step.running(), core.holding_warnings() as warnings:
         connection = step.connect(task["connection"], target if task["delegate_to"] else variables)
         if linked:
             link.adopt(connection)
@@ -38,6 +38,9 @@ def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bo
             action.cleanup()
         if not link.CHANGES_INVENTORY and isinstance(result, dict):
             change_inventory(result)
+        if warnings and isinstance(result, dict):
+            result["warnings"] = list(dict.fromkeys([*warnings, *map(core.plain, result.get("warnings") or [])]))
+            warnings.clear()
         return {"result": result, "registered": step.registered(), "diff": bool(step.task.diff)}
 
 

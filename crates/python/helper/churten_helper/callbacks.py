@@ -38,8 +38,23 @@ class Capture(io.TextIOBase):
 def display(_: object, msg: str, color: str | None = None, stderr: bool = False, *more: object, **rest: Any) -> None:
     # After `stderr` come `screen_only`, `log_only` and `newline`.
     flags = {**dict(zip(("screen_only", "log_only", "newline"), more)), **rest}
-    if not flags.get("log_only"):
-        _printed.append([msg.removesuffix("\n") + "\n" if flags.get("newline", True) else msg, color, stderr])
+    if flags.get("log_only"):
+        return
+    text = msg.removesuffix("\n") + "\n" if flags.get("newline", True) else msg
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, Capture):
+        _printed.append([text, color, stream.stderr])
+    else:
+        # The plugin has redirected the stream, perhaps to silence the callback that it builds on.
+        stream.write(text)
+
+
+def show_error(_: object, result: Any, use_stderr: bool = False) -> None:
+    """The controller has the result's error with its positions, and shows it in place of a piece that has no text."""
+    result.pop("exception", None)
+    stream = sys.stderr if use_stderr else sys.stdout
+    if isinstance(stream, Capture):
+        _printed.append([None, None, stream.stderr])
 
 
 def printed() -> list[list[Any]]:
@@ -54,6 +69,7 @@ def prepare(flags: Any, extra_vars: Any, has_color: bool, columns: int) -> None:
     stand_ins.extra_vars.update(extra_vars)
     releases.set_extra_vars(extra_vars)
     Display.display, sys.stdout, sys.stderr = display, Capture(False), Capture(True)
+    releases.show_errors_with(show_error)
     # What is registered by now is the parent's to do.
     atexit._clear()
 

@@ -11,7 +11,7 @@ import dataclasses
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ansible.release import __version__
@@ -46,6 +46,8 @@ loader = DataLoader()
 _run = uuid.uuid4()
 _folders: list[str] = []
 _keys: list[Any] = []
+# While an action runs, its warnings, which belong in its result.
+_held_warnings: list[list[str]] = []
 
 
 @dataclasses.dataclass
@@ -76,8 +78,11 @@ def _redirect_display() -> None:
         if not rest.get("log_only"):
             line.tell("message", verbosity=0, text=str(msg), stderr=stderr)
 
-    def notice(level: str) -> Callable[..., None]:
-        return lambda _, msg, *__, **___: line.tell(level, text=str(msg))
+    def warning(_: object, msg: object, *__: object, **___: object) -> None:
+        if _held_warnings:
+            _held_warnings[-1].append(str(msg))
+        else:
+            line.tell("warning", text=str(msg))
 
     removal = Display.deprecated
 
@@ -86,7 +91,21 @@ def _redirect_display() -> None:
             removal(self, msg, version, removed, *more, **rest)
         line.tell("deprecation", text=msg)
 
-    Display.display, Display.warning, Display.deprecated = display, notice("warning"), deprecated
+    Display.display, Display.warning, Display.deprecated = display, warning, deprecated
+
+
+@contextlib.contextmanager
+def holding_warnings() -> Iterator[list[str]]:
+    """Since tags, an action's warnings go into its result. Those that are still in the list at the end are shown."""
+    held: list[str] = []
+    if HAS_TAGS:
+        _held_warnings.append(held)
+    try:
+        yield held
+    finally:
+        _held_warnings.clear()
+        for text in held:
+            line.tell("warning", text=text)
 
 
 def look_in(folders: list[str], base: str) -> None:

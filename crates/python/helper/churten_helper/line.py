@@ -10,6 +10,8 @@ from typing import IO, Any
 
 _stream: IO[bytes] | None = None
 _turn = threading.RLock()
+# A worker that was forked from another never closes that one's stream, whose lock a lost thread may hold.
+_inherited_streams: list[IO[bytes] | None] = []
 # Each is given the secrets that the controller sends ahead of a message.
 secret_listeners: list[Callable[[list[str]], None]] = []
 
@@ -23,7 +25,9 @@ class Refusal(Exception):
 
 
 def open_line(connection: socket.socket) -> None:
-    global _stream
+    global _stream, _turn
+    _inherited_streams.append(_stream)
+    _turn = threading.RLock()
     _stream = connection.makefile("rwb")  # type: ignore[assignment]
 
 

@@ -35,7 +35,7 @@ def serve(line: socket.socket, start: dict[str, Any]) -> None:
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
-        request, descriptors, *_ = socket.recv_fds(line, 1, 2)
+        request, descriptors, *_ = socket.recv_fds(line, 1, 3)
         if request == b"p":
             # Reading ahead would lose the descriptors of the next request.
             prepare(**json.loads(line.makefile("rb", buffering=0).readline()))

@@ -63,6 +63,10 @@ def started_callback(plugin: Any, extra_vars: Any) -> Any:
     return plugin
 
 
+def show_errors_with(show: Any) -> None:
+    CallbackBase._handle_exception = show
+
+
 def implements(plugin: Any, method: str) -> bool:
     """Whether the callback overrides the method, or the older one that it falls back to."""
     if hasattr(plugin, "_init_callback_methods"):

@@ -11,7 +11,7 @@ from churten_helper import core, line
 def share() -> None:
     """From now on the controller hears of a secret before the plugin that registers it can do anything else."""
     masker = core.secret_masker()
-    if masker is None:
+    if masker is None or line.secret_listeners:
         return
     register = masker.register_secret_texts
     shared: set[str] = set()

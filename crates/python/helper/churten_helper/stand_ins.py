@@ -64,7 +64,7 @@ class LoadedFiles(dict[str, Any]):
 
 
 class Result(TaskResult):
-    """Has the names that any release gives a result. The controller shows its errors and warnings."""
+    """Has the names that any release gives a result. The controller shows its warnings, and its error when a callback asks."""
 
     # These hide properties of the same names.
     host: Any = None

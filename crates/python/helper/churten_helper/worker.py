@@ -12,10 +12,12 @@ import threading
 import traceback
 from typing import Any, NoReturn
 
+from ansible.utils.display import Display
+
 from churten_helper import actions, core, line, modules, secrets, templates, values  # noqa: F401 (loaded before the fork)
 
 
-def main(connection: int, output: int) -> NoReturn:
+def main(connection: int, output: int, fork_requests: int | None = None) -> NoReturn:
     try:
         os.setpgid(0, 0)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -27,6 +29,9 @@ def main(connection: int, output: int) -> NoReturn:
         line.open_line(socket.socket(fileno=connection))
         line.send(os.getpid())
         secrets.share()
+        if fork_requests is not None:
+            os.set_inheritable(fork_requests, False)
+            threading.Thread(target=fork_workers, args=(fork_requests, connection, Display.display), daemon=True).start()
         while call := line.receive():
             line.send(answer(*call))
         core.Step.disconnect()
@@ -34,6 +39,21 @@ def main(connection: int, output: int) -> NoReturn:
         traceback.print_exc()
     finally:
         os._exit(0)
+
+
+def fork_workers(descriptor: int, own_connection: int, usual_display: Any) -> None:
+    """The worker that keeps the callbacks also forks those for actions, which may rely on what a callback has set up."""
+    with socket.socket(fileno=descriptor) as requests:
+        while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+            child = os.fork()
+            if child == 0:
+                requests.close()
+                os.dup2(os.open(os.devnull, os.O_RDWR), own_connection, inheritable=False)
+                Display.display, sys.stdout, sys.stderr = usual_display, sys.__stdout__, sys.__stderr__
+                main(*descriptors)
+            for passed in descriptors:
+                os.close(passed)
+            threading.Thread(target=os.waitpid, args=(child, 0), daemon=True).start()
 
 
 def end_with_controller(connection: int) -> None:

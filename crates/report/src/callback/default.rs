@@ -102,8 +102,9 @@ impl DefaultCallback {
         if is_item {
             line.extend([" => (item=", &item_label(outcome), if skipped { ") " } else { ")" }]);
         }
+        let is_loop = outcome.looped || outcome.result.contains_key("skipped_reason");
         let result =
-            || results::without(&results::result_for_display(outcome), if outcome.looped { &["results"] } else { &[] });
+            || results::without(&results::result_for_display(outcome), if is_loop { &["results"] } else { &[] });
         if let Some(detail) = self.detail(outcome, result, console.verbosity > 0) {
             line.extend([" => ", &detail]);
         }

@@ -94,7 +94,8 @@ pub(crate) fn added(config: &Config, options: &Options, console: &mut Console) -
     let enabled = config.list(settings::CALLBACKS_ENABLED);
     let enabled: indexmap::IndexSet<&str> =
         enabled.iter().filter(|name| !options.python_callbacks.contains(name)).map(|name| short_name(name)).collect();
-    for name in enabled.into_iter().filter(|name| !name.is_empty()) {
+    let stdout_callback = short_name(config.text(settings::DEFAULT_STDOUT_CALLBACK).unwrap_or_default());
+    for name in enabled.into_iter().filter(|name| !name.is_empty() && *name != stdout_callback) {
         callbacks.push(match name {
             "junit" => Box::new(junit::Junit::new(config)),
             "profile_tasks" => Box::new(timing::Profile::new(config, timing::Unit::Task)?),
