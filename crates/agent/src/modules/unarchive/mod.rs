@@ -53,6 +53,13 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     }
     let (path, _folder) = source(call, &args)?;
     let dest = path::absolute(&args.dest);
+    if args.dest.is_relative() {
+        call.warn(format!(
+            "The relative dest '{}' stands for the absolute path '{}'.",
+            args.dest.display(),
+            dest.display()
+        ));
+    }
     let mut magic = [0; 2];
     std::fs::File::open(&path)
         .and_then(|mut file| file.read_exact(&mut magic))
