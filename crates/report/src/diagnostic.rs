@@ -7,7 +7,8 @@ use churten_value::{Error, Level, Notice, Origin};
 use churten_vault::{is_encrypted, secrets};
 
 const LINES_BEFORE: usize = 2;
-const WIDTH: usize = 116;
+/// Of a line of source with its number.
+const WIDTH: usize = 120;
 
 pub(crate) fn notice(notice: &Notice) -> String {
     let label = match notice.level {
@@ -68,15 +69,20 @@ fn excerpt(origin: &Origin) -> Option<String> {
             // Masked before it is cut, or half a secret could show.
             let line = secrets::mask(&String::from_utf8_lossy(&line)).replace('\t', " ");
             let line = line.trim_start_matches('\u{feff}').trim_end();
-            let cut = line.char_indices().nth(WIDTH).map(|(end, _)| format!("{}...", &line[..end]));
-            shown.push(format!("{number:width$} {}", cut.as_deref().unwrap_or(line)).trim_end().to_owned());
+            let mut numbered = format!("{number:width$} {line}").trim_end().to_owned();
+            if numbered.chars().count() > WIDTH {
+                numbered = numbered.chars().take(WIDTH - 3).chain("...".chars()).collect();
+            }
+            shown.push(numbered);
         }
     }
     match origin.column as usize {
         0 => {
             shown.push(format!("{:width$} {}", "", "^".repeat(shown.last()?.chars().count().saturating_sub(width + 1))))
         }
-        column if column <= WIDTH => shown.push(format!("{:width$} {:>column$} column {column}", "", "^")),
+        column if width + 1 + column <= WIDTH - 3 => {
+            shown.push(format!("{:width$} {:>column$} column {column}", "", "^"))
+        }
         _ => {}
     }
     Some(shown.join("\n"))

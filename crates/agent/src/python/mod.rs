@@ -64,11 +64,18 @@ fn run(call: &ModuleCall<'_>) -> ModuleResult {
     if call.request_link.is_detached() && !ran.stderr.is_empty() {
         result.insert("stderr", &ran.stderr);
     }
-    if !facts.is_empty() {
-        facts.update(&result.get("ansible_facts").and_then(Value::as_map).cloned().unwrap_or_default());
+    let modules_facts = result.get("ansible_facts").and_then(Value::as_map);
+    if modules_facts.is_some() || !facts.is_empty() {
+        facts.update(&modules_facts.into_iter().flatten().filter(|(name, _)| !names_an_interpreter(name)).collect());
         result.insert("ansible_facts", facts);
     }
     Ok(result)
+}
+
+/// Only discovery may set such a fact, and no module.
+fn names_an_interpreter(fact: &Value) -> bool {
+    let name = fact.to_text();
+    name.strip_prefix("ansible_").unwrap_or(&name).starts_with("discovered_interpreter_")
 }
 
 /// Whether the host has the program that an interpreter's path, name or command line starts with.

@@ -204,17 +204,38 @@ impl Running {
         if tags.is_empty() {
             tags.push("all".into());
         }
+        let absolute_source = |source: &String| -> Value {
+            if source.contains(',') { source.as_str().into() } else { located(source).as_path().into() }
+        };
         map! {
             "args" => playbooks.iter().map(PathBuf::as_path).collect::<Value>(),
             "check" => self.check,
             "diff" => config.flag(settings::DIFF_ALWAYS),
             "forks" => config.get(settings::DEFAULT_FORKS),
-            "inventory" => config.list(settings::DEFAULT_HOST_LIST),
+            "inventory" => config.list(settings::DEFAULT_HOST_LIST).iter().map(absolute_source).collect::<Value>(),
             "subset" => self.sources.limit.clone(),
             "tags" => tags,
             "skip_tags" => config.list(settings::TAGS_SKIP),
             "remote_user" => config.get(settings::DEFAULT_REMOTE_USER),
             "connection" => config.get(settings::DEFAULT_TRANSPORT),
+            "ask_pass" => config.flag(settings::DEFAULT_ASK_PASS),
+            "ask_vault_pass" => config.flag(settings::DEFAULT_ASK_VAULT_PASS),
+            "become" => config.flag(settings::DEFAULT_BECOME),
+            "become_ask_pass" => config.flag(settings::DEFAULT_BECOME_ASK_PASS),
+            "become_method" => config.get(settings::DEFAULT_BECOME_METHOD),
+            "become_password_file" => config.get(settings::BECOME_PASSWORD_FILE),
+            "become_user" => self.connection.become_user.clone(),
+            "connection_password_file" => config.get(settings::CONNECTION_PASSWORD_FILE),
+            "flush_cache" => self.sources.flush_cache,
+            "force_handlers" => config.flag(settings::DEFAULT_FORCE_HANDLERS),
+            "private_key_file" => config.get(settings::DEFAULT_PRIVATE_KEY_FILE),
+            "scp_extra_args" => self.connection.scp_extra_args.clone(),
+            "sftp_extra_args" => self.connection.sftp_extra_args.clone(),
+            "ssh_common_args" => self.connection.ssh_common_args.clone(),
+            "ssh_extra_args" => self.connection.ssh_extra_args.clone(),
+            "timeout" => self.connection.timeout,
+            "vault_ids" => self.sources.keys.vault_ids.clone(),
+            "vault_password_files" => self.sources.keys.vault_password_files.clone(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use churten_value::date::{DateTime, TimeOfDay};
 use churten_value::{Error, Map, Origin, Result, Value, map};
 
 use super::hosts::{add_hosts, name_of};
@@ -32,10 +33,13 @@ fn from_toml(value: toml::Value) -> Value {
         toml::Value::Boolean(flag) => flag.into(),
         toml::Value::Datetime(time) => {
             let text = time.to_string();
-            churten_value::yaml::load(&text, &Default::default())
-                .ok()
-                .filter(|_| time.date.is_some())
-                .unwrap_or(text.into())
+            let timestamp = if time.date.is_some() { text.clone() } else { format!("2000-01-01T{text}") };
+            let Ok(moment) = churten_value::yaml::load(&timestamp, &Default::default()) else { return text.into() };
+            match (time.date, moment.downcast::<DateTime>()) {
+                (Some(_), _) => moment,
+                (None, Some(moment)) => Value::object(TimeOfDay::of(moment)),
+                (None, None) => text.into(),
+            }
         }
         toml::Value::Array(items) => items.into_iter().map(from_toml).collect(),
         toml::Value::Table(table) => {

@@ -128,18 +128,24 @@ impl DefaultCallback {
             let line = format!("fatal: [{host}]: UNREACHABLE! => {}", dump(results::public(outcome)));
             console.line_to(self.failures, ColorRole::Unreachable, &line);
         } else if outcome.looped && outcome.task.resolved_action == "debug" {
+            self.show_path_of_failure(&outcome.task, console);
             // Ansible strips a `debug` result down to its message, and then no longer sees that it was a loop.
             let brief = results::without(&results::result_for_display(outcome), &["results"]);
             console.line_to(self.failures, ColorRole::Error, &format!("fatal: [{host}]: FAILED! => {}", dump(brief)));
         } else if !outcome.looped {
-            if self.show_failed_path && console.verbosity < 2 {
-                show_path(&outcome.task, console);
-            }
+            self.show_path_of_failure(&outcome.task, console);
             let line = format!("fatal: [{host}]: FAILED! => {}", dump(results::result_for_display(outcome)));
             console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.ignored {
             console.line(ColorRole::Skip, "...ignoring");
+        }
+    }
+
+    /// From `-vv` on, the banner has shown it.
+    fn show_path_of_failure(&self, task: &Task, console: &mut Console) {
+        if self.show_failed_path && console.verbosity < 2 {
+            show_path(task, console);
         }
     }
 
