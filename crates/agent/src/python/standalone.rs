@@ -1,7 +1,7 @@
 //! Modules that are programs of their own, and read their arguments from a file or from their own text.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use churten_value::{Map, shell};
@@ -37,6 +37,9 @@ pub(super) fn run(
     program::release(file, &path);
     let file = folder.path().join("args");
     fs::write(&file, arguments).cannot("write", &file)?;
+    if !interpreter.is_empty() && !super::is_installed(call, interpreter) {
+        return Err(super::result::no_interpreter(interpreter, &io::ErrorKind::NotFound.into()));
+    }
     let words = [words_of(interpreter)?, vec![text(path), text(file)]].concat();
     call.program(&words[0]).args(&words[1..]).run()
 }
