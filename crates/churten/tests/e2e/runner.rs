@@ -95,7 +95,7 @@ fn a_prompt_has_its_event_and_a_loop_names_its_lookup() {
     let prompts = "[{name: size, prompt: How large, private: false}]";
     project.write(
         "project/play.yml",
-        &format!("- {{hosts: a, gather_facts: false, vars_prompt: {prompts}, tasks: {tasks}}}"),
+        format!("- {{hosts: a, gather_facts: false, vars_prompt: {prompts}, tasks: {tasks}}}"),
     );
     project.write("env/passwords", r#"{"How large:\\s*?$": "huge"}"#);
     runner(&project, &bin, "run . -p play.yml -i job").exits(0);
