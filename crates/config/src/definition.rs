@@ -129,7 +129,8 @@ macro_rules! define_settings {
             $($key),*
         }
 
-        pub(super) static SETTINGS: &[$crate::definition::Setting] = &[$(
+        // It is an array and no reference to one, of which each crate that uses a key would get its own copy.
+        pub(super) static SETTINGS: [$crate::definition::Setting; [$(Row::$key),*].len()] = [$(
             $crate::definition::Setting::new(stringify!($key), $crate::definition::Kind::$kind, $support)
                 $(.$method($argument))*
         ),*];

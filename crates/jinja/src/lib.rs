@@ -34,7 +34,7 @@ pub use args::{Arg, Args, Depth, Plugin};
 pub use ast::Mentions;
 pub use environment::Environment;
 pub use lazy::{Renderer, defer, unrendered};
-pub use marker::{Marker, capture, is_omit, omit, undefined};
+pub use marker::{Marker, capture, is_omit, omit, undefined, undefined_name};
 pub use resolve::{Finalization, finish, resolve, shallow};
 pub use syntax::Syntax;
 pub use template::{Expression, Template};

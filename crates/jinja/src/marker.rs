@@ -34,7 +34,7 @@ pub fn undefined(message: impl Into<String>) -> Value {
 }
 
 /// Stands for a variable or an attribute that does not exist.
-pub(crate) fn undefined_name(name: &str, message: String) -> Value {
+pub fn undefined_name(name: &str, message: String) -> Value {
     Value::object(Marker(Error::undefined(name, message)))
 }
 

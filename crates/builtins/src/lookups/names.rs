@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 
 use churten_config::{Source, settings};
-use churten_jinja::undefined;
+use churten_jinja::undefined_name;
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Str, Value, stray_bytes};
 
@@ -12,7 +12,7 @@ use super::lookup::LookupCall;
 pub(super) fn vars(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let read = |name: &Str| {
         let value = query.templar.lazy_variable(name)?.or_else(|| query.options.raw("default").cloned());
-        Ok(value.unwrap_or_else(|| undefined(format!("No variable named '{name}' was found."))))
+        Ok(value.unwrap_or_else(|| undefined_name(name, format!("No variable named '{name}' was found."))))
     };
     query
         .texts_or(|term| format!("Variable name must be 'str' not '{}'.", term.type_name()))?

@@ -1,4 +1,4 @@
-//! `churten check`: shows what the engine's checked of some playbooks finds.
+//! `churten check`: shows what the engine finds when it reads some playbooks without running them.
 
 use std::fmt::Write;
 use std::sync::Arc;

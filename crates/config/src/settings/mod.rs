@@ -13,7 +13,7 @@ use crate::definition::{AnyKey, Setting};
 
 /// Every setting: Ansible's, then its plugins', then ours.
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    base::SETTINGS.iter().chain(plugins::SETTINGS).chain(own::SETTINGS)
+    base::SETTINGS.iter().chain(&plugins::SETTINGS).chain(&own::SETTINGS)
 }
 
 /// The setting that a user has named, as `ansible-config list` does or as `PLUGIN.OPTION`.

@@ -58,7 +58,7 @@ impl Checker<'_> {
         }
         for reachable in &reachability.tasks {
             self.task(reachable, reachability);
-            if strategy == Some(Strategy::Linear) {
+            if strategy.is_some_and(Strategy::is_lockstep) {
                 self.looped_include(reachable, reachability);
             }
         }

@@ -51,7 +51,8 @@ fn take_templated_free_form(args: &mut Map, action: &Action) -> Result<Option<Va
         return Ok(None);
     }
     let text = args.remove("_raw_params").unwrap_or_default();
-    if text.as_text().is_some_and(|text| text.is_template() && text.starts_with('{') && text.ends_with('}')) {
+    let is_one_template = |text: &Str| text.is_template() && text.starts_with('{') && text.trim_end().ends_with('}');
+    if text.as_text().is_some_and(is_one_template) {
         return Ok(Some(text));
     }
     if action.is_native() {
