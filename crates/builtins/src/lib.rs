@@ -21,7 +21,7 @@ mod templar;
 mod url;
 mod version;
 
-pub use churten_jinja::{Args, Marker, encoding, is_omit, omit, outline, resolve};
+pub use churten_jinja::{Args, Finalization, Marker, encoding, finish, is_omit, omit, outline, resolve, undefined};
 
 pub use context::{Plugins, Runtime, Templar};
 pub use files::FileOptions;

@@ -1,6 +1,6 @@
 //! Lends templates the filters, tests and lookups that are written in Python.
 
-use churten_builtins::{Args, Kind, Marker, Plugins, Templar, resolve};
+use churten_builtins::{Args, Finalization, Kind, Marker, Plugins, Templar, finish, resolve};
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
 use crate::{CallError, Python, PythonCall, values};
@@ -25,6 +25,7 @@ impl Plugins for Python {
     fn call(&self, kind: Kind, name: &str, args: Args, templar: &Templar) -> Result<Value> {
         let args = args.try_map(|value| match value {
             _ if values::is_shared_on_demand(value) || Marker::of(value).is_some() => Ok(value.clone()),
+            _ if kind == Kind::Lookup => Ok(rendered(&resolve_defined_parts(value)?)),
             _ => Ok(rendered(&resolve(value)?)),
         })?;
         let arguments = map! {
@@ -45,6 +46,13 @@ impl Plugins for Python {
             _ => error.context(format!("The {} plugin '{name}' failed.", kind.word())),
         })
     }
+}
+
+/// An undefined part of a lookup's argument fails only if the lookup reads it.
+fn resolve_defined_parts(value: &Value) -> Result<Value> {
+    let keep =
+        |error: Error| if error.kind() == ErrorKind::Undefined { Ok(Value::object(Marker(error))) } else { Err(error) };
+    Ok(finish(value, Finalization::Operand, &keep)?.unwrap_or_default())
 }
 
 /// An argument has been rendered already, so what still looks like a template in it is only text.

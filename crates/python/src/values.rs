@@ -4,7 +4,7 @@
 use std::fmt;
 
 use base64::prelude::*;
-use churten_builtins::{Marker, Templar, is_omit};
+use churten_builtins::{Marker, Templar, is_omit, undefined};
 use churten_value::date::DateTime;
 use churten_value::{Error, ErrorKind, Map, Object, Result, Str, Value, check_depth, map, yaml};
 
@@ -121,6 +121,7 @@ pub(crate) fn decode(data: &Value) -> Result<Value> {
         Some(("bytes", Value::Str(text))) => {
             Value::Bytes(BASE64_STANDARD.decode(text.as_str()).unwrap_or_default().into())
         }
+        Some(("undefined", Value::Str(reason))) => undefined(reason.as_str()),
         Some(("date", Value::Str(text))) => yaml::load(text, &yaml::Source::default())?,
         _ => return Err(Error::failed("Python sent a value of an unknown kind.")),
     })

@@ -1,6 +1,6 @@
 //! The one path by which `lookup()`, `query()` and `with_NAME` call a lookup.
 
-use churten_jinja::{Args, access, shallow};
+use churten_jinja::{Args, Marker, access, shallow};
 use churten_value::{Error, ErrorKind, List, Result, Str, Value};
 
 use crate::{Kind, Plugins, Templar, registry};
@@ -43,7 +43,7 @@ impl Templar {
             return Ok(items.swap_remove(0));
         }
         let text = |item: &Value| {
-            if item.type_name() == "dict" || access::is_list(item) {
+            if item.type_name() == "dict" || access::is_list(item) || Marker::of(item).is_some() {
                 Ok(None)
             } else {
                 Ok(shallow(item)?.as_text().cloned())

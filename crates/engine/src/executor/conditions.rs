@@ -79,8 +79,7 @@ pub(super) fn all_hold(item: &mut Item<'_>, data: &Map, conditions: &[Value]) ->
 
 fn fail_for_condition(result: &mut ActionResult, keyword: &str, error: Error) {
     result.data.insert(format!("{keyword}_result"), error.to_string());
-    result.suppress_error(keyword);
-    result.fail(error.context(format!("A '{keyword}' expression failed.")));
+    result.replace_error(keyword, error.context(format!("A '{keyword}' expression failed.")));
 }
 
 fn carry_variables(item: &Item<'_>, result: &ActionResult) {

@@ -11,6 +11,7 @@ use crate::host::VariableChanges;
 use crate::keywords::untrusted;
 use crate::plan::IncludeTarget;
 
+const MODULE_CRASHED: &str = "Task failed: Module failed: ";
 const NO_TRACEBACK: &str = "(traceback unavailable)";
 
 #[derive(Default)]
@@ -187,6 +188,17 @@ impl ActionResult {
             self.data.insert(format!("{keyword}_suppressed_exception"), exception);
         }
         self.error = None;
+    }
+
+    /// The condition `keyword` could not be worked out, which is now why the task fails.
+    pub fn replace_error(&mut self, keyword: &str, error: Error) {
+        // A module that crashed has no message of its own, only one that was made from its error.
+        let had_crashed = self.data.get_str("msg").is_some_and(|message| message.starts_with(MODULE_CRASHED));
+        self.suppress_error(keyword);
+        if had_crashed {
+            self.data.insert("msg", format!("{MODULE_CRASHED}{error}"));
+        }
+        self.fail(error);
     }
 
     /// A failure that has no message of its own gets its error's.

@@ -11,7 +11,7 @@ import dataclasses
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ansible.release import __version__
@@ -35,7 +35,7 @@ from ansible.utils.collection_loader import AnsibleCollectionConfig  # noqa: E40
 from ansible.utils.display import Display  # noqa: E402
 
 if HAS_TAGS:
-    from ansible._internal._templating import _jinja_bits, _lazy_containers
+    from ansible._internal._templating import _jinja_bits, _jinja_common, _lazy_containers
     from ansible._internal._templating._utils import TemplateContext
 else:
     from ansible.parsing.yaml.objects import AnsibleUnicode, AnsibleVaultEncryptedUnicode
@@ -247,6 +247,20 @@ def accept_mappings(remote: type, variables: type) -> None:
 
 def templar(variables: Any) -> Any:
     return template.Templar(loader=loader, variables=variables)
+
+
+def with_undefined_parts(value: Any, reason_for: Callable[[str], str]) -> Any:
+    """A value inside a running template, with an `Undefined` for each part that is."""
+    with _jinja_common.JinjaCallContext(accept_lazy_markers=True):
+        if isinstance(value, _jinja_common.UndefinedMarker):
+            return Undefined(reason_for(value._as_message()))
+        if isinstance(value, _jinja_common.Marker):
+            value.trip()
+        if isinstance(value, dict):
+            return {key: with_undefined_parts(entry, reason_for) for key, entry in value.items()}
+        if isinstance(value, (list, tuple)):
+            return [with_undefined_parts(item, reason_for) for item in value]
+        return value
 
 
 def error_of(kind: str, message: str) -> Exception:

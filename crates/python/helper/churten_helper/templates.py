@@ -42,7 +42,15 @@ def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], var
         raise AnsibleError(f"'{name}' cannot be called with these names: {', '.join(named)}")
     reasons: dict[str, str] = {}
 
+    def reason_for(message: str) -> str:
+        return next((reason for slot_name, reason in reasons.items() if reason and slot_name in message), message)
+
     def slot(value: Any) -> str:
+        """An expression for the value. What is undefined gets a name that is not set."""
+        if isinstance(value, list) and holds_undefined(value):
+            return f"[{', '.join(map(slot, value))}]"
+        if isinstance(value, dict) and holds_undefined(value):
+            return "{ " + ", ".join(f"{slot(key)}: {slot(entry)}" for key, entry in value.items()) + " }"
         slot_name = f"churten_argument_{len(reasons)}_"
         reasons[slot_name] = value.reason if isinstance(value, core.Undefined) else ""
         if not reasons[slot_name]:
@@ -54,8 +62,22 @@ def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], var
         expression = f"query({', '.join([repr(str(name)), *words])})"
     else:
         expression = f"{words[0]} {'|' if kind == 'filter' else 'is'} {name}({', '.join(words[1:])})"
+    # A template may not give an undefined value, but a lookup may hand back one that it was given.
+    kept: list[Any] = []
+    if kind == "lookup" and core.HAS_TAGS and any(reasons.values()):
+        variables["churten_keep_"] = lambda result: kept.append(core.with_undefined_parts(result, reason_for))
+        expression = f"churten_keep_({expression})"
     try:
-        return core.templar(variables).template(core.trusted("{{ [" + expression + "] }}"))[0]
+        result = core.templar(variables).template(core.trusted("{{ [" + expression + "] }}"))[0]
     except AnsibleUndefinedVariable as error:
-        reason = next((reason for slot_name, reason in reasons.items() if reason and slot_name in str(error)), None)
-        raise AnsibleUndefinedVariable(reason) if reason else error from None
+        reason = reason_for(str(error))
+        raise error if reason == str(error) else AnsibleUndefinedVariable(reason) from None
+    return kept[0] if kept else result
+
+
+def holds_undefined(value: Any) -> bool:
+    if type(value) is dict:
+        return any(map(holds_undefined, value.values()))
+    if isinstance(value, list):
+        return any(map(holds_undefined, value))
+    return isinstance(value, core.Undefined)

@@ -32,6 +32,8 @@ def decode(data: Any) -> Any:
 
 
 def encode(value: Any) -> Any:
+    if isinstance(value, core.Undefined):
+        return {"undefined": value.reason}
     value = core.plain(value)
     if isinstance(value, str):
         return {"trusted": value} if core.is_trusted(value) else value
