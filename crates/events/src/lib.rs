@@ -1,14 +1,16 @@
 //! The typed record of a run: what the engine says, and the sink that hears it.
 //! How any of it is shown, and which secrets are masked, is the report's job.
 
-mod details;
+mod play;
+mod task;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use churten_value::{Error, Map, Notice, Origin, Str, Value};
+use churten_value::{Error, Map, Notice, Str, Value};
 
-pub use details::{Outline, PlayDetails, TaskDetails};
+pub use play::{Outline, Play, PlayDetails};
+pub use task::{Task, TaskDetails};
 
 /// Hears events, from any thread.
 pub trait Sink: Send + Sync {
@@ -91,19 +93,6 @@ pub enum Event<'a> {
     },
 }
 
-#[derive(Clone, Debug)]
-pub struct Play {
-    pub id: u64,
-    pub name: String,
-    pub pattern: String,
-    pub origin: Option<Origin>,
-    pub check_mode: bool,
-    /// Whether hosts go through the tasks together, so that one banner serves them all.
-    pub lockstep: bool,
-    pub hosts: Vec<Str>,
-    pub details: Arc<dyn PlayDetails>,
-}
-
 /// One entry of `vars_prompt`, rendered.
 #[derive(Clone, Debug)]
 pub struct Prompt {
@@ -116,29 +105,6 @@ pub struct Prompt {
     pub salt: Option<Value>,
     pub salt_size: Option<Value>,
     pub untrusted: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Task {
-    pub id: u64,
-    /// As the banner shows it, with the role's prefix.
-    pub name: String,
-    /// As the playbook spells it.
-    pub action: Str,
-    /// The action's short name if it is one of Ansible's own, such as `debug`; otherwise its full name.
-    pub resolved_action: Str,
-    /// As written, not rendered.
-    pub args: Map,
-    pub role: Option<Str>,
-    pub origin: Option<Origin>,
-    /// Its own and those that it inherits, as written.
-    pub tags: Vec<Value>,
-    pub handler: bool,
-    pub check_mode: bool,
-    pub no_log: bool,
-    /// The lookup of a `with_` loop.
-    pub loop_lookup: Option<Str>,
-    pub details: Arc<dyn TaskDetails>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,7 +16,8 @@ use churten_protocol::PythonRequest;
 use churten_value::{Map, Value, map};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use invocation::{to_json, words_of};
+pub(crate) use invocation::is_installed;
+use invocation::to_json;
 pub(crate) use server::stop_idle_interpreters;
 
 use crate::host::search_path::which;
@@ -76,12 +77,6 @@ fn run(call: &ModuleCall<'_>) -> ModuleResult {
 fn names_an_interpreter(fact: &Value) -> bool {
     let name = fact.to_text();
     name.strip_prefix("ansible_").unwrap_or(&name).starts_with("discovered_interpreter_")
-}
-
-/// Whether the host has the program that an interpreter's path, name or command line starts with.
-pub(crate) fn is_installed(call: &ModuleCall<'_>, interpreter: &str) -> bool {
-    let words = words_of(interpreter).unwrap_or_default();
-    words.first().is_some_and(|program| call.which(program).is_some())
 }
 
 /// The first that is installed. Like Ansible, it keeps to its choice.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use churten_value::{Map, shell};
 
-use super::invocation::{to_json, words_of};
+use super::invocation::{is_installed, to_json, words_of};
 use crate::host::program::{self, ProgramOutput};
 use crate::module_utils::{Context, ModuleCall, ModuleResult, fail, text};
 
@@ -37,7 +37,7 @@ pub(super) fn run(
     program::release(file, &path);
     let file = folder.path().join("args");
     fs::write(&file, arguments).cannot("write", &file)?;
-    if !interpreter.is_empty() && !super::is_installed(call, interpreter) {
+    if !interpreter.is_empty() && !is_installed(call, interpreter) {
         return Err(super::result::no_interpreter(interpreter, &io::ErrorKind::NotFound.into()));
     }
     let words = [words_of(interpreter)?, vec![text(path), text(file)]].concat();

@@ -1,12 +1,26 @@
-//! What only callbacks in Python ask of a play or a task. It is worked out when they ask.
+//! A play as events describe it.
 
 use std::fmt;
 use std::sync::Arc;
 
-use churten_value::{Map, Result};
+use churten_value::{Map, Origin, Result, Str};
 
-use crate::Task;
+use crate::task::Task;
 
+#[derive(Clone, Debug)]
+pub struct Play {
+    pub id: u64,
+    pub name: String,
+    pub pattern: String,
+    pub origin: Option<Origin>,
+    pub check_mode: bool,
+    /// Whether hosts go through the tasks together, so that one banner serves them all.
+    pub lockstep: bool,
+    pub hosts: Vec<Str>,
+    pub details: Arc<dyn PlayDetails>,
+}
+
+/// What only callbacks in Python ask for. It is worked out when they ask.
 pub trait PlayDetails: Send + Sync {
     /// Under the names of Ansible's attributes, not rendered.
     fn keywords(&self) -> Map;
@@ -15,14 +29,6 @@ pub trait PlayDetails: Send + Sync {
     fn sections(&self) -> Vec<(&'static str, Vec<Outline>)>;
 
     /// Every variable of the play, or of a host in it, not rendered.
-    fn variables(&self, host: Option<&str>) -> Result<Map>;
-}
-
-pub trait TaskDetails: Send + Sync {
-    /// Its own and those that it inherits, under the names of Ansible's attributes, not rendered.
-    fn keywords(&self) -> Map;
-
-    /// Every variable at the task, not rendered.
     fn variables(&self, host: Option<&str>) -> Result<Map>;
 }
 
@@ -35,11 +41,5 @@ pub enum Outline {
 impl fmt::Debug for dyn PlayDetails {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("PlayDetails")
-    }
-}
-
-impl fmt::Debug for dyn TaskDetails {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("TaskDetails")
     }
 }
