@@ -38,8 +38,8 @@ linux-system-roles.sudo:
 bertvv.bind:
   repository: bertvv/ansible-role-bind
   vars_files: [molecule/default/group_vars/all.yml, molecule/default/host_vars/ns1.yml]
-  # The test host has no address but its loopback.
-  vars: {bind_statistics_host: 127.0.0.1}
+  # The test host has no address but its loopback, and its BIND no longer knows `dnssec-enable`.
+  vars: {bind_statistics_host: 127.0.0.1, bind_dnssec_enable: false}
 oefenweb.ufw:
   repository: Oefenweb/ansible-ufw
   vars_files: [tests/vars/main.yml]

@@ -41,14 +41,20 @@ def find_playbooks() -> list[Path]:
     return sorted(file for file in files if file.is_file() and re.search(rb"^[- ] hosts:", file.read_bytes(), flags=re.M))
 
 
+def collection_name() -> str | None:
+    manifest = SOURCE / "galaxy.yml"
+    if not manifest.exists():
+        return None
+    fields = yaml.safe_load(manifest.read_text())
+    return f"{fields['namespace']}.{fields['name']}"
+
+
 def install_collection() -> None:
     """A repository that is a collection has to be found under its own name."""
-    manifest = SOURCE / "galaxy.yml"
-    if manifest.exists():
-        fields = yaml.safe_load(manifest.read_text())
-        namespace = PROJECT / "collections/ansible_collections" / fields["namespace"]
-        namespace.mkdir(parents=True)
-        (namespace / fields["name"]).symlink_to(SOURCE)
+    if collection := collection_name():
+        link = PROJECT / "collections/ansible_collections" / collection.replace(".", "/")
+        link.parent.mkdir(parents=True)
+        link.symlink_to(SOURCE)
 
 
 def install_roles(roles: list[Path]) -> None:
@@ -61,8 +67,11 @@ def install_roles(roles: list[Path]) -> None:
 
 
 def write_playbook_for_role(role: Path) -> Path:
+    name = str(role)
+    if role.parent == SOURCE / "roles" and (collection := collection_name()):
+        name = f"{collection}.{role.name}"
     playbook = PROJECT / "role.yml"
-    playbook.write_text(yaml.safe_dump([{"hosts": "all", "roles": [str(role)]}]))
+    playbook.write_text(yaml.safe_dump([{"hosts": "all", "roles": [name]}]))
     return playbook
 
 
