@@ -9,10 +9,10 @@ from .places import CACHE, REFERENCE_PLAYBOOK
 from .scenario import Scenario
 from .verdicts import changed_lines
 
-# Random on every boot or install, stamped with the time, or an engine's own working files.
+# Random on every boot or install, stamped with the time, a service that ends when idle, or an engine's own working files.
 VOLATILE = re.compile(
     r"^\w{40} .*(machine-id|shadow-?|snakeoil.*|rndc\.key|sasldb2|\.db|ld\.so\.cache|debian\.cnf|ssh_host_.*|authorized_keys)$"
-    r"|~|snakeoil.pem$|^user[@-]|/\.(ansible|churten|cache)\b"
+    r"|~|\.\d{8}_\d{6}\b|snakeoil.pem$|^user[@-]|^systemd-(timedate|hostname|locale)d\.service$|/\.(ansible|churten|cache)\b"
 )
 
 

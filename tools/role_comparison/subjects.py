@@ -46,6 +46,9 @@ def collection_name() -> str | None:
     if not manifest.exists():
         return None
     fields = yaml.safe_load(manifest.read_text())
+    # Some projects give this name to their list of requirements.
+    if "namespace" not in fields:
+        return None
     return f"{fields['namespace']}.{fields['name']}"
 
 

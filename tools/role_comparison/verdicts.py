@@ -83,6 +83,8 @@ def judge_templates(expected: Run, actual: Run) -> Iterator[Verdict]:
             yield Verdict("templates: DIFFERENT", [f"{name} fails only under the reference"])
         elif name not in actual_texts:
             yield Verdict("templates: DIFFERENT", [f"{name} fails only under Churten"])
+        elif not expected_texts[name] and not actual_texts[name]:
+            yield Verdict("templates: both give nothing, as for an undefined variable")
         elif expected_texts[name] == actual_texts[name]:
             yield Verdict("templates: same bytes")
         else:

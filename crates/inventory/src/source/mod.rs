@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use churten_config::{PluginName, settings};
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, ErrorKind, Result, Str, map, path};
+use churten_value::{Error, ErrorKind, Result, Str, Value, map, path};
 
 use crate::graph::{Graph, UNGROUPED};
 use crate::listing::entries;
@@ -76,7 +76,9 @@ impl Reader {
             }
         } else {
             let folder = folder_of(source);
-            self.graph.provenance = map! { "inventory_file" => source, "inventory_dir" => folder.as_deref() };
+            // For a list of hosts Ansible gives this word. Null would turn `{{ inventory_dir }}/keys` into `/keys`.
+            let inventory_dir = folder.as_deref().map_or_else(|| Value::from("None"), Value::from);
+            self.graph.provenance = map! { "inventory_file" => source, "inventory_dir" => inventory_dir };
             for plugin in config.list(settings::INVENTORY_ENABLED) {
                 let is_taken = self.offer(&plugin, source);
                 // Callbacks such as ara record the loaded files, and under Ansible an inventory is not among them.
