@@ -6,6 +6,7 @@
 #   vars           our own variables, which beat those
 #   packages       what the host needs beforehand
 #   tags           the part of the role to run
+#   sandbox        applies the role inside tools/sandbox, if it needs neither a new package nor systemd
 # The engines run on this machine, so read a role for tasks and lookups that act on the controller before you add it.
 
 linux-system-roles.journald:
@@ -21,6 +22,7 @@ geerlingguy.redis:
   repository: geerlingguy/ansible-role-redis
 weareinteractive.sudo:
   repository: weareinteractive/ansible-sudo
+  sandbox: true
   vars_of_play: tests/main.yml
   # The purge would take away the test host's own sudo rule.
   vars: {purge_other_sudoers_files: false}
@@ -56,6 +58,7 @@ ontic.account:
   vars_of_play: tests/test.yml
 ahuffman.sudoers:
   repository: ahuffman/ansible-sudoers
+  sandbox: true
   vars: {sudoers_backup: false}
 stuvusit.timesyncd:
   repository: stuvusIT/systemd-timesyncd
@@ -94,6 +97,7 @@ hifis.unattended_upgrades:
   vars_of_play: molecule/unattended_upgrades/converge.yml
 linux-system-roles.ssh:
   repository: linux-system-roles/ssh
+  sandbox: true
   vars:
     ssh_drop_in_name: 10-shop
     ssh: {Compression: true, Host: [{Condition: shop, Hostname: shop.test, User: deploy}]}
@@ -103,14 +107,17 @@ devsec.ssh_hardening:
   vars: {network_ipv6_enable: false}
 bertvv.hosts:
   repository: bertvv/ansible-role-hosts
+  sandbox: true
   vars:
     hosts_add_default_ipv4: false
     hosts_entries: [{name: db, ip: 192.0.2.10, aliases: [db.shop.test]}]
 ahuffman.resolv:
   repository: ahuffman/ansible-resolv
+  sandbox: true
   vars: {resolv_nameservers: [127.0.0.1], resolv_search: [shop.test], resolv_options: ["timeout:1"]}
 weareinteractive.environment:
   repository: weareinteractive/ansible-environment
+  sandbox: true
   vars_of_play: tests/main.yml
 mrlesmithjr.motd:
   repository: mrlesmithjr/ansible-motd

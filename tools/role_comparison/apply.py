@@ -1,5 +1,6 @@
-"""Applies a scenario to a fresh test host with one engine, and records what it printed and what it left there."""
+"""Applies a scenario to a fresh host with one engine, and records what it printed and what it left there."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -55,15 +56,32 @@ def run_playbook(command: list[str], project: Path) -> Run:
     return {"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
 
 
-def apply_scenario(program: list[str], scenario: Scenario, clones: Path) -> Application:
-    project = write_project(scenario, clones)
+def run_three_times(command: list[str], project: Path) -> dict[str, Run]:
+    return {name: run_playbook([*command, *flags], project) for name, flags in RUNS.items()}
+
+
+def apply_to_sandbox(command: list[str], project: Path) -> Application:
+    inside = [sys.executable, "-B", "-m", "role_comparison.apply_in_sandbox", str(project), *command]
+    output = subprocess.check_output([TOOLS / "sandbox", *inside], cwd=TOOLS, stdin=subprocess.DEVNULL)
+    application: Application = json.loads(output)
+    return application
+
+
+def apply_to_test_host(command: list[str], project: Path, packages: list[str]) -> Application:
     SHARED_FOLDER.mkdir(parents=True, exist_ok=True)
     environment = dict(os.environ, TESTHOST_SHARE=str(SHARED_FOLDER))
     try:
         inventory = subprocess.check_output([TOOLS / "testhost", "up", HOST, PORT], env=environment, text=True).strip()
-        prepare_host(scenario.packages)
-        command = [*program, "-i", inventory, "site.yml", *(f"--tags={tag}" for tag in scenario.tags)]
-        runs = {name: run_playbook([*command, *flags], project) for name, flags in RUNS.items()}
+        prepare_host(packages)
+        runs = run_three_times([*command, "-i", inventory], project)
         return {"runs": runs, "state": sorted(on_host(STATE).decode().splitlines())}
     finally:
         subprocess.run([TOOLS / "testhost", "down", HOST], check=True)
+
+
+def apply_scenario(program: list[str], scenario: Scenario, clones: Path) -> Application:
+    project = write_project(scenario, clones)
+    command = [*program, "site.yml", *(f"--tags={tag}" for tag in scenario.tags)]
+    if scenario.sandbox:
+        return apply_to_sandbox(command, project)
+    return apply_to_test_host(command, project, scenario.packages)

@@ -22,6 +22,7 @@ class Scenario:
     vars: dict[str, Any] = field(default_factory=dict)
     packages: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
+    sandbox: bool = False
 
 
 def read_scenarios(path: Path) -> list[Scenario]:
