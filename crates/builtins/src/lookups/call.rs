@@ -26,6 +26,8 @@ impl Templar {
         let name = args.shift("plugin_name").text()?;
         let as_list = args.take("wantlist").flag_or(false)? || as_list;
         let on_error = args.take("errors").text_or("strict")?;
+        // A lookup that runs in spite of an undefined term may give it back. From any other, such an item is an error.
+        let takes_markers = args.positional.iter().any(|term| Marker::of(term).is_some());
         let mut items = match self.run_lookup(&name, args, false) {
             Err(error) if error.kind() == ErrorKind::NotFound && matches!(&*on_error, "warn" | "ignore") => {
                 if on_error == "warn" {
@@ -43,7 +45,7 @@ impl Templar {
             return Ok(items.swap_remove(0));
         }
         let text = |item: &Value| {
-            if item.type_name() == "dict" || access::is_list(item) || Marker::of(item).is_some() {
+            if item.type_name() == "dict" || access::is_list(item) || takes_markers && Marker::of(item).is_some() {
                 Ok(None)
             } else {
                 Ok(shallow(item)?.as_text().cloned())

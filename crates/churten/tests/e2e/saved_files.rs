@@ -6,12 +6,12 @@ const FILES: [(&str, &str); 7] = [
     ("ansible.cfg", "[defaults]\n# café\nforks = 17\ninventory = hosts.ini,hosts.yml\n"),
     ("hosts.ini", "[web]\na ansible_connection=local\n[web:vars]\nini=Zoë\n"),
     ("hosts.yml", "web:\n  vars:\n    yaml: 3\n"),
-    ("group_vars/web.yml", "listed:\n  - one\nblock: \"two\n  words\"\n"),
+    ("group_vars/web.yml", "listed:\n  - one\nfolded: \"two\n  words\"\n"),
     ("extra.json", "{\n  \"json\": 1.5\n}\n"),
     ("limit", "a\n"),
     (
         "play.yml",
-        "- hosts: web\n  gather_facts: false\n  tasks:\n    - debug:\n        msg: '{{ ansible_forks }} {{ ini }} {{ yaml + 1 }} {{ listed }} {{ block }} {{ json }}'\n",
+        "- hosts: web\n  gather_facts: false\n  tasks:\n    - debug:\n        msg: '{{ ansible_forks }} {{ ini }} {{ yaml + 1 }} {{ listed }} {{ folded }} {{ json }}'\n",
     ),
 ];
 
