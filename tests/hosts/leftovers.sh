@@ -1,4 +1,6 @@
 # A later run clears what a killed agent left, and nothing of an agent that still runs.
+# Other tests' agents work in the machine's own /tmp, which shows through.
+mount -t tmpfs tmpfs /tmp
 account pat
 mkdir /srv/target
 printf '#!/bin/sh\ntouch /srv/begun-$1; until [ -e /srv/go ]; do sleep 0.05; done\n' >waits.sh

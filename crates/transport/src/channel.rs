@@ -138,7 +138,7 @@ impl Channel {
                 Ok(FromAgent::BecomeTimedOut { output, .. }) => {
                     receiver.epoch += 1;
                     let limit = self.become_.as_ref().map(|become_| become_.timeout).unwrap_or_default();
-                    break Err(LinkError::become_timed_out(&self.target, limit, &output));
+                    break Err(self.target.become_timed_out(limit, &output));
                 }
                 Ok(FromAgent::NoAgent { reason, .. }) => break Err(LinkError::NoAgent(reason)),
                 Ok(FromAgent::Stale { .. }) if connector.is_cancelled() => break Ok(Reply::Cancelled),

@@ -142,7 +142,7 @@ impl Session<'_> {
             Some(become_) => {
                 let error_output = process.error_output(&[Stream::Output, Stream::Errors, Stream::Terminal]);
                 if *failure == Failure::Silent {
-                    return LinkError::become_timed_out(self.target, self.time_limit(), &error_output);
+                    return self.target.become_timed_out(self.time_limit(), &error_output);
                 }
                 LinkError::Failed(become_.explain(failure, &error_output))
             }
