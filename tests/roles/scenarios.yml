@@ -7,6 +7,7 @@
 #   packages       what the host needs beforehand
 #   tags           the part of the role to run
 #   sandbox        applies the role inside tools/sandbox, if it needs neither a new package nor systemd
+#                  (turn its backups off, because the reference cannot copy a file's attributes there)
 # The engines run on this machine, so read a role for tasks and lookups that act on the controller before you add it.
 
 linux-system-roles.journald:
@@ -99,6 +100,7 @@ linux-system-roles.ssh:
   repository: linux-system-roles/ssh
   sandbox: true
   vars:
+    ssh_backup: false
     ssh_drop_in_name: 10-shop
     ssh: {Compression: true, Host: [{Condition: shop, Hostname: shop.test, User: deploy}]}
 devsec.ssh_hardening:
@@ -195,3 +197,25 @@ willshersystems.sshd:
   repository: willshersystems/ansible-sshd
   vars:
     sshd_config: {PasswordAuthentication: false, Match: [{Condition: Group ops, X11Forwarding: false}]}
+robertdebock.environment:
+  repository: robertdebock/ansible-collection-roles
+  folder: roles/environment
+  sandbox: true
+  vars: {environment_map: {EDITOR: vi, PAGER: "less -R"}}
+robertdebock.ulimit:
+  repository: robertdebock/ansible-collection-roles
+  folder: roles/ulimit
+  sandbox: true
+  vars:
+    ulimit_backup: false
+    ulimit_items: [{limit_item: nofile, value: 4096, domain: shop}, {limit_item: nproc, value: 512, limit_type: hard, domain: shop}]
+robertdebock.facts:
+  repository: robertdebock/ansible-collection-roles
+  folder: roles/facts
+  sandbox: true
+  vars: {facts: [{key: datacenter, value: north}]}
+osism.limits:
+  repository: osism/ansible-collection-commons
+  folder: roles/limits
+  sandbox: true
+  vars: {limits_extra: {shop: [{item: nofile, value: 4096, type: soft}]}}
