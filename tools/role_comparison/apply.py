@@ -21,6 +21,7 @@ STATE = r"""
 folders='/etc /home /root /usr/local /var/spool/cron'
 find $folders -printf '%p %y %m %u:%g %l\n'
 find $folders -type f -exec sha1sum {} +
+grep -rv '^# ' /var/spool/cron/crontabs
 dpkg-query -W -f 'package ${Package} ${db:Status-Abbrev}\n'
 systemctl list-units --type=service --state=running --plain --no-legend | cut -d' ' -f1
 iptables -S | sed 's/^/iptables /'

@@ -9,11 +9,20 @@ from .places import CACHE, REFERENCE_PLAYBOOK
 from .scenario import Scenario
 from .verdicts import changed_lines
 
-# Random on every boot or install, stamped with the time, a service that ends when idle, or an engine's own working files.
-VOLATILE = re.compile(
-    r"^\w{40} .*(machine-id|shadow-?|snakeoil.*|rndc\.key|sasldb2|\.db|ld\.so\.cache|debian\.cnf|ssh_host_.*|authorized_keys)$"
-    r"|~|\.\d{8}_\d{6}\b|snakeoil.pem$|^user[@-]|^systemd-(timedate|hostname|locale)d\.service$|/\.(ansible|churten|cache)\b"
-)
+VOLATILE_PATTERNS = [
+    # Content that is random on every boot or install, or stamped with the time.
+    r"^\w{40} .*(machine-id|shadow-?|snakeoil.*|rndc\.key|sasldb2|\.db|ld\.so\.cache|debian\.cnf|ssh_host_.*)$",
+    r"^\w{40}  /(root|home/test|home/pw)/\.ssh/authorized_keys$",
+    # A crontab's header has the time, so the state has its other lines instead.
+    r"^\w{40}  /var/spool/cron/",
+    # Names that are random or stamped with the time.
+    r"~|\.\d{8}_\d{6}\b|snakeoil.pem$",
+    # Services that end when they are idle.
+    r"^user[@-]|^systemd-(timedate|hostname|locale)d\.service$",
+    # An engine's own working files.
+    r"/\.(ansible|churten|cache)\b",
+]
+VOLATILE = re.compile("|".join(VOLATILE_PATTERNS))
 
 
 def record_path(scenario: Scenario, side: str) -> Path:

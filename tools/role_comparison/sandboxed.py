@@ -31,7 +31,7 @@ ENVIRONMENT = {
     "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
     "ANSIBLE_FORCE_COLOR": "false",
     "ANSIBLE_DISPLAY_OK_HOSTS": "true",
-    "PYTHONWARNINGS": "ignore",
+    "ANSIBLE_INVENTORY_ENABLED": "host_list",
 }
 
 
