@@ -53,7 +53,12 @@ pub(super) fn apply_break_when(item: &mut Item<'_>, result: &mut ActionResult) -
             holds
         }
         Err(error) => {
+            // The item's `msg` is settled by now, even that of a module that crashed.
+            let message = result.data.get("msg").cloned();
             fail_for_condition(result, "break_when", error);
+            if let Some(message) = message {
+                result.data.insert("msg", message);
+            }
             true
         }
     }

@@ -51,7 +51,9 @@ impl<'a> LoopResults<'a> {
         result.complete_message();
         add_loop_variables(&mut result.data, &variables);
         // The label may read what the item registers, and may add a warning to it.
-        if let Some(progress) = &self.scope.progress {
+        if let Some(progress) = &self.scope.progress
+            && item.task().written.loop_control.label.is_some()
+        {
             progress.propose(&result.data);
         }
         let label = label(item, &result).unwrap_or(value);
@@ -71,7 +73,7 @@ impl<'a> LoopResults<'a> {
             _ => {}
         }
         self.delegate_label = outcome.delegate;
-        self.loop_variables.clone_from(&item.vars.scope.item);
+        self.loop_variables = item.vars.scope.item.clone();
         self.is_hidden |= item.hides(&result);
         self.ignore_errors |= item.rendered.ignore_errors;
         self.ignore_unreachable |= item.rendered.ignore_unreachable;

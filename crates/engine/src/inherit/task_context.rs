@@ -104,11 +104,13 @@ impl TaskContext {
     }
 
     /// The nearest setting that is not `omit`, if it has a value.
+    #[inline]
     pub fn keyword(&self, keyword: Keyword, templar: &Templar) -> Result<Option<Value>> {
         Ok(self.rendered(keyword, templar)?.filter(|value| !value.is_none()))
     }
 
     /// The nearest setting that is not `omit`, unless it was left empty. A template may still give `None`.
+    #[inline]
     pub fn rendered(&self, keyword: Keyword, templar: &Templar) -> Result<Option<Value>> {
         for written in self.written(keyword).take_while(|written| !written.is_none()) {
             if let Some(value) = render_keyword(keyword.name(), written, templar)? {
@@ -118,13 +120,15 @@ impl TaskContext {
         Ok(None)
     }
 
+    #[inline]
     pub fn flag(&self, keyword: Keyword, templar: &Templar) -> Result<Option<bool>> {
-        let origin = self.written(keyword).next().and_then(Value::origin);
+        let Some(nearest) = self.written(keyword).next() else { return Ok(None) };
         self.keyword(keyword, templar)?
-            .map(|value| to_flag(keyword.name(), &value).map_err(|error| error.at(origin)))
+            .map(|value| to_flag(keyword.name(), &value).map_err(|error| error.at(nearest.origin())))
             .transpose()
     }
 
+    #[inline]
     pub fn number(&self, keyword: Keyword, templar: &Templar) -> Result<Option<f64>> {
         self.keyword(keyword, templar)?.map(|value| to_number(keyword.name(), &value)).transpose()
     }
