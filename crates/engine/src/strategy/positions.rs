@@ -143,6 +143,8 @@ impl Positions {
     pub fn next_revived(&mut self) -> Option<(Vec<Arc<Host>>, Stack)> {
         let is_revived = |host: &Arc<Host>| self.revived.contains(&host.name);
         let index = self.parked.iter().position(|(hosts, _)| hosts.iter().any(is_revived))?;
+        // The others have finished the play. Sending one back to a `rescue` now would clear a failure that nothing mends.
+        self.by_host.clear();
         let (mut hosts, stack) = self.parked.remove(index);
         hosts.retain(|host| self.revived.remove(&host.name));
         let stack = narrow(&stack, |host| hosts.iter().any(|revived| revived.name == host.name));
