@@ -28,6 +28,7 @@ fn main() -> Outcome<()> {
         "crates/http/src",
         "crates/http/Cargo.toml",
         "crates/protocol/src",
+        "crates/release/src",
         "crates/value/src",
         "Cargo.lock",
     ] {

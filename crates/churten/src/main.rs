@@ -6,6 +6,7 @@ mod callbacks;
 mod cli;
 mod commands;
 mod extra_vars;
+mod followed_release;
 mod passwords;
 mod run;
 mod session;
@@ -23,6 +24,7 @@ use churten_report::{Report, Streams};
 use churten_value::{ErrorKind, Result};
 
 use cli::{Command, Invocation, Request};
+use followed_release::FollowedRelease;
 use session::Session;
 
 #[global_allocator]
@@ -69,7 +71,9 @@ fn stop_unheard() {
 fn dispatch(invocation: &Invocation, report: &Arc<Report>) -> Result<u8> {
     let command = match &invocation.request {
         Request::Version => {
-            report.print(&version::describe(invocation.alias, &Config::load(&**report)?));
+            let config = Config::load(&**report)?;
+            let followed = FollowedRelease::choose(&config, &**report)?;
+            report.print(&version::describe(invocation.alias, &config, &followed));
             return Ok(0);
         }
         Request::Run(command) => &**command,

@@ -14,6 +14,7 @@ use churten_value::{Error, Map, Notice, Notices, Result, Str, Value, path};
 use churten_vault::{DuplicateKeys, Loader};
 
 use crate::callbacks::PythonCallbackSink;
+use crate::followed_release::FollowedRelease;
 use crate::passwords::{self, PasswordUse};
 use crate::{cli, extra_vars, version};
 
@@ -38,15 +39,18 @@ pub struct Session {
 pub fn configure(alias: Option<&str>, report: &Report, flags: impl FnOnce(&mut Config)) -> Result<Config> {
     let mut config = Config::load(report)?;
     flags(&mut config);
+    let followed = FollowedRelease::choose(&config, report)?;
+    config.follow(followed.version.clone());
     report.configure(&config, verbosity(&config))?;
     if verbosity(&config) > 1 {
-        report.emit(&Event::Message { verbosity: 2, host: None, text: &version::describe(alias, &config) });
+        report.emit(&Event::Message { verbosity: 2, host: None, text: &version::describe(alias, &config, &followed) });
     }
     let text = match config.file() {
         Some(file) => format!("Using {} as config file", file.display()),
         None => "No config file found; using defaults".into(),
     };
     report.emit(&Event::Message { verbosity: 1, host: None, text: &text });
+    report.emit(&Event::Message { verbosity: 1, host: None, text: &followed.sentence() });
     Ok(config)
 }
 

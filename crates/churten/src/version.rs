@@ -7,8 +7,7 @@ use std::process::{Command, Stdio};
 use churten_config::{Config, settings};
 use churten_value::{Value, json};
 
-/// The release of ansible-core whose behaviour Churten has.
-const REFERENCE: &str = "2.22.0";
+use crate::followed_release::FollowedRelease;
 
 const OWN: &str = env!("CARGO_PKG_VERSION");
 
@@ -19,8 +18,11 @@ core = m.distribution('ansible-core')
 python = '%s (%s)' % (' '.join(sys.version.split()), sys.executable)
 print(json.dumps([core.version, str(core.locate_file('ansible')), python, m.version('jinja2')]))";
 
-pub fn describe(alias: Option<&str>, config: &Config) -> String {
-    let Some(name) = alias else { return format!("churten {OWN} (as ansible-core {REFERENCE})") };
+pub fn describe(alias: Option<&str>, config: &Config, followed: &FollowedRelease) -> String {
+    let version = followed.version.to_string();
+    let Some(name) = alias else {
+        return format!("churten {OWN} (as ansible-core {version})\n{}", followed.sentence());
+    };
     let installed = interpreters(config).into_iter().find_map(probe).unwrap_or_default();
     let field = |index: usize| installed.get(index).map(Value::to_string);
     let called = env::args_os().next().map(PathBuf::from).filter(|path| path.components().count() > 1);
@@ -33,9 +35,10 @@ pub fn describe(alias: Option<&str>, config: &Config) -> String {
         ("python version", field(2)),
         ("jinja version", field(3)),
         ("churten version", Some(OWN.into())),
+        ("churten rules", Some(format!("ansible-core {}, because {}", followed.version.release, followed.reason))),
     ];
     let lines = lines.map(|(label, value)| format!("\n  {label} = {}", value.as_deref().unwrap_or("None")));
-    format!("{name} [core {}]{}", field(0).as_deref().unwrap_or(REFERENCE), lines.concat())
+    format!("{name} [core {}]{}", field(0).as_deref().unwrap_or(&version), lines.concat())
 }
 
 /// The one that is set; otherwise that of the environment which Churten is installed in, then the path's.

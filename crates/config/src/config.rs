@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use churten_release::{Rules, Version};
 use churten_value::pairs::unquote;
 use churten_value::{Error, ErrorKind, List, Notice, Notices, Origin, Result, Value, path};
 
@@ -18,6 +19,7 @@ pub struct Config {
     ini: Ini,
     /// In the table's order.
     slots: Vec<Slot>,
+    ansible_version: Version,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +41,8 @@ pub enum Source {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { file: None, ini: Ini::default(), slots: settings::all().map(|_| Slot::default()).collect() }
+        let slots = settings::all().map(|_| Slot::default()).collect();
+        Self { file: None, ini: Ini::default(), slots, ansible_version: Version::default() }
     }
 }
 
@@ -177,6 +180,19 @@ impl Config {
         self.slots[key.into().index] = Slot { value: value.into(), source: Source::CommandLine };
     }
 
+    /// Makes this the version of ansible-core whose rules apply.
+    pub fn follow(&mut self, version: Version) {
+        self.ansible_version = version;
+    }
+
+    pub fn ansible_version(&self) -> &Version {
+        &self.ansible_version
+    }
+
+    pub fn rules(&self) -> &'static Rules {
+        self.ansible_version.release.rules()
+    }
+
     pub fn source(&self, key: impl Into<AnyKey>) -> &Source {
         &self.slots[key.into().index].source
     }
@@ -196,7 +212,7 @@ impl Config {
 }
 
 impl Source {
-    fn origin(&self) -> Option<&Origin> {
+    pub fn origin(&self) -> Option<&Origin> {
         if let Self::File(origin) = self { Some(origin) } else { None }
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use churten_release::Release;
 use churten_value::{Map, Str, Value};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub struct Request {
     /// Sent as the message's [`crate::Message::map`].
     #[serde(skip)]
     pub args: Map,
+    /// The release of ansible-core whose rules the module follows.
+    pub release: Release,
     pub check_mode: bool,
     pub diff: bool,
     pub no_log: bool,

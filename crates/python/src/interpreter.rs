@@ -13,6 +13,24 @@ pub(crate) struct Interpreter {
     pub is_promising: bool,
 }
 
+/// An ansible-core, as its files describe it.
+pub struct InstalledAnsible {
+    pub version: String,
+    /// The folder of the package `ansible`.
+    pub folder: PathBuf,
+}
+
+/// The ansible-core that Python plugins would run in.
+pub fn installed_ansible(config: &Config) -> Option<InstalledAnsible> {
+    let interpreter = candidates(config).into_iter().next()?;
+    interpreter.package_folders.iter().find_map(|packages| {
+        let folder = packages.join("ansible");
+        let source = fs::read_to_string(folder.join("release.py")).ok()?;
+        let line = source.lines().find(|line| line.starts_with("__version__"))?;
+        Some(InstalledAnsible { version: line.split(['\'', '"']).nth(1)?.to_owned(), folder })
+    })
+}
+
 /// In the order in which they are tried.
 pub(crate) fn candidates(config: &Config) -> Vec<Interpreter> {
     match config.text(settings::CHURTEN_PYTHON).filter(|named| !named.is_empty()) {

@@ -50,6 +50,7 @@ pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args
         module: module.into(),
         secrets: secrets::found_in(&args),
         args,
+        release: context.run().config.ansible_version().release,
         check_mode: rendered.check_mode,
         diff: rendered.diff,
         no_log: rendered.no_log,

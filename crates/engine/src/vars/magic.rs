@@ -67,7 +67,16 @@ pub(super) fn above_layers(scope: &Scope, name: &str) -> Option<Value> {
         "ansible_playbook_python" => run.python.executable().unwrap_or("/usr/bin/python3".as_ref()).into(),
         "ansible_config_file" => run.config.file().into(),
         "ansible_version" => {
-            map! { "string" => "2.22.0", "full" => "2.22.0", "major" => 2, "minor" => 22, "revision" => 0 }.into()
+            let version = run.config.ansible_version();
+            let full = version.to_string();
+            let numbers = map! {
+                "string" => &*full,
+                "full" => &*full,
+                "major" => version.major,
+                "minor" => version.minor,
+                "revision" => version.revision,
+            };
+            numbers.into()
         }
         "ansible_check_mode" => run.options.check.into(),
         "ansible_diff_mode" => run.config.flag(settings::DIFF_ALWAYS).into(),
