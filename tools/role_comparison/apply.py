@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import TypedDict
 
-from .places import CACHE, TOOLS, Run
+from .places import CACHE, RELEASE, TOOLS, Run
 from .scenario import Scenario, write_project
 
 HOST = "roles"
@@ -51,7 +51,7 @@ def prepare_host(packages: list[str]) -> None:
 
 def run_playbook(command: list[str], project: Path) -> Run:
     with tempfile.TemporaryDirectory() as sockets:
-        environment = dict(os.environ, LC_ALL="C.UTF-8", CHURTEN_PYTHON=sys.executable)
+        environment = dict(os.environ, LC_ALL="C.UTF-8", CHURTEN_PYTHON=sys.executable, CHURTEN_ANSIBLE_VERSION=RELEASE)
         environment.update(ANSIBLE_PIPELINING="true", ANSIBLE_SSH_CONTROL_PATH_DIR=sockets)
         done = subprocess.run(command, cwd=project, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     return {"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr}

@@ -8,7 +8,10 @@ from typing import TypedDict
 
 TOOLS = Path(__file__).resolve().parent.parent
 LISTS = TOOLS.parent / "tests/roles"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "churten-role-comparison"
+NEWEST_RELEASE = "2.22"
+RELEASE = os.environ.get("REFERENCE") or NEWEST_RELEASE
+CACHE_NAME = "churten-role-comparison" if RELEASE == NEWEST_RELEASE else f"churten-role-comparison-{RELEASE}"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / CACHE_NAME
 REFERENCE_PLAYBOOK = Path(sys.executable).with_name("ansible-playbook")
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import forked_reference, subjects
-from .places import CACHE, Run, export
+from .places import CACHE, RELEASE, Run, export
 from .subjects import PROJECT, SOURCE
 
 FACTS = CACHE / "facts.json"
@@ -25,6 +25,7 @@ ENVIRONMENT = {
     "HOME": str(Path.home()),
     "LC_ALL": "C.UTF-8",
     "CHURTEN_PYTHON": sys.executable,
+    "CHURTEN_ANSIBLE_VERSION": RELEASE,
     "ANSIBLE_COLLECTIONS_PATH": f"{PROJECT}/collections",
     # A repository's own ansible.cfg applies, except where it would change the output that is compared.
     "ANSIBLE_STDOUT_CALLBACK": "default",

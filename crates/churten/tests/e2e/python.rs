@@ -2,16 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::support::{Project, Ran, reference, repository, skip};
+use crate::support::{NEWEST_RELEASE, Project, Ran, reference_of_release, repository, skip};
 
 /// The interpreters that `tools/reference` has installed.
 fn interpreters(test: &str) -> Vec<PathBuf> {
-    let Some(newest) = reference(test) else { return Vec::new() };
-    let oldest = newest.join("../oldest/bin/python");
-    if !oldest.exists() {
-        skip(test, "ansible-core 2.16 is not installed");
-    }
-    [newest.join("python"), oldest].into_iter().filter(|path| path.exists()).collect()
+    let folders = [NEWEST_RELEASE, "2.16"].into_iter().filter_map(|release| reference_of_release(test, release));
+    folders.map(|folder| folder.join("python")).collect()
 }
 
 fn with_each_python(test: &str, project: &Project, settings: &str, check: impl Fn(Ran)) {

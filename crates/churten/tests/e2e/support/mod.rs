@@ -18,6 +18,8 @@ pub use terminal::Terminal;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_churten");
 
+pub const NEWEST_RELEASE: &str = "2.22";
+
 /// How long anything is waited for before a test fails.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -29,12 +31,19 @@ pub fn repository(path: &str) -> PathBuf {
 /// The `bin` folder of the ansible-core that `tools/reference` installs.
 /// Without one, the test that asks says that it was skipped.
 pub fn reference(test: &str) -> Option<PathBuf> {
+    reference_of_release(test, NEWEST_RELEASE)
+}
+
+/// The same for the release that `REFERENCE=2.16 tools/reference` installs.
+pub fn reference_of_release(test: &str, release: &str) -> Option<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let home = variable("CHURTEN_REFERENCE").or_else(|| Some(cache?.join("churten-reference")));
+    let suffix = if release == NEWEST_RELEASE { String::new() } else { format!("-{release}") };
+    let home = home.map(|home| PathBuf::from(format!("{}{suffix}", home.display())));
     let folder = home.filter(|home| home.join(".complete").exists()).map(|home| home.join("bin"));
     if folder.is_none() {
-        skip(test, "tools/reference has not been run");
+        skip(test, &format!("`REFERENCE={release} tools/reference` has not been run"));
     }
     folder
 }
