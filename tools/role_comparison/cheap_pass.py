@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from .explained import print_lines, unexplained_lines
 from .places import CACHE, TOOLS, Run, head_commit
 from .sandboxed import FACTS
 from .verdicts import judge_subject
@@ -48,7 +49,7 @@ def recorded_pairs(repositories: list[str], clones: Path, limit: int) -> Iterato
 
 
 def report(repositories: list[str], clones: Path, limit: int) -> bool:
-    """Returns whether the engines agree on everything."""
+    """Returns whether the engines agree on everything but the differences that the docs explain."""
     totals: Counter[str] = Counter()
     authors = set()
     has_differences = False
@@ -58,11 +59,16 @@ def report(repositories: list[str], clones: Path, limit: int) -> bool:
         for subject in expected:
             totals["playbooks" if subject.endswith(".yml") else "roles"] += 1
             for verdict in judge_subject(expected[subject], actual[subject]):
-                totals[verdict.outcome] += 1
-                if verdict.details:
+                name = f"{repository}:{subject}"
+                unexplained = unexplained_lines(name, verdict.details)
+                if unexplained:
                     has_differences = True
-                    print(verdict.outcome, f"{repository}:{subject}", sep="\t")
-                    print("".join(f"    {line}\n" for line in verdict.details), end="")
+                    print(verdict.outcome, name, sep="\t")
+                    print_lines(unexplained)
+                if verdict.details and not unexplained:
+                    totals[f"{verdict.outcome.partition(':')[0]}: different, as the docs explain"] += 1
+                else:
+                    totals[verdict.outcome] += 1
     totals["authors"] = len(authors)
     for outcome, count in sorted(totals.items()):
         print(count, outcome, sep="\t")

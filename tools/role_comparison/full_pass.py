@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 from .apply import Application, apply_scenario
+from .explained import print_lines, unexplained_lines
 from .places import CACHE, REFERENCE_PLAYBOOK
 from .scenario import Scenario
 from .verdicts import changed_lines
@@ -45,7 +47,8 @@ def compared_lines(application: Application) -> list[str]:
         task = ""
         for line in run["stdout"].splitlines():
             if re.match(r"(TASK|RUNNING HANDLER) \[", line):
-                task = line.rstrip("* ")
+                # The reference masks the stars of its own banner once a role has had a secret that is made of stars.
+                task = re.sub(r"(\$REDACTED\$|[* ])+$", "", line)
             elif status := re.match(r"(ok|changed|skipping|failed|fatal): \[.*?\]", line):
                 lines.append(f"{name}: {task} {status[0]}")
             elif re.search(r": ok=\d", line):
@@ -56,8 +59,8 @@ def compared_lines(application: Application) -> list[str]:
 
 
 def report(scenarios: list[Scenario]) -> bool:
-    """Returns whether the engines agree on everything."""
-    agreed = 0
+    """Returns whether the engines agree on everything but the differences that the docs explain."""
+    totals: Counter[str] = Counter()
     for scenario in scenarios:
         paths = [record_path(scenario, "reference"), record_path(scenario, "churten")]
         if not all(path.exists() for path in paths):
@@ -66,9 +69,15 @@ def report(scenarios: list[Scenario]) -> bool:
         expected, actual = (json.loads(path.read_text()) for path in paths)
         lines = changed_lines(compared_lines(expected), compared_lines(actual))
         failed_runs = [f"the reference fails in `{name}`" for name, run in expected["runs"].items() if run["status"] != 0]
-        print("DIFFERENT" if lines else "same", scenario.name, *failed_runs, sep="\t")
-        print("".join(f"    {line}\n" for line in lines), end="")
-        if not lines:
-            agreed += 1
-    print(f"{agreed} of {len(scenarios)} are the same")
-    return agreed == len(scenarios)
+        unexplained = unexplained_lines(scenario.name, lines)
+        if unexplained:
+            outcome = "DIFFERENT"
+        elif lines:
+            outcome = "explained"
+        else:
+            outcome = "same"
+        totals[outcome] += 1
+        print(outcome, scenario.name, *failed_runs, sep="\t")
+        print_lines(unexplained)
+    print(f"{totals['same']} of {len(scenarios)} are the same, and {totals['explained']} differ as the docs explain")
+    return totals["same"] + totals["explained"] == len(scenarios)

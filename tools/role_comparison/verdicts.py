@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from .places import Run
 
-LINES_OF_A_DIFFERENCE = 12
 OTHER_PLATFORM = re.compile(r"\b(win_\w+|\w+\.windows\.\w+|windows|winrm|psrp|powershell|network_cli|netconf|httpapi)\b", flags=re.I)
 # `churten check` says this only after it has asked the reference's ansible-core for the plugin.
 MISSING_PLUGIN = re.compile(r"No (filter|test) named|couldn't resolve module/action|lookup plugin .* was not found")
@@ -24,7 +23,7 @@ class Verdict:
 
 def changed_lines(expected: list[str], actual: list[str]) -> list[str]:
     lines = list(difflib.unified_diff(expected, actual, lineterm="", n=0))[2:]
-    return [line for line in lines if not line.startswith("@@")][:LINES_OF_A_DIFFERENCE]
+    return [line for line in lines if not line.startswith("@@")]
 
 
 def errors(run: Run) -> list[str]:
@@ -62,7 +61,7 @@ def judge_check(check: Run, syntax_of_reference: Run) -> Verdict:
     missing = [message for message in messages if MISSING_PLUGIN.search(message)]
     unexplained = [message for message in messages if message not in missing and not OTHER_PLATFORM.search(message)]
     if unexplained:
-        return Verdict("check: UNSUPPORTED", unexplained[:LINES_OF_A_DIFFERENCE])
+        return Verdict("check: UNSUPPORTED", unexplained)
     if missing:
         return Verdict("check: names a plugin that is not installed")
     return Verdict("check: has tasks for Windows or network devices")
@@ -90,7 +89,7 @@ def judge_templates(expected: Run, actual: Run) -> Iterator[Verdict]:
         else:
             expected_lines = [repr(line) for line in expected_texts[name].splitlines(keepends=True)]
             actual_lines = [repr(line) for line in actual_texts[name].splitlines(keepends=True)]
-            yield Verdict("templates: DIFFERENT", [name, *changed_lines(expected_lines, actual_lines)])
+            yield Verdict("templates: DIFFERENT", [f"{name}: {line}" for line in changed_lines(expected_lines, actual_lines)])
 
 
 def judge_subject(expected: dict[str, Run], actual: dict[str, Run]) -> Iterator[Verdict]:
