@@ -108,6 +108,7 @@ impl Python {
                 Some("ask") => {
                     let fields = values::decode(&fields)?.as_map().cloned().unwrap_or_default();
                     let answer = match call.serve {
+                        _ if what == "persistent_socket" => Ok(self.sockets.find(&fields)),
                         Some(serve) if !matches!(what.as_str(), "keys" | "get") => serve(&what, &fields),
                         _ => handles.serve(&what, &fields).map_err(CallError::from),
                     };
@@ -150,6 +151,8 @@ impl Python {
         let notice = |level| self.sink.emit(&Event::Notice(&Notice::new(level, text)));
         match what {
             "secret" => secrets::register(text),
+            "persistent_socket" => self.sockets.add(fields),
+            "persistent_socket_of_play" => self.sockets.end_with_play(fields),
             "deprecation" => notice(Level::Deprecation),
             "message" if !fields.is_set("stderr") => {
                 let verbosity = fields.get("verbosity").and_then(Value::as_i64).unwrap_or(0) as u8;

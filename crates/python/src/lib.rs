@@ -12,6 +12,7 @@ mod modules;
 mod own_names;
 mod package;
 mod parent;
+mod persistent;
 mod python;
 mod session;
 mod sessions;

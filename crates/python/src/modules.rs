@@ -17,6 +17,22 @@ impl Python {
         Ok(self.remembered("modules.has_action", name_arguments(name, collections))?.is_truthy())
     }
 
+    pub fn is_powershell_module(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
+        Ok(self.remembered("modules.is_powershell", name_arguments(name, collections))?.is_truthy())
+    }
+
+    /// Has the classes of a task's connection and action loaded before the task's workers are forked.
+    pub fn preload_task(&self, connection: &str, action: &str, collections: &[Str]) {
+        let request = map! { "connection" => connection, "action" => action, "collections" => collections.iter().collect::<Value>() };
+        let folders = self.folders.all();
+        // This only saves time. Whatever is wrong with the helper shows when the task itself is run.
+        if let Some(parent) = &*self.callback_parent.lock() {
+            let _ = parent.prepare(request, &folders);
+        } else if let Ok(parent) = self.parent() {
+            let _ = parent.prepare(request, &folders);
+        }
+    }
+
     pub fn has_module_or_action(&self, name: &str, collections: &[Str]) -> Result<bool, CallError> {
         Ok(self.remembered("modules.has_module_or_action", name_arguments(name, collections))?.is_truthy())
     }

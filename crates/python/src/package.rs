@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use churten_release::{Rules, Version};
 use churten_value::{Str, Value};
 use parking_lot::Mutex;
 
@@ -22,10 +23,9 @@ pub struct Package {
 }
 
 impl Package {
-    /// Whether this release of ansible-core packed it, or a later one.
-    pub fn is_from_release(&self, major: u32, minor: u32) -> bool {
-        let numbers: Vec<u32> = self.version.split('.').take(2).filter_map(|part| part.parse().ok()).collect();
-        numbers.as_slice() >= [major, minor].as_slice()
+    /// The rules of the release that packed it, which may be another than the one that the run follows.
+    pub fn rules(&self) -> &'static Rules {
+        Version::parse(&self.version).unwrap_or_default().release.rules()
     }
 }
 

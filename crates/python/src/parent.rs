@@ -8,15 +8,15 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use churten_value::{Value, json, map};
+use churten_value::{Map, Value, json};
 use parking_lot::Mutex;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
 pub(crate) struct ParentProcess {
     /// The process ends when this closes.
     pub socket: Mutex<UnixStream>,
-    /// The collections that it has been asked to load.
-    pub prepared: Mutex<HashSet<String>>,
+    /// What it has been asked to load.
+    pub prepared: Mutex<HashSet<Value>>,
 }
 
 impl ParentProcess {
@@ -30,14 +30,14 @@ impl ParentProcess {
         Ok(sendmsg(&*self.socket.lock(), &[IoSlice::new(b"w")], &mut passed, SendFlags::empty()).map(drop)?)
     }
 
-    /// Has it load Ansible's templating and a collection's index, which each task's worker would otherwise load again.
-    /// It loads no plugin of the user's.
-    pub fn prepare(&self, collection: &str, folders: &[PathBuf]) -> io::Result<()> {
-        if !self.prepared.lock().insert(collection.to_owned()) {
+    /// Has it load what each worker would otherwise load again. `request` holds the arguments of a function in `preload.py`.
+    pub fn prepare(&self, mut request: Map, folders: &[PathBuf]) -> io::Result<()> {
+        // The lock is held until the request is sent, so that no other thread asks for a worker ahead of it.
+        let mut prepared = self.prepared.lock();
+        if !prepared.insert(request.clone().into()) {
             return Ok(());
         }
-        let folders: Value = folders.iter().map(PathBuf::as_path).collect();
-        let request = map! { "collection" => collection, "folders" => folders };
+        request.insert("folders", folders.iter().map(PathBuf::as_path).collect::<Value>());
         let request = json::to_string(&request.into(), &json::Style::default()).map_err(io::Error::other)?;
         self.socket.lock().write_all(format!("p{request}\n").as_bytes())
     }

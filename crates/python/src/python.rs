@@ -12,7 +12,7 @@ use churten_vault::Loader;
 use parking_lot::{Mutex, RwLock};
 
 use crate::session::Session;
-use crate::{folders, interpreter, package, parent, worker};
+use crate::{folders, interpreter, package, parent, persistent, worker};
 
 pub struct Python {
     pub(crate) config: Arc<Config>,
@@ -34,6 +34,7 @@ pub struct Python {
     pub(crate) packages: package::Packages,
     /// Whether there are any, and for how many folders that was found out.
     pub(crate) vars_plugins: Mutex<Option<(usize, bool)>>,
+    pub(crate) sockets: persistent::PersistentSockets,
     pub(crate) cancelled: AtomicBool,
 }
 
@@ -68,6 +69,7 @@ impl Python {
             own_names: Default::default(),
             packages: Default::default(),
             vars_plugins: Mutex::default(),
+            sockets: Default::default(),
             cancelled: AtomicBool::new(false),
             config,
             loader,
@@ -102,6 +104,7 @@ impl Python {
 
     /// Ends the helper's processes.
     pub fn close(&self) {
+        self.close_all_connections();
         self.idle.lock().clear();
         self.outside_tasks.close();
         self.inventory_session.lock().close();

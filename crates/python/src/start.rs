@@ -11,6 +11,7 @@ use std::sync::Arc;
 use base64::prelude::*;
 use churten_config::{AnyKey, settings};
 use churten_events::Event;
+use churten_release::Release;
 use churten_value::{Error, Map, Result, Value, json, map};
 use parking_lot::Mutex;
 
@@ -23,7 +24,7 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: &[(&str, &str)] = &sources!("actions" "cache" "callbacks" "core" "inventory" "line" "link" "modules" "parent" "releases" "secrets" "stand_ins" "templates" "values" "worker");
+const SOURCES: &[(&str, &str)] = &sources!("actions" "cache" "callbacks" "core" "inventory" "line" "link" "modules" "parent" "persistent" "preload" "releases" "secrets" "stand_ins" "step" "templates" "trust" "values" "worker");
 
 /// The flags that plugins can see, with the settings that they override.
 const FLAGS: [(&str, AnyKey); 8] = [
@@ -106,6 +107,8 @@ impl Python {
         map! {
             "sources" => SOURCES.iter().copied().chain([("churten_helper", "")]).collect::<Map>(),
             "flags" => flags,
+            "oldest_release" => Release::OLDEST.to_string(),
+            "templates_give_text" => config.rules().templates_give_text,
             "module_path" => if is_flag(settings::DEFAULT_MODULE_PATH.any()) { config.list(settings::DEFAULT_MODULE_PATH) } else { Vec::new() },
             "vault" => keys.collect::<Value>(),
         }

@@ -1,6 +1,6 @@
 //! Lends templates the filters, tests and lookups that are written in Python.
 
-use churten_builtins::{Args, Finalization, Kind, Marker, Plugins, Templar, finish, resolve};
+use churten_builtins::{Args, Finalization, Kind, Marker, Plugins, Templar, finish, is_omit, resolve};
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
 use crate::{CallError, Python, PythonCall, values};
@@ -24,18 +24,20 @@ impl Plugins for Python {
 
     fn call(&self, kind: Kind, name: &str, args: Args, templar: &Templar) -> Result<Value> {
         let args = args.try_map(|value| match value {
-            _ if values::is_shared_on_demand(value) || Marker::of(value).is_some() => Ok(value.clone()),
+            _ if values::is_shared_on_demand(value) || is_omit(value) || Marker::of(value).is_some() => {
+                Ok(value.clone())
+            }
             _ if kind == Kind::Lookup => Ok(rendered(&resolve_defined_parts(value)?)),
             _ => Ok(rendered(&resolve(value)?)),
         })?;
         let arguments = map! {
-            "kind" => kind.word(), "name" => name, "positional" => args.positional,
+            "kind" => kind.word(), "name" => name, "positional" => Value::Tuple(args.positional.into_iter().collect()),
             "named" => args.named.into_iter().collect::<Map>(), "variables" => values::variables(templar),
         };
         let collection: Vec<&str> = name.split('.').take(2).collect();
         let collection = if name.contains('.') { collection.join(".") } else { "ansible.builtin".to_owned() };
         // This only saves time, and a parent that has died is replaced when the next worker is forked.
-        let _ = self.parent()?.prepare(&collection, &self.folders.all());
+        let _ = self.parent()?.prepare(map! { "collection" => collection }, &self.folders.all());
         let base = templar.scope().base_dir();
         let result = Python::call(
             self,

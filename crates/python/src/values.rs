@@ -4,7 +4,7 @@
 use std::fmt;
 
 use base64::prelude::*;
-use churten_builtins::{Marker, Templar, is_omit, undefined};
+use churten_builtins::{Marker, Templar, is_omit, omit, undefined};
 use churten_value::date::DateTime;
 use churten_value::{Error, ErrorKind, Map, Object, Result, Str, Value, check_depth, map, yaml};
 
@@ -65,6 +65,7 @@ impl SharedMappings {
                 "map",
                 all(&mut entries.iter().filter(|(_, value)| !is_omit(value)).flat_map(|(key, value)| [key, value]))?,
             ),
+            Value::Object(_) if is_omit(value) => ("omit", Value::None),
             Value::Object(object) => match (Marker::of(value), value.downcast::<DateTime>()) {
                 (Some(error), _) if error.kind() == ErrorKind::Undefined => ("undefined", error.to_string().into()),
                 (Some(error), _) => return Err(error.clone()),
@@ -121,6 +122,8 @@ pub(crate) fn decode(data: &Value) -> Result<Value> {
         Some(("bytes", Value::Str(text))) => {
             Value::Bytes(BASE64_STANDARD.decode(text.as_str()).unwrap_or_default().into())
         }
+        Some(("tuple", Value::List(items))) => Value::Tuple(items.iter().map(decode).collect::<Result<_>>()?),
+        Some(("omit", _)) => omit(),
         Some(("undefined", Value::Str(reason))) => undefined(reason.as_str()),
         Some(("date", Value::Str(text))) => yaml::load(text, &yaml::Source::default())?,
         _ => return Err(Error::failed("Python sent a value of an unknown kind.")),

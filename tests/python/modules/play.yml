@@ -44,4 +44,4 @@
         - shell: mkdir made/packages && echo 'ANSWER = 42' > made/packages/late.py
         - {uses: , register: after}
     - assert:
-        that: [before is failed, "'late' in before.msg", after.answer == 42]
+        that: [before is failed, "'late' in before.module_stderr | default(before.msg)", after.answer == 42]

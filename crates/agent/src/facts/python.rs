@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use churten_value::{Map, Value, json, map};
 
 use super::Machine;
+use super::distribution::interpreter::preferred_interpreter;
 use crate::module_utils::{ModuleCall, ModuleResult, text};
 use crate::mutex::lock;
 
@@ -29,7 +30,11 @@ pub(crate) fn find_interpreter(call: &ModuleCall<'_>) -> Option<PathBuf> {
     let Some(settings) = &call.interpreter else { return call.which("python3") };
     let names =
         if is_interpreter_automatic(call) { &settings.fallbacks[..] } else { std::slice::from_ref(&settings.named) };
-    names.iter().find_map(|name| call.which(&call.expand(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim())))
+    let preferred = preferred_interpreter(call, names);
+    preferred
+        .iter()
+        .chain(names)
+        .find_map(|name| call.which(&call.expand(name.strip_prefix("/usr/bin/env ").unwrap_or(name).trim())))
 }
 
 fn ask(machine: &Machine) -> Option<Map> {

@@ -20,6 +20,7 @@ pub(crate) use invocation::is_installed;
 use invocation::to_json;
 pub(crate) use server::stop_idle_interpreters;
 
+use crate::facts::distribution::interpreter::preferred_interpreter;
 use crate::host::search_path::which;
 use crate::module_utils::{Context, ModuleCall, ModuleResult, fail};
 use crate::mutex::lock;
@@ -43,7 +44,7 @@ fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut facts = Map::new();
     let mut interpreter = word("interpreter").to_owned();
     if let Some(candidates) = call.args.get("discover").and_then(Value::as_list) {
-        let found = discover(candidates);
+        let found = discover(call, candidates);
         interpreter.insert_str(0, found);
         if call.args.is_set("announce") {
             facts.insert("discovered_interpreter_python", found);
@@ -60,7 +61,7 @@ fn run(call: &ModuleCall<'_>) -> ModuleResult {
         style => standalone::run(call, &interpreter, style, Path::new(&content), &args),
     };
     let ran = ran?;
-    let mut result = result::read(&ran);
+    let mut result = result::read(&ran, call.request.release.rules());
     // Under Ansible, only a job's result holds what the module itself wrote to standard error.
     if call.request_link.is_detached() && !ran.stderr.is_empty() {
         result.insert("stderr", &ran.stderr);
@@ -80,13 +81,15 @@ fn names_an_interpreter(fact: &Value) -> bool {
 }
 
 /// The first that is installed. Like Ansible, it keeps to its choice.
-fn discover(candidates: &[Value]) -> &'static str {
+fn discover(call: &ModuleCall<'_>, candidates: &[Value]) -> &'static str {
     static FOUND: OnceLock<String> = OnceLock::new();
     if let Some(known) = FOUND.get() {
         return known;
     }
     let search = std::env::var("PATH").unwrap_or_default();
-    let found = candidates.iter().find_map(|name| which(&search, name.as_str()?));
+    let names: Vec<String> = candidates.iter().map(Value::to_string).collect();
+    let preferred = preferred_interpreter(call, &names);
+    let found = preferred.iter().chain(&names).find_map(|name| which(&search, name));
     found.map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module_utils::text(path)))
 }
 

@@ -1,5 +1,6 @@
 //! Finds a module's result among what it printed.
 
+use churten_release::Rules;
 use churten_value::{Map, Value, json, map};
 
 use crate::host::program::ProgramOutput;
@@ -10,14 +11,18 @@ pub(super) fn no_interpreter(interpreter: &str, error: &std::io::Error) -> Modul
     fail(format!("The module interpreter '{interpreter}' was not found.")).over(&output)
 }
 
-pub(super) fn read(ran: &ProgramOutput) -> Map {
+pub(super) fn read(ran: &ProgramOutput, rules: &Rules) -> Map {
     let mut starts =
         ran.stdout.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
     let rest =
         starts.find(|(_, line)| line.trim_start().starts_with('{')).map_or("", |(at, _)| ran.stdout[at..].trim_start());
     let Ok((Value::Map(parsed), length)) = json::parse_prefix(rest) else {
         let reason = if rest.is_empty() { "No start of json char found" } else { "What it printed is not valid JSON." };
-        let message = format!("Module result deserialization failed: {reason}");
+        let message = if rules.python_modules_crash_with_module_failure {
+            "MODULE FAILURE\nSee stdout/stderr for the exact error".to_owned()
+        } else {
+            format!("Module result deserialization failed: {reason}")
+        };
         return map! { "failed" => true, "msg" => message, "rc" => ran.rc, "module_stdout" => &ran.stdout, "module_stderr" => &ran.stderr };
     };
     let mut result: Map = parsed.iter().map(|(name, value)| (name, plain(value))).collect();

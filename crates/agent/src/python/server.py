@@ -133,6 +133,9 @@ def run_module(call: Dict[str, Any], bundle: Bundle) -> int:
             return end.code or 0
         print(end.code, file=sys.stderr)
     except Exception as error:
+        if call["prints_traceback"]:
+            traceback.print_exc()
+            return 1
         message = "Task failed: Module failed: " + (str(error) or type(error).__name__)
         print("\n" + json.dumps({"failed": True, "msg": message, "exception": traceback.format_exc()}))
     return 1

@@ -19,8 +19,10 @@ use crate::mutex::lock;
 const READ_AT_START: [&str; 7] = ["PYTHON", "LD_", "LANG", "LC_", "HOME", "ANSIBLE_", "_ANSIBLE_"];
 
 /// It imports nothing from the folder that it starts in, which others may be able to write to.
-const PROLOGUE: &str =
-    "import sys; sys.path[:] = [p for p in sys.path if p]; exec(sys.stdin.buffer.read(int(sys.argv[1])))";
+const PROLOGUE: &str = "import sys; sys.path[:] = [p for p in sys.path if p]";
+
+/// The status with which an interpreter ends if it is too old for `server.py`.
+const TOO_OLD: i32 = 36;
 
 static IDLE: Mutex<Vec<Server>> = Mutex::new(Vec::new());
 
@@ -61,6 +63,7 @@ pub(super) fn run(
     let call_text = to_json(&map! {
         "name" => name, "bundle" => bundle, "arguments" => arguments, "environment" => environment,
         "secrets" => call.request.secrets.clone(), "open_files_limit" => call.open_files_limit,
+        "prints_traceback" => call.request.release.rules().python_modules_crash_with_module_failure,
     })?;
     loop {
         let kept = lock(&IDLE).extract_if(.., |server| server.key == key).next();
@@ -70,7 +73,14 @@ pub(super) fn run(
         // One whose packages have changed exits before it says that it starts.
         match server.message(call, None)? {
             None if !is_fresh => continue,
-            None => return Ok(server.status_and_output()),
+            None => {
+                let ended = server.status_and_output();
+                return if ended.rc == TOO_OLD {
+                    run_once(call, interpreter, name, bundle, arguments)
+                } else {
+                    Ok(ended)
+                };
+            }
             Some(_) => {}
         }
         let module = server.message(call, Some(0))?.and_then(|pid| u32::try_from(pid.as_i64()?).ok());
@@ -85,16 +95,34 @@ pub(super) fn run(
     }
 }
 
+/// Older releases of ansible-core manage hosts with Python 2.7 or 3.5, where each call gets a new interpreter.
+fn run_once(
+    call: &ModuleCall<'_>,
+    interpreter: &str,
+    name: &str,
+    bundle: &str,
+    arguments: &str,
+) -> ModuleResult<ProgramOutput> {
+    let words = words_of(interpreter)?;
+    let (program, options) = words.split_first().ok_or_else(|| fail("The module's interpreter has no name."))?;
+    let source = format!("{PROLOGUE}\n{}", include_str!("one_call.py"));
+    call.program(program).args(options).args(["-c", &source, name, bundle]).input(arguments.into()).run()
+}
+
 impl Server {
     fn start(key: Key) -> ModuleResult<Self> {
         let source = include_str!("server.py");
+        let loader = format!(
+            "{PROLOGUE}; sys.version_info >= (3, 6) or sys.exit({TOO_OLD}); exec(sys.stdin.buffer.read({}))",
+            source.len()
+        );
         let words = words_of(&key.0)?;
         let start = || {
             let (program, options) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
             let (mut ours, theirs) = UnixStream::pair()?;
             let mut command = Command::new(program);
             let theirs = OwnedFd::from(theirs);
-            command.args(options).args(["-c", PROLOGUE, &source.len().to_string()]).envs(key.1.iter().cloned());
+            command.args(options).args(["-c", &loader]).envs(key.1.iter().cloned());
             detach(command.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(theirs));
             let child = command.spawn()?;
             ours.write_all(source.as_bytes()).ok();

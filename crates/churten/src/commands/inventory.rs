@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use churten_config::settings;
 use churten_inventory::{Entity, FactCache, GroupView, overlay};
+use churten_release::Rules;
 use churten_value::{Error, ErrorKind, Identity, Map, Result, Str, Value, check_depth, check_items, json, map, yaml};
 use churten_vault::secrets;
 
@@ -84,7 +85,7 @@ pub fn show(session: &Session, arguments: &cli::Inventory) -> Result<u8> {
         let [host] = &session.inventory.select(pattern)?[..] else {
             return Err(wrong("You must pass a single valid host to --host parameter"));
         };
-        write(&shown(listing.host_variables(host)?), listing.format, true)?
+        write(&shown(listing.host_variables(host)?), listing.format, true, session.config.rules())?
     } else if arguments.graph {
         session
             .inventory
@@ -95,7 +96,7 @@ pub fn show(session: &Session, arguments: &cli::Inventory) -> Result<u8> {
         let tree = lines.join("\n");
         if arguments.output.is_none() { secrets::mask(&tree).into_owned() } else { tree }
     } else {
-        write(&shown(listing.everything()?), listing.format, false)?
+        write(&shown(listing.everything()?), listing.format, false, session.config.rules())?
     };
     match &arguments.output {
         None => session.sink.print_document(&text),
@@ -276,18 +277,20 @@ fn hide_secrets(value: &Value) -> Value {
 }
 
 /// Marks text that is no template, so that it stays none when the JSON is read as an inventory.
-fn mark_untrusted(value: &Value) -> Value {
+fn mark_untrusted(value: &Value, rules: &Rules) -> Value {
+    let needs_mark =
+        |text: &Str| text.contains('{') || text.starts_with("#jinja2") || !rules.listed_inventory_marks_only_templates;
     match value {
-        Value::Str(text) if !text.is_trusted() => map! { "__ansible_unsafe" => text }.into(),
-        _ => map_values(value, &|_, item| mark_untrusted(item)).unwrap_or_else(|| value.clone()),
+        Value::Str(text) if !text.is_trusted() && needs_mark(text) => map! { "__ansible_unsafe" => text }.into(),
+        _ => map_values(value, &|_, item| mark_untrusted(item, rules)).unwrap_or_else(|| value.clone()),
     }
 }
 
-fn write(content: &Value, format: Format, is_host: bool) -> Result<String> {
+fn write(content: &Value, format: Format, is_host: bool, rules: &Rules) -> Result<String> {
     match format {
         Format::Json => {
             let part = |key: &Value, part: &Value| match key.as_str() {
-                Some("vars" | "hostvars") => mark_untrusted(part),
+                Some("vars" | "hostvars") => mark_untrusted(part, rules),
                 _ => part.clone(),
             };
             let marked = map_values(content, &|_, group| map_values(group, &part).unwrap_or_else(|| group.clone()));

@@ -4,9 +4,15 @@ use std::path::PathBuf;
 
 use crate::support::{NEWEST_RELEASE, Project, Ran, reference_of_release, repository, skip};
 
-/// The interpreters that `tools/reference` has installed.
+const OLDEST_RELEASE: &str = "2.14";
+
+/// The interpreters that `tools/reference` has installed, or those that `PYTHON_SIDES` lists with colons between them.
 fn interpreters(test: &str) -> Vec<PathBuf> {
-    let folders = [NEWEST_RELEASE, "2.16"].into_iter().filter_map(|release| reference_of_release(test, release));
+    if let Some(listed) = std::env::var_os("PYTHON_SIDES") {
+        return std::env::split_paths(&listed).collect();
+    }
+    let folders =
+        [NEWEST_RELEASE, OLDEST_RELEASE].into_iter().filter_map(|release| reference_of_release(test, release));
     folders.map(|folder| folder.join("python")).collect()
 }
 
@@ -31,18 +37,80 @@ fn modules_of_every_style_run_and_leave_nothing_to_the_next() {
     passes("modules", "");
 }
 
+/// The oldest ansible-core, and a Python of this version for the host.
+fn oldest_release_and_host_python(version: &str) -> Option<String> {
+    let test = format!("Python {version}");
+    let oldest = reference_of_release(&test, OLDEST_RELEASE)?.join("python");
+    let find = format!(
+        "for python in ~/.pyenv/versions/{version}*/bin/python python{version}; do $python -c 'import sys; print(sys.executable)' && break; done"
+    );
+    let found = Ran::of(std::process::Command::new("sh").args(["-c", &find])).stdout;
+    if found.is_empty() {
+        skip(&test, "it is not installed");
+        return None;
+    }
+    Some(format!("CHURTEN_PYTHON={} ANSIBLE_PYTHON_INTERPRETER={}", oldest.display(), found.trim()))
+}
+
 #[test]
 fn modules_run_on_python_3_6() {
-    let Some(oldest) = interpreters("Python 3.6").into_iter().nth(1) else { return };
-    let find = "for python in ~/.pyenv/versions/3.6*/bin/python3 python3.6; do $python -c 'import sys; print(sys.executable)' && break; done";
-    let found = Ran::of(std::process::Command::new("sh").args(["-c", find])).stdout;
-    if found.is_empty() {
-        return skip("Python 3.6", "it is not installed");
-    }
-    let settings = format!("CHURTEN_PYTHON={} ANSIBLE_PYTHON_INTERPRETER={}", oldest.display(), found.trim());
+    let Some(settings) = oldest_release_and_host_python("3.6") else { return };
     Project::copy_of(&repository("tests/python/modules"))
         .run(&format!("mkdir made; {settings} churten playbook -i inventory play.yml"))
         .exits(0);
+}
+
+#[test]
+fn modules_run_on_python_2_7() {
+    let Some(settings) = oldest_release_and_host_python("2.7") else { return };
+    let tasks = "- {report: {word: gr\u{fc}n}, environment: {COLOUR: red}, register: done}\n- debug: var=done.said";
+    let module = "import os, sys\nfrom ansible.module_utils.basic import AnsibleModule\n\
+        module = AnsibleModule({'word': {}})\n\
+        module.exit_json(said=' '.join([module.params['word'], os.environ['COLOUR'], sys.version[:3]]))\n";
+    Project::with_tasks("alpha", tasks)
+        .write("library/report.py", module)
+        .run(&format!("{settings} churten playbook -i inventory play.yml"))
+        .exits(0)
+        .prints("gr\u{fc}n red 2.7");
+}
+
+#[test]
+fn discovery_tries_only_the_interpreters_that_the_release_knows() {
+    let project = Project::with_tasks(
+        "alpha",
+        "- setup: {gather_subset: min}\n- debug: var=ansible_facts.discovered_interpreter_python",
+    );
+    project.write("newer/python3.13", "#!/bin/sh\nexec /usr/bin/python3 \"$@\"\n");
+    let run = |release| {
+        project.run(&format!(
+            "PATH=$PWD/newer:$PATH CHURTEN_ANSIBLE_VERSION={release} churten playbook -i inventory play.yml"
+        ))
+    };
+    run("2.18").exits(0).prints("newer/python3.13");
+    run("2.17").exits(0).prints("/usr/bin/python3").omits("newer/");
+}
+
+#[test]
+fn every_kind_of_plugin_works_and_none_renders_text_from_a_host() {
+    let project = Project::copy_of(&repository("tests/python/boundary"));
+    for python in interpreters("boundary") {
+        let settings = format!("CHURTEN_PYTHON={} ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3", python.display());
+        let run = |command| project.run(&format!("{settings} {command} -i inventory -e extra=given")).exits(0);
+        project.run("rm -rf made; mkdir made").exits(0);
+        run("churten playbook play.yml").prints("heard hostile on alpha").prints("heard the end with 0 failures");
+        run("ansible alpha -m debug -a var=ansible_facts.told").prints("touch made/templated");
+        assert!(!project.path("made/templated").exists());
+    }
+}
+
+#[test]
+fn older_releases_list_a_plugins_plain_text_as_it_is() {
+    let Some(oldest) = reference_of_release("listing", OLDEST_RELEASE) else { return };
+    let project = Project::copy_of(&repository("tests/python/boundary"));
+    let settings = format!("CHURTEN_PYTHON={}", oldest.join("python").display());
+    let listed =
+        project.run(&format!("{settings} ansible-inventory -i inventory -e extra=given --list")).exits(0).json();
+    assert_eq!(listed["_meta"]["hostvars"]["alpha"]["ansible_connection"], "local");
 }
 
 #[test]
@@ -156,9 +224,9 @@ fn without_python_a_filter_that_may_be_replaced_is_refused() {
 #[test]
 fn an_old_ansible_core_is_refused_by_name() {
     let project = Project::with_tasks("alpha", "- dnf: {name: a}");
-    project.write("old/ansible/__init__.py", "").write("old/ansible/release.py", "__version__ = '2.15.3'\n");
-    with_each_python("old", &project, "PYTHONPATH=old", |ran| {
-        ran.exits(2).prints("it has ansible-core 2.15.3");
+    project.write("old/ansible/__init__.py", "").write("old/ansible/release.py", "__version__ = '2.13.9'\n");
+    with_each_python("old", &project, "PYTHONPATH=old CHURTEN_ANSIBLE_VERSION=2.14", |ran| {
+        ran.exits(2).prints("it has ansible-core 2.13.9");
     });
 }
 

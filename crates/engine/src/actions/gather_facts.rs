@@ -3,7 +3,7 @@
 use churten_config::{PluginName, settings};
 use churten_events::Status;
 use churten_playbook::as_items;
-use churten_value::{Error, Map, Result, Value, map};
+use churten_value::{Map, Result, Value, map};
 
 use super::context::ActionContext;
 use super::host_plan::ActionError;
@@ -17,13 +17,10 @@ pub(super) fn gather_facts(
     context: &ActionContext<'_>,
     connection: &HostConnection<'_>,
 ) -> Result<ActionResult, ActionError> {
-    if let Some(system) = context.vars.target_scope().defined("ansible_network_os")?
-        && system.is_truthy()
-    {
-        let message = format!("Network devices are not supported (ansible_network_os is '{system}').");
-        return Err(Error::failed(message).into());
-    }
-    if !uses_only_setup(context)? {
+    // Ansible's action knows which module gathers a network device's facts.
+    let is_network_device =
+        context.vars.target_scope().defined("ansible_network_os")?.is_some_and(|system| system.is_truthy());
+    if is_network_device || !uses_only_setup(context)? {
         return python::run_over_native_connection(context, connection);
     }
     let mut args = module_defaults(context.host_task, "ansible.builtin.setup", context.templar())?;

@@ -11,6 +11,7 @@ mod fetch;
 mod gather_facts;
 mod host_plan;
 mod include_vars;
+mod interpreters;
 mod inventory;
 mod package_and_service;
 mod pause;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use churten_config::settings;
-use churten_playbook::as_items;
 use churten_protocol::{AsyncSettings, Attachment, InterpreterSettings, Reply, Request, Source};
 use churten_transport::LinkError;
 use churten_value::{Error, Map, Result, Value, stray_bytes};
@@ -11,6 +10,7 @@ use churten_vault::secrets;
 
 use super::context::ActionContext;
 use super::host_plan::{ActionError, HostPlan};
+use super::interpreters::fallback_interpreters;
 use crate::connection::HostConnection;
 use crate::keywords::{to_flag, to_number};
 use crate::plan::Builtin;
@@ -132,10 +132,9 @@ fn interpreters_for_job(context: &ActionContext<'_>, module: &str) -> Result<Vec
 
 fn interpreter_settings(context: &ActionContext<'_>) -> Result<InterpreterSettings> {
     let named = context.vars.setting(settings::INTERPRETER_PYTHON)?;
-    let fallbacks = context.vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?;
     Ok(InterpreterSettings {
         named: if named.is_none() { "auto".into() } else { named.to_string() },
-        fallbacks: as_items(&fallbacks).iter().map(Value::to_string).collect(),
+        fallbacks: fallback_interpreters(context)?,
     })
 }
 

@@ -9,11 +9,9 @@ use super::checker::Checker;
 use super::report::Concern;
 use super::static_scope::StaticScope;
 use crate::actions::{controller_action, prefers_python};
-use crate::connection::{NotNative, check_shell_type, native_become_method, native_connection};
+use crate::connection::{NotNative, is_windows_shell, native_become_method, native_connection};
 use crate::inherit::TaskContext;
 use crate::plan::{Builtin, Task};
-
-const WINDOWS: [&str; 4] = ["ansible.windows.", "community.windows.", "microsoft.", "chocolatey."];
 
 impl Checker<'_> {
     /// `native` is false for Python, and an error for something that cannot run.
@@ -50,13 +48,12 @@ impl Checker<'_> {
         let native =
             if is_always_native || action.is_native() && !prefers_python(self.run, action, &task.written.action) {
                 Ok(true)
-            } else if WINDOWS.iter().any(|collection| name.starts_with(collection)) {
-                Err(Error::failed(format!("The module '{name}' is for Windows hosts, which are not supported.")))
             } else if action.is_in_missing_collection() && python.seems_installed() {
                 // Python also looks for collections among its own packages.
                 let within = &task.context.collections;
+                // Packing a module that is not there gives the error, with its advice.
                 let found = python
-                    .has_action(name, within)
+                    .has_module_or_action(name, within)
                     .and_then(|has| if has { Ok(()) } else { python.package(name, within).map(drop) });
                 found.map(|()| false).map_err(Error::from)
             } else {
@@ -86,9 +83,9 @@ impl Checker<'_> {
             self.count_not_native("become method", &name, reason, origin.as_ref());
         }
         if let Ok(Some(shell)) = view.scope.defined("ansible_shell_type")
-            && let Err(error) = check_shell_type(&shell)
+            && is_windows_shell(&shell)
         {
-            self.fail(Concern::Unsupported, &error.at(shell.origin()));
+            self.count("shell", &shell.to_text(), Ok(false), shell.origin());
         }
     }
 

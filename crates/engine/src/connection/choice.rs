@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use churten_config::{PluginName, settings};
 use churten_playbook::Keyword;
 use churten_transport::Target;
-use churten_value::{Error, Result, Value};
+use churten_value::{Result, Value};
 
 use super::options::PluginOptions;
 use super::spec::{ConnectionSpec, NotNative};
@@ -18,8 +18,6 @@ pub(crate) enum NativeConnection {
     Ssh,
 }
 
-const NOT_UNIX: [&str; 7] = ["winrm", "psrp", "network_cli", "netconf", "httpapi", "grpc", "persistent"];
-
 pub(crate) fn native_connection(run: &RunContext, name: &str) -> Result<NativeConnection, NotNative> {
     match PluginName::shortest(name) {
         own if run.python.replaces(own) => {
@@ -27,10 +25,6 @@ pub(crate) fn native_connection(run: &RunContext, name: &str) -> Result<NativeCo
         }
         "local" => Ok(NativeConnection::Local),
         "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(NativeConnection::Ssh),
-        other if NOT_UNIX.contains(&PluginName::parse(other).short) => {
-            let message = format!("The connection '{other}' is not supported: it is for Windows or network devices.");
-            Err(Error::failed(message).into())
-        }
         other => Err(NotNative::NeedsPython(format!("The connection plugin '{other}' is not native"))),
     }
 }
@@ -45,18 +39,19 @@ pub(crate) fn connection_name(host_task: HostTask<'_>, vars: &TaskVars) -> Resul
     Ok(PluginName::shortest(&name).to_owned())
 }
 
-/// Refuses the values of `ansible_shell_type` that mean Windows.
-pub(crate) fn check_shell_type(shell: &Value) -> Result<()> {
-    if matches!(shell.as_str(), Some("powershell" | "cmd")) {
-        return Err(Error::failed(format!("Windows hosts are not supported (ansible_shell_type is '{shell}').")));
-    }
-    Ok(())
+/// Whether this value of `ansible_shell_type` means Windows.
+pub(crate) fn is_windows_shell(shell: &Value) -> bool {
+    matches!(PluginName::shortest(&shell.to_text()), "powershell" | "cmd")
 }
 
 pub(super) fn choose(options: PluginOptions<'_>) -> Result<ConnectionSpec, NotNative> {
     static OWN_NAME: LazyLock<Option<String>> =
         LazyLock::new(|| Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.name));
-    check_shell_type(&options.vars.target_variable(&["ansible_shell_type"])?.unwrap_or_default())?;
+    if let Some(shell) = options.vars.target_variable(&["ansible_shell_type"])?
+        && is_windows_shell(&shell)
+    {
+        return Err(NotNative::NeedsPython(format!("The shell '{shell}' is not native")));
+    }
     if let Some(shell) = options.vars.shell_executable()?
         && shell.contains(char::is_whitespace)
     {

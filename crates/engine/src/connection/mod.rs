@@ -10,7 +10,7 @@ mod spec;
 mod ssh_options;
 
 pub(crate) use become_options::native_become_method;
-pub(crate) use choice::{check_shell_type, connection_name, native_connection};
+pub(crate) use choice::{connection_name, is_windows_shell, native_connection};
 pub(crate) use connections::Connections;
 pub(crate) use host_connection::HostConnection;
 pub(crate) use options::address;

@@ -51,6 +51,7 @@ pub(super) fn run_play(loaded: &LoadedPlay, executor: &dyn Executor) -> Result<P
         let count_lost = || batch.iter().filter(|host| play.hosts.is_lost(host)).count();
         let lost_before = count_lost();
         let batch_end = run_batch(play, batch, &whole_plan(loaded)?, rules, executor)?;
+        play.run.python.close_connections_of_play();
         let failed = batch.iter().filter(|host| host.state().has_failed()).map(|host| host.name.clone());
         play.hosts.failed.lock().extend(failed);
         let is_aborted = batch_end == BatchEnd::Abort;

@@ -5,28 +5,30 @@ from __future__ import annotations
 import types
 from typing import Any
 
-from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleError
+from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.playbook.block import Block
 from ansible.playbook.play import Play
 from ansible.playbook.play_context import PlayContext
 from ansible.playbook.task import Task
 
-from churten_helper import core, link
+from churten_helper import core, link, persistent, trust
+from churten_helper.step import Step
 
 
 def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bool, passwords: dict[str, str]) -> Any:
     is_reset = task["resolved_action"] == "ansible.builtin.meta"
-    step = core.Step(build(task), PlayContext(passwords=passwords), variables, host)
+    step = Step(build(task), PlayContext(passwords=passwords), variables, host)
     if task["delegate_to"]:
         variables["ansible_delegated_vars"] = {task["delegate_to"]: target}
     with step.running(), core.holding_warnings() as warnings:
-        connection = step.connect(task["connection"], target if task["delegate_to"] else variables)
+        target = target if task["delegate_to"] else variables
+        connection = step.connect(task["connection"], target)
         if linked:
             link.adopt(connection)
-        elif connection.force_persistence or ".ps1" in connection.module_implementation_preferences:
-            raise AnsibleError(f"The connection '{task['connection']}' is for network devices or Windows, which are not supported.")
+        else:
+            step.share_connection_options(target)
         if is_reset:
-            connection.reset()
+            step.reset_connection()
             return {"result": {}}
         action = step.action()
         try:
@@ -36,6 +38,7 @@ def run(task: dict[str, Any], host: str, variables: Any, target: Any, linked: bo
             result["skipped" if isinstance(error, AnsibleActionSkip) else "failed"] = True
         finally:
             action.cleanup()
+            persistent.note_use(step.task)
         if not link.CHANGES_INVENTORY and isinstance(result, dict):
             change_inventory(result)
         if warnings and isinstance(result, dict):
@@ -58,6 +61,8 @@ def build(fields: dict[str, Any]) -> Any:
     task._loader, task._uuid = core.loader, core.identifier("task", fields["id"])
     search_path, role = fields.pop("search_path"), fields.pop("role")
     core.set_resolved_action(task, fields.pop("resolved_action"))
+    for name in ("args", "environment"):
+        fields[name] = trust.as_data(fields[name])
     core.set_keywords(task, fields)
     task.squash()
     task.get_search_path = lambda: list(search_path)

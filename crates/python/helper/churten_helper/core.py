@@ -1,6 +1,7 @@
-"""All that differs between releases of ansible-core, and every use of an interface that it keeps private.
+"""What differs between releases of ansible-core, and the uses of interfaces that it keeps private.
 
-What only inventory, vars and callback plugins need is in `releases`, which is not loaded without them.
+What only inventory, vars and callback plugins need is in `releases`, which is not loaded without them. The marks on text
+are in `trust`, and the use of the executor is in `step` and `persistent`.
 """
 
 from __future__ import annotations
@@ -8,39 +9,36 @@ from __future__ import annotations
 import base64
 import contextlib
 import dataclasses
-import os
 import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
-from ansible.release import __version__
+import jinja2
+from ansible import constants, context, errors, template
+from ansible.module_utils.common.collections import ImmutableDict
+from ansible.parsing import vault
+from ansible.parsing.dataloader import DataLoader
+from ansible.playbook.loop_control import LoopControl
+from ansible.playbook.task import Task
+from ansible.plugins import loader as plugins
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+from ansible.utils.display import Display
 
 from churten_helper import line
 
-RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
-# From this release on, text is templated only if it is marked as trusted. Before it, unless it is marked as unsafe.
-HAS_TAGS = RELEASE >= (2, 19)
-if not HAS_TAGS:
-    os.environ["ANSIBLE_JINJA2_NATIVE"] = "true"
-
-from ansible import context, errors, template  # noqa: E402
-from ansible.executor.task_executor import TaskExecutor  # noqa: E402
-from ansible.module_utils.common.collections import ImmutableDict  # noqa: E402
-from ansible.parsing import vault  # noqa: E402
-from ansible.parsing.dataloader import DataLoader  # noqa: E402
-from ansible.playbook.loop_control import LoopControl  # noqa: E402
-from ansible.plugins import loader as plugins  # noqa: E402
-from ansible.utils.collection_loader import AnsibleCollectionConfig  # noqa: E402
-from ansible.utils.display import Display  # noqa: E402
+# Since 2.19, values carry tags, such as the one that makes text a template.
+HAS_TAGS = hasattr(template, "trust_as_template")
 
 if HAS_TAGS:
     from ansible._internal._templating import _jinja_bits, _jinja_common, _lazy_containers
-    from ansible._internal._templating._utils import TemplateContext
+    from ansible._internal._templating._utils import Omit, TemplateContext
 else:
-    from ansible.parsing.yaml.objects import AnsibleUnicode, AnsibleVaultEncryptedUnicode
-    from ansible.utils.unsafe_proxy import wrap_var
+    from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
     from ansible.vars.hostvars import HostVars
+
+# Before tags, `omit` is a variable whose value is text that no host can guess.
+OMIT = Omit if HAS_TAGS else f"__omit_place_holder__{uuid.uuid4().hex}"
 
 loader = DataLoader()
 _run = uuid.uuid4()
@@ -57,11 +55,22 @@ class Undefined:
     reason: str
 
 
+@dataclasses.dataclass
+class Tuple:
+    """A tuple that stays one on its way to the controller, where all others become lists."""
+
+    items: list[Any]
+
+
 def start(settings: dict[str, Any]) -> None:
+    if not HAS_TAGS and not settings["templates_give_text"]:
+        constants.DEFAULT_JINJA2_NATIVE = True
     context.CLIARGS = ImmutableDict(settings["flags"])
     Display().verbosity = settings["flags"]["verbosity"]
     _redirect_display()
-    plugins.init_plugin_loader()
+    # In 2.14, importing the loader has done this.
+    if hasattr(plugins, "init_plugin_loader"):
+        plugins.init_plugin_loader()
     for folder in reversed(settings["module_path"]):
         plugins.module_loader.add_directory(folder)
     # Every worker would otherwise parse these plugins' documentation for itself.
@@ -131,28 +140,6 @@ def secrets_of(masker: Any) -> list[str]:
     return list(masker._secrets)
 
 
-def trusted(text: str) -> Any:
-    return template.trust_as_template(text) if HAS_TAGS else text
-
-
-def untrusted(text: str) -> Any:
-    return text if HAS_TAGS or "{" not in text else wrap_var(text)
-
-
-def is_trusted(text: str) -> bool:
-    """Before tags, a plugin's own text cannot be told from the user's, so none is trusted."""
-    return template.is_trusted_as_template(text) if HAS_TAGS else isinstance(text, _Written)
-
-
-class _Written(str):
-    pass
-
-
-def as_variable(text: str) -> str:
-    """Before tags, what a plugin read as YAML is taken for the user's own, and what it got elsewhere is not."""
-    return _Written(text) if not HAS_TAGS and isinstance(text, AnsibleUnicode) else text
-
-
 def known_folders() -> list[str]:
     return _folders[:]
 
@@ -177,7 +164,7 @@ def set_keywords(holder: Any, keywords: dict[str, Any]) -> None:
 
 def _register_keyword(expressions: dict[str, Any]) -> Any:
     """It was one name until it could hold expressions. The whole result has no expression of its own."""
-    if RELEASE < (2, 21):
+    if Task.fattributes["register"].isa == "string":
         return next(iter(expressions), None)
     return {name: expression or "_task.polymorphic_result" for name, expression in expressions.items()} or None
 
@@ -198,7 +185,7 @@ def vaulted(ciphertext: str) -> Any:
 
 def decrypted(text: str, ciphertext: str) -> Any:
     """Text that a plugin reads as it is, and that some formats write encrypted."""
-    return vault.VaultedValue(ciphertext=ciphertext).tag(text) if HAS_TAGS else untrusted(text)
+    return vault.VaultedValue(ciphertext=ciphertext).tag(text) if HAS_TAGS else text
 
 
 def is_vaulted(value: Any) -> bool:
@@ -263,6 +250,19 @@ def with_undefined_parts(value: Any, reason_for: Callable[[str], str]) -> Any:
         return value
 
 
+def unrolled(value: Any, reason_for: Callable[[str], str]) -> Any:
+    """Before tags, what a plugin gave to a running template, with its generators read and an `Undefined` for each part that is."""
+    if isinstance(value, jinja2.Undefined):
+        return Undefined(reason_for(value._undefined_message))
+    if isinstance(value, dict):
+        return {key: unrolled(entry, reason_for) for key, entry in value.items()}
+    if isinstance(value, tuple):
+        return Tuple([unrolled(item, reason_for) for item in value])
+    if isinstance(value, (list, Iterator, KeysView, ValuesView, ItemsView)):
+        return [unrolled(item, reason_for) for item in value]
+    return value
+
+
 def error_of(kind: str, message: str) -> Exception:
     kinds = {"undefined": errors.AnsibleUndefinedVariable, "unreachable": errors.AnsibleConnectionFailure}
     error: Exception = kinds.get(kind, errors.AnsibleError)(message)
@@ -310,60 +310,3 @@ def bundle(name: str, path: str) -> tuple[str, bytes] | None:
     import_name = re.search(rb"(?:module_fqn|mod_name)='([^']+)'", wrapper or b"")
     archive = re.search(rb"UEsDB[A-Za-z0-9+/=]+", wrapper or b"")
     return (import_name[1].decode(), base64.b64decode(archive[0])) if import_name and archive else None
-
-
-class Step:
-    """A task with the connection and the action plugin that Ansible would give it."""
-
-    # The connection of a loop's previous item, which the next one may use again.
-    last: Any = None
-
-    def __init__(self, task: Any, play_context: Any, variables: Any, host: str) -> None:
-        self.task, self.variables, self.host = task, variables, host
-        self.templar = templar(variables)._engine if HAS_TAGS else templar(variables)
-        self.executor = TaskExecutor.__new__(TaskExecutor)
-        own = {"_task": task, "_loader": loader, "_shared_loader_obj": plugins, "_connection": None, "_new_stdin": None}
-        vars(self.executor).update(own, _play_context=play_context)
-        self.context: Any = None
-
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            with contextlib.suppress(ImportError, AttributeError):
-                from ansible._internal import _task
-
-                fields = {"task": self.task, "task_vars": self.variables, "host_name": self.host}
-                create = getattr(_task.TaskContext, "create", lambda task, **_: _task.TaskContext(task))
-                self.context = stack.enter_context(create(**fields)) or _task.TaskContext.current()
-                self.context.pending_changes = _task.PendingChanges()
-            yield
-
-    def connect(self, name: str, variables: Any) -> Any:
-        executor, own = self.executor, templar(variables)._engine if HAS_TAGS else templar(variables)
-        play_context = executor._play_context.set_task_and_variable_override(self.task, self.variables, self.templar)
-        play_context.post_validate(templar=self.templar)
-        play_context.remote_addr = play_context.remote_addr or self.host
-        executor._play_context = play_context
-        last = Step.last
-        is_same = getattr(last, "connected", False) and last._play_context.remote_addr == play_context.remote_addr
-        if is_same and last.matches_name([name]) and not hasattr(last, "is_ours"):
-            executor._connection, last._play_context = last, play_context
-            executor._set_become_plugin(variables, own, last)
-        else:
-            Step.disconnect()
-            Step.last = executor._connection = executor._get_connection(variables, own, name)
-        executor._set_connection_options(variables, own)
-        return executor._connection
-
-    @staticmethod
-    def disconnect() -> None:
-        with contextlib.suppress(Exception):
-            Step.last.close()
-
-    def action(self) -> Any:
-        return self.executor._get_action_handler(templar=self.templar)
-
-    def registered(self) -> dict[str, Any]:
-        """The variables that the action has given its host, by layer."""
-        changes = getattr(self.context, "pending_changes", None)
-        return {layer.name: found for layer, found in changes.register_host_variables.items()} if changes else {}

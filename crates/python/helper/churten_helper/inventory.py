@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -11,7 +13,7 @@ from ansible.inventory.group import Group
 from ansible.inventory.host import Host
 from ansible.plugins.loader import inventory_loader
 
-from churten_helper import core, releases
+from churten_helper import core, releases, trust
 
 
 def read(name: str, source: str, known: Any, cached: bool, extra_vars: Any) -> Any:
@@ -22,7 +24,7 @@ def read(name: str, source: str, known: Any, cached: bool, extra_vars: Any) -> A
         raise AnsibleError(f"There is no inventory plugin named '{name}'. Its collection may not be installed.")
     if not plugin.verify_file(source):
         return None
-    data = rebuild(known)
+    data = rebuild(trust.as_data(known))
     before = describe(data)
     originals = {"hosts": dict(data.hosts), "groups": dict(data.groups)}
     data.current_source = source
@@ -35,10 +37,11 @@ def read(name: str, source: str, known: Any, cached: bool, extra_vars: Any) -> A
     for kind, name in gone:
         del before[kind][name]
     removed = [[kind, name, ""] for kind, name in gone] + removed_parts(before, after)
+    is_from_project = functools.partial(is_written_in, [source, plugin._original_path])
     for host, variables in after["hosts"].items():
-        after["hosts"][host] = changed(before["hosts"].get(host, {}), variables)
+        after["hosts"][host] = as_written(changed(before["hosts"].get(host, {}), variables), is_from_project)
     for group, body in after["groups"].items():
-        body["vars"] = changed(before["groups"].get(group, {}).get("vars", {}), body["vars"])
+        body["vars"] = as_written(changed(before["groups"].get(group, {}).get("vars", {}), body["vars"]), is_from_project)
     return {**after, "removed": removed}
 
 
@@ -85,27 +88,37 @@ def describe(data: Any) -> dict[str, Any]:
 
 
 def changed(before: dict[str, Any], after: dict[str, Any]) -> Any:
-    return as_written({name: value for name, value in after.items() if name not in before or before[name] is not value})
+    return {name: value for name, value in after.items() if name not in before or before[name] is not value}
 
 
-def as_written(value: Any) -> Any:
+def is_written_in(files: list[str], text: str) -> bool:
+    """A template that a plugin has fetched from elsewhere, such as a machine's tags, may have been written by that machine."""
+    return "{" in text and any(text.encode(errors="surrogateescape") in content_of(file) for file in files)
+
+
+@functools.cache
+def content_of(file: str) -> bytes:
+    return Path(file).read_bytes() if Path(file).is_file() else b""
+
+
+def as_written(value: Any, is_from_project: Callable[[str], bool]) -> Any:
     """Variables with their templates still templates, and their vaulted values still encrypted."""
     if ciphertext := releases.ciphertext(value):
         return {"__ansible_vault": ciphertext}
     if isinstance(value, Mapping):
-        return {key: as_written(item) for key, item in value.items()}
+        return {key: as_written(item, is_from_project) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [as_written(item) for item in value]
-    return core.as_variable(value) if isinstance(value, str) else value
+        return [as_written(item, is_from_project) for item in value]
+    return trust.as_variable(value, is_from_project) if isinstance(value, str) else value
 
 
 def variables(folder: str, entities: list[Any], stage: str) -> list[Any]:
-    return [as_written(releases.vars_layers(folder, entity_of(fields), stage)) for fields in entities]
+    return [as_written(releases.vars_layers(folder, entity_of(fields), stage), lambda _: True) for fields in entities]
 
 
 def entity_of(fields: Any) -> Any:
     entity = Host(fields["host"]) if "host" in fields else group_named(fields["group"])
-    entity.vars = fields["vars"]
+    entity.vars = trust.as_data(fields["vars"])
     if "host" in fields:
         entity.groups = [group_named(name) for name in ["all", *fields["groups"]]]
     return entity

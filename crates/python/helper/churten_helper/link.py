@@ -14,6 +14,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
+from churten_helper import trust
 from churten_helper.values import ask
 
 
@@ -104,4 +105,4 @@ def _execute_module(
     result = ask("module", name=module_name or task.action, args=args, escalate=bool(action._connection.become), **modes)
     if wrap_async:
         action._connection._shell.tmpdir = None
-    return result
+    return trust.as_data(result)

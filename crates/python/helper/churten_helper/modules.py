@@ -22,6 +22,12 @@ def has_action(name: str, collections: list[str]) -> bool:
     return bool(found.resolved and found.action_plugin or action_loader.has_plugin(name, collection_list=collections or None))
 
 
+def is_powershell(name: str, collections: list[str]) -> bool:
+    """Such a module often has a Python file beside it, which holds only its documentation."""
+    found = _find(name, collections)
+    return bool(found.resolved) and Path(found.plugin_resolved_path).with_suffix(".ps1").exists()
+
+
 def has_module_or_action(name: str, collections: list[str]) -> bool:
     return bool(_find(name, collections).resolved) or has_action(name, collections)
 
@@ -39,8 +45,8 @@ def pack(name: str, collections: list[str]) -> dict[str, Any]:
         is_own = collection in ("", "ansible.builtin", "ansible.legacy")
         raise AnsibleError(f"couldn't resolve module/action '{name}'.{'' if is_own else advice}")
     path = Path(found.plugin_resolved_path)
-    if path.suffix == ".ps1" or path.with_suffix(".ps1").exists():
-        raise AnsibleError(f"'{name}' is a Windows module, and Windows hosts are not supported.")
+    if is_powershell(name, collections):
+        raise AnsibleError(f"'{name}' is a PowerShell module, which an action plugin can run only on a host with a Windows connection.")
     content = path.read_bytes()
     first_line = content.partition(b"\n")[0] if content.startswith(b"#!") else b""
     import_name = ""

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import gc
-import importlib
 import json
 import os
 import signal
 import socket
 import sys
 from typing import Any
-
-OLDEST = (2, 16)
 
 
 def serve(line: socket.socket, start: dict[str, Any]) -> None:
@@ -22,10 +18,11 @@ def serve(line: socket.socket, start: dict[str, Any]) -> None:
         from ansible.release import __version__ as version
     except ImportError:
         return answer(line, missing=True)
-    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST:
-        return answer(line, error=f"it has ansible-core {version}, and Churten needs 2.16 or newer")
+    oldest = start["oldest_release"]
+    if series_of(version) < series_of(oldest):
+        return answer(line, error=f"it has ansible-core {version}, and Churten needs {oldest} or newer")
     try:
-        from churten_helper import core, worker
+        from churten_helper import core, preload, worker
 
         core.start(start)
     except Exception as error:
@@ -37,8 +34,7 @@ def serve(line: socket.socket, start: dict[str, Any]) -> None:
     while True:
         request, descriptors, *_ = socket.recv_fds(line, 1, 3)
         if request == b"p":
-            # Reading ahead would lose the descriptors of the next request.
-            prepare(**json.loads(line.makefile("rb", buffering=0).readline()))
+            preload.answer_request(line)
             continue
         if not descriptors:
             break
@@ -49,15 +45,8 @@ def serve(line: socket.socket, start: dict[str, Any]) -> None:
     sys.exit()
 
 
-def prepare(collection: str, folders: list[str]) -> None:
-    """Loads what every call of a collection's filters needs. What fails here fails again in the worker, which reports it."""
-    from churten_helper import core, templates
-
-    with contextlib.suppress(Exception):
-        core.look_in(folders, ".")
-        templates.call("filter", "ansible.builtin.bool", [True], {}, {})
-        importlib.import_module(f"ansible_collections.{collection}")
-    gc.freeze()
+def series_of(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")[:2]]
 
 
 def answer(line: socket.socket, **fields: object) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ansible import constants
+from ansible.plugins import inventory as inventory_plugins
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import vars_loader
 from ansible.utils.vars import load_extra_vars
@@ -18,6 +19,8 @@ _primed = ["nothing yet"]
 
 def set_extra_vars(variables: Any) -> None:
     load_extra_vars.extra_vars = variables
+    # In 2.14 that function remembers nothing, and reads the command line each time.
+    inventory_plugins.load_extra_vars = lambda loader: variables
 
 
 def inventory_for(plugin: Any, data: Any) -> Any:
@@ -36,14 +39,20 @@ def ciphertext(value: Any) -> str | None:
     return text.decode() if isinstance(text, bytes) else str(text)
 
 
+def _vars_plugins() -> list[Any]:
+    """Since 2.16, Ansible looks for them once and keeps them."""
+    if not hasattr(vars_plugins, "_prime_vars_loader"):
+        return [*vars_loader.all(), vars_loader.get("ansible.builtin.host_group_vars")]
+    vars_plugins._prime_vars_loader()
+    return [vars_loader.get(name) for name in list(vars_loader._plugin_instance_cache)]
+
+
 def vars_layers(folder: str, entity: Any, stage: str) -> list[Any]:
     """What each vars plugin gives, in Ansible's order, with `None` for `host_group_vars`, which the controller runs."""
     layers: list[Any] = []
     if _primed != core.known_folders():
         _primed[:] = core.known_folders()
-        vars_plugins._prime_vars_loader()
-        for name in list(vars_loader._plugin_instance_cache):
-            plugin = vars_loader.get(name)
+        for plugin in _vars_plugins():
             if plugin is not None and plugin.ansible_name == "ansible.builtin.host_group_vars":
                 type(plugin).get_vars = lambda *_, **__: FROM_FILES
     usual, vars_plugins.combine_vars = vars_plugins.combine_vars, lambda _, layer: layers.append(layer)
@@ -71,5 +80,6 @@ def implements(plugin: Any, method: str) -> bool:
     """Whether the callback overrides the method, or the older one that it falls back to."""
     if hasattr(plugin, "_init_callback_methods"):
         return method in plugin._implemented_callback_methods
-    names = (method, method.removeprefix("v2_"))
-    return any(name in vars(plugin) or getattr(type(plugin), name, None) is not getattr(CallbackBase, name, None) for name in names)
+    # Some plugins make their methods up when they are asked for, so the class cannot tell.
+    found = {name: getattr(plugin, name, None) for name in (method, method.removeprefix("v2_"))}
+    return any(getattr(bound, "__func__", bound) is not getattr(CallbackBase, name, None) for name, bound in found.items())

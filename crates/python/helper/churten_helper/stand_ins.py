@@ -22,7 +22,7 @@ from ansible.playbook.play import Play
 from ansible.playbook.task import Task
 from ansible.playbook.task_include import TaskInclude
 
-from churten_helper import core
+from churten_helper import core, trust
 from churten_helper.values import ask
 
 extra_vars: dict[str, Any] = {}
@@ -84,7 +84,8 @@ class Result(TaskResult):
 
     @property
     def task_name(self) -> str:
-        return str(self.task.get_name())
+        # Before tags, the name has no role in front of it.
+        return str(self.task.get_name() if core.HAS_TAGS else self.task.name or self.task.get_name())
 
     @property
     def task_fields(self) -> dict[str, Any]:
@@ -171,7 +172,7 @@ def task_of(fields: dict[str, Any]) -> Any:
 
 
 def result_of(task: Any, host: str, result: Any, status: str, delegate: str | None, ignored: bool, looped: bool, args: Any) -> Any:
-    own, result = copy.copy(task_of(task)), copy.deepcopy(result)
+    own, result = copy.copy(task_of(task)), trust.as_data(copy.deepcopy(result))
     vars(own).update(vars(task_of(task)))
     own.ignore_errors, own.delegate_to, own.args = ignored, None, args or own.args
     if looped and not own.loop:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import ansible
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
 from ansible.plugins.loader import lookup_loader
 
-from churten_helper import core
+from churten_helper import core, trust
 
 PLUGIN_MODULE = re.compile(r"\.plugins\.(filter|test|lookup)\.")
 _modules_seen: set[str] = set()
@@ -37,9 +38,11 @@ def is_own(kind: str, name: str, files: list[str]) -> bool:
     return bool(file) and os.path.realpath(file) in map(os.path.realpath, files)
 
 
-def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], variables: Any) -> Any:
+def call(kind: str, name: str, positional: Sequence[Any], named: dict[str, Any], variables: Any) -> Any:
     if not all(re.fullmatch(r"[\w.]+", word) for word in [name.replace("-", "_") if kind == "lookup" else name, *named]):
         raise AnsibleError(f"'{name}' cannot be called with these names: {', '.join(named)}")
+    if kind == "lookup":
+        positional, named = trust.as_data(positional), trust.as_data(named)
     reasons: dict[str, str] = {}
 
     def reason_for(message: str) -> str:
@@ -47,6 +50,8 @@ def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], var
 
     def slot(value: Any) -> str:
         """An expression for the value. What is undefined gets a name that is not set."""
+        if value is core.OMIT:
+            return "omit"
         if isinstance(value, list) and holds_undefined(value):
             return f"[{', '.join(map(slot, value))}]"
         if isinstance(value, dict) and holds_undefined(value):
@@ -64,15 +69,22 @@ def call(kind: str, name: str, positional: list[Any], named: dict[str, Any], var
         expression = f"{words[0]} {'|' if kind == 'filter' else 'is'} {name}({', '.join(words[1:])})"
     # A template may not give an undefined value, but a lookup may hand back one that it was given.
     kept: list[Any] = []
-    if kind == "lookup" and core.HAS_TAGS and any(reasons.values()):
+    if not core.HAS_TAGS:
+        # The template's own result would be text.
+        variables["churten_keep_"] = lambda result: kept.append(core.unrolled(result, reason_for))
+        expression = f"churten_keep_({expression})"
+    elif kind == "lookup" and any(reasons.values()):
         variables["churten_keep_"] = lambda result: kept.append(core.with_undefined_parts(result, reason_for))
         expression = f"churten_keep_({expression})"
     try:
-        result = core.templar(variables).template(core.trusted("{{ [" + expression + "] }}"))[0]
+        results = core.templar(variables).template(trust.trusted("{{ [" + expression + "] }}"))
     except AnsibleUndefinedVariable as error:
         reason = reason_for(str(error))
         raise error if reason == str(error) else AnsibleUndefinedVariable(reason) from None
-    return kept[0] if kept else result
+    if kept:
+        return kept[0]
+    # A list drops an item that is `omit`.
+    return results[0] if results else core.OMIT
 
 
 def holds_undefined(value: Any) -> bool:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
 
-from churten_helper import core, line
+from churten_helper import core, line, trust
 
 
 def ask(what: str, **fields: object) -> Any:
@@ -20,7 +20,7 @@ def ask(what: str, **fields: object) -> Any:
 
 def decode(data: Any) -> Any:
     if isinstance(data, str):
-        return core.untrusted(data)
+        return trust.untrusted(data)
     if isinstance(data, list):
         return [decode(item) for item in data]
     if not isinstance(data, dict):
@@ -34,9 +34,13 @@ def decode(data: Any) -> Any:
 def encode(value: Any) -> Any:
     if isinstance(value, core.Undefined):
         return {"undefined": value.reason}
+    if isinstance(value, core.Tuple):
+        return {"tuple": encode(value.items)}
     value = core.plain(value)
+    if value is core.OMIT or isinstance(value, str) and value == core.OMIT:
+        return {"omit": None}
     if isinstance(value, str):
-        return {"trusted": value} if core.is_trusted(value) else value
+        return {"trusted": value} if trust.is_trusted(value) else value
     if value is None or isinstance(value, (int, float)):
         return value
     if isinstance(value, (bytes, bytearray)):
@@ -67,7 +71,7 @@ class Remote(MutableMapping[Any, Any]):
         if name not in self._known:
             if not (found := ask("get", handle=self._handle, key=name)):
                 raise KeyError(name)
-            self._known[name] = found[0]
+            self._known[name] = trust.as_data(found[0])
         if self._known[name] is Remote:
             raise KeyError(name)
         return self._known[name]
@@ -104,6 +108,11 @@ class Remote(MutableMapping[Any, Any]):
 class Variables(Remote, dict[Any, Any]):
     """A task's variables, not yet rendered. Plugins expect a `dict`, and ask after many names that are not there."""
 
+    def __init__(self, handle: int) -> None:
+        super().__init__(handle)
+        if not core.HAS_TAGS:
+            self["omit"] = core.OMIT
+
     def __contains__(self, name: object) -> bool:
         if name in self._known:
             return self._known[name] is not Remote
@@ -122,14 +131,15 @@ class Variables(Remote, dict[Any, Any]):
 UNLISTED = {"ansible_delegated_vars", "ansible_failed_hosts", "ansible_host", "ansible_user", "ansible_port"}
 
 DECODERS: dict[str, Any] = {
-    "trusted": core.trusted,
+    "trusted": trust.trusted,
     "vaulted": core.vaulted,
-    "decrypted": lambda both: core.decrypted(*both),
+    "decrypted": lambda both: core.decrypted(trust.untrusted(both[0]), both[1]),
     "bytes": base64.b64decode,
     "tuple": lambda items: tuple(decode(items)),
     "date": lambda text: (datetime.datetime if len(text) > 10 else datetime.date).fromisoformat(text),
     "mapping": Remote,
     "variables": Variables,
+    "omit": lambda _: core.OMIT,
     "undefined": core.Undefined,
 }
 core.accept_mappings(Remote, Variables)

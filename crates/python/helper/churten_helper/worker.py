@@ -14,7 +14,8 @@ from typing import Any, NoReturn
 
 from ansible.utils.display import Display
 
-from churten_helper import actions, core, line, modules, secrets, templates, values  # noqa: F401 (loaded before the fork)
+from churten_helper import actions, core, line, modules, preload, secrets, templates, values  # noqa: F401 (loaded before the fork)
+from churten_helper.step import Step
 
 
 def main(connection: int, output: int, fork_requests: int | None = None) -> NoReturn:
@@ -34,7 +35,7 @@ def main(connection: int, output: int, fork_requests: int | None = None) -> NoRe
             threading.Thread(target=fork_workers, args=(fork_requests, connection, Display.display), daemon=True).start()
         while call := line.receive():
             line.send(answer(*call))
-        core.Step.disconnect()
+        Step.disconnect()
     except BaseException:
         traceback.print_exc()
     finally:
@@ -44,7 +45,13 @@ def main(connection: int, output: int, fork_requests: int | None = None) -> NoRe
 def fork_workers(descriptor: int, own_connection: int, usual_display: Any) -> None:
     """The worker that keeps the callbacks also forks those for actions, which may rely on what a callback has set up."""
     with socket.socket(fileno=descriptor) as requests:
-        while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+        while True:
+            request, descriptors, *_ = socket.recv_fds(requests, 1, 2)
+            if request == b"p":
+                preload.answer_request(requests)
+                continue
+            if not descriptors:
+                break
             child = os.fork()
             if child == 0:
                 requests.close()

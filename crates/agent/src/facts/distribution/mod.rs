@@ -2,6 +2,7 @@
 //!
 //! The release files give a first answer. Then the first vendor whose file is present corrects it, each in its own way.
 
+pub(crate) mod interpreter;
 mod release;
 
 use churten_value::{Map, map, path};

@@ -31,7 +31,7 @@ impl Machine {
 }
 
 /// The assignments of an `os-release` file, in order.
-fn settings_in(file: &str) -> Vec<(String, String)> {
+pub(super) fn settings_in(file: &str) -> Vec<(String, String)> {
     let words = file.lines().flat_map(|line| shell::split_with_comments(line).unwrap_or_default());
     words.filter_map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into()))).collect()
 }

@@ -64,6 +64,10 @@ fn run(
     task: Map,
 ) -> Result<ActionResult, ActionError> {
     let run = context.run();
+    if reach == ConnectionKind::Python {
+        let name = |key| task.get_str(key).unwrap_or_default();
+        run.python.preload_task(name("connection"), name("action"), &context.collections());
+    }
     let passwords = map! {
         "conn_pass" => run.options.connection_password.clone(),
         "become_pass" => run.options.become_password.clone(),

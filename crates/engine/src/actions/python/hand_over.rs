@@ -38,6 +38,8 @@ pub(in crate::actions) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> 
     }
     if action.is(Builtin::Command) || action.is(Builtin::Shell) {
         module = "ansible.legacy.command";
+    } else if is_powershell_module(context).map_err(|error| explain_missing_python(module, error))? {
+        return Ok(HostPlan::Conversation(run_over_python_connection));
     } else if has_action_plugin(context).map_err(|error| explain_missing_python(module, error))? {
         return Ok(HostPlan::Conversation(run_over_native_connection));
     }
@@ -66,6 +68,11 @@ pub(crate) fn run_without_agent(
         ActionError::Failed(error) => error.context(reason),
         ActionError::Declined(second) | ActionError::NoAgent(second) => Error::failed(second).context(reason),
     })
+}
+
+/// Only Ansible can pack such a module, even for a Unix host with PowerShell.
+fn is_powershell_module(context: &ActionContext<'_>) -> Result<bool, CallError> {
+    context.run().python.is_powershell_module(&context.rendered.action.name, &context.collections())
 }
 
 fn has_action_plugin(context: &ActionContext<'_>) -> Result<bool, CallError> {

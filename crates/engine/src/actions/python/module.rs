@@ -1,13 +1,14 @@
 //! Packs a module that is not native into a request, with the interpreter that is to run it.
 
 use churten_config::settings;
-use churten_playbook::{Keyword, as_items};
+use churten_playbook::Keyword;
 use churten_protocol::{Attachment, Content, Request};
 use churten_python::CallError;
 use churten_value::{Error, Map, Result, Value, map};
 use churten_vault::secrets;
 
 use crate::actions::context::ActionContext;
+use crate::actions::interpreters::fallback_interpreters;
 
 pub(super) fn explain_missing_python(module: &str, error: CallError) -> Error {
     match error {
@@ -45,12 +46,12 @@ pub(super) fn attach_module(
         "_ansible_tmpdir" => Value::None,
         "_ansible_remote_tmp" => context.vars.setting(settings::SH_REMOTE_TMP)?,
     });
-    // A module refuses the arguments that its release does not know. Before 2.21 it always returns its invocation.
-    if request.returns_invocation && package.is_from_release(2, 21) {
+    // A module refuses the arguments that its release does not know.
+    if request.returns_invocation && !package.rules().python_modules_always_return_invocation {
         args.insert("_ansible_inject_invocation", true);
     }
     if let Some(prefix) = &request.log_prefix
-        && package.is_from_release(2, 17)
+        && !package.rules().python_modules_lack_target_log_info
     {
         args.insert("_ansible_target_log_info", prefix.as_str());
     }
@@ -86,6 +87,6 @@ fn interpreter(context: &ActionContext<'_>, first_line: &str) -> Result<Map> {
     let keeps_facts =
         context.task().context.written(Keyword::DelegateTo).next().is_none() || context.rendered.delegate_facts;
     let is_known = context.target_host().variables.has_fact(context.run(), "discovered_interpreter_python");
-    let candidates = as_items(&context.vars.setting(settings::INTERPRETER_PYTHON_FALLBACK)?);
+    let candidates = fallback_interpreters(context)?;
     Ok(map! { "interpreter" => options, "discover" => candidates, "announce" => keeps_facts && !is_known })
 }
