@@ -12,5 +12,8 @@ arguments! {
 
 pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let Args { data } = call.arguments()?;
-    if data == "crash" { Err(fail("Task failed: Module failed: boom")) } else { Ok(map! { "ping" => data }) }
+    if data == "crash" {
+        return Err(fail("Task failed: Module failed: boom").with("_ansible_crashed", true));
+    }
+    Ok(map! { "ping" => data })
 }

@@ -137,7 +137,7 @@ def run_module(call: Dict[str, Any], bundle: Bundle) -> int:
             traceback.print_exc()
             return 1
         message = "Task failed: Module failed: " + (str(error) or type(error).__name__)
-        print("\n" + json.dumps({"failed": True, "msg": message, "exception": traceback.format_exc()}))
+        print("\n" + json.dumps({"failed": True, "msg": message, "exception": traceback.format_exc(), "_ansible_crashed": True}))
     return 1
 
 

@@ -19,7 +19,7 @@ pub(super) fn apply(item: &mut Item<'_>, result: &mut ActionResult) {
     if !written.changed_when.is_empty() {
         match all_hold(item, &result.data, &written.changed_when) {
             Ok(changed) => result.data.update(&map! { "changed" => changed, "changed_when_result" => changed }),
-            Err(error) => return fail_for_condition(result, "changed_when", error),
+            Err(error) => return fail_attempt_for_condition(result, "changed_when", error),
         }
     }
     if written.failed_when.is_empty() {
@@ -27,7 +27,7 @@ pub(super) fn apply(item: &mut Item<'_>, result: &mut ActionResult) {
     }
     let failed = match all_hold(item, &result.data, &written.failed_when) {
         Ok(failed) => failed,
-        Err(error) => return fail_for_condition(result, "failed_when", error),
+        Err(error) => return fail_attempt_for_condition(result, "failed_when", error),
     };
     result.data.update(&map! { "failed" => failed, "failed_when_result" => failed });
     if !failed {
@@ -53,12 +53,7 @@ pub(super) fn apply_break_when(item: &mut Item<'_>, result: &mut ActionResult) -
             holds
         }
         Err(error) => {
-            // The item's `msg` is settled by now, even that of a module that crashed.
-            let message = result.data.get("msg").cloned();
             fail_for_condition(result, "break_when", error);
-            if let Some(message) = message {
-                result.data.insert("msg", message);
-            }
             true
         }
     }
@@ -84,7 +79,18 @@ pub(super) fn all_hold(item: &mut Item<'_>, data: &Map, conditions: &[Value]) ->
 
 fn fail_for_condition(result: &mut ActionResult, keyword: &str, error: Error) {
     result.data.insert(format!("{keyword}_result"), error.to_string());
-    result.replace_error(keyword, error.context(format!("A '{keyword}' expression failed.")));
+    result.suppress_error(keyword);
+    result.fail(error.context(format!("A '{keyword}' expression failed.")));
+}
+
+/// Until an attempt has been judged, the `msg` of a module that crashed follows its error.
+fn fail_attempt_for_condition(result: &mut ActionResult, keyword: &str, error: Error) {
+    fail_for_condition(result, keyword, error);
+    if result.has_crashed
+        && let Some(error) = &result.error
+    {
+        result.data.insert("msg", format!("Task failed: Module failed: {error}"));
+    }
 }
 
 fn carry_variables(item: &Item<'_>, result: &ActionResult) {

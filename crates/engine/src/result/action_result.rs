@@ -11,7 +11,6 @@ use crate::host::VariableChanges;
 use crate::keywords::untrusted;
 use crate::plan::IncludeTarget;
 
-const MODULE_CRASHED: &str = "Task failed: Module failed: ";
 const NO_TRACEBACK: &str = "(traceback unavailable)";
 
 #[derive(Default)]
@@ -28,6 +27,8 @@ pub(crate) struct ActionResult {
     pub is_final: bool,
     /// Whether `error` already says that it was the action or the module that failed.
     pub error_names_culprit: bool,
+    /// The module crashed, so its `msg` is not its own but was made from its error.
+    pub has_crashed: bool,
     pub changes: VariableChanges,
     pub include: Option<IncludeTarget>,
     /// Set if the action has only started a job, for which the executor waits.
@@ -73,6 +74,7 @@ impl ActionResult {
         }
         // A native module keeps the system's reason out of `msg`, where playbooks do not expect it.
         let cause = data.remove("_ansible_cause");
+        let has_crashed = data.remove("_ansible_crashed").is_some();
         let reserved = |key: &Value| key.as_str().is_some_and(|key| key.starts_with("_ansible_"));
         let removed: Vec<Value> = data.keys().filter(|key| reserved(key)).cloned().collect();
         for key in &removed {
@@ -85,6 +87,7 @@ impl ActionResult {
         let warn = |key| Notice::warning(format!("Removed reserved key '{key}' from module result."));
         result.notices.extend(removed.iter().map(warn));
         result.changes.facts = facts_in(&data);
+        result.has_crashed = has_crashed;
         result
     }
 
@@ -188,17 +191,6 @@ impl ActionResult {
             self.data.insert(format!("{keyword}_suppressed_exception"), exception);
         }
         self.error = None;
-    }
-
-    /// The condition `keyword` could not be worked out, which is now why the task fails.
-    pub fn replace_error(&mut self, keyword: &str, error: Error) {
-        // A module that crashed has no message of its own, only one that was made from its error.
-        let had_crashed = self.data.get_str("msg").is_some_and(|message| message.starts_with(MODULE_CRASHED));
-        self.suppress_error(keyword);
-        if had_crashed {
-            self.data.insert("msg", format!("{MODULE_CRASHED}{error}"));
-        }
-        self.fail(error);
     }
 
     /// A failure that has no message of its own gets its error's.
