@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use churten_config::{PluginName, settings};
-use churten_value::{Error, Notice, Result, Str, Value};
+use churten_value::{Error, Map, Notice, Result, Str, Value};
 
 use crate::actions::{Resolved, builtin_actions, is_builtin};
 use crate::collections::split_name;
@@ -44,6 +44,11 @@ fn moved(name: &str) -> Option<String> {
         let mut entries = entries.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
         entries.find(|(old, _)| *old == name).map(|(_, new)| format!("{collection}.{new}"))
     })
+}
+
+/// What a collection's `meta/runtime.yml` says of one of its plugins.
+fn route<'a>(runtime: &'a Map, kind: &str, short: &str) -> Option<&'a Map> {
+    runtime.get("plugin_routing")?.as_map()?.get(kind)?.as_map()?.get(short)?.as_map()
 }
 
 impl Project {
@@ -170,8 +175,7 @@ impl Project {
     fn with_redirected_plugin(&self, found: Resolved, name: &str, folder: &Path, redirects: usize) -> Result<Resolved> {
         let runtime = self.runtime(folder)?;
         let short = split_name(name).map_or(name, |(_, short)| short);
-        let route =
-            ["plugin_routing", "action", short].iter().try_fold(&runtime, |table, key| table.get(*key)?.as_map());
+        let route = route(&runtime, "action", short);
         let Some(target) = route.and_then(|route| route.get_str("redirect")).filter(|_| !found.has_plugin) else {
             return Ok(found);
         };
@@ -192,8 +196,7 @@ impl Project {
     ) -> Result<Option<Resolved>> {
         let runtime = self.runtime(folder)?;
         for kind in ["modules", "action"] {
-            let route =
-                ["plugin_routing", kind, short].iter().try_fold(&runtime, |table, key| table.get(*key)?.as_map());
+            let route = route(&runtime, kind, short);
             if let Some(removal) = route.and_then(|route| route.get("tombstone")?.as_map()) {
                 let advice = removal.get("warning_text").map(Value::to_string).unwrap_or_default();
                 return Err(Error::failed(format!("The '{collection}.{short}' module has been removed. {advice}")));
