@@ -40,6 +40,8 @@ pub struct Request {
     pub open_files_limit: Option<u64>,
     /// The setting `max_diff_size`. With none, only [`Self::LARGEST_DIFF`] limits a diff.
     pub largest_diff: Option<u64>,
+    /// The setting `special_context_filesystems`: the kinds of file system whose one SELinux label comes from their mount.
+    pub special_context_filesystems: Vec<String>,
     pub attachments: Vec<Attachment>,
     pub background: Option<AsyncSettings>,
     /// For `copy` and `unarchive`.

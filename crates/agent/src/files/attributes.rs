@@ -136,7 +136,7 @@ impl Attributes {
         changes: &mut Changes,
     ) -> ModuleResult<bool> {
         let parts = [&self.seuser, &self.serole, &self.setype, &self.selevel].map(Option::as_deref);
-        if parts.iter().all(Option::is_none) || !label::is_settable(path) {
+        if parts.iter().all(Option::is_none) {
             return Ok(false);
         }
         let Some(current) = label::of(path)? else { return Ok(false) };
@@ -145,7 +145,10 @@ impl Attributes {
             Some("_default") => usual.as_ref().and_then(|usual| usual.get(place)).unwrap_or(now).clone(),
             part => part.unwrap_or(now).into(),
         };
-        let wanted: Vec<_> = current.iter().zip(parts).enumerate().map(choose).collect();
+        let wanted = match label::special_mount_point(call, path) {
+            Some(mount_point) => label::of(&mount_point)?.unwrap_or_else(|| current.clone()),
+            None => current.iter().zip(parts).enumerate().map(choose).collect(),
+        };
         if wanted == current {
             return Ok(false);
         }

@@ -170,7 +170,7 @@ impl<'a> Replacement<'a> {
             sync(&self.file).cannot("write", path)?;
         }
         let name = self.name.take().map_or_else(|| self.link(), Ok).cannot("write", path)?;
-        if label::is_settable(&name)
+        if label::is_settable(call, &name)
             && let Some(label) = label::of(path)?.map_or_else(|| label::usual(call, path), |old| Ok(Some(old)))?
         {
             label::set(&name, &label).cannot("label", path)?;

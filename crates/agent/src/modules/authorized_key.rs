@@ -215,7 +215,7 @@ fn manage_folder(call: &ModuleCall<'_>, folder: &Path, user: &User, follows: boo
             .mode(0o700)
             .create(folder)
             .context(|| format!("Failed to create directory {}", folder.display()))?;
-        if label::is_settable(folder)
+        if label::is_settable(call, folder)
             && let Some(usual) = label::usual(call, folder)?
         {
             label::set(folder, &usual).cannot("label", folder)?;

@@ -64,6 +64,7 @@ pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args
         returns_invocation: to_flag("inject_invocation", &vars.setting(settings::INJECT_INVOCATION)?)?,
         open_files_limit: open_files_limit(context)?,
         largest_diff: largest_diff(context),
+        special_context_filesystems: context.run().config.list(settings::DEFAULT_SELINUX_SPECIAL_FS),
         interpreter,
         ..Request::default()
     })
