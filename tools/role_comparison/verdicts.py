@@ -11,7 +11,7 @@ from .places import Run
 
 OTHER_PLATFORM = re.compile(r"\b(win_\w+|\w+\.windows\.\w+|windows|winrm|psrp|powershell|network_cli|netconf|httpapi)\b", flags=re.I)
 # `churten check` says this only after it has asked the reference's ansible-core for the plugin.
-MISSING_PLUGIN = re.compile(r"No (filter|test) named|couldn't resolve module/action|lookup plugin .* was not found")
+MISSING_PLUGIN = re.compile(r"No (filter|test|lookup) named|couldn't resolve module/action")
 
 
 @dataclass

@@ -124,15 +124,16 @@ impl Kind {
         if self == Self::Test { &TESTS } else { &FILTERS }.get(name).copied()
     }
 
-    pub(crate) fn not_found(self, name: &str) -> Error {
+    pub fn not_found(self, name: &str) -> Error {
         let word = self.word();
         let error = match self {
             Self::Lookup => Error::failed(format!("The lookup plugin '{name}' was not found.")),
             _ => Error::failed(format!("No {word} named '{name}'.")).context("Syntax error in template"),
         };
         let short = name.strip_prefix("ansible.builtin.").unwrap_or(name);
-        let help =
-            format!("No native {word} has this name. One from a collection or a {word}_plugins folder needs Python.");
+        let help = format!(
+            "It may be misspelt. One from a collection or a {word}_plugins folder must be installed, and needs Python."
+        );
         match self {
             Self::Filter if TESTS.contains_key(name) => {
                 error.with_help(format!("'{name}' is a test: write `is {name}`."))

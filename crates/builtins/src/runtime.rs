@@ -47,13 +47,14 @@ impl Runtime {
         registry::lookup(name).is_some()
     }
 
-    /// Whether a filter, test or lookup is native (`true`) or runs through Python. The error says why it cannot run.
-    pub fn is_native(&self, kind: Kind, name: &str) -> Result<bool> {
+    /// Whether a filter, test or lookup is native (`true`) or runs through Python.
+    /// `None` if nothing has the name. The error says why it cannot run.
+    pub fn is_native(&self, kind: Kind, name: &str) -> Result<Option<bool>> {
         if if kind == Kind::Lookup { self.has_lookup(name) } else { kind.function(name).is_some() } {
-            return Ok(self.shadowing(kind, name).is_none());
+            return Ok(Some(self.shadowing(kind, name).is_none()));
         }
         let found = self.plugins.as_ref().map_or(Ok(false), |plugins| plugins.has(kind, name))?;
-        if found { Ok(false) } else { Err(kind.not_found(name)) }
+        Ok(if found { Some(false) } else { None })
     }
 
     /// A template written in a YAML value.

@@ -11,6 +11,8 @@ pub enum Concern {
     /// A playbook or a play cannot start.
     Error,
     Unsupported,
+    /// A plugin that is not installed or does not exist.
+    Missing,
     /// It fails if a run reaches it, under Ansible too.
     Fault,
     /// It meant something else before Ansible 2.19.

@@ -34,7 +34,14 @@ impl Checker<'_> {
     }
 
     pub fn plugin(&mut self, kind: Kind, name: &str, origin: Option<&Origin>) {
-        self.count(kind.word(), name, self.run.runtime.is_native(kind, name), origin);
+        match self.run.runtime.is_native(kind, name).transpose() {
+            Some(native) => self.count(kind.word(), name, native, origin),
+            None => {
+                let not_found = kind.not_found(name);
+                let help = not_found.chain().find_map(Error::help);
+                self.find(Concern::Missing, origin, format!("No {} named '{name}' was found.", kind.word()), help);
+            }
+        }
     }
 
     pub fn action(&mut self, task: &Task) {
@@ -55,7 +62,10 @@ impl Checker<'_> {
                 let found = python
                     .has_module_or_action(name, within)
                     .and_then(|has| if has { Ok(()) } else { python.package(name, within).map(drop) });
-                found.map(|()| false).map_err(Error::from)
+                match found {
+                    Ok(()) => Ok(false),
+                    Err(error) => return self.fail(Concern::Missing, &Error::from(error).at(task.origin())),
+                }
             } else {
                 Ok(false)
             };
