@@ -1,4 +1,4 @@
-# The options of the ssh, sudo and su plugins. All but the refusal of `private_key` holds for Ansible too.
+# The options of the ssh, sudo and su plugins. All of it holds for Ansible too.
 account pat
 account other
 
@@ -36,7 +36,7 @@ ANSIBLE_PRIVATE_KEY_FILE=$PWD/locked play 0 -u pat <<'END'
 - {ping: , vars: {ansible_password: long phrase, ansible_sshpass_prompt: Enter passphrase}}
 END
 
-play 2 -u pat -e ansible_private_key=text <<<'- ping:'
+play 4 -u pat -e ansible_private_key=text <<<'- ping:'
 shows private_key
 
 # `reboot` connects with its own `connect_timeout`.

@@ -7,11 +7,14 @@ mod cli;
 mod commands;
 mod extra_vars;
 mod followed_release;
+mod line_editor;
 mod passwords;
 mod run;
 mod session;
 mod signals;
+mod ssh_agent;
 mod terminal;
+mod terminal_modes;
 mod version;
 
 use std::process::ExitCode;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use churten_config::{PluginName, settings};
-use churten_engine::{Console, Listing, Options, Pause, Playbook, Run, Setup};
+use churten_engine::{Completions, Console, Listing, Options, Pause, Playbook, Run, Setup};
 use churten_events::{Event, Sink};
 use churten_report::Report;
 use churten_transport::Links;
@@ -12,7 +12,7 @@ use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result, Str, json, m
 
 use crate::callbacks::PythonCallbackSink;
 use crate::session::Session;
-use crate::{agent, cli, signals, terminal};
+use crate::{agent, cli, line_editor, signals, terminal};
 
 struct Terminal(Arc<Report>);
 
@@ -29,6 +29,20 @@ impl Console for Terminal {
     fn pause(&self, prompt: &str, pause: Pause) -> Result<String> {
         self.0.yield_terminal();
         terminal::pause(prompt, pause)
+    }
+
+    fn read_command(&self, prompt: &str, completions: &Completions<'_>) -> Result<Option<String>> {
+        self.0.yield_terminal();
+        line_editor::read_line(prompt, completions)
+    }
+
+    fn answer_command(&self, text: &str) {
+        self.0.yield_terminal();
+        line_editor::show(text);
+    }
+
+    fn quit(&self) {
+        signals::interrupt();
     }
 }
 
@@ -52,10 +66,11 @@ pub fn start_with_sink(event_sink: Arc<dyn Sink>, session: Session, options: Opt
         verbosity,
         connection_password,
         become_password,
+        ssh_agent,
         ..
     } = session;
     let options = Options { extra_vars, verbosity, connection_password, become_password, ..options };
-    let links = Links::new(agent::IMAGE);
+    let links = Links::new(agent::IMAGE, ssh_agent);
     let console = Arc::new(Terminal(sink.clone()));
     Run::new(Setup { config, loader, runtime, python, inventory, links, sink: event_sink, console, options })
 }

@@ -10,13 +10,14 @@ use churten_inventory::{Context, Evaluator, Inventory};
 use churten_playbook::PluginHost;
 use churten_python::Python;
 use churten_report::{Options, Report};
+use churten_transport::SshAgent;
 use churten_value::{Error, Map, Notice, Notices, Result, Str, Value, path};
-use churten_vault::{DuplicateKeys, Loader};
+use churten_vault::{DuplicateKeys, Loader, secrets};
 
 use crate::callbacks::PythonCallbackSink;
 use crate::followed_release::FollowedRelease;
 use crate::passwords::{self, PasswordUse};
-use crate::{cli, extra_vars, version};
+use crate::{cli, extra_vars, ssh_agent, version};
 
 pub struct Session {
     /// The flags that override a setting are in it.
@@ -33,6 +34,7 @@ pub struct Session {
     pub verbosity: u8,
     pub connection_password: Option<String>,
     pub become_password: Option<String>,
+    pub ssh_agent: Option<SshAgent>,
 }
 
 /// Reads the settings, lets the flags override them, and has the report follow them.
@@ -61,15 +63,14 @@ fn verbosity(config: &Config) -> u8 {
 impl Session {
     pub fn for_playbook(arguments: &cli::Playbook, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
         let config = configure(alias, report, |config| arguments.apply(config))?;
-        let session =
-            Self::for_tasks(config, &arguments.running, &arguments.playbooks, !arguments.only_lists(), alias, report)?;
+        let session = Self::for_tasks(config, &arguments.running, Some(arguments), alias, report)?;
         session.targets("all")?;
         Ok(session)
     }
 
     pub fn for_adhoc(arguments: &cli::Adhoc, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
         let config = configure(alias, report, |config| arguments.apply(config))?;
-        Self::for_tasks(config, &arguments.running, &[], !arguments.running.list_hosts, alias, report)
+        Self::for_tasks(config, &arguments.running, None, alias, report)
     }
 
     pub fn for_inventory(arguments: &cli::Inventory, alias: Option<&str>, report: &Arc<Report>) -> Result<Self> {
@@ -77,24 +78,27 @@ impl Session {
     }
 
     fn for_tasks(
-        config: Config,
+        mut config: Config,
         flags: &cli::Running,
-        playbooks: &[PathBuf],
-        runs: bool,
+        playbook: Option<&cli::Playbook>,
         alias: Option<&str>,
         report: &Arc<Report>,
     ) -> Result<Self> {
         passwords::register_listed(&config)?;
-        if !runs {
+        let playbooks = playbook.map_or(&[][..], |playbook| &playbook.playbooks);
+        if playbook.map_or(flags.list_hosts, cli::Playbook::only_lists) {
             return Self::open(config, &flags.sources, playbooks, report);
         }
         let (connection_password, become_password) = passwords::for_hosts(&config, report)?;
+        let ssh_agent = ssh_agent::start(&mut config)?;
         let session = Self::open(config, &flags.sources, playbooks, report)?;
         let takes_added = !playbooks.is_empty() || session.config.flag(settings::DEFAULT_LOAD_CALLBACK_PLUGINS);
+        let mut flags_for_plugins = flags.for_plugins(&session.config, playbooks);
+        flags_for_plugins.update(&playbook.map(cli::Playbook::for_plugins).unwrap_or_default());
         let python_callbacks = PythonCallbackSink::new(
             report,
             &session.python,
-            flags.for_plugins(&session.config, playbooks),
+            secrets::mask_map(&flags_for_plugins),
             session.extra_vars.clone(),
             takes_added,
         );
@@ -111,7 +115,13 @@ impl Session {
             python_callbacks: python_callbacks.load_named(&session.config)?,
         };
         report.begin_run(&session.config, &options)?;
-        Ok(Self { connection_password, become_password, python_callbacks: Some(python_callbacks), ..session })
+        Ok(Self {
+            connection_password,
+            become_password,
+            ssh_agent,
+            python_callbacks: Some(python_callbacks),
+            ..session
+        })
     }
 
     /// The plugins beside the playbooks can read the inventory.
@@ -161,6 +171,7 @@ impl Session {
             verbosity,
             connection_password: None,
             become_password: None,
+            ssh_agent: None,
         })
     }
 

@@ -95,6 +95,7 @@ fn stop(signal: i32, report: &Report) {
         interrupt();
         WOUND_UP.wait_while_for(&mut work, |work| matches!(work, RunState::Interrupted), GRACE);
     }
+    crate::terminal_modes::restore();
     if signal == SIGINT {
         report.emit(&Event::Error(&Error::failed("User interrupted execution")));
     }

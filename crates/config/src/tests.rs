@@ -88,11 +88,11 @@ fn mistakes_are_refused_with_their_line() {
 
 #[test]
 fn doubtful_and_ineffective_settings_are_named() {
-    let loaded = load("[defaults]\nforce_handlers = yes # why\nenable_task_debugger = on\nkeep_remote_files = no", &[]);
+    let loaded = load("[defaults]\nforce_handlers = yes # why\ndebug = on\nkeep_remote_files = no", &[]);
     assert!(!loaded.config.unwrap().flag(settings::DEFAULT_FORCE_HANDLERS));
     let expected = [
         "'yes # why' is no boolean, so the setting force_handlers is false.",
-        "The setting enable_task_debugger has no effect: there is no task debugger.",
+        "The setting debug has no effect: it traces Ansible's own Python processes, which Churten does not run.",
     ];
     assert_eq!(loaded.warnings, expected);
 }

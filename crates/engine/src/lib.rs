@@ -7,6 +7,7 @@ mod actions;
 mod check;
 mod connection;
 mod context;
+mod debugger;
 mod executor;
 mod host;
 mod inherit;
@@ -21,6 +22,7 @@ mod strategy;
 mod tests;
 mod vars;
 
-pub use check::{CheckReport, Concern, Definition, Explanation, Finding, Later, Setting, Usage, check, explain};
-pub use context::{Console, Options, Pause};
+pub use check::{CheckReport, Concern, Explanation, Finding, Later, Setting, Usage, check, explain};
+pub use context::{Completions, Console, Options, Pause};
 pub use playbook::{Listing, Playbook, Run, Setup};
+pub use vars::{Definition, describe_definitions, describe_position, describe_value};

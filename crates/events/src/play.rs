@@ -28,6 +28,9 @@ pub trait PlayDetails: Send + Sync {
     /// `pre_tasks`, `tasks`, `post_tasks` and `handlers`, each under its name. The play's roles are in none of them.
     fn sections(&self) -> Vec<(&'static str, Vec<Outline>)>;
 
+    /// The roles that the play lists or imports: each one's `name`, `collection`, `path`, `params`, `defaults` and `vars`.
+    fn roles(&self) -> Vec<Map>;
+
     /// Every variable of the play, or of a host in it, not rendered.
     fn variables(&self, host: Option<&str>) -> Result<Map>;
 }

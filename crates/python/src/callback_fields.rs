@@ -104,6 +104,7 @@ fn play_fields(play: &Play) -> Map {
         "shape" => "play", "id" => play.id, "name" => mask(&play.name), "pattern" => play.pattern.as_str(),
         "path" => place(play.origin.as_ref()), "check_mode" => play.check_mode, "lockstep" => play.lockstep,
         "keywords" => mask_map(&play.details.keywords()), "sections" => sections,
+        "roles" => play.details.roles().iter().map(mask_map).collect::<Value>(),
     }
 }
 

@@ -13,7 +13,7 @@ use churten_protocol::{Failure, Stream, WatchedProcess, nonce};
 use churten_value::shell;
 
 use crate::mutex::lock;
-use crate::{AgentImage, LinkError, Ssh, ssh};
+use crate::{AgentImage, LinkError, Ssh, SshAgent, ssh};
 
 /// A default sshd starts to drop connections at ten unfinished handshakes.
 const HANDSHAKES: usize = 8;
@@ -43,6 +43,7 @@ impl From<LinkError> for LoginFailure {
 
 pub(crate) struct Connector {
     image: AgentImage,
+    pub(crate) ssh_agent: Option<SshAgent>,
     pub(crate) cancelled: OnceLock<Instant>,
     pub(crate) local_folder: Mutex<Option<PathBuf>>,
     /// The descriptor limit before we raised it, which local commands get back.
@@ -54,9 +55,10 @@ pub(crate) struct Connector {
 }
 
 impl Connector {
-    pub(crate) fn new(image: AgentImage, own_limit: Option<u64>) -> Self {
+    pub(crate) fn new(image: AgentImage, ssh_agent: Option<SshAgent>, own_limit: Option<u64>) -> Self {
         Self {
             image,
+            ssh_agent,
             cancelled: OnceLock::new(),
             local_folder: Mutex::default(),
             own_limit,
@@ -104,7 +106,7 @@ impl Connector {
             };
             let remote = format!("exec /bin/sh -c {}", shell::quote(&script));
             self.limiting_handshakes(ssh, || {
-                let mut process = ssh.start(&["-T"], &remote, Vec::new())?;
+                let mut process = ssh.start(self.ssh_agent.as_ref(), &["-T"], &remote, Vec::new())?;
                 match self.start_agent(&mut process, &nonce, time_limit) {
                     Ok(()) => Ok(StartedAgent { process, nonce: nonce.clone() }),
                     Err((failure, error_output)) => match ssh::unreachable(&failure, &error_output, time_limit) {

@@ -10,8 +10,10 @@ mod link;
 mod links;
 mod mutex;
 mod pool;
+mod private_key;
 mod raw;
 mod ssh;
+mod ssh_agent;
 mod target;
 
 pub use churten_protocol::Become;
@@ -20,5 +22,7 @@ pub use channel::Channel;
 pub use error::LinkError;
 pub use image::{AgentBuild, AgentImage};
 pub use links::Links;
+pub use private_key::PrivateKey;
 pub use ssh::Ssh;
+pub use ssh_agent::SshAgent;
 pub use target::Target;

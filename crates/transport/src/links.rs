@@ -12,7 +12,7 @@ use crate::attachments::Checksums;
 use crate::connect::Connector;
 use crate::mutex::lock;
 use crate::pool::{LinkHandle, Pool};
-use crate::{AgentImage, Become, Channel, LinkError, Target, raw};
+use crate::{AgentImage, Become, Channel, LinkError, SshAgent, Target, raw};
 
 /// Three pipes, and both ends of a terminal if the login takes a password.
 const DESCRIPTORS_PER_LINK: u64 = 5;
@@ -20,14 +20,14 @@ const DESCRIPTORS_PER_LINK: u64 = 5;
 pub struct Links(Arc<Pool>);
 
 impl Links {
-    pub fn new(agent: AgentImage) -> Self {
+    pub fn new(agent: AgentImage, ssh_agent: Option<SshAgent>) -> Self {
         let limit = getrlimit(Resource::Nofile);
         let wanted = limit.maximum.map_or(1 << 20, |most| most.min(1 << 20));
         let raised = limit.current.is_some_and(|current| current < wanted)
             && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).is_ok();
         let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(wanted);
         Self(Arc::new(Pool {
-            connector: Connector::new(agent, limit.current.filter(|_| raised)),
+            connector: Connector::new(agent, ssh_agent, limit.current.filter(|_| raised)),
             checksums: Checksums::default(),
             slots: Mutex::default(),
             open: Mutex::default(),
@@ -83,5 +83,6 @@ impl Links {
     /// Tells every agent to exit, without waiting for it.
     pub fn close(&self) {
         self.live().iter().for_each(|handle| handle.0.say_goodbye());
+        self.0.connector.ssh_agent.iter().for_each(SshAgent::close);
     }
 }

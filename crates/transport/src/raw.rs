@@ -50,7 +50,8 @@ pub(crate) fn run(
         // Without a terminal, the command's own error output cannot be told from that of ssh.
         Target::Ssh(ssh) => connector.retrying(ssh, || {
             let terminal = if ssh.use_tty { "-tt" } else { "-T" };
-            match session.follow(ssh.start(&[terminal, "-e", "none", "--"], &line, password_prompts())?) {
+            let flags = [terminal, "-e", "none", "--"];
+            match session.follow(ssh.start(connector.ssh_agent.as_ref(), &flags, &line, password_prompts())?) {
                 Err(LinkError::Unreachable(reason)) if ssh.use_tty && ssh::never_logged_in(&reason) => {
                     Err(LoginFailure::Repeatable(reason))
                 }

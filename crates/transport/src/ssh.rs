@@ -4,14 +4,15 @@ use std::fs::{DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use churten_protocol::{Failure, PasswordPrompt, WatchedProcess};
-use churten_value::path;
+use churten_value::{Error, path};
 use sha1::{Digest, Sha1};
 
-use crate::LinkError;
+use crate::{LinkError, PrivateKey, SshAgent};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Ssh {
@@ -20,6 +21,8 @@ pub struct Ssh {
     pub user: Option<String>,
     pub password: Option<String>,
     pub private_key_file: Option<String>,
+    /// It takes the place of `private_key_file`.
+    pub private_key: Option<PrivateKey>,
     pub executable: String,
     /// The text of the prompt that gets the password: `sshpass_prompt`.
     pub password_prompt: Option<String>,
@@ -77,7 +80,7 @@ impl Ssh {
     }
 
     /// Everything before the host's name, in Ansible's order. For each option, `ssh` keeps the first value that it is given.
-    fn options(&self) -> Result<Vec<String>, LinkError> {
+    fn options(&self, public_key_file: Option<&Path>) -> Result<Vec<String>, LinkError> {
         let option = |text: String| ["-o".to_owned(), text];
         let timeout = self.timeout().as_secs();
         let mut words = vec!["-v".to_owned(); self.verbosity.into()];
@@ -88,7 +91,11 @@ impl Ssh {
         if let Some(port) = self.port {
             words.extend(option(format!("Port={port}")));
         }
-        if let Some(file) = self.private_key_file.as_ref().filter(|file| !file.is_empty()) {
+        if let Some(file) = public_key_file {
+            // A public key tells ssh which of the agent's keys to offer.
+            words.extend(option("IdentitiesOnly=yes".into()));
+            words.extend(option(format!("IdentityFile={}", quoted(&file.to_string_lossy().replace('%', "%%")))));
+        } else if let Some(file) = self.private_key_file.as_ref().filter(|file| !file.is_empty()) {
             words.extend(option(format!("IdentityFile={}", quoted(&path::expand_user(file)))));
         }
         if self.secret().is_none() {
@@ -122,16 +129,20 @@ impl Ssh {
             Some(pattern) => pattern.replace("%%", "%").replace("%(directory)s", &folder),
             // The arguments count too: behind two jump hosts, one address may be two machines.
             None => {
-                let identity = format!(
-                    "{:?}",
-                    (&self.host, self.port, &self.user, &self.private_key_file, &self.ssh_args, &self.extra_args)
-                );
+                let key = self.private_key.as_ref().map(|key| &key.text).or(self.private_key_file.as_ref());
+                let identity =
+                    format!("{:?}", (&self.host, self.port, &self.user, key, &self.ssh_args, &self.extra_args));
                 format!("{folder}/{:.12}", hex::encode(Sha1::digest(identity)))
             }
         })
     }
 
-    pub(crate) fn command(&self, flags: &[&str], remote: Option<&str>) -> Result<Command, LinkError> {
+    fn command(
+        &self,
+        public_key_file: Option<&Path>,
+        flags: &[&str],
+        remote: Option<&str>,
+    ) -> Result<Command, LinkError> {
         // A ProxyCommand hands both names to a shell.
         let is_syntax = |c: char| c.is_control() || "'`\"$;&<>|(){}".contains(c);
         for (what, name) in [("host", self.host.as_str()), ("user", self.user.as_deref().unwrap_or_default())] {
@@ -143,18 +154,20 @@ impl Ssh {
             }
         }
         let mut command = Command::new(if self.executable.is_empty() { "ssh" } else { &self.executable });
-        command.args(self.options()?).args(flags).arg(&self.host).args(remote);
+        command.args(self.options(public_key_file)?).args(flags).arg(&self.host).args(remote);
         Ok(command)
     }
 
     /// Starts `ssh` where Ctrl-C cannot reach it: the link must outlive the interrupt, to carry the order to cancel.
     pub(crate) fn start(
         &self,
+        agent: Option<&SshAgent>,
         flags: &[&str],
         remote: &str,
         mut password_prompts: Vec<PasswordPrompt>,
     ) -> Result<WatchedProcess, LinkError> {
-        let mut command = self.command(flags, Some(remote))?;
+        let public_key_file = self.add_key_to(agent)?;
+        let mut command = self.command(public_key_file.as_deref(), flags, Some(remote))?;
         let program = command.get_program().display().to_string();
         let started = if let Some(password) = self.secret() {
             password_prompts.insert(0, PasswordPrompt::ssh(password, self.password_prompt.as_deref()));
@@ -170,10 +183,22 @@ impl Ssh {
         started.map_err(|error| LinkError::Unreachable(format!("Could not run {program}: {error}")))
     }
 
+    /// Gives the file with the public half of `private_key`, if there is one.
+    fn add_key_to(&self, agent: Option<&SshAgent>) -> Result<Option<PathBuf>, LinkError> {
+        let Some(key) = &self.private_key else { return Ok(None) };
+        let added = match agent {
+            Some(agent) => agent.add(key),
+            None => Err(Error::failed("Cannot utilize private_key with SSH_AGENT disabled. Set ssh_agent to 'auto'.")),
+        };
+        added.map(Some).map_err(|error| {
+            LinkError::Unreachable(error.context("Failed to add configured private key into ssh-agent.").to_string())
+        })
+    }
+
     /// Makes the next session log in afresh.
     pub(crate) fn stop_sharing(&self) {
         if self.shares_connections()
-            && let Ok(command) = self.command(&["-O", "stop"], None)
+            && let Ok(command) = self.command(None, &["-O", "stop"], None)
             && let Ok(mut process) = WatchedProcess::start(command, false, Vec::new())
         {
             process.finish(self.timeout());
@@ -246,7 +271,7 @@ mod tests {
             ("a", "$(b)", false),
         ] {
             let ssh = Ssh { host: host.into(), user: Some(user.into()), ..Ssh::default() };
-            assert_eq!(ssh.command(&[], None).is_ok(), accepted, "{host} {user}");
+            assert_eq!(ssh.command(None, &[], None).is_ok(), accepted, "{host} {user}");
         }
     }
 }

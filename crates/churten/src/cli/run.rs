@@ -159,6 +159,17 @@ impl Playbook {
         self.syntax_check || self.list_tasks || self.list_tags || self.running.list_hosts
     }
 
+    /// Its own flags, under the names that Python plugins know them by.
+    pub fn for_plugins(&self) -> Map {
+        map! {
+            "listtags" => self.list_tags,
+            "listtasks" => self.list_tasks,
+            "start_at_task" => self.start_at_task.clone(),
+            "step" => self.step,
+            "syntax" => self.syntax_check,
+        }
+    }
+
     pub fn apply(&self, config: &mut Config) {
         self.running.apply(config);
         set(config, settings::DEFAULT_FORCE_HANDLERS, self.force_handlers.then_some(true));
@@ -207,7 +218,16 @@ impl Running {
         let absolute_source = |source: &String| -> Value {
             if source.contains(',') { source.as_str().into() } else { located(source).as_path().into() }
         };
+        let absolute_variables = |given: &String| match given.strip_prefix('@') {
+            Some(file) => format!("@{}", located(file).display()),
+            None => given.clone(),
+        };
+        let module_folders: Vec<Value> = self.module_folders().map(|folder| folder.as_path().into()).collect();
         map! {
+            "extra_vars" => self.sources.extra_vars.iter().map(absolute_variables).collect::<Value>(),
+            "listhosts" => self.list_hosts,
+            "module_path" => if module_folders.is_empty() { None } else { Some(module_folders) },
+            "version" => Value::None,
             "args" => playbooks.iter().map(PathBuf::as_path).collect::<Value>(),
             "check" => self.check,
             "diff" => config.flag(settings::DIFF_ALWAYS),
@@ -239,17 +259,19 @@ impl Running {
         }
     }
 
+    /// Those of the last `-M` come first.
+    fn module_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let given = self.module_path.iter().rev().flat_map(|folders| folders.split(':'));
+        given.filter(|folder| !folder.is_empty()).map(located)
+    }
+
     fn apply(&self, config: &mut Config) {
         self.sources.apply(config);
         self.connection.apply(config);
         set(config, settings::DIFF_ALWAYS, self.diff.then_some(true));
         set(config, settings::DEFAULT_FORKS, self.forks.map(i64::from));
         if !self.module_path.is_empty() {
-            let given = self.module_path.iter().rev().flat_map(|folders| folders.split(':'));
-            let folders = given
-                .filter(|folder| !folder.is_empty())
-                .map(located)
-                .chain(config.paths(settings::DEFAULT_MODULE_PATH));
+            let folders = self.module_folders().chain(config.paths(settings::DEFAULT_MODULE_PATH));
             config.set(settings::DEFAULT_MODULE_PATH, folders.map(|folder| Value::from(folder.as_path())).collect());
         }
     }

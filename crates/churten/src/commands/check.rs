@@ -3,20 +3,21 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use churten_engine::{CheckReport, Concern, Finding, Options, Playbook, Usage};
+use churten_engine::{CheckReport, Concern, Finding, Options, Playbook, Usage, describe_position};
 use churten_events::{Event, Sink};
 use churten_report::Report;
 use churten_value::{Level, Result, Value, map};
 use parking_lot::Mutex;
 
-use super::{origin_as_json, position, print_json};
+use super::{origin_as_json, print_json};
 use crate::cli;
 use crate::session::{Session, configure};
 
 /// Each concern with its name in JSON and its heading.
-const CONCERNS: [(Concern, &str, &str); 7] = [
+const CONCERNS: [(Concern, &str, &str); 8] = [
     (Concern::Error, "error", "Cannot start"),
     (Concern::Unsupported, "unsupported", "Unsupported"),
+    (Concern::Missing, "unsupported", "Is not installed, or does not exist"),
     (Concern::Fault, "fault", "Fails if it is reached, as under Ansible"),
     (Concern::Changed, "changed_in_2_19", "Changed its meaning in Ansible 2.19"),
     (Concern::Difference, "difference", "Differs from Ansible"),
@@ -68,7 +69,7 @@ pub fn run(arguments: &cli::Check, report: &Arc<Report>) -> Result<u8> {
     checked.findings.sort_by_cached_key(|finding| {
         (finding.concern, finding.origin.as_ref().map(|origin| (origin.file.clone(), origin.line)))
     });
-    let can_run = checked.findings.iter().all(|finding| finding.concern > Concern::Unsupported);
+    let can_run = checked.findings.iter().all(|finding| finding.concern > Concern::Missing);
     if arguments.json {
         print_json(report, as_json(&checked, can_run))?;
     } else {
@@ -108,7 +109,8 @@ fn as_text(checked: &CheckReport, can_run: bool, is_verbose: bool) -> String {
         }
         while let Some(first) = rest.first().copied() {
             let alike = rest.extract_if(.., |other| other.message == first.message && other.help == first.help);
-            let places: Vec<String> = alike.filter_map(|finding| finding.origin.as_ref()).map(position).collect();
+            let places: Vec<String> =
+                alike.filter_map(|finding| finding.origin.as_ref()).map(describe_position).collect();
             let lines = first.message.lines().chain(first.help.as_deref());
             text.extend(lines.map(|line| format!("  {line}\n")));
             let shown = if is_verbose { places.len() } else { PLACES };

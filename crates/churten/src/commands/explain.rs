@@ -5,17 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use churten_config::settings;
-use churten_engine::{Definition, Explanation, Options, Playbook, Setting};
+use churten_engine::{
+    Definition, Explanation, Options, Playbook, Setting, describe_definitions, describe_position, describe_value,
+};
 use churten_report::Report;
-use churten_value::{Error, ErrorKind, Map, Origin, Result, Value, json, map};
-use churten_vault::secrets;
+use churten_value::{Error, ErrorKind, Map, Origin, Result, Value, map};
 
-use super::{origin_as_json, position, print_json};
+use super::{origin_as_json, print_json};
 use crate::session::{Session, configure};
 use crate::{cli, extra_vars};
-
-/// A value as it is written is cut at this many characters.
-const WIDTH: usize = 100;
 
 pub fn run(arguments: &cli::Explain, report: &Arc<Report>) -> Result<u8> {
     let name = &arguments.variable;
@@ -50,14 +48,8 @@ pub fn run(arguments: &cli::Explain, report: &Arc<Report>) -> Result<u8> {
     Ok(u8::from(!plays.iter().any(is_known)))
 }
 
-fn shown(value: &Value) -> String {
-    let value = secrets::mask_value(value);
-    let style = json::Style { ensure_ascii: false, ..json::Style::default() };
-    json::to_string(&value, &style).unwrap_or_else(|_| value.repr())
-}
-
 fn at(origin: Option<&Origin>) -> String {
-    origin.map(|origin| format!(" ({})", position(origin))).unwrap_or_default()
+    origin.map(|origin| format!(" ({})", describe_position(origin))).unwrap_or_default()
 }
 
 fn as_text(name: &str, play: &Explanation) -> String {
@@ -68,7 +60,7 @@ fn as_text(name: &str, play: &Explanation) -> String {
             setting.task.as_ref().map(|(name, origin)| format!("\nBut at the task '{name}'{}\n", at(origin.as_ref()))),
         );
         let _ = match &setting.value {
-            Some(Ok(value)) => writeln!(text, "{name} = {}", shown(value)),
+            Some(Ok(value)) => writeln!(text, "{name} = {}", describe_value(value)),
             Some(Err(reason)) => writeln!(text, "{name}: {reason}"),
             None => writeln!(text, "{name} is not defined."),
         };
@@ -78,23 +70,7 @@ fn as_text(name: &str, play: &Explanation) -> String {
         if setting.value.is_some() && setting.definitions.is_empty() {
             text.push_str("  provided by Churten\n");
         }
-        for (index, Definition { level, origin, written }) in setting.definitions.iter().enumerate() {
-            let verb = if index == 0 {
-                "set by"
-            } else if setting.is_merged {
-                "merges"
-            } else {
-                "beats "
-            };
-            let whole = written.as_ref().map_or("vaulted".into(), shown);
-            let cut: String = whole.chars().take(WIDTH).collect();
-            let _ = writeln!(
-                text,
-                "  {verb} {level}{}: {cut}{}",
-                at(origin.as_ref()),
-                if cut == whole { "" } else { "..." }
-            );
-        }
+        text += &describe_definitions(&setting.definitions, setting.is_merged);
     }
     text.extend(play.near.as_ref().map(|near| format!("Did you mean '{near}'?\n")));
     text.push_str(if play.later.is_empty() { "" } else { "\nDuring a run, it may be set by\n" });

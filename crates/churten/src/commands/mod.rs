@@ -29,12 +29,6 @@ fn print_json(report: &Report, document: Map) -> Result<()> {
     Ok(())
 }
 
-/// A file and line, with the file named from the working folder if it is under that.
-fn position(origin: &Origin) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    Origin::new(origin.file.strip_prefix(here).unwrap_or(&origin.file), origin.line, 0).to_string()
-}
-
 fn origin_as_json(origin: Option<&Origin>) -> Value {
     origin.map(|origin| map! { "file" => &*origin.file, "line" => origin.line, "column" => origin.column }).into()
 }

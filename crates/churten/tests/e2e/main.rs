@@ -5,6 +5,7 @@
 mod architectures;
 mod cases;
 mod commands;
+mod debugger;
 mod faults;
 mod fetching;
 mod hosts;
@@ -20,6 +21,7 @@ mod reference_pages;
 mod runner;
 mod saved_files;
 mod settings;
+mod ssh_agent;
 mod support;
 mod transcripts;
 mod unreadable;

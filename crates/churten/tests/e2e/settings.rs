@@ -69,10 +69,10 @@ fn what_has_no_effect_is_named_and_the_run_goes_on() {
     let project = Project::with_tasks("a", "- debug:");
     project.write(
         "ansible.cfg",
-        "[defaults]\nenable_task_debugger = yes\ncallbacks_enabled = absent\nstdout_callback = unixy\n",
+        "[defaults]\ndisplay_traceback = error\ncallbacks_enabled = absent\nstdout_callback = unixy\n",
     );
     let ran =
         project.run("ANSIBLE_KEEP_REMOTE_FILES=1 churten playbook -i inventory play.yml").exits(0).prints("ok: [a]");
-    let ran = ran.complains("enable_task_debugger has no effect").complains("ansible.cfg:2");
+    let ran = ran.complains("display_traceback has no effect").complains("ansible.cfg:2");
     ran.complains("ANSIBLE_KEEP_REMOTE_FILES has no effect").complains("'absent'").complains("'unixy'");
 }

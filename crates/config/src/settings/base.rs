@@ -102,7 +102,7 @@ define_settings! {
     DEFAULT_REMOTE_PORT(Integer, Works).ini(&["defaults.remote_port"]).env(&["ANSIBLE_REMOTE_PORT"]);
     DEFAULT_REMOTE_USER(Text, Works).ini(&["defaults.remote_user"]).env(&["ANSIBLE_REMOTE_USER"]);
     DEFAULT_ROLES_PATH(SearchPath, Works).or("{home}/roles:/usr/share/ansible/roles:/etc/ansible/roles").ini(&["defaults.roles_path"]).env(&["ANSIBLE_ROLES_PATH"]);
-    DEFAULT_SELINUX_SPECIAL_FS(List, Warned("native modules ask the kernel for the type of a file system, and only modules in Python read the list")).or("fuse,nfs,vboxsf,ramfs,9p,vfat").ini(&["selinux.special_context_filesystems"]).env(&["ANSIBLE_SELINUX_SPECIAL_FS"]);
+    DEFAULT_SELINUX_SPECIAL_FS(List, Works).or("fuse,nfs,vboxsf,ramfs,9p,vfat").ini(&["selinux.special_context_filesystems"]).env(&["ANSIBLE_SELINUX_SPECIAL_FS"]);
     DEFAULT_STDOUT_CALLBACK(Text, Works).or("default").ini(&["defaults.stdout_callback"]).env(&["ANSIBLE_STDOUT_CALLBACK"]);
     DEFAULT_STRATEGY(Text, Works).or("linear").ini(&["defaults.strategy"]).env(&["ANSIBLE_STRATEGY"]);
     DEFAULT_STRATEGY_PLUGIN_PATH(SearchPath, Harmless).or("{home}/plugins/strategy:/usr/share/ansible/plugins/strategy").ini(&["defaults.strategy_plugins"]).env(&["ANSIBLE_STRATEGY_PLUGINS"]);
@@ -131,7 +131,7 @@ define_settings! {
     DOC_FRAGMENT_PLUGIN_PATH(SearchPath, Harmless).or("{home}/plugins/doc_fragments:/usr/share/ansible/plugins/doc_fragments").ini(&["defaults.doc_fragment_plugins"]).env(&["ANSIBLE_DOC_FRAGMENT_PLUGINS"]);
     DUPLICATE_YAML_DICT_KEY(Text, Works).or("warn").ini(&["defaults.duplicate_dict_key"]).env(&["ANSIBLE_DUPLICATE_YAML_DICT_KEY"]).one_of(&["error", "warn", "ignore"]);
     EDITOR(Text, Works).or("vi").ini(&["defaults.editor"]).env(&["ANSIBLE_EDITOR", "EDITOR"]);
-    ENABLE_TASK_DEBUGGER(Flag, Warned("there is no task debugger")).or("false").ini(&["defaults.enable_task_debugger"]).env(&["ANSIBLE_ENABLE_TASK_DEBUGGER"]);
+    ENABLE_TASK_DEBUGGER(Flag, Works).or("false").ini(&["defaults.enable_task_debugger"]).env(&["ANSIBLE_ENABLE_TASK_DEBUGGER"]);
     ERROR_ON_MISSING_HANDLER(Flag, Works).or("true").ini(&["defaults.error_on_missing_handler"]).env(&["ANSIBLE_ERROR_ON_MISSING_HANDLER"]);
     FACTS_MODULES(List, Works).or("smart").ini(&["defaults.facts_modules"]).env(&["ANSIBLE_FACTS_MODULES"]).vars(&["ansible_facts_modules"]);
     GALAXY_CACHE_DIR(Path, Harmless).or("{home}/galaxy_cache").ini(&["galaxy.cache_dir"]).env(&["ANSIBLE_GALAXY_CACHE_DIR"]);
@@ -187,15 +187,15 @@ define_settings! {
     RETRY_FILES_SAVE_PATH(Path, Works).ini(&["defaults.retry_files_save_path"]).env(&["ANSIBLE_RETRY_FILES_SAVE_PATH"]);
     RUN_VARS_PLUGINS(Text, Works).or("demand").ini(&["defaults.run_vars_plugins"]).env(&["ANSIBLE_RUN_VARS_PLUGINS"]).one_of(&["demand", "start"]);
     SHOW_CUSTOM_STATS(Flag, Works).or("false").ini(&["defaults.show_custom_stats"]).env(&["ANSIBLE_SHOW_CUSTOM_STATS"]);
-    SSH_AGENT(Text, Warned("ssh uses the agent that SSH_AUTH_SOCK names")).or("none").ini(&["connection.ssh_agent"]).env(&["ANSIBLE_SSH_AGENT"]);
-    SSH_AGENT_EXECUTABLE(Text, Harmless).or("ssh-agent").ini(&["connection.ssh_agent_executable"]).env(&["ANSIBLE_SSH_AGENT_EXECUTABLE"]);
-    SSH_AGENT_KEY_LIFETIME(Integer, Harmless).ini(&["connection.ssh_agent_key_lifetime"]).env(&["ANSIBLE_SSH_AGENT_KEY_LIFETIME"]);
+    SSH_AGENT(Text, Works).or("none").ini(&["connection.ssh_agent"]).env(&["ANSIBLE_SSH_AGENT"]);
+    SSH_AGENT_EXECUTABLE(Text, Works).or("ssh-agent").ini(&["connection.ssh_agent_executable"]).env(&["ANSIBLE_SSH_AGENT_EXECUTABLE"]);
+    SSH_AGENT_KEY_LIFETIME(Integer, Works).ini(&["connection.ssh_agent_key_lifetime"]).env(&["ANSIBLE_SSH_AGENT_KEY_LIFETIME"]);
     STRING_TYPE_FILTERS(List, Harmless).or("string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json").ini(&["jinja2.dont_type_filters"]).env(&["ANSIBLE_STRING_TYPE_FILTERS"]);
     SYSTEM_WARNINGS(Flag, Harmless).or("true").ini(&["defaults.system_warnings"]).env(&["ANSIBLE_SYSTEM_WARNINGS"]);
     TAGS_RUN(List, Works).or("").ini(&["tags.run"]).env(&["ANSIBLE_RUN_TAGS"]);
     TAGS_SKIP(List, Works).or("").ini(&["tags.skip"]).env(&["ANSIBLE_SKIP_TAGS"]);
     TARGET_LOG_INFO(Text, Works).ini(&["defaults.target_log_info"]).env(&["ANSIBLE_TARGET_LOG_INFO"]).vars(&["ansible_target_log_info"]);
-    TASK_DEBUGGER_IGNORE_ERRORS(Flag, Harmless).or("true").ini(&["defaults.task_debugger_ignore_errors"]).env(&["ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS"]);
+    TASK_DEBUGGER_IGNORE_ERRORS(Flag, Works).or("true").ini(&["defaults.task_debugger_ignore_errors"]).env(&["ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS"]);
     TASK_TIMEOUT(Integer, Works).or("0").ini(&["defaults.task_timeout"]).env(&["ANSIBLE_TASK_TIMEOUT"]);
     TRANSFORM_INVALID_GROUP_CHARS(Text, Works).or("never").ini(&["defaults.force_valid_group_names"]).env(&["ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS"]).one_of(&["always", "never", "ignore", "silently"]);
     USE_PERSISTENT_CONNECTIONS(Flag, Harmless).or("false").ini(&["defaults.use_persistent_connections"]).env(&["ANSIBLE_USE_PERSISTENT_CONNECTIONS"]);

@@ -22,8 +22,8 @@ define_settings! {
     SSH_REMOTE_USER(Text, Works).named("ssh.remote_user").ini(&["defaults.remote_user"]).env(&["ANSIBLE_REMOTE_USER"]).vars(&["ansible_user", "ansible_ssh_user"]);
     SSH_PIPELINING(Flag, Harmless).named("ssh.pipelining").or("false").ini(&["defaults.pipelining", "connection.pipelining", "ssh_connection.pipelining"]).env(&["ANSIBLE_PIPELINING", "ANSIBLE_SSH_PIPELINING"]).vars(&["ansible_pipelining", "ansible_ssh_pipelining"]);
     SSH_PRIVATE_KEY_FILE(Text, Works).named("ssh.private_key_file").ini(&["defaults.private_key_file"]).env(&["ANSIBLE_PRIVATE_KEY_FILE"]).vars(&["ansible_private_key_file", "ansible_ssh_private_key_file"]);
-    SSH_PRIVATE_KEY(Text, Warned("keys come from files or from an SSH agent, and a task that has a `private_key` fails")).named("ssh.private_key").env(&["ANSIBLE_PRIVATE_KEY"]).vars(&["ansible_private_key", "ansible_ssh_private_key"]);
-    SSH_PRIVATE_KEY_PASSPHRASE(Text, Warned("keys come from files or from an SSH agent, and a task that has a `private_key` fails")).named("ssh.private_key_passphrase").env(&["ANSIBLE_PRIVATE_KEY_PASSPHRASE"]).vars(&["ansible_private_key_passphrase", "ansible_ssh_private_key_passphrase"]);
+    SSH_PRIVATE_KEY(Text, Works).named("ssh.private_key").env(&["ANSIBLE_PRIVATE_KEY"]).vars(&["ansible_private_key", "ansible_ssh_private_key"]);
+    SSH_PRIVATE_KEY_PASSPHRASE(Text, Works).named("ssh.private_key_passphrase").env(&["ANSIBLE_PRIVATE_KEY_PASSPHRASE"]).vars(&["ansible_private_key_passphrase", "ansible_ssh_private_key_passphrase"]);
     SSH_CONTROL_PATH(Text, Works).named("ssh.control_path").ini(&["ssh_connection.control_path"]).env(&["ANSIBLE_SSH_CONTROL_PATH"]).vars(&["ansible_control_path"]);
     SSH_CONTROL_PATH_DIR(Text, Works).named("ssh.control_path_dir").or("~/.ansible/cp").ini(&["ssh_connection.control_path_dir"]).env(&["ANSIBLE_SSH_CONTROL_PATH_DIR"]).vars(&["ansible_control_path_dir"]);
     SSH_SFTP_BATCH_MODE(Flag, Harmless).named("ssh.sftp_batch_mode").or("true").ini(&["ssh_connection.sftp_batch_mode"]).env(&["ANSIBLE_SFTP_BATCH_MODE"]).vars(&["ansible_sftp_batch_mode"]);

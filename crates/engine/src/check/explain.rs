@@ -8,13 +8,13 @@ use churten_builtins::Scope as _;
 use churten_playbook::Play;
 use churten_value::{Error, ErrorKind, Interruption, Map, Origin, Result, Str, Value, nearest, path};
 
-use super::definitions::{Definition, Sources};
 use super::reachability::Reachability;
 use super::static_scope::{StaticScope, is_fact};
 use crate::inherit::IncludeItems;
 use crate::plan::Builtin;
 use crate::playbook::LoadedPlay;
 use crate::playbook::{Playbook, Run};
+use crate::vars::{Definition, Sources};
 
 /// A variable in one play, or with the inventory alone.
 pub struct Explanation {
@@ -84,7 +84,9 @@ pub fn explain(
         };
         let public: Vec<_> = reachability.roles.iter().filter(|role| is_included(role.unique_id)).cloned().collect();
         reachability.roles.retain(|role| public.iter().all(|other| other.unique_id != role.unique_id));
-        let settings = Sources { reachability: &reachability, host: &host, extra }.settings(name)?;
+        let sources =
+            Sources { play: &reachability.play, roles: &reachability.roles, host: &host, extra, is_running: false };
+        let settings = settings(&sources, &reachability, name)?;
         let mut later = std::mem::take(&mut earlier);
         let files = public.iter().flat_map(|role| role.role.defaults.iter().chain(&role.role.vars));
         later.extend(
@@ -115,51 +117,48 @@ pub fn explain(
     Ok(all)
 }
 
-impl Sources<'_> {
-    fn settings(&self, name: &str) -> Result<Vec<Setting>> {
-        let reachability = self.reachability;
-        let others: Arc<HashSet<Str>> =
-            Arc::new(reachability.set.iter().filter(|set| **set != name).cloned().collect());
-        let mut settings: Vec<Setting> = Vec::new();
-        for task in [None].into_iter().chain(reachability.tasks.iter().map(|reachable| Some(&reachable.task))) {
-            let context = task.map(|task| &task.context);
-            let view =
-                StaticScope::new(&reachability.play, Some(self.host), context, &IncludeItems::default(), &others)?;
-            let raw = view.scope.variable(name)?;
-            let context = context.map(|context| &**context);
-            let mut definitions = self.definitions(name, context, &view)?;
-            definitions.reverse();
-            if raw.as_ref().map(Value::repr) != view.scope.defined(name)?.as_ref().map(Value::repr) {
-                definitions.clear();
-            }
-            let rendered = raw.as_ref().map(|raw| view.templar().render(raw));
-            let mut is_secret = definitions.first().is_some_and(|used| used.written.is_none());
-            let is_merged =
-                reachability.play.run.merges_hashes() && definitions.len() > 1 && matches!(raw, Some(Value::Map(_)));
-            is_secret |= is_merged && definitions.iter().any(|each| each.written.is_none());
-            let read = HashSet::<Str>::from_iter(view.read.lock().clone());
-            let reads_hostvars = read.contains("hostvars");
-            for read in read {
-                is_secret |= self.definitions(&read, context, &view)?.last().is_some_and(|used| used.written.is_none());
-            }
-            let value = rendered.map(|rendered| match rendered {
-                _ if is_secret => Err("vaulted, so it is not shown".into()),
-                Ok(value) => value.ok_or_else(|| "omit".into()),
-                Err(_) if view.scope.barrier.was_hit() => {
-                    Err("known only at run time: it calls a lookup, a file test or a Python plugin".into())
-                }
-                Err(error) if error.interruption() == Some(Interruption::KnownOnlyAtRunTime) => {
-                    Err(format!("known only at run time: {}", error.chain().last().unwrap_or(&error)))
-                }
-                Err(error) => Err(format!("fails: {error}")),
-            });
-            if settings.iter().all(|known| known.definitions.first() != definitions.first() || known.value != value) {
-                let task = task.map(|task| (task.written_title(), task.origin().cloned()));
-                settings.push(Setting { task, value, definitions, is_merged, reads_hostvars });
-            }
+fn settings(sources: &Sources<'_>, reachability: &Reachability, name: &str) -> Result<Vec<Setting>> {
+    let others: Arc<HashSet<Str>> = Arc::new(reachability.set.iter().filter(|set| **set != name).cloned().collect());
+    let mut settings: Vec<Setting> = Vec::new();
+    for task in [None].into_iter().chain(reachability.tasks.iter().map(|reachable| Some(&reachable.task))) {
+        let context = task.map(|task| &task.context);
+        let view =
+            StaticScope::new(&reachability.play, Some(sources.host), context, &IncludeItems::default(), &others)?;
+        let raw = view.scope.variable(name)?;
+        let context = context.map(|context| &**context);
+        let mut definitions = sources.definitions(name, context, &view.scope)?;
+        definitions.reverse();
+        if raw.as_ref().map(Value::repr) != view.scope.defined(name)?.as_ref().map(Value::repr) {
+            definitions.clear();
         }
-        Ok(settings)
+        let rendered = raw.as_ref().map(|raw| view.templar().render(raw));
+        let mut is_secret = definitions.first().is_some_and(|used| used.written.is_none());
+        let is_merged =
+            reachability.play.run.merges_hashes() && definitions.len() > 1 && matches!(raw, Some(Value::Map(_)));
+        is_secret |= is_merged && definitions.iter().any(|each| each.written.is_none());
+        let read = HashSet::<Str>::from_iter(view.read.lock().clone());
+        let reads_hostvars = read.contains("hostvars");
+        for read in read {
+            is_secret |=
+                sources.definitions(&read, context, &view.scope)?.last().is_some_and(|used| used.written.is_none());
+        }
+        let value = rendered.map(|rendered| match rendered {
+            _ if is_secret => Err("vaulted, so it is not shown".into()),
+            Ok(value) => value.ok_or_else(|| "omit".into()),
+            Err(_) if view.scope.barrier.was_hit() => {
+                Err("known only at run time: it calls a lookup, a file test or a Python plugin".into())
+            }
+            Err(error) if error.interruption() == Some(Interruption::KnownOnlyAtRunTime) => {
+                Err(format!("known only at run time: {}", error.chain().last().unwrap_or(&error)))
+            }
+            Err(error) => Err(format!("fails: {error}")),
+        });
+        if settings.iter().all(|known| known.definitions.first() != definitions.first() || known.value != value) {
+            let task = task.map(|task| (task.written_title(), task.origin().cloned()));
+            settings.push(Setting { task, value, definitions, is_merged, reads_hostvars });
+        }
     }
+    Ok(settings)
 }
 
 fn add_later(name: &str, reachability: &Reachability, later: &mut Vec<Later>) -> Result<()> {

@@ -2,7 +2,6 @@
 //! contacted, and no lookup that reads a file or runs a command is called.
 
 mod checker;
-mod definitions;
 mod explain;
 mod includes;
 mod meaning;
@@ -13,7 +12,6 @@ mod support;
 mod templates;
 mod walk;
 
-pub use definitions::Definition;
 pub use explain::{Explanation, Later, Setting, explain};
 pub use report::{CheckReport, Concern, Finding, Usage};
 pub use walk::check;

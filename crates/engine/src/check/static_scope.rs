@@ -14,7 +14,7 @@ use crate::host::Host;
 use crate::inherit::{IncludeItems, TaskContext};
 use crate::plan::Task;
 use crate::vars::PlayContext;
-use crate::vars::{ReadBarrier, Scope, Viewpoint};
+use crate::vars::{ReadBarrier, Scope, Viewpoint, leaves};
 
 /// Names are worked out for this many of a play's hosts, and this many of a loop's items.
 pub(super) const SAMPLE: usize = 20;
@@ -165,12 +165,4 @@ pub(super) fn loop_variable(task: &Task) -> Str {
 /// Every string in a value, but for the keys.
 pub(super) fn texts_in(value: &Value) -> Vec<&Str> {
     leaves(value).into_iter().filter_map(Value::as_text).collect()
-}
-
-pub(super) fn leaves(value: &Value) -> Vec<&Value> {
-    match value {
-        Value::List(items) | Value::Tuple(items) => items.iter().flat_map(leaves).collect(),
-        Value::Map(entries) => entries.values().flat_map(leaves).collect(),
-        leaf => vec![leaf],
-    }
 }

@@ -2,18 +2,15 @@
 
 use churten_config::{Key, settings, types};
 use churten_playbook::Keyword;
-use churten_transport::Ssh;
-use churten_value::{Error, Result, path, shell};
+use churten_transport::{PrivateKey, Ssh};
+use churten_value::{Result, path, shell};
 use churten_vault::secrets;
 
 use super::options::{PluginOptions, address, whole_number};
 use super::spec::NotNative;
 
 pub(super) fn read(options: PluginOptions<'_>) -> Result<Ssh, NotNative> {
-    if options.filled_text(settings::SSH_PRIVATE_KEY)?.is_some() {
-        let error = Error::failed("The ssh option private_key is not supported.");
-        return Err(error.with_help("Use private_key_file, or add the key to an SSH agent.").into());
-    }
+    let private_key = private_key(options)?;
     if options.filled_text(settings::SSH_PKCS11_PROVIDER)?.is_some() {
         return Err(NotNative::NeedsPython("The ssh option pkcs11_provider is not native".into()));
     }
@@ -53,7 +50,18 @@ pub(super) fn read(options: PluginOptions<'_>) -> Result<Ssh, NotNative> {
         use_tty: options.flag(settings::SSH_USE_TTY)?,
         password_prompt: options.filled_text(settings::SSH_SSHPASS_PROMPT)?,
         password,
+        private_key,
     })
+}
+
+fn private_key(options: PluginOptions<'_>) -> Result<Option<PrivateKey>> {
+    let Some(text) = options.filled_text(settings::SSH_PRIVATE_KEY)? else { return Ok(None) };
+    let passphrase = options.filled_text(settings::SSH_PRIVATE_KEY_PASSPHRASE)?;
+    secrets::register(&text);
+    if let Some(passphrase) = &passphrase {
+        secrets::register(passphrase);
+    }
+    Ok(Some(PrivateKey { text, passphrase }))
 }
 
 fn words(options: PluginOptions<'_>, key: Key<types::Text>) -> Result<Vec<String>> {

@@ -6,7 +6,7 @@ mod run_context;
 mod stop_signal;
 mod workers;
 
-pub use options::{Console, Options, Pause};
+pub use options::{Completions, Console, Options, Pause};
 pub(crate) use run_context::{RunContext, RunProgress};
 pub(crate) use stop_signal::StopSignal;
 pub(crate) use workers::{STACK_SIZE, Workers, catch_panic};

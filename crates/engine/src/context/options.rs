@@ -14,7 +14,19 @@ pub trait Console: Send + Sync {
     /// Shows a prompt and waits. After Ctrl-C the person chooses between going on and aborting, which is an error.
     /// It gives the line that was typed, or no text.
     fn pause(&self, prompt: &str, pause: Pause) -> Result<String>;
+
+    /// Reads one of the debugger's commands, with line editing. `None` after Ctrl-C or at the end of input.
+    fn read_command(&self, prompt: &str, completions: &Completions<'_>) -> Result<Option<String>>;
+
+    /// Shows the answer to such a command on the terminal, and in no log.
+    fn answer_command(&self, text: &str);
+
+    /// Ends the run as Ctrl-C does.
+    fn quit(&self);
 }
+
+/// For the text before the cursor, gives where its last word starts and the words that may replace that one.
+pub type Completions<'a> = dyn Fn(&str) -> (usize, Vec<String>) + 'a;
 
 /// How the `pause` action waits.
 #[derive(Clone, Copy)]

@@ -46,6 +46,8 @@ pub(crate) struct RunProgress {
     pub has_announced_merge: AtomicBool,
     /// Whether the user has been told of an include that could be merged.
     pub has_announced_turns: AtomicBool,
+    /// Held while the debugger has the terminal.
+    pub debugger_turn: Mutex<()>,
     next_id: AtomicU64,
 }
 
@@ -57,6 +59,7 @@ impl RunProgress {
             is_stepping: AtomicBool::new(options.step),
             has_announced_merge: AtomicBool::new(false),
             has_announced_turns: AtomicBool::new(false),
+            debugger_turn: Mutex::default(),
             next_id: AtomicU64::new(1),
         }
     }

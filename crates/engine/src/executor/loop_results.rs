@@ -102,7 +102,7 @@ impl<'a> LoopResults<'a> {
             error: if self.is_hidden { None } else { result.error },
             ..self.host_task.outcome(status, shown)
         };
-        announce_end(self.host_task, self.task_result, &outcome, result.data)
+        announce_end(self.host_task, self.task_result, outcome, result.data)
     }
 }
 

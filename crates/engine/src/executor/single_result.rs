@@ -32,7 +32,7 @@ pub(super) fn report(item: &Item<'_>, scope: &Scope, mut result: ActionResult) -
     }
     let data = result.data.clone();
     add_effects(&mut task_result, item, result);
-    announce_end(item.host_task(), task_result, &outcome, data)
+    announce_end(item.host_task(), task_result, outcome, data)
 }
 
 pub(super) fn announce_diff(item: &Item<'_>, result: &ActionResult, outcome: &Outcome) {
@@ -46,16 +46,17 @@ pub(super) fn announce_diff(item: &Item<'_>, result: &ActionResult, outcome: &Ou
 pub(super) fn announce_end(
     host_task: HostTask<'_>,
     mut task_result: TaskResult,
-    outcome: &Outcome,
+    outcome: Outcome,
     data: Map,
 ) -> TaskResult {
-    host_task.run().emit(&Event::Done(outcome));
+    host_task.run().emit(&Event::Done(&outcome));
     task_result.status = outcome.status;
     task_result.is_ignored = outcome.ignored;
     task_result.changed = data.is_set("changed");
     if outcome.status == Status::Failed {
         task_result.failed_result = Some(data);
     }
+    task_result.reported = Some(Box::new(outcome));
     task_result
 }
 

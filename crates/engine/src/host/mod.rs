@@ -8,4 +8,4 @@ mod variables;
 pub(crate) use facts::{injected_facts, is_connection_variable, without_prefix};
 pub(crate) use hosts::{Host, Hosts};
 pub(crate) use state::{HostProgress, HostState};
-pub(crate) use variables::VariableChanges;
+pub(crate) use variables::{HostLayers, VariableChanges};

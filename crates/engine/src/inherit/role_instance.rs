@@ -35,12 +35,17 @@ pub(crate) struct RoleInstance {
 pub(crate) struct RoleExports {
     pub defaults: Map,
     pub vars: Map,
+    /// Each role that the play names or has included so far, without their dependencies.
+    pub roles: Vec<Arc<RoleInstance>>,
     pub role_names: List,
     pub dependency_names: List,
 }
 
 impl RoleExports {
-    pub fn add(&mut self, role: &RoleInstance, run: &RunContext) {
+    pub fn add(&mut self, role: &Arc<RoleInstance>, run: &RunContext) {
+        if self.roles.iter().all(|known| known.unique_id != role.unique_id) {
+            self.roles.push(role.clone());
+        }
         self.role_names.push(role.role.location.full_name());
         for name in &role.dependency_names {
             if !self.dependency_names.contains(name) {

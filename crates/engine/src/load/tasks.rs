@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use churten_playbook::{Inherited, Keyword, Loop, Step};
+use churten_playbook::{Inherited, Loop, Step};
 use churten_value::{Error, Map, Notice, Result, Value};
 
 use super::include_arguments::include_arguments;
@@ -171,13 +171,6 @@ impl PlanLoader<'_> {
             ))
             .at(lookup.origin())
             .suggesting(lookup, churten_builtins::lookup_names()));
-        }
-        if let Some(when) = task.written.keywords.get(Keyword::Debugger)
-            && when.as_str() != Some("never")
-        {
-            let message =
-                format!("'debugger: {when}' is not supported: Churten has no task debugger, and will not stop here.");
-            run.notice(Notice::warning(message).at(when.origin()));
         }
         if matches!(task.meta_action(), Ok(Some(MetaAction::EndRole))) {
             if task.is_handler {

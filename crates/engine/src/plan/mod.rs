@@ -7,4 +7,4 @@ mod tree;
 
 pub(crate) use action::{Action, Builtin};
 pub(crate) use meta_action::MetaAction;
-pub(crate) use tree::{Block, HandlerGroup, IncludeTarget, IncludedTasks, Node, Nodes, Task, tasks_in};
+pub(crate) use tree::{Block, HandlerGroup, IncludeTarget, IncludedTasks, Node, Nodes, Task, roles_in, tasks_in};

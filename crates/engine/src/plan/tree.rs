@@ -134,3 +134,26 @@ pub(crate) fn tasks_in(nodes: &[Node]) -> Vec<&Arc<Task>> {
     }
     tasks
 }
+
+/// Every role under some nodes, with those of the includes that have been loaded.
+pub(crate) fn roles_in(nodes: &[Node]) -> Vec<Arc<RoleInstance>> {
+    let mut roles = Vec::new();
+    for node in nodes {
+        match node {
+            Node::Task(task) => {
+                let mut loaded: Vec<_> = task.loaded.lock().values().cloned().collect();
+                loaded.sort_by_key(|included| included.id);
+                roles.extend(loaded.iter().flat_map(|included| roles_in(&included.nodes)));
+            }
+            Node::Block(block) => {
+                roles.extend([&block.body, &block.rescue, &block.always].into_iter().flat_map(|nodes| roles_in(nodes)));
+            }
+            Node::Role(role, nodes) => {
+                roles.push(role.clone());
+                roles.extend(roles_in(nodes));
+            }
+            Node::GatherFacts(_) | Node::FlushHandlers | Node::Noop => {}
+        }
+    }
+    roles
+}

@@ -1,4 +1,4 @@
-//! What callbacks in Python may ask of a play: its keywords, its tasks and its variables.
+//! What callbacks in Python may ask of a play: its keywords, its roles, its tasks and its variables.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use churten_playbook::{Step, as_items};
 use churten_value::{Map, Result, map};
 
 use super::loaded_play::{LoadedPlay, LoadedSteps};
-use crate::inherit::TaskContext;
+use crate::inherit::{RoleExports, RoleInstance, TaskContext};
 use crate::plan::{HandlerGroup, Node, Nodes, Task};
 use crate::render::inherited_keywords;
 use crate::strategy::describe_unreached;
@@ -17,11 +17,17 @@ pub(super) struct PlayDetails {
     play: Arc<PlayContext>,
     steps: [LoadedSteps; 3],
     handlers: Vec<HandlerGroup>,
+    role_exports: Arc<RoleExports>,
 }
 
 impl PlayDetails {
     pub fn of(loaded: &LoadedPlay) -> Self {
-        Self { play: loaded.play.clone(), steps: loaded.steps.clone(), handlers: loaded.handlers.clone() }
+        Self {
+            play: loaded.play.clone(),
+            steps: loaded.steps.clone(),
+            handlers: loaded.handlers.clone(),
+            role_exports: loaded.role_exports.clone(),
+        }
     }
 
     /// As in Ansible, each run of tasks between two blocks is a block itself.
@@ -102,6 +108,19 @@ impl churten_events::PlayDetails for PlayDetails {
             ("post_tasks", self.blocks(post_tasks)),
             ("handlers", handlers.collect()),
         ]
+    }
+
+    fn roles(&self) -> Vec<Map> {
+        let describe = |instance: &Arc<RoleInstance>| {
+            let location = &instance.role.location;
+            let mut vars = instance.vars.clone();
+            vars.update(&instance.params);
+            map! {
+                "name" => &location.name, "collection" => location.collection.clone(), "path" => location.path.as_path(),
+                "params" => instance.params.clone(), "defaults" => instance.defaults.clone(), "vars" => vars,
+            }
+        };
+        self.role_exports.roles.iter().map(describe).collect()
     }
 
     fn variables(&self, host: Option<&str>) -> Result<Map> {

@@ -19,6 +19,8 @@ pub(crate) struct HostTask<'a> {
     pub shown: &'a Arc<churten_events::Task>,
     pub host: &'a Arc<Host>,
     pub include_items: &'a IncludeItems,
+    /// What the person has set in the debugger before a `redo`, which beats every other variable.
+    pub debugger_vars: Option<&'a Map>,
 }
 
 impl<'a> HostTask<'a> {
@@ -29,6 +31,9 @@ impl<'a> HostTask<'a> {
     /// The variables of the running task, before any item's.
     pub fn scope(&self) -> Result<Scope> {
         let mut scope = Scope::new(self.play, Viewpoint::of(self.host, &self.task.context, self.include_items))?;
+        if let Some(debugger_vars) = self.debugger_vars {
+            scope.add_top_layer(debugger_vars.clone());
+        }
         scope.progress = Some(TaskProgress::new(self.task));
         scope.sees_connection = true;
         scope.action = Some(self.task.written.action.clone());

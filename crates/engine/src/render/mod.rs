@@ -1,6 +1,7 @@
 //! Renders a task for one host and one item: its conditions, its keywords and its arguments. Rendering has no effect.
 
 mod arguments;
+mod debugger_keyword;
 mod environment;
 mod host_task;
 mod rendered_task;
@@ -8,6 +9,7 @@ mod task_vars;
 mod written_keywords;
 
 pub(crate) use arguments::module_defaults;
+pub(crate) use debugger_keyword::DebuggerKeyword;
 pub(crate) use host_task::HostTask;
 pub(crate) use rendered_task::RenderedTask;
 pub(crate) use task_vars::TaskVars;

@@ -9,6 +9,7 @@ use churten_events::Status;
 use churten_playbook::{Keyword, as_items};
 use churten_value::{Error, Map, Result, Str, Value};
 
+use super::debugger_keyword::DebuggerKeyword;
 use super::host_task::HostTask;
 use super::{arguments, environment};
 use crate::keywords::{render_keyword, render_number};
@@ -124,6 +125,7 @@ fn check_other_keywords(host_task: HostTask<'_>, templar: &Templar) -> Result<()
     for keyword in CONNECTION_KEYWORDS {
         context.keyword(keyword, templar)?;
     }
+    DebuggerKeyword::render(context, templar)?;
     context.number(Keyword::Port, templar)?;
     render_number("poll", host_task.task.written.poll.as_ref(), templar)?;
     Ok(())

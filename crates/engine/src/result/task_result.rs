@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use churten_events::Status;
+use churten_events::{Outcome, Status};
 use churten_value::{Map, Str, Value};
 
 use crate::host::{Host, VariableChanges};
@@ -17,6 +17,8 @@ pub(crate) struct TaskResult {
     pub failed_result: Option<Map>,
     /// For `ansible_failed_task`: the keywords that a failed task had rendered.
     pub rendered_keywords: Map,
+    /// What callbacks were told, for the debugger.
+    pub reported: Option<Box<Outcome>>,
     pub registered: Option<Map>,
     /// For the host itself, or for the delegate that is given.
     pub changes: Vec<(Option<Arc<Host>>, VariableChanges)>,
@@ -44,6 +46,7 @@ impl TaskResult {
             is_ignored: false,
             failed_result: None,
             rendered_keywords: Map::new(),
+            reported: None,
             registered: None,
             changes: Vec::new(),
             notify: Vec::new(),

@@ -16,7 +16,7 @@ use crate::context::RunContext;
 use crate::executor::Executor;
 use crate::host::{Host, HostState};
 use crate::inherit::IncludeItems;
-use crate::plan::{HandlerGroup, Task};
+use crate::plan::{HandlerGroup, Nodes, Task};
 use crate::render::HostTask;
 use crate::vars::{PlayContext, Scope, Viewpoint};
 
@@ -41,6 +41,8 @@ pub(crate) enum BatchEnd {
 pub(super) struct Batch<'a> {
     pub play: &'a Arc<PlayContext>,
     pub hosts: &'a [Arc<Host>],
+    /// The whole plan.
+    pub nodes: &'a Nodes,
     pub rules: BatchRules<'a>,
     pub executor: &'a dyn Executor,
     pub handlers: Mutex<Handlers>,
@@ -61,6 +63,7 @@ impl<'a> Batch<'a> {
     pub fn new(
         play: &'a Arc<PlayContext>,
         hosts: &'a [Arc<Host>],
+        nodes: &'a Nodes,
         rules: BatchRules<'a>,
         executor: &'a dyn Executor,
     ) -> Self {
@@ -69,6 +72,7 @@ impl<'a> Batch<'a> {
         Self {
             play,
             hosts,
+            nodes,
             rules,
             executor,
             handlers: Mutex::new(handlers),
@@ -101,7 +105,14 @@ impl<'a> Batch<'a> {
         shown: &'t Arc<churten_events::Task>,
         member: &'t Member,
     ) -> HostTask<'t> {
-        HostTask { play: self.play, task, shown, host: &member.host, include_items: &member.include_items }
+        HostTask {
+            play: self.play,
+            task,
+            shown,
+            host: &member.host,
+            include_items: &member.include_items,
+            debugger_vars: None,
+        }
     }
 
     /// The host is no longer in `ansible_play_hosts`.

@@ -14,10 +14,11 @@ use super::meta;
 use super::results::{self, HostResult};
 use super::task_round::{RunsOn, TaskRound, describe, first_hosts_action};
 use crate::context::catch_panic;
+use crate::debugger::{Debugger, Decision, Trigger};
 use crate::executor::is_quick;
 use crate::plan::{Builtin, Task};
 use crate::render::HostTask;
-use crate::result::ActionResult;
+use crate::result::{ActionResult, TaskResult};
 
 /// A task on the controller that takes longer than this for one host is waiting for something.
 const SLOW: Duration = Duration::from_millis(20);
@@ -31,6 +32,8 @@ pub(super) fn run_task(
 ) -> Result<()> {
     let run = batch.run();
     let Some(first) = members.first() else { return Ok(()) };
+    // Under `free`, other hosts start nothing while one is in the debugger.
+    drop(run.progress.debugger_turn.lock());
     batch.play.vars_files.lock().clear();
     let templar = batch.scope(task, first)?.templar();
     let action = first_hosts_action(batch, task, &templar);
@@ -45,12 +48,35 @@ pub(super) fn run_task(
     // While a scope lives, its host's variables can be changed only by copying them.
     drop(templar);
     let members = if round.runs_on == RunsOn::EveryHost { members.clone() } else { Members::from([first.clone()]) };
-    let host_results = within_throttle(batch, &round, || {
+    let mut host_results = within_throttle(batch, &round, || {
         run.emit(&Event::TaskStart(&round.shown));
         execute_for_all(batch, &round, &members)
     });
+    if let Some(trigger) = round.debugger_trigger {
+        for (member, host_result) in members.iter().zip(&mut host_results) {
+            debug(batch, &round, trigger, member, host_result)?;
+        }
+    }
     run.stop.take_error()?;
     results::apply(batch, &round, &members, host_results, enclosing, stack)
+}
+
+/// Lets the person look at a result and redo its task, as often as the trigger fires. Only the last result counts.
+fn debug(
+    batch: &Batch<'_>,
+    round: &TaskRound,
+    trigger: Trigger,
+    member: &Member,
+    host_result: &mut HostResult,
+) -> Result<()> {
+    let mut debugger = Debugger::new(batch.host_task(&round.task, &round.shown, member), batch.nodes);
+    while let HostResult::Finished(TaskResult { reported: Some(outcome), .. }) = host_result
+        && trigger.fires(debugger.host_task(), outcome)
+        && debugger.stop_at(outcome)? == Decision::Redo
+    {
+        *host_result = execute(batch, round, debugger.host_task());
+    }
+    Ok(())
 }
 
 /// Asks, under `--step`.
@@ -106,7 +132,7 @@ fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> V
             break;
         }
         let start = Instant::now();
-        host_results.push(execute(batch, round, member));
+        host_results.push(execute(batch, round, batch.host_task(&round.task, &round.shown, member)));
         is_quick &= start.elapsed() < SLOW;
     }
     let remaining = members.len() - host_results.len();
@@ -120,7 +146,7 @@ fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> V
         loop {
             let index = next_index.fetch_add(1, Ordering::Relaxed);
             let Some(member) = members.get(index) else { break };
-            let result = execute(batch, round, member);
+            let result = execute(batch, round, batch.host_task(&round.task, &round.shown, member));
             host_results.lock()[index] = result;
         }
         run.sink.flush();
@@ -128,14 +154,19 @@ fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> V
     host_results.into_inner()
 }
 
-fn execute(batch: &Batch<'_>, round: &TaskRound, member: &Member) -> HostResult {
+fn execute(batch: &Batch<'_>, round: &TaskRound, host_task: HostTask<'_>) -> HostResult {
     let stop = &batch.run().stop;
     if stop.is_raised() {
         return HostResult::NotRun;
     }
-    let host_task = batch.host_task(&round.task, &round.shown, member);
     match catch_panic(|| batch.executor.execute(host_task)) {
-        Ok(Ok(result)) => HostResult::Finished(result),
+        Ok(Ok(mut result)) => {
+            if round.debugger_trigger.is_none() {
+                // Each host's whole output would be kept until the last host has finished.
+                result.reported = None;
+            }
+            HostResult::Finished(result)
+        }
         Ok(Err(error)) => {
             stop.raise(Some(error));
             HostResult::NotRun

@@ -8,6 +8,8 @@ use crate::context::RunContext;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Strategy {
     Linear,
+    /// `linear`, with the task debugger enabled.
+    Debug,
     Free,
     HostPinned,
 }
@@ -24,16 +26,17 @@ impl Strategy {
         }
         match without_mitogen.unwrap_or(PluginName::shortest(&full_name)) {
             "linear" => Ok(Self::Linear),
+            "debug" => Ok(Self::Debug),
             "free" => Ok(Self::Free),
             "host_pinned" => Ok(Self::HostPinned),
             _ => Err(Error::unsupported(format!("Invalid play strategy specified: {full_name}"))
                 .at(name.origin())
-                .with_help("Churten runs 'linear', 'free' and 'host_pinned', and no strategy plugin.")),
+                .with_help("Churten runs 'linear', 'free', 'host_pinned' and 'debug', and no strategy plugin.")),
         }
     }
 
     /// Whether all hosts finish a task before any starts the next.
     pub fn is_lockstep(self) -> bool {
-        self == Self::Linear
+        matches!(self, Self::Linear | Self::Debug)
     }
 }

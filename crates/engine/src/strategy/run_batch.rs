@@ -21,11 +21,11 @@ pub(crate) fn run_batch(
     rules: BatchRules<'_>,
     executor: &dyn Executor,
 ) -> Result<BatchEnd> {
-    let batch = Batch::new(play, hosts, rules, executor);
+    let batch = Batch::new(play, hosts, nodes, rules, executor);
     let unreachable: Vec<_> = hosts.iter().filter(|host| host.state() == HostState::Unreachable).cloned().collect();
     batch.positions.lock().park(&unreachable, first_stack(&unreachable, nodes));
     match rules.strategy {
-        Strategy::Linear => linear::run(&batch, first_stack(hosts, nodes))?,
+        Strategy::Linear | Strategy::Debug => linear::run(&batch, first_stack(hosts, nodes))?,
         Strategy::Free | Strategy::HostPinned => free::run(&batch, nodes),
     }
     while let Some(stack) = batch.next_postponed_work() {

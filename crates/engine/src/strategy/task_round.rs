@@ -9,7 +9,9 @@ use churten_value::{Error, Notice, Result};
 
 use super::batch::Batch;
 use super::frame::Members;
+use super::kind::Strategy;
 use super::task_details::describe_as_written;
+use crate::debugger::Trigger;
 use crate::plan::{Action, Task};
 
 pub(super) struct TaskRound {
@@ -18,6 +20,8 @@ pub(super) struct TaskRound {
     pub runs_on: RunsOn,
     pub any_errors_fatal: bool,
     pub throttle: Option<usize>,
+    /// `None` if no result of this task can stop the run in the debugger.
+    pub debugger_trigger: Option<Trigger>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,6 +94,7 @@ impl TaskRound {
             task: task.clone(),
             shown,
             runs_on,
+            debugger_trigger: Trigger::of(batch.run(), task, batch.rules.strategy == Strategy::Debug),
             any_errors_fatal: any_errors_fatal(batch, task, templar)?,
             throttle: task
                 .context

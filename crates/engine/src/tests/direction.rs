@@ -16,6 +16,7 @@ const PARTS: [&str; 15] = [
     "result",
     "actions",
     "executor",
+    "debugger",
     "strategy",
     "playbook",
     "check",

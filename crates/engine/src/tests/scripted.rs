@@ -101,7 +101,7 @@ fn new_run(forks: i64, sink: Arc<RecapSink>) -> Arc<Run> {
         runtime: Runtime::new(config.clone(), loader.clone(), None),
         python: Python::new(config.clone(), loader.clone(), sink.clone()),
         inventory: Inventory::load(&["a,b,c".into()], context).unwrap(),
-        links: Links::new(AgentImage { key: "", builds: &[] }),
+        links: Links::new(AgentImage { key: "", builds: &[] }, None),
         console: Arc::new(NoConsole),
         options: Options::default(),
         config,
@@ -179,4 +179,12 @@ impl Console for NoConsole {
     fn pause(&self, _prompt: &str, _pause: crate::Pause) -> Result<String> {
         Ok(String::new())
     }
+
+    fn read_command(&self, _prompt: &str, _completions: &crate::Completions<'_>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn answer_command(&self, _text: &str) {}
+
+    fn quit(&self) {}
 }

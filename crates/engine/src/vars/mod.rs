@@ -1,5 +1,7 @@
 //! The variables that a template sees: shared layers in precedence order, searched by name and never merged.
 
+mod definitions;
+mod definitions_text;
 mod hostvars;
 mod lazy_mapping;
 mod magic;
@@ -13,6 +15,9 @@ mod scope;
 mod template_scope;
 mod vars_files;
 
+pub use definitions::Definition;
+pub(crate) use definitions::{Sources, leaves};
+pub use definitions_text::{describe_definitions, describe_position, describe_value};
 pub(crate) use play_context::PlayContext;
 pub(crate) use possible_reads::PossibleReads;
 pub(crate) use precedence::Viewpoint;

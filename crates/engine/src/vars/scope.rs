@@ -37,6 +37,7 @@ pub(crate) struct Scope {
 }
 
 /// The part of a scope that is the same for all the items of a task.
+#[derive(Clone)]
 pub(super) struct SharedScope {
     pub play: Arc<PlayContext>,
     /// `None` within `hostvars`, which knows nothing of the play.
@@ -64,6 +65,10 @@ impl Scope {
             notices: None,
             projecting: Vec::new(),
         }
+    }
+
+    pub fn add_top_layer(&mut self, layer: Map) {
+        Arc::make_mut(&mut self.shared).layers.push(layer);
     }
 
     pub fn run(&self) -> &RunContext {

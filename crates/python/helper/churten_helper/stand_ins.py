@@ -39,6 +39,29 @@ class Role(types.SimpleNamespace):
     __str__ = get_name
 
 
+class PlayRole:
+    """A role in `play.roles`."""
+
+    def __init__(self, name: str, collection: str | None, path: str, params: Any, defaults: Any, vars: Any) -> None:
+        self._role_name, self._role_collection, self._role_path = name, collection, path
+        self._role_params, self._default_vars, self._all_vars = params, defaults, vars
+
+    def get_name(self, include_role_fqcn: bool = True) -> str:
+        return f"{self._role_collection}.{self._role_name}" if include_role_fqcn and self._role_collection else self._role_name
+
+    def __repr__(self) -> str:
+        return self.get_name()
+
+    def get_role_params(self) -> dict[str, Any]:
+        return dict(self._role_params)
+
+    def get_default_vars(self) -> dict[str, Any]:
+        return dict(self._default_vars)
+
+    def get_vars(self) -> dict[str, Any]:
+        return dict(self._all_vars)
+
+
 class Variables:
     extra_vars = _extra_vars = extra_vars
 
@@ -117,13 +140,14 @@ def playbook_of(path: str) -> Any:
     return playbook
 
 
-def play_of(id: int, name: str, pattern: str, path: str, check_mode: bool, lockstep: bool, keywords: Any, sections: Any) -> Any:
+def play_of(id: int, name: str, pattern: str, path: str, check_mode: bool, lockstep: bool, keywords: Any, sections: Any, roles: Any) -> Any:
     identifier = core.identifier("play", id)
     if _plays[0] is None or _plays[0]._uuid != identifier:
         play = _plays[0] = Play()
         play.name, play.hosts, play.check_mode, play.strategy = name, [pattern], check_mode, "linear" if lockstep else "free"
         core.set_keywords(play, keywords)
         play._uuid, play._loader, play.get_path = identifier, core.loader, lambda: path
+        play.roles = [PlayRole(**role) for role in roles]
         play._variable_manager = Variables()
         core.loader._FILE_CACHE = LoadedFiles(ask("loaded_files"))
         for section, entries in sections.items():

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use churten_value::{Map, Origin, Result, Value};
 
-use super::reachability::Reachability;
-use super::static_scope::{StaticScope, leaves};
+use super::play_context::PlayContext;
+use super::scope::Scope;
 use crate::context::RunContext;
-use crate::host::Host;
+use crate::host::{Host, HostLayers};
 use crate::inherit::{IncludeVars, RoleInstance, TaskContext};
 
 #[derive(Clone, PartialEq)]
@@ -30,24 +30,31 @@ impl Definition {
     }
 }
 
-pub(super) struct Sources<'a> {
-    pub reachability: &'a Reachability,
+pub(crate) fn leaves(value: &Value) -> Vec<&Value> {
+    match value {
+        Value::List(items) | Value::Tuple(items) => items.iter().flat_map(leaves).collect(),
+        Value::Map(entries) => entries.values().flat_map(leaves).collect(),
+        leaf => vec![leaf],
+    }
+}
+
+pub(crate) struct Sources<'a> {
+    pub play: &'a PlayContext,
+    /// Those of the play, with their dependencies.
+    pub roles: &'a [Arc<RoleInstance>],
     pub host: &'a Arc<Host>,
     /// What each `-e` gives.
     pub extra: &'a [Map],
+    /// Whether tasks have really set the host's variables, as they have when the debugger asks.
+    pub is_running: bool,
 }
 
 impl Sources<'_> {
     /// The one that the scope uses is last.
-    pub fn definitions(
-        &self,
-        name: &str,
-        context: Option<&TaskContext>,
-        view: &StaticScope,
-    ) -> Result<Vec<Definition>> {
-        let mut layers = self.layers(name, context, view)?;
+    pub fn definitions(&self, name: &str, context: Option<&TaskContext>, scope: &Scope) -> Result<Vec<Definition>> {
+        let mut layers = self.layers(name, context, scope)?;
         layers.retain(|(_, layer)| layer.contains_key(name));
-        let used = view.scope.layers_with(name).last().and_then(|layer| layer.get(name));
+        let used = scope.layers_with(name).last().and_then(|layer| layer.get(name));
         let is_used = |(_, layer): &(String, Map)| {
             layer
                 .get(name)
@@ -57,7 +64,7 @@ impl Sources<'_> {
         if let Some(at) = layers.iter().rposition(is_used) {
             layers[at..].rotate_left(1);
         }
-        let run = &self.reachability.play.run;
+        let run = &self.play.run;
         let mut all: Vec<Definition> =
             layers.into_iter().filter_map(|(level, layer)| Definition::find(run, level, &layer, name)).collect();
         // One definition may stand at several levels, of which the strongest counts.
@@ -68,8 +75,8 @@ impl Sources<'_> {
         Ok(all)
     }
 
-    fn layers(&self, name: &str, context: Option<&TaskContext>, view: &StaticScope) -> Result<Vec<(String, Map)>> {
-        let play = &self.reachability.play;
+    fn layers(&self, name: &str, context: Option<&TaskContext>, scope: &Scope) -> Result<Vec<(String, Map)>> {
+        let play = self.play;
         let own = context.and_then(|context| context.role.as_deref());
         let of_roles = |what: &str, files: fn(&RoleInstance) -> &[Map]| -> Vec<(String, Map)> {
             let labelled = |role: &RoleInstance| {
@@ -84,30 +91,30 @@ impl Sources<'_> {
         let at = |level: &str, layer: &Map| (level.to_owned(), layer.clone());
         let mut layers = of_roles("defaults", |role| &role.role.defaults);
         layers.extend(play.run.inventory.read().written_layers(&self.host.name, Some(&play.playbook_dir))?);
-        layers.extend(
-            self.host
-                .variables
-                .layers(&play.run, &play.playbook_dir)?
-                .low
-                .last()
-                .map(|facts| at("cached facts", facts)),
-        );
+        let HostLayers { low, high: [included, set] } = self.host.variables.layers(&play.run, &play.playbook_dir)?;
+        layers.extend(low.last().map(|facts| at(if self.is_running { "facts" } else { "cached facts" }, facts)));
         layers.push(at("play vars", &play.written.keywords.vars));
         let files = play.vars_files.lock().clone();
         let is_file = |layer: &&Map| files.values().flatten().flatten().any(|file| file.ptr_eq(layer));
-        layers.extend(view.scope.layers_with(name).filter(is_file).map(|file| at("vars_files", file)));
+        layers.extend(scope.layers_with(name).filter(is_file).map(|file| at("vars_files", file)));
         layers.extend(of_roles("vars", |role| &role.role.vars));
         layers.extend(own.map(|role| at("vars given to a role", &role.vars)).filter(|(_, given)| {
             layers.iter().all(|(_, known)| known.get(name).is_none_or(|value| given.get(name) != Some(value)))
         }));
         layers.extend(context.iter().flat_map(|context| &context.declared).map(|vars| at("block or task vars", vars)));
+        if self.is_running {
+            layers.push(at("include_vars", &included));
+            layers.push(at("set_fact or register", &set));
+        }
         layers.extend(own.map(|role| at("role parameters", &role.params)));
         for param in context.iter().flat_map(|context| &context.include_vars) {
-            layers.extend(if let IncludeVars::Shared(vars) = param {
-                Some(at("include parameters", vars))
-            } else {
-                None
-            });
+            match param {
+                IncludeVars::Shared(vars) => layers.push(at("include parameters", vars)),
+                IncludeVars::Item(depth) if self.is_running => {
+                    layers.extend(scope.shared.include_items.at(*depth).map(|item| at("an include's loop", item)));
+                }
+                IncludeVars::Item(_) => {}
+            }
         }
         layers.extend(self.extra.iter().map(|vars| at("extra vars", vars)));
         Ok(layers)
@@ -115,7 +122,7 @@ impl Sources<'_> {
 
     /// The roles whose variables a task sees, with its own last.
     fn roles<'r>(&'r self, own: Option<&'r RoleInstance>) -> Vec<&'r RoleInstance> {
-        let all = || self.reachability.roles.iter().map(|role| &**role);
+        let all = || self.roles.iter().map(|role| &**role);
         let is_shown_by = |role: &RoleInstance, by: &RoleInstance| {
             by.unique_id == role.unique_id || by.dependency_names.contains(&role.role.location.full_name().into())
         };
