@@ -3,15 +3,32 @@
 use std::sync::Arc;
 
 use churten_jinja::{Args, Environment, Syntax, Template, access};
-use churten_value::{Error, ErrorKind, Origin, Result, Str, Value};
+use churten_value::regex::{Flags, Regex, escape};
+use churten_value::{Error, ErrorKind, Notice, Origin, Result, Str, Value};
 
 use crate::Templar;
+use crate::difference::Subject;
 use crate::templar::omitted;
+use crate::text_results::{omit_placeholder, raise};
 
 impl Templar {
     pub fn condition(&self, written: &Value) -> Result<bool> {
+        if let Value::Bool(holds) = written {
+            return Ok(*holds);
+        }
+        let holds =
+            self.compared(Subject::Condition, written.origin(), |templar| templar.holds(written).map(Value::Bool));
+        Ok(holds?.is_truthy())
+    }
+
+    fn holds(&self, written: &Value) -> Result<bool> {
         let origin = written.origin();
-        let result = self.conditional_value(written, origin).map_err(|error| match error.kind() {
+        let result = if self.rules().conditions_hold_templates {
+            self.value_after_templates(written)
+        } else {
+            self.conditional_value(written, origin)
+        };
+        let result = result.map_err(|error| match error.kind() {
             ErrorKind::Undefined => error.at(origin).context("Error while evaluating conditional."),
             _ => error.at(origin),
         })?;
@@ -28,11 +45,48 @@ impl Templar {
         self.broken(&message, &message, origin).map(|()| holds)
     }
 
+    /// Any templates in the condition are rendered, and text that comes of that is the expression.
+    fn value_after_templates(&self, written: &Value) -> Result<Value> {
+        let rendered = match written {
+            Value::Str(text) if text.is_template() && self.runtime().template_in(&self.0.dialect, text).is_ok() => {
+                let delimiters = "Conditions should not hold templating delimiters such as {{ }} or {% %}.";
+                self.notice(Notice::warning(delimiters).at(text.origin()));
+                match raise(self.defer(written)?)? {
+                    Value::Str(rendered) if rendered.is_empty() => return Ok(false.into()),
+                    rendered => rendered,
+                }
+            }
+            Value::Str(text) if !text.is_empty() => written.clone(),
+            other => raise(self.defer(&self.unless_empty(other.clone(), other.origin())?)?)?,
+        };
+        let Value::Str(expression) = rendered else { return Ok(rendered) };
+        if !expression.is_trusted() {
+            return Err(Error::failed("Conditional is marked as unsafe, and cannot be evaluated.").with_help(
+                "Text from a host, a lookup or a `with_` loop is never evaluated. Name the variable without {{ }}.",
+            ));
+        }
+        let evaluate = || raise(self.evaluate_parsed(&expression, self)?);
+        match evaluate()
+            .and_then(|value| if value.as_bool().is_some() { Ok(value) } else { self.truth_or_value(&value) })
+        {
+            Err(error) if self.rules().defined_tests_excuse_conditions => excuse(&expression, error),
+            result => result,
+        }
+    }
+
+    /// A condition's value, or where that could only be asked for its truth, a value with the same truth.
+    fn truth_or_value(&self, value: &Value) -> Result<Value> {
+        if self.0.dialect.allows_broken_conditionals {
+            return access::truth(value).map(Value::Bool);
+        }
+        Ok(self.store(value)?.unwrap_or_else(|| omit_placeholder().into()))
+    }
+
     fn conditional_value(&self, written: &Value, origin: Option<&Origin>) -> Result<Value> {
         let text = match self.unless_empty(written.clone(), origin)? {
             Value::Str(text) => text,
             flag @ Value::Bool(_) => return Ok(flag),
-            other if self.runtime().allow_broken_conditionals => return Ok(self.render(&other)?.unwrap_or_default()),
+            other if self.0.dialect.allows_broken_conditionals => return Ok(self.render(&other)?.unwrap_or_default()),
             _ => {
                 return Err(Error::failed("Conditional expressions must be strings.")
                     .with_help("Quote a condition that has `: ` in it."));
@@ -72,12 +126,22 @@ impl Templar {
     }
 
     fn broken(&self, error: &str, warning: &str, origin: Option<&Origin>) -> Result<()> {
-        if !self.runtime().allow_broken_conditionals {
+        if !self.0.dialect.allows_broken_conditionals {
             let help = "Broken conditionals can be temporarily allowed with the `ALLOW_BROKEN_CONDITIONALS` configuration option.";
             return Err(Error::failed(error).with_help(help).at(origin));
         }
         self.deprecate(warning, origin);
         Ok(())
+    }
+}
+
+/// The answer of the first `is defined` or `is undefined` in the expression about the variable that was undefined.
+fn excuse(expression: &str, error: Error) -> Result<Value> {
+    let Some(name) = error.undefined_name() else { return Err(error) };
+    let pattern = format!(r"\b{}\s+(not\s+is|is\s+not|is)\s+(defined|undefined)", escape(name));
+    match Regex::new(&pattern, Flags::default())?.search(expression)? {
+        Some(test) => Ok(((test.group(1) == Some("is")) != (test.group(2) == Some("defined"))).into()),
+        None => Err(error),
     }
 }
 
@@ -119,6 +183,10 @@ impl Environment for Conditional<'_> {
 
     fn embedded(&self, text: &Str, _: bool) -> Result<Value> {
         self.0.render_embedded(text)
+    }
+
+    fn failed_call(&self, marker: Value) -> Result<Value> {
+        Ok(marker)
     }
 
     fn failure(&self, error: Error) -> Result<Value> {

@@ -1,9 +1,12 @@
 //! Password hashes for `/etc/shadow`. Ansible hands a given salt to libxcrypt as raw material, so the salt in the hash
-//! is an encoding of it. The same salt must give the same hash here, or every run would change the password.
+//! is an encoding of it, where older releases use it as it is. The same salt must give the same hash here, or every run would change the password.
 
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64ct::{Base64ShaCrypt, Encoding};
 use churten_value::{Error, Result, Str, stray_bytes};
 
+use crate::Templar;
 use crate::random::Random;
 
 const ALPHABET: &str = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -68,41 +71,86 @@ impl Scheme {
         }
     }
 
-    pub fn hash(self, password: &str, recipe: &HashParameters) -> Result<String> {
-        let material = self.material(recipe)?;
+    /// The hash that passlib makes, or the system's `crypt`.
+    fn hash_with_given_salt(self, password: &[u8], recipe: &HashParameters, has_passlib: bool) -> Result<String> {
+        let size = recipe.salt_size.filter(|size| *size > 0).unwrap_or(self.salt_size());
+        let salt = match recipe.salt.as_ref().filter(|salt| !salt.is_empty()) {
+            Some(salt) => salt.to_string(),
+            None => Random::system().text(ALPHABET, size.min(self.salt_size() + 1))?,
+        };
+        if salt.chars().any(|c| !ALPHABET.contains(c)) {
+            return Err(Error::failed("invalid characters in salt"));
+        }
+        if salt.len() > self.salt_size() || self == Self::Bcrypt && salt.len() != self.salt_size() {
+            return Err(Error::failed(format!(
+                "invalid salt size ({}), the limit is {}",
+                salt.len(),
+                self.salt_size()
+            )));
+        }
         let rounds = recipe.rounds.filter(|rounds| *rounds > 0);
-        let (own, usual_rounds) = match self {
+        let (ident, usual_rounds) = self.ident_and_rounds();
+        match self {
+            Self::Md5 => Ok(String::from_utf8_lossy(&md5crypt::md5crypt(password, salt.as_bytes())).into_owned()),
+            Self::Bcrypt => {
+                let lenient = GeneralPurposeConfig::new()
+                    .with_decode_allow_trailing_bits(true)
+                    .with_decode_padding_mode(DecodePaddingMode::RequireNone);
+                let material =
+                    GeneralPurpose::new(&base64::alphabet::BCRYPT, lenient).decode(salt).map_err(cannot_hash)?;
+                let ident = recipe.ident.as_deref().filter(|ident| !ident.is_empty()).unwrap_or(ident);
+                bcrypt_hash(ident, password, &material, rounds.unwrap_or(usual_rounds))
+            }
+            _ if rounds.is_some_and(|rounds| rounds < 1000) => Err(cannot_hash("it takes at least 1000 rounds")),
+            _ if has_passlib => sha_hash(ident, password, &salt, rounds.unwrap_or(usual_rounds)),
+            _ => sha_hash(ident, password, &salt, rounds.filter(|rounds| *rounds != usual_rounds).unwrap_or(0)),
+        }
+    }
+
+    fn ident_and_rounds(self) -> (&'static str, usize) {
+        match self {
             Self::Md5 => ("1", 0),
             Self::Bcrypt => ("2b", 12),
             Self::Sha256 => ("5", 535_000),
             Self::Sha512 => ("6", 656_000),
-        };
-        let ident = recipe.ident.as_deref().filter(|ident| !ident.is_empty()).unwrap_or(own);
+        }
+    }
+
+    pub fn hash(self, templar: &Templar, password: &str, recipe: &HashParameters) -> Result<String> {
         if password.contains('\0') {
             return Err(Error::failed("A password cannot hold a NUL character."));
         }
         let password = stray_bytes::encode(password);
-        match (ident, rounds.unwrap_or(usual_rounds), material.first_chunk()) {
-            ("1", 0, _) => {
+        if templar.rules().salts_are_used_as_given {
+            let lacks_passlib = templar.runtime().plugins.as_ref().is_some_and(|plugins| plugins.lacks_passlib());
+            return self.hash_with_given_salt(&password, recipe, !lacks_passlib);
+        }
+        let material = self.material(recipe)?;
+        let rounds = recipe.rounds.filter(|rounds| *rounds > 0);
+        let (own, usual_rounds) = self.ident_and_rounds();
+        let ident = recipe.ident.as_deref().filter(|ident| !ident.is_empty()).unwrap_or(own);
+        match (ident, rounds.unwrap_or(usual_rounds)) {
+            ("1", 0) => {
                 let hash = md5crypt::md5crypt(&password, encode_salt(&material, 2).as_bytes());
                 Ok(String::from_utf8_lossy(&hash).into_owned())
             }
-            ("2a" | "2b" | "2y", cost @ 4..=31, Some(salt)) => {
-                let version = match ident {
-                    "2a" => bcrypt::Version::TwoA,
-                    "2b" => bcrypt::Version::TwoB,
-                    _ => bcrypt::Version::TwoY,
-                };
-                Ok(bcrypt::hash_with_salt(&password, cost as u32, *salt)
-                    .map_err(cannot_hash)?
-                    .format_for_version(version))
-            }
-            ("5" | "6", rounds, _) => sha_hash(ident, &password, &encode_salt(&material, 4), rounds),
-            (_, rounds, _) => {
-                Err(Error::failed(format!("A hash with the ident '{ident}' and {rounds} rounds cannot be made.")))
-            }
+            ("5" | "6", rounds) => sha_hash(ident, &password, &encode_salt(&material, 4), rounds),
+            (_, cost) => bcrypt_hash(ident, &password, &material, cost),
         }
     }
+}
+
+fn bcrypt_hash(ident: &str, password: &[u8], material: &[u8], cost: usize) -> Result<String> {
+    let version = match ident {
+        "2a" => Some(bcrypt::Version::TwoA),
+        "2b" => Some(bcrypt::Version::TwoB),
+        "2y" => Some(bcrypt::Version::TwoY),
+        _ => None,
+    };
+    let (Some(version), 4..=31, Some(salt)) = (version, cost, material.first_chunk()) else {
+        return Err(Error::failed(format!("A hash with the ident '{ident}' and {cost} rounds cannot be made.")));
+    };
+    Ok(bcrypt::hash_with_salt(password, cost as u32, *salt).map_err(cannot_hash)?.format_for_version(version))
 }
 
 fn cannot_hash(error: impl std::fmt::Display) -> Error {

@@ -3,9 +3,14 @@
 use std::sync::Arc;
 
 use churten_jinja::{Arg, Args, Environment, Marker, Syntax, Template, access, calendar, capture, undefined};
-use churten_value::{Error, Notice, Result, Str, Value};
+use churten_value::{Error, Result, Str, Value};
 
-use crate::{Kind, Plugins, Templar};
+use crate::registry::Function;
+use crate::text_results::raise;
+use crate::{Kind, Plugins, Templar, strict_failures, taint};
+
+/// The native filters that do not read the world, and still may not be applied twice.
+const UNREPEATABLE: [&str; 6] = ["random", "shuffle", "password_hash", "vault", "strftime", "register_secret"];
 
 impl Templar {
     /// The Python plugins, if one of them answers to this name.
@@ -31,15 +36,52 @@ impl Templar {
         kind.function(name).is_some() || !matches!(self.python_plugins_for(kind, name, false), Ok(None))
     }
 
-    fn apply(&self, kind: Kind, name: &str, input: Value, args: Args) -> Result<Value> {
+    fn apply(&self, kind: Kind, name: &str, input: Value, mut args: Args) -> Result<Value> {
+        let rules = self.rules();
+        if !rules.failures_are_not_passed_on {
+            return self.find_and_apply(kind, name, input, args);
+        }
+        if rules.default_takes_any_switch && matches!(name.rsplit('.').next(), Some("default" | "d")) {
+            let named = args.named.iter_mut().filter(|(name, _)| name == "boolean").map(|(_, value)| value);
+            for switch in args.positional.get_mut(1).into_iter().chain(named) {
+                *switch = access::truth(switch)?.into();
+            }
+        }
+        let result = strict_failures::apply(kind, name, input, args, |input, args| {
+            self.find_and_apply(kind, name, input, args)
+        })?;
+        if kind == Kind::Filter && self.runtime().text_filters.iter().any(|filter| filter == name) {
+            return Ok(access::text(&result)?.staying_text().into());
+        }
+        Ok(result)
+    }
+
+    fn find_and_apply(&self, kind: Kind, name: &str, input: Value, mut args: Args) -> Result<Value> {
         let native = kind.function(name);
         if let Some(plugins) = self.python_plugins_for(kind, name, native.is_some())? {
             return self.call_python_plugin(plugins, kind, name, input, args);
         }
         let native = native.ok_or_else(|| kind.not_found(name))?;
-        if native.observes() {
-            self.scope().observe_world()?;
+        if native.observes() || self.runtime().comparison.is_some() && UNREPEATABLE.contains(&native.name()) {
+            if native.observes() && kind == Kind::Filter {
+                taint::note_untrusted_text();
+            }
+            args.positional.insert(0, input);
+            return self.once(
+                || format!("the {} '{name}'", kind.word()),
+                args,
+                |mut args| {
+                    if native.observes() {
+                        self.scope().observe_world()?;
+                    }
+                    self.apply_native(kind, name, native, args.positional.remove(0), args)
+                },
+            );
         }
+        self.apply_native(kind, name, native, input, args)
+    }
+
+    fn apply_native(&self, kind: Kind, name: &str, native: Function, input: Value, args: Args) -> Result<Value> {
         let Some(full_name) = native.fallback() else { return native.run(kind, self, input, args) };
         match native.run(kind, self, input.clone(), args.clone()) {
             Err(reason) if reason.is_declined() => {
@@ -57,9 +99,12 @@ impl Templar {
         input: Value,
         mut args: Args,
     ) -> Result<Value> {
-        self.scope().observe_world()?;
+        if kind == Kind::Filter {
+            taint::note_untrusted_text();
+        }
         args.positional.insert(0, input);
-        let result = capture(plugins.call(kind, name, args, self))?;
+        let call = |args| self.scope().observe_world().and_then(|()| plugins.call(kind, name, args, self));
+        let result = capture(self.once(|| format!("the {} '{name}' in Python", kind.word()), args, call))?;
         if kind == Kind::Filter || result.as_bool().is_some() || Marker::of(&result).is_some() {
             return Ok(result);
         }
@@ -73,9 +118,9 @@ impl Templar {
         if !self.runtime().allow_embedded_templates {
             return Ok(text.into());
         }
-        self.scope().notice(Notice::warning(
+        self.warn(
             "Jinja constant strings should not contain embedded templates. This feature will be disabled by default in ansible-core 2.23.",
-        ));
+        );
         self.render_text(None, &text.clone().with_trust(true))
     }
 }
@@ -107,7 +152,7 @@ impl Environment for Templar {
 
     fn call(&self, name: &str, args: Args) -> Result<Value> {
         match name {
-            "now" => now(args),
+            "now" => self.once(|| "now()".into(), args, now),
             "undef" => {
                 let [hint] = args.bind(["hint"])?;
                 let hint = hint.optional(Arg::text)?.filter(|hint| !hint.is_empty());
@@ -122,7 +167,16 @@ impl Environment for Templar {
     }
 
     fn embedded(&self, text: &Str, is_lookup_term: bool) -> Result<Value> {
-        if is_lookup_term { self.render_embedded(text) } else { Ok(text.into()) }
+        match is_lookup_term {
+            // The lookup renders its terms itself.
+            true if self.rules().lookup_terms_are_templates => Ok(text.clone().with_trust(true).into()),
+            true => self.render_embedded(text),
+            false => Ok(text.into()),
+        }
+    }
+
+    fn failed_call(&self, marker: Value) -> Result<Value> {
+        if self.rules().failures_are_not_passed_on { raise(marker) } else { Ok(marker) }
     }
 
     fn failure(&self, error: Error) -> Result<Value> {

@@ -5,14 +5,15 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use churten_config::settings;
-use churten_jinja::{Syntax, Template, calendar, capture, format};
+use churten_jinja::{Args, Joining, Syntax, Template, calendar, capture, format};
 use churten_value::date::DateTime;
 use churten_value::{Error, ErrorKind, Map, Origin, Result, Str, Value, path, stray_bytes};
 use nix::unistd::{User, gethostname};
 
 use crate::context::Context;
+use crate::difference::Subject;
 use crate::templar::keep_final_newlines;
-use crate::{Runtime, Scope, Templar};
+use crate::{Runtime, Scope, Templar, journal};
 
 /// How a template file is read.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub struct FileOptions {
     pub(crate) variables: Map,
     /// A lookup looks for included files beside the template first, and a task last.
     pub(crate) is_lookup: bool,
+    /// For a lookup in the releases whose templates give text. With none, the result is always text.
+    pub(crate) joining: Option<Joining>,
 }
 
 const DELIMITERS: [&str; 6] = [
@@ -115,14 +118,29 @@ impl Templar {
 
     /// The text of a rendered file. Bytes that are not UTF-8 come back from [`crate::encoding::encode`].
     pub fn render_file(&self, path: &Path, options: &FileOptions) -> Result<String> {
-        let rendered = self.render_file_lazily(path, options)?;
-        let value = self.store(&rendered).map_err(|error| error.at(&Origin::new(path, 0, 0)))?;
-        Ok(value.filter(|value| !value.is_none()).map(|value| value.to_string()).unwrap_or_default())
+        let origin = Origin::new(path, 0, 0);
+        let text = self.compared(Subject::File, Some(&origin), |templar| {
+            let rendered = templar.render_file_lazily(path, options)?;
+            let value = templar.store(&rendered).map_err(|error| error.at(&origin))?;
+            Ok(value.filter(|value| !value.is_none()).map(|value| value.to_text()).unwrap_or_default().into())
+        });
+        Ok(text?.to_string())
+    }
+
+    pub(crate) fn file_syntax(&self, syntax: &Syntax) -> Syntax {
+        Syntax { lenient_header: self.rules().headers_are_lenient, ..syntax.clone() }
     }
 
     pub(crate) fn render_file_lazily(&self, path: &Path, options: &FileOptions) -> Result<Value> {
+        let rules = self.rules();
         let text = self.read_template(path)?;
-        if !options.syntax.could_be_template(&text) {
+        let syntax = self.file_syntax(&options.syntax);
+        let is_template = if rules.plain_template_files_are_rendered {
+            !options.is_lookup || syntax.has_delimiter_after_header(&text)
+        } else {
+            syntax.could_be_template(&text)
+        };
+        if !is_template {
             return Ok(text.into());
         }
         let bases = self
@@ -138,24 +156,44 @@ impl Templar {
             options: options.clone(),
             below: self.0.scope.clone(),
             runtime: self.0.runtime.clone(),
+            hides_ansible_managed: rules.ansible_managed_hides_variable,
         };
         let mut templar = self.with_variables(about);
         let context: &mut Context = Arc::make_mut(&mut templar.0);
         context.folders = folders;
-        let template = self.runtime().template_file(path, &text, &options.syntax)?;
-        Ok(keep_final_newlines(capture(template.render(&templar))?, &text, &options.syntax.newline))
+        let joining = options.joining.unwrap_or(Joining::Text);
+        if rules.templates_give_text && joining != Joining::AnyLiteral {
+            context.dialect.joining = Joining::TextOrCollection;
+        }
+        let template = self.runtime().template_file(path, &text, &syntax)?;
+        let rendered = if !rules.templates_give_text {
+            template.render(&templar, Joining::Values)
+        } else if options.is_lookup
+            && let Some(value) = templar.single_variable(&text)?
+        {
+            Ok(value)
+        } else {
+            templar.render_tracked(&template, &text, joining)
+        };
+        Ok(keep_final_newlines(capture(rendered)?, &text, &syntax.newline))
     }
 
     /// A template file, read but not rendered.
     pub fn parse_file(&self, path: &Path, options: &FileOptions) -> Result<Arc<Template>> {
-        self.runtime().template_file(path, &self.read_template(path)?, &options.syntax)
+        self.runtime().template_file(path, &self.read_template(path)?, &self.file_syntax(&options.syntax))
     }
 
     fn read_template(&self, path: &Path) -> Result<Str> {
-        self.scope().observe_file(path)?;
-        let text = stray_bytes::decode(&self.runtime().loader.read(path)?);
+        let read = |_| {
+            self.scope().observe_file(path)?;
+            Ok(stray_bytes::decode(&self.runtime().loader.read(path)?).into())
+        };
+        let text = self.once(|| format!("for the file {}", path.display()), Args::default(), read)?.to_text();
         // A byte order mark is content like any other, but must not hide a header.
-        Ok(text.strip_prefix('\u{feff}').filter(|rest| rest.starts_with("#jinja2:")).unwrap_or(&text).into())
+        Ok(text
+            .strip_prefix('\u{feff}')
+            .filter(|rest| rest.starts_with("#jinja2:"))
+            .map_or_else(|| text.clone(), Str::from))
     }
 
     /// A template that another one names. As in Jinja, the name cannot leave the folders that are searched.
@@ -182,6 +220,7 @@ struct TemplateFileVariables {
     options: FileOptions,
     below: Arc<dyn Scope>,
     runtime: Arc<Runtime>,
+    hides_ansible_managed: bool,
 }
 
 const TEMPLATE_FILE_VARIABLES: [&str; 8] = [
@@ -230,12 +269,16 @@ impl Scope for TemplateFileVariables {
             "template_fullpath" => self.path.as_path().into(),
             "template_destpath" => self.options.destination.clone(),
             "template_mtime" => Value::object(self.modified()?),
-            "template_run_date" => Value::object(calendar::now(false)),
+            "template_run_date" => {
+                journal::once("now()".into(), Args::default(), |_| Ok(Value::object(calendar::now(false))))?
+            }
             "template_uid" => {
                 let uid = self.metadata()?.uid();
                 User::from_uid(uid.into()).ok().flatten().map_or(uid.into(), |user| user.name.into())
             }
-            "ansible_managed" if self.below.variable(name)?.is_none() => self.managed()?,
+            "ansible_managed" if self.hides_ansible_managed || self.below.variable(name)?.is_none() => {
+                self.managed()?
+            }
             _ => return Ok(None),
         }))
     }

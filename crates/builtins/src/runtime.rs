@@ -8,7 +8,8 @@ use churten_jinja::{Expression, Mentions, Syntax, Template};
 use churten_value::{Result, Str};
 use churten_vault::Loader;
 
-use crate::context::{Cache, Plugins, Runtime};
+use crate::context::{Cache, Comparison, Plugins, Runtime};
+use crate::dialect::Dialect;
 use crate::plugin_kind::Kind;
 use crate::registry;
 
@@ -30,8 +31,17 @@ fn cached<T>(cache: &Cache<Str, T>, text: &Str, parse: impl FnOnce() -> Result<A
 
 impl Runtime {
     pub fn new(config: Arc<Config>, loader: Arc<Loader>, plugins: Option<Arc<dyn Plugins>>) -> Arc<Self> {
+        let dialect = Dialect::new(config.ansible_version().release, &config);
+        let comparison = config.compared_release().map(|release| Comparison {
+            release,
+            dialect: Dialect::new(release, &config),
+            differences: Default::default(),
+        });
+        let reads_text = dialect.rules.templates_give_text || comparison.is_some();
         Arc::new(Self {
-            allow_broken_conditionals: config.flag(settings::ALLOW_BROKEN_CONDITIONALS),
+            dialect,
+            comparison,
+            text_filters: if reads_text { config.list(settings::STRING_TYPE_FILTERS) } else { Vec::new() },
             allow_embedded_templates: config.flag(settings::ALLOW_EMBEDDED_TEMPLATES),
             config,
             loader,
@@ -59,9 +69,18 @@ impl Runtime {
 
     /// A template written in a YAML value.
     pub fn template(&self, text: &Str) -> Result<Arc<Template>> {
-        cached(&self.templates, text, || {
-            Template::parse(text, &Syntax { literal_backslashes: true, ..Syntax::default() }, None)
-        })
+        self.template_in(&self.dialect, text)
+    }
+
+    pub(crate) fn template_in(&self, dialect: &Dialect, text: &Str) -> Result<Arc<Template>> {
+        let lenient_header = dialect.rules.headers_are_lenient;
+        let parse =
+            || Template::parse(text, &Syntax { literal_backslashes: true, lenient_header, ..Syntax::default() }, None);
+        if lenient_header == self.dialect.rules.headers_are_lenient || !text.starts_with('#') {
+            cached(&self.templates, text, parse)
+        } else {
+            parse()
+        }
     }
 
     pub fn expression(&self, text: &Str) -> Result<Arc<Expression>> {

@@ -11,6 +11,11 @@ pub trait Scope: Send + Sync {
 
     fn variable_names(&self) -> Vec<Str>;
 
+    /// Whether a variable is the engine's own, such as `role_path`, and holds no text that a host could have chosen.
+    fn holds_only_own_text(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Comes before anything that could see what a task has done, such as a lookup or a file test.
     /// No template can catch an error of kind `Abort` from this.
     fn observe_world(&self) -> Result<()> {
@@ -71,6 +76,10 @@ impl<T: Scope> Scope for Overlay<T> {
         names.retain(|name| !top.contains(name));
         names.extend(top);
         names
+    }
+
+    fn holds_only_own_text(&self, name: &str) -> bool {
+        matches!(self.top.variable(name), Ok(None)) && self.below.holds_only_own_text(name)
     }
 
     fn observe_world(&self) -> Result<()> {

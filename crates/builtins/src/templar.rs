@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use churten_jinja::{Finalization, Renderer, capture, defer, finish};
+use churten_jinja::{Finalization, Renderer, Syntax, capture, defer, finish, is_lenient_undefined};
+use churten_release::Rules;
 use churten_value::{Error, ErrorKind, Level, Notice, Result, Str, Value};
 use parking_lot::Mutex;
 
 use crate::context::{Context, Templar, ToleratedFailures};
+use crate::dialect::Dialect;
+use crate::difference::Subject;
 use crate::scope::Overlay;
-use crate::{Runtime, Scope, explain};
+use crate::text_results::is_omit_placeholder;
+use crate::{Runtime, Scope, explain, journal, taint};
 
 impl Renderer for Context {
     fn render_text(self: Arc<Self>, text: &Str) -> Result<Value> {
@@ -18,7 +22,21 @@ impl Renderer for Context {
 
 impl Templar {
     pub fn new(runtime: &Arc<Runtime>, scope: Arc<dyn Scope>) -> Self {
-        Self(Arc::new(Context { runtime: runtime.clone(), scope, folders: None, leniency: None }))
+        let dialect = match &runtime.comparison {
+            Some(comparison) if journal::is_replaying() => comparison.dialect,
+            _ => runtime.dialect,
+        };
+        Self(Arc::new(Context { runtime: runtime.clone(), scope, dialect, folders: None, leniency: None }))
+    }
+
+    pub fn rules(&self) -> &'static Rules {
+        self.0.dialect.rules
+    }
+
+    pub(crate) fn with_dialect(&self, change: impl FnOnce(&mut Dialect)) -> Self {
+        let mut context = Context::clone(&self.0);
+        change(&mut context.dialect);
+        Self(Arc::new(context))
     }
 
     pub fn scope(&self) -> &dyn Scope {
@@ -43,6 +61,9 @@ impl Templar {
 
     /// As [`Self::render`], with a placeholder and a warning for each part that fails.
     pub fn render_lenient(&self, value: &Value) -> (Option<Value>, Vec<Notice>) {
+        if self.rules().failed_names_stay_as_written {
+            return (self.render(value).unwrap_or_else(|_| Some(value.to_string().into())), Vec::new());
+        }
         let lenient = self.lenient(false);
         let rendered = lenient.render(value).or_else(|error| lenient.placeholder_or_error(error).map(Some));
         (rendered.unwrap_or_else(|_| Some(value.to_string().into())), lenient.warnings(value.origin()))
@@ -81,6 +102,9 @@ impl Templar {
 
     /// A variable as a template sees it: it may be a marker, or a list or mapping that renders an item when it is read.
     pub fn lazy_variable(&self, name: &str) -> Result<Option<Value>> {
+        if self.rules().variables_are_rendered_whole {
+            return self.whole_variable(name);
+        }
         Ok(match self.0.scope.variable(name)? {
             Some(Value::Str(text)) if text.is_template() => {
                 Some(explain::note_variable(name, capture(self.render_text(Some(name), &text))?))
@@ -91,19 +115,40 @@ impl Templar {
     }
 
     pub(crate) fn defer(&self, raw: &Value) -> Result<Value> {
-        defer(raw, &self.0)
+        if self.rules().variables_are_rendered_whole { capture(self.render_whole(raw)) } else { defer(raw, &self.0) }
     }
 
     /// Makes a template's result fit for a variable.
     pub(crate) fn store(&self, value: &Value) -> Result<Option<Value>> {
+        if self.rules().omit_is_text && is_omit_placeholder(value) {
+            return Ok(None);
+        }
         finish(value, Finalization::Stored, &|error| self.placeholder_or_error(error))
             .map_err(|error| explain::suggest(error, self.scope()))
     }
 
     /// `name` is the variable that holds the text.
     pub(crate) fn render_text(&self, name: Option<&str>, text: &Str) -> Result<Value> {
+        self.compared(Subject::Template, text.origin(), |templar| templar.render_text_once(name, text))
+    }
+
+    fn render_text_once(&self, name: Option<&str>, text: &Str) -> Result<Value> {
+        let dialect = &self.0.dialect;
+        if dialect.rules.templates_give_text {
+            if let Some(value) = self.single_variable(text)? {
+                return Ok(value);
+            }
+            if text.starts_with('#') && !self.file_syntax(&Syntax::default()).has_delimiter_after_header(text) {
+                return Ok(text.into());
+            }
+        }
         let render = || {
-            let rendered = capture(self.runtime().template(text)?.render(self))?;
+            let template = self.runtime().template_in(dialect, text)?;
+            let rendered = capture(if dialect.rules.templates_give_text {
+                self.render_tracked(&template, text, dialect.joining)
+            } else {
+                template.render(self, dialect.joining)
+            })?;
             Ok(explain::name_the_step(rendered, "Error rendering template."))
         };
         let rendered = capture(explain::without_cycle(&self.0.scope, name, text, render))?;
@@ -125,9 +170,24 @@ impl Templar {
                 .with_help(help)
                 .at(expression.origin()));
         }
-        let value = capture(self.runtime().expression(expression).and_then(|parsed| parsed.evaluate(environment)))?;
+        let value = capture(self.evaluate_parsed(expression, environment))?;
         let value = explain::name_the_step(value, "Error rendering expression.");
         self.store(&value).map_err(|error| error.at(expression.origin()))
+    }
+
+    pub(crate) fn evaluate_parsed(
+        &self,
+        expression: &Str,
+        environment: &dyn churten_jinja::Environment,
+    ) -> Result<Value> {
+        let parsed = self.runtime().expression(expression)?;
+        let joining = self.0.dialect.joining;
+        if !self.rules().templates_give_text {
+            return parsed.evaluate(environment, joining);
+        }
+        let (value, _) = taint::tracked(|| parsed.evaluate(environment, joining));
+        let value = value?;
+        if value.type_name() == "range" || is_lenient_undefined(&value) { joining.part(&value) } else { Ok(value) }
     }
 
     fn lenient(&self, only_undefined: bool) -> Self {
@@ -164,12 +224,22 @@ impl Templar {
     }
 
     pub(crate) fn warn(&self, message: impl Into<String>) {
-        self.scope().notice(Notice::warning(message));
+        self.notice(Notice::warning(message));
+    }
+
+    pub(crate) fn notice(&self, notice: Notice) {
+        if !journal::is_replaying() {
+            self.scope().notice(notice);
+        }
     }
 
     pub(crate) fn deprecate(&self, message: &str, origin: Option<&churten_value::Origin>) {
+        // What 2.19 deprecated is in order under the rules before it.
+        if self.rules().templates_give_text {
+            return;
+        }
         let message = format!("{message} This feature will be removed from ansible-core version 2.23.");
-        self.scope().notice(Notice::new(Level::Deprecation, message).at(origin));
+        self.notice(Notice::new(Level::Deprecation, message).at(origin));
     }
 }
 

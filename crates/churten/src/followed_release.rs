@@ -18,7 +18,10 @@ impl FollowedRelease {
                 Source::File(origin) => format!("ansible_version in {}", origin.file.display()),
                 _ => "CHURTEN_ANSIBLE_VERSION".into(),
             };
-            let version = named_version(pin, &setting).map_err(|error| error.at(source.origin()))?;
+            let version = Version::parse(pin).map_err(|_| {
+                let message = format!("{setting} is '{pin}', but Churten follows {}.", supported_range());
+                Error::new(ErrorKind::Options, message).at(source.origin())
+            })?;
             return Ok(Self { version, reason: format!("{setting} pins it") });
         }
         let Some(installed) = churten_python::installed_ansible(config) else {
@@ -45,13 +48,6 @@ impl FollowedRelease {
     pub fn sentence(&self) -> String {
         format!("Churten follows the rules of ansible-core {}, because {}.", self.version.release, self.reason)
     }
-}
-
-/// The version that a setting or a flag names.
-pub fn named_version(text: &str, setting: &str) -> Result<Version> {
-    Version::parse(text).map_err(|_| {
-        Error::new(ErrorKind::Options, format!("{setting} is '{text}', but Churten follows {}.", supported_range()))
-    })
 }
 
 fn supported_range() -> String {

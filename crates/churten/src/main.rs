@@ -5,6 +5,7 @@ mod agent;
 mod callbacks;
 mod cli;
 mod commands;
+mod differences;
 mod extra_vars;
 mod followed_release;
 mod line_editor;

@@ -11,6 +11,7 @@ use churten_transport::Links;
 use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result, Str, json, map, yaml};
 
 use crate::callbacks::PythonCallbackSink;
+use crate::differences::DifferenceList;
 use crate::session::Session;
 use crate::{agent, cli, line_editor, signals, terminal};
 
@@ -88,6 +89,7 @@ fn options(flags: &cli::Running) -> Options {
 fn run_until_done_or_interrupted(
     run: &Arc<Run>,
     python_callbacks: Option<&PythonCallbackSink>,
+    differences: &DifferenceList,
     work: impl FnOnce() -> Result<u8>,
 ) -> Result<u8> {
     let _interrupt_guard = signals::on_interrupt({
@@ -97,12 +99,14 @@ fn run_until_done_or_interrupted(
     let status = work();
     python_callbacks.into_iter().for_each(PythonCallbackSink::close);
     run.close();
+    differences.print();
     status
 }
 
 pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
     let report = session.sink.clone();
     let python_callbacks = session.python_callbacks.clone();
+    let differences = DifferenceList::of(&session);
     let run = start(
         session,
         Options { step: arguments.step, start_at_task: arguments.start_at_task.clone(), ..options(&arguments.running) },
@@ -117,7 +121,7 @@ pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
         }
         return Ok(0);
     }
-    run_until_done_or_interrupted(&run, python_callbacks.as_deref(), || {
+    run_until_done_or_interrupted(&run, python_callbacks.as_deref(), &differences, || {
         for file in &files {
             let playbook = Playbook::load(&run, file)?;
             python_callbacks.iter().for_each(|python_callbacks| python_callbacks.load_found());
@@ -160,8 +164,9 @@ pub fn adhoc(session: Session, arguments: &cli::Adhoc) -> Result<u8> {
     let play = map! { "name" => "Ansible Ad-Hoc", "hosts" => arguments.pattern.as_str(), "gather_facts" => false, "tasks" => vec![task] };
     let base = config.text(settings::PLAYBOOK_DIR).map_or_else(|| PathBuf::from("."), PathBuf::from);
     let python_callbacks = session.python_callbacks.clone().inspect(|python_callbacks| python_callbacks.load_found());
+    let differences = DifferenceList::of(&session);
     let run = start(session, options(&arguments.running))?;
-    run_until_done_or_interrupted(&run, python_callbacks.as_deref(), || {
+    run_until_done_or_interrupted(&run, python_callbacks.as_deref(), &differences, || {
         Playbook::of_play(&run, &play.into(), &base)?.run()
     })
 }

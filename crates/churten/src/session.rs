@@ -12,7 +12,7 @@ use churten_python::Python;
 use churten_report::{Options, Report};
 use churten_transport::SshAgent;
 use churten_value::{Error, Map, Notice, Notices, Result, Str, Value, path};
-use churten_vault::{DuplicateKeys, Loader, secrets};
+use churten_vault::{DuplicateKeys, Keyring, Loader, secrets};
 
 use crate::callbacks::PythonCallbackSink;
 use crate::followed_release::FollowedRelease;
@@ -128,6 +128,16 @@ impl Session {
     pub fn open(config: Config, sources: &cli::Sources, playbooks: &[PathBuf], report: &Arc<Report>) -> Result<Self> {
         let keyring =
             passwords::keyring(&config, passwords::sources(&config, &sources.keys), PasswordUse::Reading, report)?;
+        Self::open_with_keys(config, keyring, sources, playbooks, report)
+    }
+
+    pub fn open_with_keys(
+        config: Config,
+        keyring: Keyring,
+        sources: &cli::Sources,
+        playbooks: &[PathBuf],
+        report: &Arc<Report>,
+    ) -> Result<Self> {
         let duplicates = match config.text(settings::DUPLICATE_YAML_DICT_KEY) {
             Some("error") => DuplicateKeys::Error,
             Some("ignore") => DuplicateKeys::Ignore,
@@ -209,7 +219,7 @@ impl Expressions {
 
 impl Evaluator for Expressions {
     fn evaluate(&self, expression: &Str, variables: &Map) -> Result<Value> {
-        self.with(variables).evaluate(expression)
+        self.with(variables).evaluate_as_template(expression)
     }
 
     fn condition(&self, condition: &Value, variables: &Map) -> Result<bool> {

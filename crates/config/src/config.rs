@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use churten_release::{Rules, Version};
+use churten_release::{Release, Rules, Version};
 use churten_value::pairs::unquote;
 use churten_value::{Error, ErrorKind, List, Notice, Notices, Origin, Result, Value, path};
 
@@ -20,6 +20,7 @@ pub struct Config {
     /// In the table's order.
     slots: Vec<Slot>,
     ansible_version: Version,
+    compared_release: Option<Release>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,7 +43,7 @@ pub enum Source {
 impl Default for Config {
     fn default() -> Self {
         let slots = settings::all().map(|_| Slot::default()).collect();
-        Self { file: None, ini: Ini::default(), slots, ansible_version: Version::default() }
+        Self { file: None, ini: Ini::default(), slots, ansible_version: Version::default(), compared_release: None }
     }
 }
 
@@ -187,6 +188,15 @@ impl Config {
 
     pub fn ansible_version(&self) -> &Version {
         &self.ansible_version
+    }
+
+    /// Has each template evaluated under this release's rules too, as `--against` asks.
+    pub fn compare_with(&mut self, release: Release) {
+        self.compared_release = Some(release);
+    }
+
+    pub fn compared_release(&self) -> Option<Release> {
+        self.compared_release
     }
 
     pub fn rules(&self) -> &'static Rules {

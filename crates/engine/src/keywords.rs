@@ -52,6 +52,11 @@ fn finite_number(value: &Value) -> Option<f64> {
     number.filter(|number| number.is_finite())
 }
 
+/// Whether the value is a template with no text around it, which may therefore give a list or a mapping.
+pub(crate) fn is_one_template(value: &Value) -> bool {
+    value.as_text().is_some_and(|text| text.is_template() && text.starts_with('{') && text.trim_end().ends_with('}'))
+}
+
 /// A condition's text, as data that nothing will render.
 pub(crate) fn untrusted(value: &Value) -> Value {
     match value.as_text() {

@@ -173,6 +173,11 @@ impl Inventory {
         self.change(Change::GroupBy { host: host.into(), group: group.into(), parents: parents.to_vec() })
     }
 
+    /// Whether some host's or group's name could change the meaning of an expression that it is pasted into.
+    pub fn has_unusual_names(&self) -> bool {
+        self.graph.has_unusual_names
+    }
+
     /// Reads the sources again, and keeps what tasks have added.
     pub fn refresh(&mut self) -> Result<()> {
         self.graph = source::read_all(&self.sources, Context { cached: false, ..self.graph.context.clone() })?;

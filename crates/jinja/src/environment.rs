@@ -31,6 +31,9 @@ pub trait Environment {
     /// The value of a string constant that itself looks like a template.
     fn embedded(&self, text: &Str, is_lookup_term: bool) -> Result<Value>;
 
+    /// The outcome of a call that gave a marker: the marker itself, or its error where failures are not passed on.
+    fn failed_call(&self, marker: Value) -> Result<Value>;
+
     /// What to print in place of a value that failed, or the error if rendering is strict.
     fn failure(&self, error: Error) -> Result<Value>;
 }

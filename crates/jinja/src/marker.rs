@@ -77,6 +77,10 @@ pub fn is_omit(value: &Value) -> bool {
 #[derive(Debug)]
 pub(crate) struct LenientUndefined;
 
+pub fn is_lenient_undefined(value: &Value) -> bool {
+    value.downcast::<LenientUndefined>().is_some()
+}
+
 impl Object for LenientUndefined {
     fn type_name(&self) -> &'static str {
         "Undefined"

@@ -15,6 +15,8 @@ pub struct Syntax {
     pub keep_trailing_newline: bool,
     /// A backslash in a string between `{{` and `}}` is itself, since YAML has already read the escapes.
     pub literal_backslashes: bool,
+    /// A header's switches take any value for its truth, and its unknown options are passed over.
+    pub lenient_header: bool,
 }
 
 impl Default for Syntax {
@@ -30,6 +32,7 @@ impl Default for Syntax {
             newline: "\n".into(),
             keep_trailing_newline: false,
             literal_backslashes: false,
+            lenient_header: false,
         }
     }
 }
@@ -41,7 +44,9 @@ impl Syntax {
     pub fn set(&mut self, name: &str, value: &Value) -> Result<()> {
         let wrong = |wanted: &str| Error::failed(format!("'{name}' must be {wanted}, not {}.", value.repr()));
         let text = || value.as_text().filter(|text| !text.is_empty()).cloned().ok_or_else(|| wrong("a string"));
-        let flag = || value.as_bool().ok_or_else(|| wrong("True or False"));
+        let is_lenient = self.lenient_header;
+        let flag =
+            || if is_lenient { Ok(value.is_truthy()) } else { value.as_bool().ok_or_else(|| wrong("True or False")) };
         let prefix = || (!value.is_none()).then(text).transpose();
         match name {
             "block_start_string" => self.block.0 = text()?,
@@ -57,6 +62,7 @@ impl Syntax {
             "keep_trailing_newline" => self.keep_trailing_newline = flag()?,
             "newline_sequence" if matches!(value.as_str(), Some("\n" | "\r" | "\r\n")) => self.newline = text()?,
             "newline_sequence" => return Err(wrong(r"one of \n, \r and \r\n")),
+            _ if is_lenient => {}
             _ => return Err(Error::failed(format!("Invalid '{HEADER}' override key '{name}'."))),
         }
         Ok(())
@@ -64,8 +70,17 @@ impl Syntax {
 
     /// Whether the text has a header or an opening delimiter.
     pub fn could_be_template(&self, text: &str) -> bool {
-        text.starts_with(HEADER)
-            || [&self.block, &self.variable, &self.comment].iter().any(|pair| text.contains(&*pair.0))
+        text.starts_with(HEADER) || self.has_delimiter(text)
+    }
+
+    /// Whether the text has an opening delimiter, as its own header defines them. One with a faulty header counts.
+    pub fn has_delimiter_after_header(&self, text: &str) -> bool {
+        let mut syntax = self.clone();
+        syntax.read_header(text).map_or(true, |rest| syntax.has_delimiter(rest))
+    }
+
+    fn has_delimiter(&self, text: &str) -> bool {
+        [&self.block, &self.variable, &self.comment].iter().any(|pair| text.contains(&*pair.0))
     }
 
     /// Applies the text's header, if it has one, and returns what follows it.

@@ -14,6 +14,14 @@ impl Plugins for Python {
         self.parent().map(drop)
     }
 
+    fn lacks_passlib(&self) -> bool {
+        let has = |package: &str| {
+            let folders = self.candidates().iter().take(1).flat_map(|candidate| &candidate.package_folders);
+            folders.into_iter().any(|folder| folder.join(package).is_dir())
+        };
+        has("ansible") && !has("passlib")
+    }
+
     fn has(&self, kind: Kind, name: &str) -> Result<bool> {
         match self.remembered("templates.has", map! { "kind" => kind.word(), "name" => name }) {
             Ok(has) => Ok(has.is_truthy()),

@@ -5,9 +5,12 @@ use crate::{MAX_DEPTH, Value};
 /// The value of a Python literal, or `None` if the text is anything else. A set comes back as a list,
 /// and `...` and an imaginary number as their text.
 pub fn parse(text: &str) -> Option<Value> {
-    let mut reader = Reader { rest: text };
-    let (mut items, comma) = reader.items("", 0)?;
-    if comma { Some(Value::Tuple(items.into())) } else { items.pop() }
+    Reader { rest: text, takes_json_words: false }.whole()
+}
+
+/// As [`parse`], and `true`, `false` and `null` are values too.
+pub fn parse_with_json_words(text: &str) -> Option<Value> {
+    Reader { rest: text, takes_json_words: true }.whole()
 }
 
 /// As [`any_integer`], for one that fits in 128 bits.
@@ -91,9 +94,15 @@ pub fn unescape(text: &str) -> Option<String> {
 
 struct Reader<'a> {
     rest: &'a str,
+    takes_json_words: bool,
 }
 
 impl Reader<'_> {
+    fn whole(mut self) -> Option<Value> {
+        let (mut items, comma) = self.items("", 0)?;
+        if comma { Some(Value::Tuple(items.into())) } else { items.pop() }
+    }
+
     fn skip_blanks(&mut self) {
         self.rest = self.rest.trim_start();
         while self.rest.starts_with('#') {
@@ -115,7 +124,9 @@ impl Reader<'_> {
         let mut comma = false;
         while !self.eat(close) {
             items.push(self.value(depth)?);
-            if !self.eat(",") {
+            // Outside brackets, a line's end is the end of the literal.
+            let is_at_line_end = close.is_empty() && self.rest.trim_start_matches([' ', '\t']).starts_with('\n');
+            if is_at_line_end || !self.eat(",") {
                 return self.eat(close).then_some((items, comma));
             }
             comma = true;
@@ -192,6 +203,8 @@ impl Reader<'_> {
             "True" => Some(true.into()),
             "False" => Some(false.into()),
             "None" => Some(Value::None),
+            "true" | "false" if self.takes_json_words => Some((word == "true").into()),
+            "null" if self.takes_json_words => Some(Value::None),
             "..." => Some(word.into()),
             _ if word.strip_suffix(['j', 'J']).and_then(float).is_some() => Some(word.into()),
             _ => any_integer(word, 0)

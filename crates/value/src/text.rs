@@ -15,6 +15,7 @@ pub struct Str {
     text: Arc<str>,
     source: Option<Arc<Source>>,
     trusted: bool,
+    stays_text: bool,
 }
 
 struct Source {
@@ -50,12 +51,23 @@ impl Str {
     /// The plain form of this vault text. It is never a template.
     pub fn decrypted(&self, plain: &str) -> Self {
         let source = Source { origin: self.origin().cloned(), ciphertext: Some(self.text.clone()) };
-        Self { text: plain.into(), source: Some(source.into()), trusted: false }
+        Self { text: plain.into(), source: Some(source.into()), trusted: false, stays_text: false }
     }
 
     #[must_use]
     pub fn with_trust(mut self, trusted: bool) -> Self {
         self.trusted = trusted;
+        self
+    }
+
+    /// Whether this must never be read back as a list or a mapping, in the releases whose templates give text.
+    pub fn stays_text(&self) -> bool {
+        self.stays_text
+    }
+
+    #[must_use]
+    pub fn staying_text(mut self) -> Self {
+        self.stays_text = true;
         self
     }
 
@@ -72,13 +84,13 @@ impl Str {
             Some(_) => Some(Source { origin: self.origin().cloned(), ciphertext: None }.into()),
             None => self.source.clone(),
         };
-        Self { text: text.into(), source, trusted: self.trusted }
+        Self { text: text.into(), source, trusted: self.trusted, stays_text: false }
     }
 }
 
 impl From<&str> for Str {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), source: None, trusted: false }
+        Self { text: text.into(), source: None, trusted: false, stays_text: false }
     }
 }
 

@@ -360,6 +360,11 @@ pub(crate) struct MapContent {
 pub(crate) struct Summary {
     pub has_template_or_object: bool,
     pub has_tuple: bool,
+    pub has_trusted_text: bool,
+    /// Vaulted text is not counted. A mapping that is worked out when it is read is, since it may hold anything.
+    pub has_untrusted_text: bool,
+    /// Reading this back from its `repr` would fail, or would lose something.
+    pub has_more_than_literals: bool,
     pub depth: usize,
     /// In bytes, with a part that is shared counted each time that it appears.
     pub size: usize,

@@ -9,6 +9,7 @@ use churten_value::{Error, Result, Value, stray_bytes};
 use sha2::Digest;
 
 use super::filter::Filter;
+use crate::Templar;
 use crate::crypt::{HashParameters, Scheme};
 
 pub(super) const FILTERS: &[Filter] = &[
@@ -21,7 +22,7 @@ pub(super) const FILTERS: &[Filter] = &[
     Filter::new("checksum", Deep, |_, input, args| args.none().and_then(|()| digest("sha1", &input))),
     Filter::new("sha1", Deep, |_, input, args| args.none().and_then(|()| digest("sha1", &input))),
     Filter::new("md5", Deep, |_, input, args| args.none().and_then(|()| digest("md5", &input))),
-    Filter::new("password_hash", Deep, |_, input, args| password_hash(&input, args)).declining(),
+    Filter::new("password_hash", Deep, |templar, input, args| password_hash(templar, &input, args)).declining(),
     Filter::new("to_uuid", Deep, |_, input, args| uuid(&input, args)),
 ];
 
@@ -91,15 +92,18 @@ fn digest(name: &str, input: &Value) -> Result<Value> {
     .into())
 }
 
-fn password_hash(input: &Value, args: Args) -> Result<Value> {
+fn password_hash(templar: &Templar, input: &Value, args: Args) -> Result<Value> {
     let [scheme, salt, salt_size, rounds, ident] = args.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
     let recipe = HashParameters {
-        salt: salt.optional(Arg::text)?,
+        salt: match salt.given() {
+            Some(number @ Value::Int(_)) if templar.rules().salts_are_used_as_given => Some(number.to_text()),
+            _ => salt.optional(Arg::text)?,
+        },
         salt_size: salt_size.optional(|size| size.size_or(0))?,
         rounds: rounds.optional(|rounds| rounds.size_or(0))?,
         ident: ident.optional(Arg::text)?,
     };
-    Scheme::named(&scheme.text_or("sha512")?)?.hash(&input.to_text(), &recipe).map(Value::from)
+    Scheme::named(&scheme.text_or("sha512")?)?.hash(templar, &input.to_text(), &recipe).map(Value::from)
 }
 
 /// A version 5 UUID, by default in Ansible's namespace.

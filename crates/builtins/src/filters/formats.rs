@@ -8,8 +8,8 @@ use super::filter::Filter;
 use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("to_json", Deep, |_, input, args| to_json(&input, args, false)).declining(),
-    Filter::new("to_nice_json", Deep, |_, input, args| to_json(&input, args, true)).declining(),
+    Filter::new("to_json", Deep, |templar, input, args| to_json(templar, &input, args, false)).declining(),
+    Filter::new("to_nice_json", Deep, |templar, input, args| to_json(templar, &input, args, true)).declining(),
     Filter::new("from_json", Deep, |_, input, args| from_json(&input, args)).declining(),
     Filter::new("to_yaml", Vaulted, |_, input, args| to_yaml(&input, args, false)).declining(),
     Filter::new("to_nice_yaml", Vaulted, |_, input, args| to_yaml(&input, args, true)).declining(),
@@ -56,10 +56,11 @@ fn replace_vaulted(value: &Value, replacement: &Result<Value>) -> Result<Value> 
     Ok(replaced?.with_identity(value.identity()))
 }
 
-fn to_json(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
+fn to_json(templar: &Templar, input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     let indent = if nice { args.shift("indent") } else { args.take("indent") };
     let sort_keys = if nice { args.shift("sort_keys") } else { args.take("sort_keys") };
     let mut style = json::Style { sort_keys: sort_keys.flag_or(nice)?, ..json::Style::default() };
+    style.sort_numbers_by_value = templar.rules().dumps_sort_keys_by_value;
     match indent.or(nice.then_some(4)) {
         Value::None => {}
         Value::Str(unit) => {
@@ -152,7 +153,7 @@ fn from_yaml(templar: &Templar, input: Value, all: bool) -> Result<Value> {
     match &input {
         Value::Str(text) if all => yaml::load_all(text, &source).map(Value::from),
         Value::Str(text) => yaml::load(text, &source),
-        Value::None if all => Ok(churten_value::List::new().into()),
+        Value::None if all && !templar.rules().filters_keep_null => Ok(churten_value::List::new().into()),
         Value::None => Ok(input),
         _ => {
             let name = if all { "from_yaml_all" } else { "from_yaml" };

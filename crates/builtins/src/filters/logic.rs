@@ -5,17 +5,23 @@ use churten_jinja::{Args, Marker, access};
 use churten_value::{Error, Result, Value};
 
 use super::filter::Filter;
-use crate::Templar;
+use crate::{Templar, taint};
 
 pub(super) const FILTERS: &[Filter] = &[
     Filter::new("bool", Shallow, boolean),
     Filter::new("ternary", Raw, |_, input, args| ternary(&input, args)),
     Filter::new("mandatory", Raw, |_, input, args| mandatory(input, args)),
-    Filter::new("type_debug", Raw, |_, input, args| args.none().map(|()| type_name(&input).into())),
+    Filter::new("type_debug", Raw, |templar, input, args| {
+        let name = if templar.rules().type_debug_names_classes { class_name(&input) } else { type_name(&input) };
+        args.none().map(|()| name.into())
+    }),
 ];
 
 fn boolean(templar: &Templar, input: Value, args: Args) -> Result<Value> {
     args.none()?;
+    if input.is_none() && templar.rules().filters_keep_null {
+        return Ok(input);
+    }
     let word =
         matches!(input, Value::Str(_) | Value::Int(_) | Value::Bool(_)).then(|| input.to_string().to_lowercase());
     Ok(match word.as_deref() {
@@ -53,6 +59,21 @@ fn mandatory(input: Value, args: Args) -> Result<Value> {
         (None, Some(name)) => format!("Mandatory variable '{name}' not defined."),
         (None, None) => "Mandatory variable not defined.".into(),
     }))
+}
+
+fn class_name(input: &Value) -> &'static str {
+    match input {
+        _ if Marker::is_undefined(input) => "AnsibleUndefined",
+        _ if input.ciphertext().is_some() => "AnsibleVaultEncryptedUnicode",
+        Value::Str(text) => match (text.stays_text(), !text.is_trusted() && taint::is_tainted()) {
+            (true, true) => "NativeJinjaUnsafeText",
+            (true, false) => "NativeJinjaText",
+            (false, true) => "AnsibleUnsafeText",
+            (false, false) if text.origin().is_some() => "AnsibleUnicode",
+            (false, false) => "str",
+        },
+        other => other.type_name(),
+    }
 }
 
 fn type_name(input: &Value) -> &'static str {

@@ -9,6 +9,7 @@ mod mappings;
 mod numbers;
 pub(crate) mod paths;
 pub(crate) mod patterns;
+mod pretty;
 mod random;
 mod secrets;
 mod set_order;
@@ -22,6 +23,7 @@ pub use mappings::combine;
 pub use numbers::human_to_bytes;
 
 const FAMILIES: &[&[Filter]] = &[
+    pretty::FILTERS,
     random::FILTERS,
     digests::FILTERS,
     formats::FILTERS,

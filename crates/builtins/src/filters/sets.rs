@@ -7,12 +7,15 @@ use foldhash::HashSet;
 
 use super::filter::Filter;
 use super::set_order::{self, Operation};
+use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("union", Lazy, |_, input, args| apply(Operation::Union, &input, args)),
-    Filter::new("intersect", Lazy, |_, input, args| apply(Operation::Intersection, &input, args)),
-    Filter::new("difference", Lazy, |_, input, args| apply(Operation::Difference, &input, args)),
-    Filter::new("symmetric_difference", Lazy, |_, input, args| apply(Operation::Symmetric, &input, args)),
+    Filter::new("union", Lazy, |templar, input, args| apply(templar, Operation::Union, &input, args)),
+    Filter::new("intersect", Lazy, |templar, input, args| apply(templar, Operation::Intersection, &input, args)),
+    Filter::new("difference", Lazy, |templar, input, args| apply(templar, Operation::Difference, &input, args)),
+    Filter::new("symmetric_difference", Lazy, |templar, input, args| {
+        apply(templar, Operation::Symmetric, &input, args)
+    }),
 ];
 
 /// Only the keys of a mapping are read. A list or mapping that is a member must be whole, to be compared.
@@ -20,10 +23,13 @@ fn members(value: &Value) -> Result<List> {
     access::iterate(value)?.iter().map(resolve).collect()
 }
 
-fn apply(operation: Operation, input: &Value, args: Args) -> Result<Value> {
+fn apply(templar: &Templar, operation: Operation, input: &Value, args: Args) -> Result<Value> {
     let left = members(input)?;
-    let right = members(&args.one("b")?)?;
-    if let Some(numbers) = set_order::of_integers(operation, &left, &right) {
+    let other = args.one("b")?;
+    let right = members(&other)?;
+    let keeps_order =
+        templar.rules().set_filters_keep_order && [input, &other].iter().any(|side| side.type_name() == "list");
+    if !keeps_order && let Some(numbers) = set_order::of_integers(operation, &left, &right) {
         return Ok(numbers.into());
     }
     let in_left: HashSet<&Value> = left.iter().collect();

@@ -6,9 +6,10 @@ use churten_value::date::{DateTime, Zone};
 use churten_value::{Error, Result, Value, literal};
 
 use super::filter::Filter;
+use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("strftime", Shallow, |_, input, args| format(&Arg::input(input).text()?, args)),
+    Filter::new("strftime", Shallow, |templar, input, args| format(templar, &Arg::input(input).text()?, args)),
     Filter::new("to_datetime", Shallow, |_, input, args| {
         let [pattern] = args.bind(["format"])?;
         calendar::strptime(&Arg::input(input).text()?, &pattern.text_or("%Y-%m-%d %H:%M:%S")?).map(Value::object)
@@ -16,7 +17,7 @@ pub(super) const FILTERS: &[Filter] = &[
     .declining(),
 ];
 
-fn format(pattern: &str, args: Args) -> Result<Value> {
+fn format(templar: &Templar, pattern: &str, args: Args) -> Result<Value> {
     let [second, utc] = args.bind(["second", "utc"])?;
     let utc = utc.flag_or(false)?;
     let moment = match second.given() {
@@ -29,6 +30,12 @@ fn format(pattern: &str, args: Args) -> Result<Value> {
             )?
         }
     };
+    if templar.rules().strftime_has_zone_and_no_fraction {
+        let parts: Vec<String> = pattern.split("%%").map(|part| part.replace("%f", "%%f")).collect();
+        let greenwich = Zone { offset: 0, name: Some("GMT".into()) };
+        let zoned = if utc { DateTime::new(moment.civil, Some(greenwich)) } else { calendar::in_zone(&moment, None)? };
+        return calendar::strftime(&zoned, &parts.join("%%")).map(Value::from);
+    }
     let zone = if utc { Some(Zone::unnamed(0)) } else { None };
     calendar::strftime(&DateTime::new(moment.civil, zone), pattern).map(Value::from)
 }

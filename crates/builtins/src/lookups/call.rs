@@ -1,24 +1,34 @@
 //! The one path by which `lookup()`, `query()` and `with_NAME` call a lookup.
 
-use churten_jinja::{Args, Marker, access, shallow};
+use churten_jinja::{Args, Marker, access, capture, resolve, shallow};
 use churten_value::{Error, ErrorKind, List, Result, Str, Value};
 
-use crate::{Kind, Plugins, Templar, registry};
+use super::lookup::Lookup;
+use crate::difference::Subject;
+use crate::{Kind, Plugins, Templar, registry, taint};
 
 impl Templar {
     /// The items of a task's `with_NAME`.
     pub fn loop_items(&self, lookup: &str, terms: &Value) -> Result<List> {
-        let items = || {
-            let terms = match terms {
-                Value::Str(text) => self.defer(&text.derive(text.trim()).into())?,
-                other => self.defer(other)?,
-            };
-            let terms = if access::is_list(&terms) { access::iterate(&terms)?.into_vec() } else { vec![terms] };
-            self.run_lookup(lookup, terms.into(), true)
-        };
-        let items =
-            self.store(&churten_jinja::capture(items().map(Value::from))?).map_err(|error| error.at(terms.origin()))?;
+        let items = self.compared(Subject::Loop, terms.origin(), |templar| templar.loop_items_once(lookup, terms));
+        let items = self.store(&capture(items)?).map_err(|error| error.at(terms.origin()))?;
         Ok(items.and_then(|items| items.as_list().cloned()).unwrap_or_default())
+    }
+
+    fn loop_items_once(&self, lookup: &str, terms: &Value) -> Result<Value> {
+        let are_templates = self.rules().lookup_terms_are_templates;
+        let terms = match terms {
+            Value::Str(text) => text.derive(text.trim()).into(),
+            other => other.clone(),
+        };
+        let name = lookup.rsplit('.').next().unwrap_or(lookup);
+        // `first_found` passes over undefined candidates, so it must get them one by one.
+        let terms = if name == "first_found" { churten_jinja::defer(&terms, &self.0)? } else { self.defer(&terms)? };
+        let takes_keys = are_templates && access::is_mapping(&terms) && matches!(name, "items" | "flattened");
+        let terms =
+            if access::is_list(&terms) || takes_keys { access::iterate(&terms)?.into_vec() } else { vec![terms] };
+        let items = Value::from(self.run_lookup(lookup, terms.into(), true)?);
+        Ok(if are_templates { resolve(&items)?.with_trust(false) } else { items })
     }
 
     /// `lookup()`, or with `as_list`, `query()`.
@@ -26,6 +36,13 @@ impl Templar {
         let name = args.shift("plugin_name").text()?;
         let as_list = args.take("wantlist").flag_or(false)? || as_list;
         let on_error = args.take("errors").text_or("strict")?;
+        if self.rules().lookup_terms_are_templates {
+            for term in &mut args.positional {
+                let resolved = resolve(term)?;
+                *term = self.render_whole(&if taint::is_tainted() { resolved } else { resolved.with_trust(true) })?;
+            }
+            taint::note_untrusted_text();
+        }
         // A lookup that runs in spite of an undefined term may give it back. From any other, such an item is an error.
         let takes_markers = args.positional.iter().any(|term| Marker::of(term).is_some());
         let mut items = match self.run_lookup(&name, args, false) {
@@ -60,9 +77,21 @@ impl Templar {
     /// A failure of the lookup itself, which `errors=` can excuse, has the kind `NotFound`.
     fn run_lookup(&self, name: &str, args: Args, is_loop: bool) -> Result<Vec<Value>> {
         let native = registry::lookup(name);
+        // `template` is where releases differ, so it is rendered again, from the text that was read the first time.
+        let is_repeatable =
+            |lookup: &Lookup| lookup.name == "template" || !lookup.observes && lookup.name != "random_choice";
+        if self.runtime().comparison.is_none() || native.is_some_and(is_repeatable) {
+            return self.find_and_run_lookup(name, args, is_loop);
+        }
+        let run = |args| self.find_and_run_lookup(name, args, is_loop).map(Value::from);
+        Ok(access::iterate(&self.once(|| format!("the lookup '{name}'"), args, run)?)?.into_vec())
+    }
+
+    fn find_and_run_lookup(&self, name: &str, args: Args, is_loop: bool) -> Result<Vec<Value>> {
+        let native = registry::lookup(name);
         let through_python = |plugins: &dyn Plugins, name: &str, args: Args| {
-            self.scope().observe_world()?;
-            Ok(access::iterate(&plugins.call(Kind::Lookup, name, args, self)?)?.into_vec())
+            let call = |args| self.scope().observe_world().and_then(|()| plugins.call(Kind::Lookup, name, args, self));
+            Ok(access::iterate(&self.once(|| format!("the lookup '{name}' in Python"), args, call)?)?.into_vec())
         };
         let items = match (self.python_plugins_for(Kind::Lookup, name, native.is_some())?, native) {
             (Some(plugins), _) => through_python(plugins, name, args),

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use churten_jinja::encoding;
 use churten_jinja::methods::text::is_space;
+use churten_jinja::{Joining, access, encoding};
 use churten_value::{Error, ErrorKind, Result, Value, path};
 
 use super::lookup::LookupCall;
@@ -98,13 +98,24 @@ pub(super) fn template(query: LookupCall<'_>) -> Result<Vec<Value>> {
     }
     let mut options =
         FileOptions { variables: query.options.map("template_vars")?, is_lookup: true, ..FileOptions::default() };
-    options.syntax.trim_blocks = query.options.flag_or("trim_blocks", true)?;
+    options.syntax.trim_blocks =
+        query.options.flag_or("trim_blocks", true)? || query.templar.rules().template_lookup_always_trims_blocks;
     for name in TEMPLATE_OPTIONS.iter().filter(|name| name.ends_with("_string")) {
         query.options.text(name)?.map_or(Ok(()), |text| options.syntax.set(name, &text.into()))?;
     }
+    let is_native = query.templar.0.dialect.joining == Joining::AnyLiteral;
+    let wants_native = query.options.flag_or("jinja2_native", true)?;
+    let converts = query.options.flag_or("convert_data", true)?;
+    options.joining = match (is_native && wants_native, converts) {
+        (true, _) => Some(Joining::AnyLiteral),
+        (false, true) => Some(Joining::TextOrCollection),
+        (false, false) => None,
+    };
+    let stays_text = query.templar.rules().lookup_terms_are_templates && (is_native && !wants_native || !converts);
     let render = |name: &churten_value::Str| {
         let options = FileOptions { source: Some(name.to_string().into()), ..options.clone() };
-        query.templar.render_file_lazily(&query.find("templates", name)?, &options)
+        let rendered = query.templar.render_file_lazily(&query.find("templates", name)?, &options)?;
+        Ok(if stays_text { access::text(&rendered)?.staying_text().into() } else { rendered })
     };
     query.texts()?.iter().map(render).collect()
 }

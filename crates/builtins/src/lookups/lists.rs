@@ -30,6 +30,18 @@ fn lists(query: &LookupCall<'_>, read: impl Fn(&Value) -> Result<List>) -> Resul
     }
 }
 
+fn items_of_term(query: &LookupCall<'_>, term: &Value) -> Result<List> {
+    if query.templar.rules().lookup_terms_are_templates { one_or_many(term) } else { defined_items(term) }
+}
+
+/// A list's items, a mapping's keys, or any other value as a list of one.
+fn one_or_many(term: &Value) -> Result<List> {
+    match trimmed(term)? {
+        many if many.as_list().is_some() || access::is_mapping(&many) => defined_items(&many),
+        one => Ok(vec![one].into()),
+    }
+}
+
 pub(super) fn items(query: LookupCall<'_>) -> Result<Vec<Value>> {
     flatten_one_level(&query.terms)
 }
@@ -63,7 +75,7 @@ pub(super) fn dict(query: LookupCall<'_>) -> Result<Vec<Value>> {
 
 /// Ansible opens a row once more for each list that it adds, so the items of earlier lists are opened deeper.
 pub(super) fn nested(query: LookupCall<'_>) -> Result<Vec<Value>> {
-    let lists = lists(&query, defined_items)?;
+    let lists = lists(&query, |term| items_of_term(&query, term))?;
     let mut rows = lists[0].clone();
     for list in &lists[1..] {
         rows = spread_rows(&product(&[rows, list.clone()])?)?.into();
@@ -72,7 +84,7 @@ pub(super) fn nested(query: LookupCall<'_>) -> Result<Vec<Value>> {
 }
 
 pub(super) fn together(query: LookupCall<'_>) -> Result<Vec<Value>> {
-    spread_rows(&side_by_side(&lists(&query, defined_items)?, &Value::None))
+    spread_rows(&side_by_side(&lists(&query, |term| items_of_term(&query, term))?, &Value::None))
 }
 
 /// Text loses the space around it.
@@ -82,11 +94,7 @@ fn trimmed(term: &Value) -> Result<Value> {
 }
 
 pub(super) fn cartesian(query: LookupCall<'_>) -> Result<Vec<Value>> {
-    let as_list = |term: &Value| match trimmed(term)? {
-        many if many.as_list().is_some() || access::is_mapping(&many) => defined_items(&many),
-        one => Ok(vec![one].into()),
-    };
-    spread_rows(&product(&lists(&query, as_list)?)?)
+    spread_rows(&product(&lists(&query, one_or_many)?)?)
 }
 
 /// The word `None` or `null`, even alone in a list, ends the list that holds it.

@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 
 use churten_config::{Source, settings};
-use churten_jinja::undefined_name;
+use churten_jinja::{Marker, undefined_name};
 use churten_value::regex::{Flags, Regex};
 use churten_value::{Error, Result, Str, Value, stray_bytes};
 
@@ -11,7 +11,11 @@ use super::lookup::LookupCall;
 
 pub(super) fn vars(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let read = |name: &Str| {
-        let value = query.templar.lazy_variable(name)?.or_else(|| query.options.raw("default").cloned());
+        let default = query.options.raw("default");
+        let is_missing = |value: &Value| {
+            query.templar.rules().variables_are_rendered_whole && default.is_some() && Marker::is_undefined(value)
+        };
+        let value = query.templar.lazy_variable(name)?.filter(|value| !is_missing(value)).or_else(|| default.cloned());
         Ok(value.unwrap_or_else(|| undefined_name(name, format!("No variable named '{name}' was found."))))
     };
     query

@@ -25,7 +25,7 @@ struct Stored {
 pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     // Every term is read first, so that one which only Python covers leaves no file behind.
     let requests = query.texts()?.iter().map(|term| request(&query, term)).collect::<Result<Vec<_>>>()?;
-    requests.iter().map(answer).collect()
+    requests.iter().map(|request| answer(&query, request)).collect()
 }
 
 struct Request {
@@ -43,6 +43,9 @@ fn request(query: &LookupCall<'_>, term: &Str) -> Result<Request> {
         return Err(Error::failed("Unrecognized value after key=value parameters given to password lookup"));
     }
     // Ansible forgets the keyword arguments once a term has options of its own.
+    if query.templar.rules().password_keeps_keyword_arguments {
+        inline.given = query.options.given.iter().chain(&inline.given).collect();
+    }
     let options = if inline.given.is_empty() { &query.options } else { &inline };
     let scheme =
         options.text("encrypt")?.filter(|name| !name.is_empty()).map(|name| Scheme::named(&name)).transpose()?;
@@ -50,13 +53,14 @@ fn request(query: &LookupCall<'_>, term: &Str) -> Result<Request> {
     Ok(Request { file, options: options.clone(), scheme })
 }
 
-fn answer(Request { file, options, scheme }: &Request) -> Result<Value> {
+fn answer(query: &LookupCall<'_>, Request { file, options, scheme }: &Request) -> Result<Value> {
     let stored =
         if file == Path::new("/dev/null") { complete(None, options, *scheme)? } else { keep(file, options, *scheme)? };
     churten_vault::secrets::register(&stored.password);
     match scheme {
         Some(scheme) => scheme
             .hash(
+                query.templar,
                 &stored.password,
                 &HashParameters { salt: stored.salt, ident: stored.ident, ..HashParameters::default() },
             )

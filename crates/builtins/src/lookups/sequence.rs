@@ -13,7 +13,7 @@ pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     // `start-end/stride:format`, whose groups are in the order of `OPTIONS`.
     let short = Regex::new(r"(?i)(?:(0?x?[\da-f]+)-)?(0?x?[\da-f]+)(?:/(0?x?[\da-f]+))?(?::(.+))?$", Flags::default())?;
     let mut terms = query.texts()?;
-    if terms.is_empty() && !query.options.given.is_empty() {
+    if terms.is_empty() && !query.options.given.is_empty() && !query.templar.rules().sequence_needs_a_term {
         terms.push("".into());
     }
     let mut items = Vec::new();

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use churten_builtins::{Plugins, Runtime, Scope, Templar};
+use churten_config::Config;
 use churten_value::{Map, Notice, Result, Str, Value};
 use churten_vault::{DuplicateKeys, Key, Keyring, Loader};
 
@@ -57,7 +58,15 @@ impl Bench {
         Self::with_plugins(folder, None)
     }
 
+    pub fn with_config(config: Config) -> Self {
+        Self::build(&crate_path("tests/probes/project"), config, None)
+    }
+
     pub fn with_plugins(folder: &Path, plugins: Option<Arc<dyn Plugins>>) -> Self {
+        Self::build(folder, Config::default(), plugins)
+    }
+
+    fn build(folder: &Path, config: Config, plugins: Option<Arc<dyn Plugins>>) -> Self {
         let keyring =
             Keyring { keys: vec![Key { id: "default".into(), password: b"probe-password".into() }], matching_id: None };
         let loader = Arc::new(Loader::new(keyring, DuplicateKeys::Error, Arc::new(|_| {})));
@@ -66,7 +75,7 @@ impl Bench {
         variables.insert("playbook_dir", folder);
         let project =
             Arc::new(Project { folder: folder.into(), variables, notices: Mutex::default(), observations: 0.into() });
-        Self { templar: Templar::new(&Runtime::new(Arc::default(), loader, plugins), project.clone()), project }
+        Self { templar: Templar::new(&Runtime::new(Arc::new(config), loader, plugins), project.clone()), project }
     }
 
     /// An expression, or a template if it starts with `~ `.
@@ -75,7 +84,7 @@ impl Bench {
             Some(template) => self
                 .templar
                 .render(&Str::from(template.replace('⏎', "\n")).with_trust(true).into())
-                .map(Option::unwrap_or_default),
+                .map(|value| value.unwrap_or_else(|| self.templar.omit_placeholder().into())),
             None => self.templar.evaluate(&Str::from(probe).with_trust(true)),
         }
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use churten_config::{Config, Key, settings};
+use churten_release::{Release, Version};
 use churten_value::{Value, path};
 use clap::{ArgAction, Args};
 
@@ -191,4 +192,9 @@ impl Connection {
         set(config, settings::DEFAULT_BECOME_ASK_PASS, self.ask_become_pass.then_some(true));
         set(config, settings::BECOME_PASSWORD_FILE, file(&self.become_password_file));
     }
+}
+
+pub(super) fn release(text: &str) -> Result<Release, String> {
+    let known = || format!("Churten knows ansible-core {} to {}", Release::OLDEST, Release::NEWEST);
+    Version::parse(text).map(|version| version.release).map_err(|_| known())
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use churten_release::Release;
 use clap::Args;
 
 use super::groups::Sources;
@@ -15,6 +16,10 @@ pub struct Check {
     /// Write JSON
     #[arg(long)]
     pub json: bool,
+
+    /// List what would mean something else under this release of ansible-core, such as 2.22
+    #[arg(long, value_name = "RELEASE", value_parser = super::groups::release)]
+    pub against: Option<Release>,
 
     #[command(flatten)]
     pub sources: Sources,

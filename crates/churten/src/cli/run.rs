@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use churten_config::{Config, settings};
+use churten_release::Release;
 use churten_value::{Map, Value, map};
 use clap::{Args, value_parser};
 
@@ -151,6 +152,10 @@ pub struct ProgressOptions {
     /// Write the run to this file, as one HTML page
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+
+    /// Also evaluate each template under this release of ansible-core, and list the places that differ
+    #[arg(long, value_name = "RELEASE", value_parser = super::groups::release)]
+    pub against: Option<Release>,
 }
 
 impl Playbook {
@@ -268,6 +273,7 @@ impl Running {
     fn apply(&self, config: &mut Config) {
         self.sources.apply(config);
         self.connection.apply(config);
+        self.watching.against.into_iter().for_each(|release| config.compare_with(release));
         set(config, settings::DIFF_ALWAYS, self.diff.then_some(true));
         set(config, settings::DEFAULT_FORKS, self.forks.map(i64::from));
         if !self.module_path.is_empty() {

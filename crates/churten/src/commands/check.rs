@@ -1,25 +1,30 @@
 //! `churten check`: shows what the engine finds when it reads some playbooks without running them.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use churten_builtins::Difference;
 use churten_engine::{CheckReport, Concern, Finding, Options, Playbook, Usage, describe_position};
 use churten_events::{Event, Sink};
+use churten_release::Release;
 use churten_report::Report;
-use churten_value::{Level, Result, Value, map};
+use churten_value::{Level, Origin, Result, Value, map};
 use parking_lot::Mutex;
 
 use super::{origin_as_json, print_json};
 use crate::cli;
+use crate::followed_release::FollowedRelease;
 use crate::session::{Session, configure};
 
 /// Each concern with its name in JSON and its heading.
-const CONCERNS: [(Concern, &str, &str); 8] = [
+const CONCERNS: [(Concern, &str, &str); 9] = [
     (Concern::Error, "error", "Cannot start"),
     (Concern::Unsupported, "unsupported", "Unsupported"),
     (Concern::Missing, "unsupported", "Is not installed, or does not exist"),
     (Concern::Fault, "fault", "Fails if it is reached, as under Ansible"),
     (Concern::Changed, "changed_in_2_19", "Changed its meaning in Ansible 2.19"),
+    (Concern::Upgrade, "changes_with_release", "Means something else under the other release"),
     (Concern::Difference, "difference", "Differs from Ansible"),
     (Concern::Warning, "warning", "Warnings"),
     (Concern::Unchecked, "unchecked", "Not checked"),
@@ -49,10 +54,39 @@ impl Sink for Warnings {
 }
 
 pub fn run(arguments: &cli::Check, report: &Arc<Report>) -> Result<u8> {
-    let config = configure(None, report, |config| arguments.sources.apply(config))?;
-    let session = Session::open(config, &arguments.sources, &arguments.playbooks, report)?;
-    let warnings = Arc::new(Warnings::default());
+    let config = configure(None, report, |config| {
+        arguments.sources.apply(config);
+        arguments.against.into_iter().for_each(|release| config.compare_with(release));
+    })?;
+    let followed = FollowedRelease::choose(&config, &**report)?;
+    let session = Session::open(config.clone(), &arguments.sources, &arguments.playbooks, report)?;
     let is_verbose = session.verbosity > 0;
+    let keyring = session.loader.keyring().clone();
+    let runtime = session.runtime.clone();
+    let mut checked = check(session, arguments)?;
+    if let Some(release) = arguments.against {
+        let mut other_config = config;
+        other_config.follow(release.into());
+        let other = Session::open_with_keys(other_config, keyring, &arguments.sources, &arguments.playbooks, report)?;
+        add_changes(&mut checked, release, check(other, arguments)?, runtime.differences());
+    }
+    checked.findings.sort_by_cached_key(|finding| {
+        (finding.concern, finding.origin.as_ref().map(|origin| (origin.file.clone(), origin.line)))
+    });
+    let can_run = checked.findings.iter().all(|finding| finding.concern > Concern::Missing);
+    if arguments.json {
+        let mut document = as_json(&checked, can_run);
+        let rules = map! { "release" => followed.version.release.to_string(), "reason" => followed.reason };
+        document.insert("rules", rules);
+        print_json(report, document)?;
+    } else {
+        report.print(&format!("{}\n\n{}", followed.sentence(), as_text(&checked, can_run, is_verbose)));
+    }
+    Ok(u8::from(!can_run))
+}
+
+fn check(session: Session, arguments: &cli::Check) -> Result<CheckReport> {
+    let warnings = Arc::new(Warnings::default());
     let options = Options { allows_missing_collections: true, ..Options::default() };
     let run = crate::run::start_with_sink(warnings.clone(), session, options)?;
     let mut playbooks = Vec::new();
@@ -66,16 +100,30 @@ pub fn run(arguments: &cli::Check, report: &Arc<Report>) -> Result<u8> {
     let mut checked = churten_engine::check(&run, &playbooks);
     run.close();
     checked.findings.extend(errors.into_iter().chain(warnings.0.lock().drain(..)));
-    checked.findings.sort_by_cached_key(|finding| {
-        (finding.concern, finding.origin.as_ref().map(|origin| (origin.file.clone(), origin.line)))
-    });
-    let can_run = checked.findings.iter().all(|finding| finding.concern > Concern::Missing);
-    if arguments.json {
-        print_json(report, as_json(&checked, can_run))?;
-    } else {
-        report.print(&as_text(&checked, can_run, is_verbose));
+    Ok(checked)
+}
+
+/// Adds what only the other release finds fault with, and then the places whose values differ.
+fn add_changes(checked: &mut CheckReport, release: Release, other: CheckReport, differences: Vec<Difference>) {
+    let faults = other.findings.into_iter().filter(|finding| finding.concern <= Concern::Changed);
+    let as_change = |finding: Finding| Finding {
+        concern: Concern::Upgrade,
+        message: match finding.concern {
+            Concern::Changed => finding.message,
+            _ => format!("It fails under {release}. {}", finding.message),
+        },
+        ..finding
+    };
+    let mut changes: Vec<Finding> =
+        faults.filter(|finding| !checked.findings.contains(finding)).map(as_change).collect();
+    let line = |origin: &Origin| (origin.file.clone(), origin.line);
+    let listed: HashSet<_> = changes.iter().filter_map(|finding| finding.origin.as_ref()).map(line).collect();
+    for Difference { origin, message, mend } in differences {
+        if !listed.contains(&line(&origin)) {
+            changes.push(Finding { concern: Concern::Upgrade, origin: Some(origin), message, help: Some(mend.into()) });
+        }
     }
-    Ok(u8::from(!can_run))
+    checked.findings.extend(changes);
 }
 
 fn as_json(checked: &CheckReport, can_run: bool) -> churten_value::Map {

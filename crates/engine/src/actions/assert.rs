@@ -4,7 +4,7 @@ use churten_playbook::as_items;
 use churten_value::{Error, Result, Value, map};
 
 use super::context::{ActionContext, argument_error};
-use crate::keywords::untrusted;
+use crate::keywords::{is_one_template, untrusted};
 use crate::result::ActionResult;
 
 pub(super) fn assert(context: &ActionContext<'_>) -> Result<ActionResult> {
@@ -38,9 +38,8 @@ pub(super) fn assert(context: &ActionContext<'_>) -> Result<ActionResult> {
 
 /// `that` is one condition, a list of them, or one template that gives such a list.
 fn conditions(context: &ActionContext<'_>, that: &Value) -> Vec<Value> {
-    let whole_template =
-        that.as_text().filter(|text| text.is_template() && text.starts_with('{') && text.ends_with('}'));
-    match whole_template.and_then(|_| context.templar().items_as_written(that)) {
+    let listed = if is_one_template(that) { context.templar().items_as_written(that) } else { None };
+    match listed {
         Some(conditions) => conditions,
         None if that.is_none() => vec![Value::None],
         None => as_items(that),

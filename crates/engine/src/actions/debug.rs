@@ -1,6 +1,6 @@
 //! `debug`: shows a message or an expression's value.
 
-use churten_value::{Error, Result, Value, map};
+use churten_value::{Error, ErrorKind, Result, Value, map};
 
 use super::context::ActionContext;
 use crate::keywords::untrusted;
@@ -17,6 +17,10 @@ pub(super) fn debug(context: &ActionContext<'_>) -> Result<ActionResult> {
     }
     let (key, value, notices) = match context.argument("var").filter(|var| var.as_str() != Some("")) {
         None => ("msg".into(), context.args().get("msg").cloned().unwrap_or_else(|| "Hello world!".into()), Vec::new()),
+        Some(var) if context.templar().rules().debug_var_is_a_template => {
+            let (key, value) = variable_as_template(context, var)?;
+            (key, value, Vec::new())
+        }
         Some(var @ Value::Str(expression)) => {
             let explain =
                 |error: Error| error.context("Error while resolving `var` expression.").at(expression.origin());
@@ -34,4 +38,25 @@ pub(super) fn debug(context: &ActionContext<'_>) -> Result<ActionResult> {
         result.data.insert(key, value);
     }
     Ok(result)
+}
+
+/// The key and the value that are shown, in the releases that put `var` between `{{` and `}}`.
+fn variable_as_template(context: &ActionContext<'_>, var: &Value) -> Result<(Value, Value)> {
+    let undefined = "VARIABLE IS NOT DEFINED!";
+    let key = match var {
+        Value::List(_) | Value::Map(_) => format!("<class '{}'>", var.type_name()).into(),
+        other => other.to_string().into(),
+    };
+    let value = match var {
+        Value::Str(expression) if !expression.is_trusted() => format!("{{{{{expression}}}}}").into(),
+        Value::Str(expression) => match context.templar().evaluate_as_template(expression) {
+            Err(error) if error.kind() == ErrorKind::Undefined && context.run().options.verbosity > 0 => {
+                format!("{undefined}: {error}").into()
+            }
+            Err(error) if error.kind() == ErrorKind::Undefined => undefined.into(),
+            value => value?,
+        },
+        _ => undefined.into(),
+    };
+    Ok((key, value))
 }

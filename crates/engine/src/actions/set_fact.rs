@@ -16,7 +16,12 @@ fn named<'v>(context: &ActionContext<'_>, entries: impl Iterator<Item = (&'v Val
 }
 
 pub(super) fn set_fact(context: &ActionContext<'_>) -> Result<ActionResult> {
-    let facts = named(context, context.args().iter().filter(|(name, _)| name.as_str() != Some("cacheable")))?;
+    let mut facts = named(context, context.args().iter().filter(|(name, _)| name.as_str() != Some("cacheable")))?;
+    if context.templar().rules().set_fact_reads_booleans || context.run().config.compared_release().is_some() {
+        for (name, value) in facts.to_mut() {
+            *value = context.templar().fact(value, name.origin().or(context.task().origin()))?;
+        }
+    }
     if facts.is_empty() {
         return Ok(ActionResult::refusal(
             "No key/value pairs provided, at least one is required for this action to succeed",

@@ -28,6 +28,9 @@ const RESULT_KEYS: [(&str, &str); 9] = [
 
 impl Checker<'_> {
     pub fn meaning_of(&mut self, reachable: &ReachableTask, reachability: &Reachability, view: &StaticScope) {
+        if self.run.config.rules().templates_give_text {
+            return;
+        }
         let task = &reachable.task;
         for condition in conditions(task) {
             self.condition(&condition, condition.origin().or(task.origin()), reachable, reachability);
@@ -46,6 +49,9 @@ impl Checker<'_> {
 
     /// `is_fact` is for `set_fact`, which also used to read words such as `yes`.
     pub fn built_as_text(&mut self, name: &Str, value: &Value, is_fact: bool, view: &StaticScope) {
+        if self.run.config.rules().templates_give_text {
+            return;
+        }
         for text in texts_in(value) {
             if let Some(kind) = self.lost_type(text, is_fact && value.as_text().is_some(), view) {
                 let subject =

@@ -17,6 +17,8 @@ pub enum Concern {
     Fault,
     /// It meant something else before Ansible 2.19.
     Changed,
+    /// It means something else under the release that `--against` names.
+    Upgrade,
     Difference,
     Warning,
     /// Only a run can tell what is there.

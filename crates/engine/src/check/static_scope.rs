@@ -79,6 +79,11 @@ impl StaticScope {
         Self { scope, unknown: self.unknown.clone(), read: self.read.clone() }
     }
 
+    pub fn with_unknown_item(&self, task: &Task) -> Self {
+        let unknown = Arc::new(self.unknown.iter().cloned().chain([loop_variable(task)]).collect());
+        Self { unknown, ..self.with_item(Map::new()) }
+    }
+
     pub fn templar(&self) -> Templar {
         let top = Unknown { names: self.unknown.clone(), below: self.scope.clone(), read: self.read.clone() };
         self.scope.templar().with_variables(top)
@@ -103,8 +108,7 @@ impl StaticScope {
         let inner = |item| self.with_item(item).value(written);
         let items = self.items(task).filter(|items| !items.is_empty() && !written.is_plain());
         let Some(items) = items else {
-            let unknown = Arc::new(self.unknown.iter().cloned().chain([loop_variable(task)]).collect());
-            return Some(vec![Self { unknown, ..self.with_item(Map::new()) }.value(written)?]);
+            return Some(vec![self.with_unknown_item(task).value(written)?]);
         };
         items.into_iter().take(SAMPLE).map(inner).collect()
     }

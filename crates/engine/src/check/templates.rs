@@ -65,6 +65,9 @@ impl Checker<'_> {
     fn expression(&mut self, text: &Str, origin: Option<&Origin>, view: &StaticScope) {
         match self.run.runtime.expression(text) {
             _ if text.is_empty() => {}
+            Err(_) if self.run.config.rules().conditions_hold_templates && text.is_template() => {
+                self.value(&text.into(), view);
+            }
             _ if is_wrapped(text) => self.value(&text.into(), view),
             Ok(expression) => self.uses(expression.uses(), &|_| origin.cloned(), &FileOptions::default(), view),
             Err(error) => self.fail(Concern::Fault, &error.at(origin)),

@@ -93,6 +93,7 @@ impl Checker<'_> {
         task.context.declared.iter().chain(&reachable.variables).for_each(|layer| self.variables(layer, &view));
         self.templates_of(reachable, reachability, &view);
         self.meaning_of(reachable, reachability, &view);
+        self.evaluate_task(reachable, reachability);
     }
 
     fn variables(&mut self, layer: &Map, view: &StaticScope) {
@@ -105,6 +106,7 @@ impl Checker<'_> {
             {
                 self.value(value, view);
                 self.built_as_text(&name, value, false, view);
+                self.evaluate_variable(value, view);
                 self.extension(&name);
             }
         }

@@ -117,7 +117,8 @@ impl LoopItems {
                 ("previtem", index.checked_sub(1).map(|previous| self.item(previous))),
             ];
             place.update(&around.into_iter().filter_map(|(name, value)| Some((name, value?))).collect());
-            variables.insert("ansible_loop", place);
+            let own_keys = place.iter().map(|(key, value)| (key.with_trust(true), value));
+            variables.insert("ansible_loop", own_keys.collect::<Map>());
         }
         variables
     }

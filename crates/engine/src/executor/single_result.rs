@@ -89,7 +89,11 @@ pub(super) fn register(host_task: HostTask<'_>, scope: &Scope, result: &mut Acti
     if projections.is_empty() {
         return None;
     }
-    let whole = Value::from(result.data.clone());
+    let mut whole = Value::from(result.data.clone());
+    if host_task.run().config.rules().templates_give_text {
+        // What an action copies from its arguments into its result must not be rendered again.
+        whole = whole.with_trust(false);
+    }
     let mut registered = Map::new();
     for projection in projections {
         let name = &projection.name;

@@ -6,6 +6,7 @@ use churten_playbook::Project;
 use churten_value::{Error, Map, Notice, Result, Str, Value};
 
 use super::host_task::HostTask;
+use crate::keywords::is_one_template;
 use crate::load::include_arguments;
 use crate::plan::{Action, Builtin};
 
@@ -51,8 +52,7 @@ fn take_templated_free_form(args: &mut Map, action: &Action) -> Result<Option<Va
         return Ok(None);
     }
     let text = args.remove("_raw_params").unwrap_or_default();
-    let is_one_template = |text: &Str| text.is_template() && text.starts_with('{') && text.trim_end().ends_with('}');
-    if text.as_text().is_some_and(is_one_template) {
+    if is_one_template(&text) {
         return Ok(Some(text));
     }
     if action.is_native() {
@@ -113,17 +113,19 @@ fn render_mapping(written: &Value, templar: &Templar) -> Result<Map> {
 fn render_layers(layers: &[Map], left_as_written: Option<&str>, templar: &Templar) -> Result<Map> {
     let mut args = Map::new();
     let mut omitted = Vec::new();
+    // A mapping that one template gave is already rendered, and may still hold `omit` where that is text.
+    let has_omit_text = templar.rules().omit_is_text;
     for (name, written) in layers.iter().rev().flatten() {
         if args.contains_key(name) || omitted.contains(&name) {
             continue;
         }
-        if written.is_plain() || left_as_written.is_some() && name.as_str() == left_as_written {
+        if written.is_plain() && !has_omit_text || left_as_written.is_some() && name.as_str() == left_as_written {
             args.insert(name, written);
             continue;
         }
         let explain =
             |error: Error| error.context(format!("Error while resolving value for '{name}'.")).at(written.origin());
-        if let Some(value) = templar.render(written).map_err(explain)? {
+        if let Some(value) = templar.argument(written).map_err(explain)? {
             args.insert(name, value);
         } else {
             omitted.push(name);

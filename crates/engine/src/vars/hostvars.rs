@@ -60,6 +60,8 @@ impl Object for AllVariables {
     }
 
     fn keys(&self) -> Option<Vec<Value>> {
+        // A host chooses the names of its facts.
+        churten_builtins::note_untrusted_text();
         Some(self.scope.variable_names().into_iter().filter(|name| *name != "vars").map(Value::from).collect())
     }
 
@@ -71,9 +73,18 @@ impl Object for AllVariables {
         let Some(name) = key.as_str() else { return Ok(None) };
         match self.scope.variable(name)? {
             Some(value) if !value.is_plain() && !matches!(name, "hostvars" | "_task") => {
-                self.scope.templar().variable(name)
+                self.scope.templar().host_variable(name)
             }
-            as_it_is => Ok(as_it_is),
+            as_it_is => {
+                let tracks_trust = self.scope.run().config.rules().templates_give_text;
+                if tracks_trust
+                    && as_it_is.as_ref().is_some_and(Value::holds_untrusted_text)
+                    && !self.scope.holds_only_own_text(name)
+                {
+                    churten_builtins::note_untrusted_text();
+                }
+                Ok(as_it_is)
+            }
         }
     }
 }

@@ -56,6 +56,15 @@ pub(super) fn names(scope: &Scope) -> impl Iterator<Item = Str> {
     PROVIDED.into_iter().filter(is_present).map(Str::from)
 }
 
+/// Whether the variable holds only the controller's paths and settings, or names of hosts and groups. A task or a
+/// dynamic inventory can take such a name from a host, so the names count only while they are all plain.
+pub(super) fn holds_only_own_text(scope: &Scope, name: &str) -> bool {
+    let is_shadowed = || matches!(name, "inventory_hostname_short" | "group_names") && scope.in_layers(name).is_some();
+    let is_provided = PROVIDED.contains(&name) && !matches!(name, "ansible_play_name" | "environment");
+    let is_ours = || above_layers(scope, name).is_some() || below_layers(scope, name).is_some();
+    is_provided && is_ours() && !is_shadowed() && !scope.run().inventory.read().has_unusual_names()
+}
+
 /// A variable that no user's definition overrides.
 pub(super) fn above_layers(scope: &Scope, name: &str) -> Option<Value> {
     let run = scope.run();

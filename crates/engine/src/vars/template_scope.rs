@@ -40,6 +40,10 @@ impl churten_builtins::Scope for Scope {
         names.into_iter().collect()
     }
 
+    fn holds_only_own_text(&self, name: &str) -> bool {
+        matches!(self.of_task(name), Ok(None)) && magic::holds_only_own_text(self, name)
+    }
+
     fn observe_world(&self) -> Result<()> {
         self.barrier.read_world()
     }

@@ -29,6 +29,10 @@ pub(crate) fn is_localhost(name: &str) -> bool {
     matches!(name, "localhost" | "127.0.0.1" | "::1")
 }
 
+fn is_unusual(name: &str) -> bool {
+    !name.chars().all(|character| character.is_alphanumeric() || "_-.:@/".contains(character))
+}
+
 #[derive(Default)]
 pub(crate) struct Host {
     /// The implicit host takes the name by which it is first asked for.
@@ -64,6 +68,8 @@ pub(crate) struct Graph {
     pub listed: IndexMap<Str, HostId>,
     hosts: Vec<Host>,
     groups: IndexMap<Str, Group>,
+    /// Whether some host or group has more in its name than letters, digits and the marks of an address.
+    pub has_unusual_names: bool,
     localhost: Option<HostId>,
     joins: usize,
 }
@@ -81,6 +87,7 @@ impl Graph {
             listed: IndexMap::new(),
             hosts: vec![Host { vars, ..Host::default() }],
             groups: [all, ungrouped].into_iter().map(|group| (group.name.clone(), group)).collect(),
+            has_unusual_names: false,
             localhost: None,
             joins: 0,
         }
@@ -141,6 +148,7 @@ impl Graph {
             return Err(Error::parse("A group's name is empty."));
         }
         let name = Str::from(self.group_name(name));
+        self.has_unusual_names |= is_unusual(&name);
         let entry = self.groups.entry(name.clone());
         let id = GroupId(entry.index());
         entry.or_insert_with(|| Group { name, priority: 1, ..Group::default() });
@@ -155,6 +163,7 @@ impl Graph {
         if name.is_empty() {
             return Err(Error::parse("A host's name is empty."));
         }
+        self.has_unusual_names |= is_unusual(name);
         let id = HostId(self.hosts.len());
         let name = Str::from(name);
         let mut vars = self.provenance.clone();

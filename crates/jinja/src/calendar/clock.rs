@@ -44,7 +44,7 @@ pub(crate) fn instant(moment: &DateTime) -> Result<Timestamp> {
 }
 
 /// The same instant in another zone. With none, that is the offset which this machine's zone has at the instant.
-pub(crate) fn in_zone(moment: &DateTime, zone: Option<Zone>) -> Result<DateTime> {
+pub fn in_zone(moment: &DateTime, zone: Option<Zone>) -> Result<DateTime> {
     let instant = instant(moment)?;
     let zone = zone.unwrap_or_else(|| Zone {
         offset: TimeZone::system().to_offset(instant).seconds(),

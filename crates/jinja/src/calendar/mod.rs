@@ -8,8 +8,8 @@ mod strftime;
 mod strptime;
 
 pub(crate) use arithmetic::{arithmetic, is_true, order};
-pub(crate) use clock::{checked_year, in_zone, instant, invalid};
-pub use clock::{from_seconds, now};
+pub(crate) use clock::{checked_year, instant, invalid};
+pub use clock::{from_seconds, in_zone, now};
 pub(crate) use fields::{NamedTuple, field, has_method};
 pub(crate) use iso_format::from_iso_format;
 pub use strftime::strftime;

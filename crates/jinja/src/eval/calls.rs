@@ -9,7 +9,7 @@ use super::callable::{Callable, Closure};
 use super::globals::CyclerOrJoiner;
 use super::state::{Output, State};
 use crate::ast::Macro;
-use crate::{Args, Marker, access, capture, depth, methods, undefined};
+use crate::{Args, Joining, Marker, access, capture, depth, methods, undefined};
 
 impl State<'_> {
     pub(super) fn closure(&mut self) -> Closure {
@@ -43,13 +43,21 @@ impl State<'_> {
         if Marker::of(callee).is_some() {
             return Ok(callee.clone());
         }
+        if self.joining != Joining::Values
+            && let Some(Callable::Method(owner, name)) = callee.downcast()
+            && let Some(result) = methods::call_keeping_undefined(owner, name, &args)?
+        {
+            return Ok(result);
+        }
         capture(match callee.downcast::<Callable>() {
             Some(Callable::Macro(definition, closure)) => self.enter(closure, |state, output| {
                 state.bind_parameters(definition, args)?;
                 state.run(&definition.body, output)
             }),
             Some(Callable::Function(name)) if self.environment.has_function(name) => self.environment.call(name, args),
-            _ if args.first_marker().is_some() => Ok(args.first_marker().cloned().unwrap_or_default()),
+            _ if args.first_marker().is_some() && !self.only_stores(callee, &args) => {
+                Ok(args.first_marker().cloned().unwrap_or_default())
+            }
             Some(Callable::Function(name)) => self.call_global(name, args),
             Some(Callable::Method(owner, name)) => match (owner.downcast::<Loop>(), owner.downcast::<CyclerOrJoiner>())
             {
@@ -68,6 +76,19 @@ impl State<'_> {
                 _ => Err(Error::failed(format!("'{}' object is not callable", callee.type_name()))),
             },
         })
+    }
+
+    /// Where failures are not passed on, a call that only stores or returns an undefined argument goes ahead.
+    pub(super) fn only_stores(&self, callee: &Value, args: &Args) -> bool {
+        let is_key_defined = || args.positional.first().is_none_or(|key| Marker::of(key).is_none());
+        match callee.downcast::<Callable>() {
+            _ if self.joining == Joining::Values => false,
+            Some(Callable::Function(name) | Callable::Method(_, name)) => match &**name {
+                "get" | "setdefault" | "insert" | "update" | "dict" | "namespace" => is_key_defined(),
+                _ => false,
+            },
+            _ => false,
+        }
     }
 
     fn bind_parameters(&mut self, definition: &Macro, mut args: Args) -> Result<()> {

@@ -5,8 +5,9 @@ use churten_value::{Error, List, Map, Result, Value, check_extent, check_size};
 use super::Callable;
 use super::state::State;
 use crate::ast::{ArgumentKind, Arguments, Expr, FilterOrTestCall};
+use crate::class::Class;
 use crate::marker::LenientUndefined;
-use crate::{Args, access, attributes, depth, identities, lazy, ops, shallow};
+use crate::{Args, Joining, Marker, access, attributes, depth, identities, lazy, ops, shallow};
 
 impl State<'_> {
     pub fn eval(&mut self, expression: &Expr) -> Result<Value> {
@@ -32,8 +33,19 @@ impl State<'_> {
                     entries.iter().map(|(key, value)| Ok((access::key(&self.eval(key)?)?, self.eval(value)?)));
                 entries.collect::<Result<Map>>().map(Value::Map)
             }
+            Expr::Attribute(owner, name) if self.joining != Joining::Values && name.as_str() == Some("__class__") => {
+                let class_name = self.environment.filter("type_debug", self.eval(owner)?, Args::default())?;
+                Ok(Value::object(Class(class_name.to_text())))
+            }
             Expr::Attribute(owner, name) => attributes::attribute(&self.eval(owner)?, name),
-            Expr::Item(owner, key) => attributes::item(&self.eval(owner)?, &self.eval(key)?),
+            Expr::Item(owner, key) => {
+                let (owner, key) = (self.eval(owner)?, self.eval(key)?);
+                // A list finds nothing under an undefined index, where a mapping fails to hash the key.
+                if self.joining != Joining::Values && Marker::is_undefined(&key) && !access::is_mapping(&owner) {
+                    return Ok(key);
+                }
+                attributes::item(&owner, &key)
+            }
             Expr::Slice(owner, bounds) => {
                 let owner = self.eval(owner)?;
                 let [start, stop, step] =
@@ -43,7 +55,17 @@ impl State<'_> {
             Expr::Call(callee, arguments) => {
                 let callee = self.eval(callee)?;
                 let args = self.arguments(arguments)?;
+                let may_give_undefined = match callee.downcast() {
+                    Some(Callable::Function(name)) => **name == *"undef",
+                    Some(Callable::Method(_, name)) => {
+                        matches!(&**name, "get" | "setdefault") && self.only_stores(&callee, &args)
+                    }
+                    _ => false,
+                };
                 let result = self.call(&callee, args)?;
+                if Marker::of(&result).is_some() && !(may_give_undefined && Marker::is_undefined(&result)) {
+                    return self.environment.failed_call(result);
+                }
                 let is_function = matches!(callee.downcast(), Some(Callable::Function(_)));
                 if is_function && self.identities_since.is_some() {
                     return Ok(lazy::identify(&result, self.identities_since));

@@ -19,18 +19,17 @@ pub(crate) use loop_variable::Loop;
 use state::State;
 
 use crate::template::{Expression, Template};
-use crate::{Environment, depth};
+use crate::{Environment, Joining, depth};
 
 impl Template {
-    /// One printed value keeps its type, several make a string, and none make `None`.
     /// The result may still hold markers and lazy values: see [`crate::resolve`].
-    pub fn render(self: &Arc<Self>, environment: &dyn Environment) -> Result<Value> {
-        depth::descend(|| State::new(environment, &self.mentions).render(self))
+    pub fn render(self: &Arc<Self>, environment: &dyn Environment, joining: Joining) -> Result<Value> {
+        depth::descend(|| State::new(environment, &self.mentions, joining).render(self))
     }
 }
 
 impl Expression {
-    pub fn evaluate(&self, environment: &dyn Environment) -> Result<Value> {
-        depth::descend(|| State::new(environment, &self.mentions).eval(&self.tree))
+    pub fn evaluate(&self, environment: &dyn Environment, joining: Joining) -> Result<Value> {
+        depth::descend(|| State::new(environment, &self.mentions, joining).eval(&self.tree))
     }
 }

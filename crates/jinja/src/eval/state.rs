@@ -8,10 +8,13 @@ use foldhash::HashMap;
 
 use crate::ast::{Block, Mentions, Target};
 use crate::namespace::Namespace;
-use crate::{Environment, Finalization, Marker, Template, access, capture, cell, finish, identities, lazy, undefined};
+use crate::{
+    Environment, Finalization, Joining, Marker, Template, access, capture, cell, finish, identities, lazy, undefined,
+};
 
 pub(crate) struct State<'a> {
     pub(super) environment: &'a dyn Environment,
+    pub(super) joining: Joining,
     /// Tells this rendering's macros from those that were passed in from another.
     pub(super) id: u64,
     pub(super) frames: Vec<Frame>,
@@ -59,20 +62,21 @@ pub(super) enum Output {
 }
 
 impl Output {
-    fn into_value(self) -> Value {
-        match self {
-            Self::Empty => Value::None,
-            Self::One(value) => value,
-            Self::Text(text) => text.into(),
-        }
+    fn into_value(self, joining: Joining) -> Value {
+        joining.result(match self {
+            Self::Empty => None,
+            Self::One(value) => Some(value),
+            Self::Text(text) => Some(text.into()),
+        })
     }
 }
 
 impl<'a> State<'a> {
-    pub fn new(environment: &'a dyn Environment, mentions: &Mentions) -> Self {
+    pub fn new(environment: &'a dyn Environment, mentions: &Mentions, joining: Joining) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self {
             environment,
+            joining,
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             frames: vec![Frame::default()],
             current: 0,
@@ -94,12 +98,17 @@ impl<'a> State<'a> {
                 self.print(shown.unwrap_or_default(), &mut output)?;
             }
         }
-        Ok(output.into_value())
+        Ok(output.into_value(self.joining))
     }
 
     pub(super) fn print(&self, value: Value, output: &mut Output) -> Result<()> {
+        let value = match self.joining {
+            _ if self.inheritance.parent.is_some() => return Ok(()),
+            Joining::Values if value.is_none() => return Ok(()),
+            Joining::Values => value,
+            joining => joining.part(&value)?,
+        };
         match output {
-            _ if value.is_none() || self.inheritance.parent.is_some() => {}
             Output::Empty => *output = Output::One(value),
             Output::One(first) => {
                 let mut text = String::new();
@@ -115,6 +124,8 @@ impl<'a> State<'a> {
     fn write(&self, value: &Value, text: &mut String) -> Result<()> {
         if let Value::Str(part) = value {
             text.push_str(part);
+        } else if self.joining != Joining::Values {
+            text.push_str(&value.to_string());
         } else if let Some(value) = finish(value, Finalization::Printed, &|error| self.environment.failure(error))? {
             text.push_str(&value.to_string());
         }
@@ -143,7 +154,8 @@ impl<'a> State<'a> {
         let parent = self.inheritance.parent.take();
         let result = run(self, &mut output);
         self.inheritance.parent = parent;
-        capture(result.map(|()| output.into_value()))
+        let value = result.map(|()| output.into_value(self.joining));
+        if self.joining == Joining::Values { capture(value) } else { value }
     }
 
     pub(super) fn lookup(&mut self, name: &Str) -> Result<Value> {
@@ -159,7 +171,8 @@ impl<'a> State<'a> {
                 return Ok(value.clone());
             }
             if let Some(mut value) = self.environment.variable(name)? {
-                if self.identities_since.is_some() {
+                // Where variables are rendered whole, each turn of a loop reads its own copy, which gets no anchor.
+                if self.identities_since.is_some() && (self.joining == Joining::Values || self.current == 0) {
                     value = lazy::identify(&value, None);
                 }
                 let value = self.share(value)?;
@@ -174,7 +187,10 @@ impl<'a> State<'a> {
         if self.sharing { cell::share(value) } else { Ok(value) }
     }
 
-    pub(super) fn bind(&mut self, name: &Str, value: Value) -> Result<()> {
+    pub(super) fn bind(&mut self, name: &Str, mut value: Value) -> Result<()> {
+        if self.identities_since.is_some() && self.joining != Joining::Values {
+            value = lazy::identify(&value, self.identities_since);
+        }
         let value = self.share(value)?;
         let names = &mut self.frames[self.current].names;
         match names.iter_mut().find(|(known, _)| known == name) {

@@ -24,7 +24,6 @@ pub(super) static FILTERS: &[Filter] = &[
     Filter::new("truncate", Lazy, |_, input, args| truncate(input, args)),
     Filter::new("wordwrap", Deep, |_, input, args| wrap(&Arg::input(input).text()?, args)),
     Filter::new("wordcount", Deep, |_, input, args| args.none().map(|()| word_count(&input.to_text()).into())),
-    Filter::new("pprint", Deep, |_, input, args| args.none().map(|()| pretty(&input).into())),
 ];
 
 fn title(text: &str) -> String {
@@ -168,31 +167,4 @@ fn wrap_paragraph(chars: &[char], width: usize, break_words: bool, at_hyphens: b
         }
     }
     lines
-}
-
-/// Python's `pformat`, which does not know Ansible's lists and mappings, and so breaks only long text into lines.
-fn pretty(value: &Value) -> String {
-    let quoted = |text: &str| Value::from(text).repr();
-    let width = |text: &str| quoted(text).chars().count();
-    let Some(whole) = value.as_str().filter(|text| width(text) > 80) else { return value.repr() };
-    let mut pieces = Vec::new();
-    let lines = text::lines(whole, true);
-    for (number, line) in (1..).zip(&lines) {
-        let words = line
-            .char_indices()
-            .zip(line.chars().skip(1))
-            .filter(|((_, c), next)| c.is_whitespace() && !next.is_whitespace());
-        let mut start = 0;
-        let mut fitted = 0;
-        for end in words.map(|((at, c), _)| at + c.len_utf8()).chain([line.len()]) {
-            let room = if number == lines.len() && end == line.len() { 78 } else { 79 };
-            if width(&line[start..end]) > room && fitted > start {
-                pieces.push(quoted(&line[start..fitted]));
-                start = fitted;
-            }
-            fitted = end;
-        }
-        pieces.push(quoted(&line[start..]));
-    }
-    if pieces.len() == 1 { value.repr() } else { format!("({})", pieces.join("\n ")) }
 }

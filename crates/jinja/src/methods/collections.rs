@@ -139,6 +139,32 @@ pub(super) fn on_mapping(owner: &Value, name: &str, args: Args) -> Result<Value>
     }
 }
 
+/// The methods that move values about, as they work where an undefined value may be among those. `None` for any other call.
+pub fn call_keeping_undefined(owner: &Value, name: &str, args: &Args) -> Result<Option<Value>> {
+    let is_list = owner.type_name() == "list";
+    let shared = |values: &[Value]| values.iter().cloned().map(share).collect::<Result<Vec<_>>>();
+    let extend = |added: Vec<Value>| {
+        change_list(owner, |items| check_items(items.len() + added.len()).map(|()| items.extend(added)))?
+    };
+    let entries = || Arg::input(owner.clone()).map();
+    match (name, &args.positional[..]) {
+        _ if !args.named.is_empty() => return Ok(None),
+        ("append", [item]) if is_list => extend(shared(std::slice::from_ref(item))?)?,
+        ("extend", [items]) if is_list => extend(shared(&access::iterate(items)?)?)?,
+        ("update", [given]) if access::is_mapping(owner) && access::is_mapping(given) => {
+            let given = Arg::input(given.clone()).map()?;
+            let added = given.iter().map(|(key, value)| Ok((key, share(value.clone())?))).collect::<Result<Map>>()?;
+            change_map(owner, |entries| entries.update(&added))?;
+        }
+        ("values", []) if access::is_mapping(owner) => return Ok(Some(entries()?.values().collect())),
+        ("items", []) if access::is_mapping(owner) => {
+            return Ok(Some(entries()?.iter().map(|(key, value)| access::tuple([key, value])).collect()));
+        }
+        _ => return Ok(None),
+    }
+    Ok(Some(Value::None))
+}
+
 /// Python's `dict(...)`.
 pub fn mapping_from(args: Args) -> Result<Map> {
     entries_from(args).and_then(|(entries, failure)| failure.map_or(Ok(entries), Err))

@@ -8,6 +8,7 @@ pub mod text;
 
 use churten_value::{Result, Value};
 
+pub(crate) use collections::call_keeping_undefined;
 pub use collections::mapping_from;
 
 use crate::markup::Markup;

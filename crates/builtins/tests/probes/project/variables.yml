@@ -45,3 +45,14 @@ aware_time: "{{ '2023-03-26T01:30:00.25+02:00' | to_datetime('%Y-%m-%dT%H:%M:%S.
 naive_time: "{{ '2023-03-28 00:00:00' | to_datetime }}"
 utc_time: "{{ '2021-01-03 23:59:07 Z' | to_datetime('%Y-%m-%d %H:%M:%S %z') }}"
 named_time: "{{ '2021-01-03 -0530 gmt' | to_datetime('%Y-%m-%d %z %Z') }}"
+number_again: "{{ i }}"
+null_again: "{{ z }}"
+list_text: "[1, 2]"
+true_text: "True"
+json_text: "{{ d | to_json }}"
+json_lines: "{{ d | to_json }}\n"
+holds_json: {text: "{{ d | to_json }}"}
+unrendered: "{% raw %}{{ i }}{% endraw %}"
+name_of_i: i
+maybe_omitted: "{{ nope | default(omit) }}"
+own_parts: {first: 1, second: "{{ own_parts.first }}"}
