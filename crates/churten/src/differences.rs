@@ -30,7 +30,12 @@ impl DifferenceList {
             count => format!("{count} places gave another value under {other} than under {own}."),
         };
         for difference in differences {
-            text += &format!("\n\n{}\n  {}\n  {}", describe_position(&difference.origin), difference.message, difference.mend);
+            text += &format!(
+                "\n\n{}\n  {}\n  {}",
+                describe_position(&difference.origin),
+                difference.message,
+                difference.mend
+            );
         }
         self.report.print_aside(&text);
     }

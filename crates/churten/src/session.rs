@@ -52,7 +52,9 @@ pub fn configure(alias: Option<&str>, report: &Report, flags: impl FnOnce(&mut C
         None => "No config file found; using defaults".into(),
     };
     report.emit(&Event::Message { verbosity: 1, host: None, text: &text });
-    report.emit(&Event::Message { verbosity: 1, host: None, text: &followed.sentence() });
+    if verbosity(&config) > 0 {
+        report.print_aside(&followed.sentence());
+    }
     Ok(config)
 }
 

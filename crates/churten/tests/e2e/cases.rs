@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
-use crate::support::{Project, Ran, check_each, difference, reference};
+use crate::support::{Project, Ran, check_each, difference, reference_of_release};
 
 const KEPT: [&str; 10] = [
     "PLAY",
@@ -75,30 +76,56 @@ fn host_of(line: &str) -> &str {
     rest.split([']', ' ']).next().unwrap_or_default()
 }
 
+/// The releases for which a case has a file such as `expected-2.16` if its output differs from the next newer one's.
+const OLDER_RELEASES: [&str; 3] = ["2.14", "2.16", "2.18"];
+
+fn usual_release(name: &str) -> &'static str {
+    if name.starts_with("old-") { "2.16" } else { "2.22" }
+}
+
+fn expected_output(case: &Path, name: &str, release: &str) -> String {
+    let applies = |candidate: &&str| *candidate == release || release < *candidate && *candidate < usual_release(name);
+    let files = OLDER_RELEASES.into_iter().filter(applies).map(|candidate| format!("expected-{candidate}"));
+    files.chain(["expected".into()]).find_map(|file| fs::read_to_string(case.join(file)).ok()).unwrap()
+}
+
 /// Runs every case, and compares what `view` makes of the expected and the actual outline.
-fn check_cases(forks: usize, view: fn(&str) -> String) {
+fn check_cases(older_release: Option<&str>, forks: usize, view: fn(&str) -> String) {
     check_each("tests/cases", |case, name| {
         let read = |file: &str| fs::read_to_string(case.join(file)).unwrap_or_default();
+        let release = older_release.unwrap_or(usual_release(name));
+        let is_excepted = || read("differs").lines().any(|line| line.starts_with(release));
+        if older_release.is_some() && (name.starts_with("own-") || release == usual_release(name) || is_excepted()) {
+            return None;
+        }
         let project = Project::copy_of(case);
         let line = format!("exec timeout 120 churten playbook -i inventory play.yml -f {forks} {}", read("args"));
         let mut command = project.command(&line);
-        command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3");
+        command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3").env("CHURTEN_ANSIBLE_VERSION", release);
         command.envs(read("env").lines().filter_map(|line| line.split_once('=')));
         if name.starts_with("python-") {
-            command.env("CHURTEN_PYTHON", reference(name)?.join("python"));
+            command.env("CHURTEN_PYTHON", reference_of_release(name, release)?.join("python"));
         }
         let Ran { status, stdout, stderr } = Ran::of(&mut command);
         let actual = outline(&stdout.replace(project.folder().to_str().unwrap(), "CASE")) + &format!("exit {status}\n");
-        difference(&view(&read("expected")), &view(&actual)).map(|difference| difference + &stderr)
+        let difference = difference(&view(&expected_output(case, name, release)), &view(&actual))?;
+        Some(format!("Under {release}:\n{difference}{stderr}"))
     });
 }
 
 #[test]
 fn every_case_gives_its_expected_output() {
-    check_cases(1, str::to_owned);
+    check_cases(None, 1, str::to_owned);
 }
 
 #[test]
 fn with_many_forks_every_case_does_the_same_to_each_host() {
-    check_cases(50, by_host);
+    check_cases(None, 50, by_host);
+}
+
+#[test]
+fn every_case_gives_what_older_releases_give() {
+    for release in OLDER_RELEASES {
+        check_cases(Some(release), 1, str::to_owned);
+    }
 }
