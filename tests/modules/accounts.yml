@@ -3,11 +3,11 @@
 - group: {name: twin, gid: 2001}  # says: already exists
 - group: {name: twin, gid: 2001, non_unique: true}
 - group: {name: daemons, system: true}
-- group: {name: ranged, gid_min: 3000, gid_max: 3100}
+- group: {name: ranged, gid_min: 3000, gid_max: 3100}  # since: 2.18
 - group: {name: x, non_unique: true}  # says: non_unique is True but all of the following are missing: gid
 - group: {name: twin, state: absent}
 - user: {name: ann, uid: 2100, comment: Ann B, shell: /bin/bash, groups: [staffers, "daemons,4"]}
-- user: {name: ann, groups: ranged, append: true}
+- user: {name: ann, groups: ranged, append: true}  # since: 2.18
 - user: {name: ann, groups: [staffers]}
 - user: {name: ann, groups: ""}
 - user: {name: ann, groups: nowhere}  # says: Group nowhere does not exist
@@ -21,8 +21,8 @@
 - user: {name: ann, password: $1$saltsalt$BBBMvbEw8oaL.CzflDtaK/, password_lock: true}
 - user: {name: ann, password_lock: false}
 - user: {name: ann, expires: 1900000000.5}
-- user: {name: ann, password_expire_min: 1, password_expire_max: 90, password_expire_warn: 3}
-- user: {name: ann, password_expire_account_disable: 5}
+- user: {name: ann, password_expire_min: 1, password_expire_max: 90, password_expire_warn: 3}  # since: 2.16
+- user: {name: ann, password_expire_account_disable: 5}  # since: 2.18
 - shell: grep ^ann /etc/shadow | cut -d':' -f2,4-  # once, ignore: start end delta
 - user: {name: ann, expires: -1}
 - user: {name: ann, generate_ssh_key: true, ssh_key_type: ed25519}  # ignore: ssh_fingerprint ssh_public_key

@@ -4,7 +4,7 @@
   delegate_to: localhost
   become: false
 - command: printf '[%s]' "a b" c\ d $HOME ~ '*' | >
-- command: {argv: [printf, "[%s]", $HOME, 1], expand_argument_vars: false}  # once
+- command: {argv: [printf, "[%s]", $HOME, 1], expand_argument_vars: false}  # once, since: 2.16
 - command: touch made chdir=/etc creates=mad?
 - command: {cmd: rm /etc/made, removes: /etc/made}
 - command: {cmd: cat, stdin: "a\n", strip_empty_ends: false}  # once

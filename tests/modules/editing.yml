@@ -20,14 +20,14 @@
 - lineinfile: {path: /etc/t/conf, line: bad, validate: "false %s"}  # once, says: failed to validate
 - blockinfile: {path: /etc/t/block, block: "a\nb"}
 - blockinfile: {path: /etc/t/block, block: c, backup: true, mode: "0640"}
-- blockinfile: {path: /etc/t/block, block: d, marker: "; {mark}", marker_begin: in, marker_end: out, insertafter: ^top, append_newline: true, prepend_newline: true}
+- blockinfile: {path: /etc/t/block, block: d, marker: "; {mark}", marker_begin: in, marker_end: out, insertafter: ^top, append_newline: true, prepend_newline: true}  # since: 2.16
 - blockinfile: {path: /etc/t/linked, block: e, insertbefore: ^last, owner: pw}
 - blockinfile: {path: /etc/t/block, state: absent}
 - blockinfile: {path: /etc/t/other/new, block: f, create: true}
 - blockinfile: {path: /etc/t/crlf, block: g, insertbefore: BOF}
 - blockinfile: {path: /etc/t/nowhere, block: a}  # once, says: does not exist
 - blockinfile: {path: /etc/t, block: a}  # once, says: is a directory
-- community.general.ini_file: {path: /etc/t/to-ini, section: a, option: b, value: "2", follow: true, mode: "0600"}
+- community.general.ini_file: {path: /etc/t/to-ini, section: a, option: b, value: "2", follow: true, mode: "0600"}  # since: 2.16
 - community.general.ini_file: {path: /etc/t/to-ini, section: a, option: b, value: "3", mode: "0640"}
 - assemble: {src: /etc/t/parts, dest: /etc/t/to-whole, mode: "0600"}  # once
 - command: python3 -c 'import os; print([os.getxattr("/etc/t/" + name, "user.note") for name in ("conf", "block")])'  # once, ignore: start end delta

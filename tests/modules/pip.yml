@@ -10,8 +10,8 @@
     done
     echo demo-pkg==1.0 >/srv/requirements.txt
 - pip: {name: demo-pkg}  # says: externally-managed
-- pip: {name: Demo_Pkg, version: "1.0", break_system_packages: true}
-- pip: {name: demo-pkg, state: absent, executable: pip3, break_system_packages: true}
+- pip: {name: Demo_Pkg, version: "1.0", break_system_packages: true}  # since: 2.17
+- pip: {name: demo-pkg, state: absent, executable: pip3, break_system_packages: true}  # since: 2.17
 - pip: {name: "demo-pkg<2,>=0.5", virtualenv: /srv/env, virtualenv_command: python3 -m venv, umask: "0027"}
 - pip: {name: demo-pkg, state: latest, virtualenv: env, chdir: /srv}
 - pip: {requirements: /srv/requirements.txt, virtualenv: /srv/env}

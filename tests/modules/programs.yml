@@ -21,14 +21,14 @@
 - git: {repo: /root/origin, dest: ""}  # says: the destination directory must be specified
 - git: {repo: $HOME/origin, dest: /srv/variable}
 - git: {repo: /root/origin, dest: /srv/referred, reference: ~/origin}
-- pip: {requirements: ~/requirements.txt, executable: pip3, break_system_packages: true}  # once, ignore: stdout stderr
-- pip: {requirements: $HOME/requirements.txt, executable: pip3, break_system_packages: true, chdir: ""}  # once, ignore: stdout stderr
+- pip: {requirements: ~/requirements.txt, executable: pip3, break_system_packages: true}  # once, ignore: stdout stderr, since: 2.17
+- pip: {requirements: $HOME/requirements.txt, executable: pip3, break_system_packages: true, chdir: ""}  # once, ignore: stdout stderr, since: 2.17
 - user: {name: commented, comment: in $HOME, create_home: false}  # once
 - getent: {database: passwd, key: $WHO}  # once
   environment: {WHO: root}
 - unarchive: {src: /srv/work/plain.tar, dest: /srv/out, remote_src: true, include: [$WHICH], list_files: true}  # once
   environment: {WHICH: b}
-- command: {cmd: echo $HOME ~, expand_argument_vars: false}  # once
+- command: {cmd: echo $HOME ~, expand_argument_vars: false}  # once, since: 2.16
 # Archives.
 - unarchive: {src: /srv/work/plain.zip, dest: /srv/out, remote_src: true, include: [nothing]}  # says: failed to unpack
 - unarchive: {src: /srv/work/plain.zip, dest: /srv/out, remote_src: true, exclude: ["*"]}  # says: failed to unpack

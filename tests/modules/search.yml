@@ -9,10 +9,10 @@
 - find: {paths: /srv/tree, recurse: true, depth: 2, hidden: true, file_type: any, size: -1k}  # once
 - find: {paths: /srv/tree, recurse: true, follow: true, use_regex: true, patterns: 'd.*\.t'}  # once
 - find: {paths: /srv/tree, file_type: link}  # once
-- find: {paths: /srv/tree, file_type: directory, recurse: true, limit: 1}  # once
+- find: {paths: /srv/tree, file_type: directory, recurse: true, limit: 1}  # once, since: 2.18
 - find: {paths: /srv/tree, age: 4W}  # once
-- find: {paths: /srv/tree, age: -1h, size: 2k, mode: "u=rw,g=r"}  # once
-- find: {paths: /srv/tree, mode: "0004", exact_mode: false}  # once
+- find: {paths: /srv/tree, age: -1h, size: 2k, mode: "u=rw,g=r"}  # once, since: 2.16
+- find: {paths: /srv/tree, mode: "0004", exact_mode: false}  # once, since: 2.16
 - find: {paths: /srv/tree, recurse: true, contains: two$}  # once
 - find: {paths: /srv/tree, recurse: true, contains: 'e\nt', read_whole_file: true}  # once
 - find: {paths: [/srv/nowhere, /srv/tree/a]}  # once

@@ -18,13 +18,13 @@
 - apt_repository: {repo: "deb http://127.0.0.1:9/closed a b", update_cache_retries: 1, update_cache_retry_max_delay: 0}  # says: Failed to update apt cache
 - apt_repository: {repo: "deb http://mirror.invalid/ stable"}  # says: Invalid repository string
 - apt_repository: {repo: "ppa:some/thing", state: absent}
-- deb822_repository: {name: My Repo, uris: "http://mirror.invalid/", suites: [a, b], components: main, enabled: false, date_max_future: 5, types: [deb, deb-src]}
-- deb822_repository: {name: My Repo, uris: "http://mirror.invalid/", suites: a, components: [], signed_by: "http://127.0.0.1:8000/key.asc", mode: "0600"}
-- deb822_repository: {name: binary, uris: "http://mirror.invalid/", suites: ./, signed_by: "http://127.0.0.1:8000/key.gpg", allow_downgrade_to_insecure: false}
-- deb822_repository: {name: inline, signed_by: "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nabc\n-----END PGP PUBLIC KEY BLOCK-----\n", inrelease_path: x}
-- deb822_repository: {name: Inline, signed_by: /srv/key.asc}
-- deb822_repository: {name: lost, signed_by: "http://127.0.0.1:8000/none"}
-- deb822_repository: {name: binary, state: absent}
+- deb822_repository: {name: My Repo, uris: "http://mirror.invalid/", suites: [a, b], components: main, enabled: false, date_max_future: 5, types: [deb, deb-src]}  # since: 2.15
+- deb822_repository: {name: My Repo, uris: "http://mirror.invalid/", suites: a, components: [], signed_by: "http://127.0.0.1:8000/key.asc", mode: "0600"}  # since: 2.15
+- deb822_repository: {name: binary, uris: "http://mirror.invalid/", suites: ./, signed_by: "http://127.0.0.1:8000/key.gpg", allow_downgrade_to_insecure: false}  # since: 2.15
+- deb822_repository: {name: inline, signed_by: "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nabc\n-----END PGP PUBLIC KEY BLOCK-----\n", inrelease_path: x}  # since: 2.15
+- deb822_repository: {name: Inline, signed_by: /srv/key.asc}  # since: 2.15
+- deb822_repository: {name: lost, signed_by: "http://127.0.0.1:8000/none"}  # since: 2.15
+- deb822_repository: {name: binary, state: absent}  # since: 2.15
 - apt_key: {url: "http://127.0.0.1:8000/key.asc"}
 - apt_key: {id: "0x8783d481", state: absent}
 - apt_key: {file: /srv/key.gpg, keyring: /etc/apt/trusted.gpg.d/own.gpg}
@@ -35,8 +35,8 @@
 - debconf: {name: demo, question: demo/text, vtype: string, value: some words}
 - debconf: {name: demo, question: demo/text, vtype: string, value: "other: words", unseen: true}
 - debconf: {name: demo, question: demo/flag, vtype: boolean, value: true}
-- debconf: {name: demo, question: demo/many, vtype: multiselect, value: [b, a]}
-- debconf: {name: demo, question: demo/many, vtype: multiselect, value: [c, a]}
+- debconf: {name: demo, question: demo/many, vtype: multiselect, value: [b, a]}  # since: 2.17
+- debconf: {name: demo, question: demo/many, vtype: multiselect, value: [c, a]}  # since: 2.17
 - debconf: {name: demo, question: demo/word, vtype: password, value: sesame}
 - debconf: {name: demo}
 - debconf: {name: demo, question: demo/text}  # says: required together

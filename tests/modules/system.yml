@@ -26,7 +26,7 @@
 - community.general.timezone: {name: Nowhere/Land}  # says: is not available
 - setup: {gather_subset: min}  # prepare
 - debug: {msg: "{{ ansible_facts.date_time.tz_dst }} {{ ansible_facts.fqdn }}"}  # once
-- community.general.locale_gen: {name: [en_GB.UTF-8, C.UTF-8]}  # once
+- community.general.locale_gen: {name: [en_GB.UTF-8, C.UTF-8]}  # once, since: 2.18
 - community.general.locale_gen: {name: de_DE}
 - community.general.locale_gen: {name: en_GB.UTF-8, state: absent}
 - community.general.locale_gen: {name: xx_XX}  # says: not available on your system

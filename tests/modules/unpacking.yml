@@ -26,7 +26,7 @@
 - assemble: {src: parts, dest: /etc/sent, remote_src: false, delimiter: "--"}  # once, ignore: diff md5sum
 - community.general.ini_file: {path: /etc/demo.ini, section: a, option: k, value: 1}
 - community.general.ini_file: {path: /etc/demo.ini, section: a, option: x, values: [2, 3, 4], no_extra_spaces: true}
-- community.general.ini_file: {path: /etc/demo.ini, section: a, option: x, value: 4, ignore_spaces: true}
+- community.general.ini_file: {path: /etc/demo.ini, section: a, option: x, value: 4, ignore_spaces: true}  # since: 2.16
 - community.general.ini_file: {path: /etc/demo.ini, section: b, option: y, value: 2, exclusive: false}
 - community.general.ini_file: {path: /etc/demo.ini, section: b, option: y, value: 1, exclusive: false, state: absent}
 - community.general.ini_file: {path: /etc/demo.ini, option: first, allow_no_value: true}
