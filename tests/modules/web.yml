@@ -30,11 +30,11 @@
 - wait_for: {port: 8000}  # once
 - get_url: {url: "http://127.0.0.1:8000/file", dest: /etc/got/a, mode: "0600"}
 - get_url: {url: "http://127.0.0.1:8000/file", dest: /etc/got/a, checksum: "sha1:http://127.0.0.1:8000/sums", owner: pw}
-- get_url: {url: "http://127.0.0.1:8000/named", dest: /etc/got/a, checksum: "md5:00"}  # says: did not match
+- get_url: {url: "http://127.0.0.1:8000/named", dest: /etc/got/a, checksum: "md5:00"}  # since: 2.18, says: did not match
 - get_url: {url: "http://127.0.0.1:8000/named", dest: /etc/got}
 - get_url: {url: "http://127.0.0.1:8000/packed", dest: /etc/got/b, force: true}  # once
 - get_url: {url: "http://127.0.0.1:8000/locked", dest: /etc/got/c, username: u, password: open sesame}  # once
-- get_url: {url: "http://127.0.0.1:8000/short", dest: /etc/got/d}  # once
+- get_url: {url: "http://127.0.0.1:8000/short", dest: /etc/got/d}  # once, since: 2.19
 - get_url: {url: "http://127.0.0.1:8000/none", dest: /etc/got/d}  # says: HTTP Error 404
 - uri: {url: "http://127.0.0.1:8000/echo", headers: {X-Own: 1}}
 - uri: {url: "http://127.0.0.1:8000/echo", method: put, body: {a: [1]}, body_format: json, return_content: true}  # once

@@ -219,3 +219,29 @@ osism.limits:
   folder: roles/limits
   sandbox: true
   vars: {limits_extra: {shop: [{item: nofile, value: 4096, type: soft}]}}
+
+# These were last changed before 2024, and are run with REFERENCE=2.16 or 2.14. Not all of them work under later releases.
+jdauphant.nginx:
+  repository: jdauphant/ansible-role-nginx
+  vars_files: [test/example-vars.yml]
+  # The test host reaches only Debian's mirror.
+  vars: {nginx_official_repo: false, nginx_set_real_ip_from_cloudflare: false, nginx_amplify_enabled: false}
+weareinteractive.apt:
+  repository: weareinteractive/ansible-apt
+  vars_of_play: tests/main.yml
+  vars: {apt_deb_packages: [], apt_packages: [tree, {name: zsh, state: absent, purge: true}], apt_upgrade: "no"}
+bertvv.samba:
+  repository: bertvv/ansible-role-samba
+  vars:
+    samba_users: [{name: test, password: not-a-secret}]
+    samba_shares: [{name: open, public: "yes", write_list: +users, group: users}, {name: closed, valid_users: test}]
+dev-sec.ssh-hardening:
+  repository: dev-sec/ansible-ssh-hardening
+  vars: {network_ipv6_enable: false}
+dev-sec.nginx-hardening:
+  repository: dev-sec/ansible-nginx-hardening
+  packages: [nginx]
+  vars: {nginx_dh_size: 512}
+jnv.unattended-upgrades:
+  repository: jnv/ansible-role-unattended-upgrades
+  vars: {unattended_automatic_reboot: true, unattended_package_blacklist: [vim]}

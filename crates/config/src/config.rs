@@ -184,6 +184,31 @@ impl Config {
     /// Makes this the version of ansible-core whose rules apply.
     pub fn follow(&mut self, version: Version) {
         self.ansible_version = version;
+        let rules = self.rules();
+        if rules.callback_whitelist_is_read {
+            self.fall_back(settings::CALLBACKS_ENABLED.any(), settings::CALLBACK_WHITELIST.any());
+        }
+        if rules.collections_paths_is_read {
+            self.fall_back(settings::COLLECTIONS_PATHS.any(), settings::COLLECTIONS_PATHS_PLURAL.any());
+        }
+        if rules.inventory_folders_skip_ini_files && self.is_default(settings::INVENTORY_IGNORE_EXTS) {
+            let mut endings = self.list(settings::INVENTORY_IGNORE_EXTS);
+            endings.push(".ini".into());
+            self.slots[settings::INVENTORY_IGNORE_EXTS.any().index].value = Value::from(endings).into();
+        }
+    }
+
+    /// Gives a setting the value that it has under an older name, unless the newer name was given at least as near.
+    fn fall_back(&mut self, newer: AnyKey, older: AnyKey) {
+        let rank = |key: AnyKey| match self.source(key) {
+            Source::Default => 0,
+            Source::File(_) => 1,
+            Source::Environment(_) => 2,
+            Source::CommandLine => 3,
+        };
+        if rank(older) > rank(newer) {
+            self.slots[newer.index] = self.slots[older.index].clone();
+        }
     }
 
     pub fn ansible_version(&self) -> &Version {

@@ -25,6 +25,8 @@ pub enum Support {
     Harmless,
     /// It has no effect, and a value other than the default gets a warning with this reason.
     Warned(&'static str),
+    /// It works under the rules of the releases that have it, and is not read under the others.
+    Removed,
 }
 
 /// In each list of names, the last that is set wins.

@@ -29,7 +29,7 @@ impl Block {
     pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Self> {
         fields.take_scalar("name")?;
         let block = Self {
-            keywords: Inherited::read(fields, KeywordOwner::BlockOrTask)?,
+            keywords: Inherited::read(fields, KeywordOwner::BlockOrTask, rules.release)?,
             body: read_steps(fields, "block", rules)?,
             rescue: read_steps(fields, "rescue", rules)?,
             always: read_steps(fields, "always", rules)?,

@@ -1,5 +1,6 @@
 //! Reads the keys of a play, block, task or role one by one, and refuses those that are left over.
 
+use churten_release::Rules;
 use churten_value::{Error, Map, Origin, Result, Value};
 
 pub(crate) struct Fields {
@@ -46,17 +47,27 @@ impl Fields {
         self.take_items(key).into_iter().filter(|item| !item.is_none()).collect()
     }
 
-    pub fn take_variables(&mut self) -> Result<Map> {
-        match self.take("vars") {
-            None => Ok(Map::new()),
-            Some(Value::Map(vars)) => {
-                vars.keys().try_for_each(|name| check_variable_name(name).map_err(|error| error.at(vars.origin())))?;
-                Ok(vars)
-            }
-            Some(other) => Err(Error::parse(format!("Vars in a {} must be specified as a dictionary.", self.what))
-                .at(other.origin())
-                .at(self.rest.origin())),
+    pub fn take_variables(&mut self, rules: &Rules) -> Result<Map> {
+        let parts = match self.take("vars") {
+            None => return Ok(Map::new()),
+            Some(Value::List(parts)) if rules.vars_may_be_a_list => parts,
+            Some(whole) => return self.checked_variables(&whole),
+        };
+        let mut variables = Map::new();
+        for part in parts.iter() {
+            variables.update(&self.checked_variables(part)?);
         }
+        Ok(variables)
+    }
+
+    fn checked_variables(&self, written: &Value) -> Result<Map> {
+        let Value::Map(vars) = written else {
+            return Err(Error::parse(format!("Vars in a {} must be specified as a dictionary.", self.what))
+                .at(written.origin())
+                .at(self.rest.origin()));
+        };
+        vars.keys().try_for_each(|name| check_variable_name(name).map_err(|error| error.at(vars.origin())))?;
+        Ok(vars.clone())
     }
 
     pub fn rest(&mut self) -> &mut Map {

@@ -1,5 +1,6 @@
 //! Lists the keywords that plays, roles, blocks and tasks accept, by asking their parsers.
 
+use churten_release::Release;
 use churten_value::Map;
 
 use crate::fields::Fields;
@@ -16,7 +17,7 @@ pub fn keyword_names() -> [(&'static str, Vec<&'static str>); 4] {
         names
     }
     let quiet = |_| {};
-    let rules = ParseRules { handler: true, strict: true, notices: &quiet };
+    let rules = ParseRules { handler: true, strict: true, release: Release::NEWEST.rules(), notices: &quiet };
     [
         (
             "Play",
@@ -27,7 +28,7 @@ pub fn keyword_names() -> [(&'static str, Vec<&'static str>); 4] {
         (
             "Role",
             asked(|fields| {
-                let _ = crate::RoleReference::read(fields);
+                let _ = crate::RoleReference::read(fields, rules.release);
             }),
         ),
         (

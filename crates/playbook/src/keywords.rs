@@ -1,5 +1,6 @@
 //! The keywords that plays, roles and blocks pass down to their tasks. Values stay unrendered.
 
+use churten_release::Rules;
 use churten_value::{Error, Map, Result, Str, Value};
 
 use crate::fields::{Fields, as_items, scalar};
@@ -86,7 +87,7 @@ pub struct Inherited {
 }
 
 impl Inherited {
-    pub(crate) fn read(fields: &mut Fields, holder: KeywordOwner) -> Result<Self> {
+    pub(crate) fn read(fields: &mut Fields, holder: KeywordOwner, rules: &Rules) -> Result<Self> {
         let mut nearest = Vec::new();
         for (keyword, name, _) in KEYWORDS.iter().filter(|(.., first)| *first <= holder) {
             if let Some(value) = fields.take_any(name) {
@@ -101,15 +102,15 @@ impl Inherited {
             environment: fields.take_items("environment"),
             module_defaults: read_module_defaults(fields)?,
             collections,
-            vars: fields.take_variables()?,
+            vars: fields.take_variables(rules)?,
         })
     }
 
     /// The keywords of an include's `apply`, which are a block's.
-    pub fn applied(value: &Value) -> Result<Self> {
+    pub fn applied(value: &Value, rules: &Rules) -> Result<Self> {
         let mut fields = Fields::new(value, "Block")?;
         fields.take("name");
-        let keywords = Self::read(&mut fields, KeywordOwner::BlockOrTask)?;
+        let keywords = Self::read(&mut fields, KeywordOwner::BlockOrTask, rules)?;
         fields.finish().map(|()| keywords)
     }
 

@@ -1,7 +1,7 @@
 //! A playbook's entries: plays, and imports of other playbooks.
 
 use churten_config::PluginName;
-use churten_value::{Error, Origin, Result, Value};
+use churten_value::{Error, Notice, Origin, Result, Value, pairs};
 
 use crate::block::{Steps, read_steps};
 use crate::fields::{Fields, as_items};
@@ -73,15 +73,26 @@ impl Entry {
         let mut fields = Fields::new(value, "PlaybookInclude")?;
         let target = fields.rest().remove(&key).filter(|target| target.as_str().is_some_and(|name| !name.is_empty()));
         let target = target.ok_or_else(|| Error::parse("import_playbook needs a file's name.").at(key.origin()))?;
+        let target =
+            if rules.release.import_playbook_takes_the_first_word { first_word(target, rules)? } else { target };
         fields.take("name");
-        let keywords = Inherited::read(&mut fields, KeywordOwner::Role)?;
+        let keywords = Inherited::read(&mut fields, KeywordOwner::Role, rules.release)?;
         fields.finish()?;
         for keyword in Keyword::all().filter(|keyword| keywords.get(*keyword).is_some()) {
             let message = format!("'{}' has no effect on import_playbook, here as in Ansible.", keyword.name());
-            rules.notices.notice(churten_value::Notice::warning(message).at(key.origin()));
+            rules.notices.notice(Notice::warning(message).at(key.origin()));
         }
         Ok(Self::Import(Box::new(PlaybookImport { target, keywords })))
     }
+}
+
+fn first_word(target: Value, rules: &ParseRules<'_>) -> Result<Value> {
+    let text = target.to_text();
+    let words = pairs::split(text.trim()).map_err(|error| error.at(text.origin()))?;
+    let [first, second, ..] = &words[..] else { return Ok(target) };
+    let message = format!("import_playbook ignores all that follows the file's name, from '{}' on.", second.trim());
+    rules.notices.notice(Notice::warning(message).at(text.origin()));
+    Ok(text.derive(first.trim()).into())
 }
 
 impl Play {
@@ -89,7 +100,7 @@ impl Play {
         let origin = fields.origin();
         let tasks = ParseRules { handler: false, ..*rules };
         let handlers = ParseRules { handler: true, ..*rules };
-        let mut keywords = Inherited::read(fields, KeywordOwner::Play)?;
+        let mut keywords = Inherited::read(fields, KeywordOwner::Play, rules.release)?;
         if let Some(user) = fields.take_scalar("user")? {
             if keywords.get(Keyword::RemoteUser).is_some() {
                 return Err(Error::parse("both 'user' and 'remote_user' are set for this play.").at(&origin));
@@ -114,7 +125,7 @@ impl Play {
             serial: fields.take("serial"),
             strategy: fields.take_scalar("strategy")?,
             order: fields.take_scalar("order")?,
-            roles: RoleReference::parse_list(&fields.take("roles").unwrap_or_default(), false)?,
+            roles: RoleReference::parse_list(&fields.take("roles").unwrap_or_default(), false, rules.release)?,
             pre_tasks: read_steps(fields, "pre_tasks", &tasks)?,
             tasks: read_steps(fields, "tasks", &tasks)?,
             post_tasks: read_steps(fields, "post_tasks", &tasks)?,

@@ -150,6 +150,7 @@ impl Project {
         ParseRules {
             handler,
             strict: self.config.flag(settings::INVALID_TASK_ATTRIBUTE_FAILED),
+            release: self.config.rules(),
             notices: &*self.notices,
         }
     }

@@ -140,11 +140,11 @@ impl Project {
     }
 
     fn in_ansible(&self, short: &str, redirects: usize) -> Result<Option<Resolved>> {
-        if short == "include" {
+        if short == "include" && !self.config.rules().include_is_an_action {
             return Err(Error::failed("The 'ansible.builtin.include' action plugin has been removed.")
                 .with_help("Use include_tasks or import_tasks instead."));
         }
-        if is_builtin(short) {
+        if is_builtin(short) || short == "include" {
             return Ok(Some(Resolved {
                 redirected_plugin: None,
                 name: format!("ansible.builtin.{short}").into(),

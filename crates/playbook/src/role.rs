@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use churten_release::Rules;
 use churten_value::{Error, Map, Result, Str, Value};
 
 use crate::block::Steps;
@@ -58,11 +59,11 @@ impl RoleLocation {
 }
 
 impl RoleReference {
-    pub(crate) fn parse_list(value: &Value, dependencies: bool) -> Result<Vec<Self>> {
+    pub(crate) fn parse_list(value: &Value, dependencies: bool, rules: &Rules) -> Result<Vec<Self>> {
         let parse = |entry: &Value| match entry {
             Value::Str(_) | Value::Int(_) => Ok(Self { name: entry.to_text().into(), ..Self::default() }),
             _ => {
-                let mut reference = Self::read(&mut Fields::new(entry, "Role")?)?;
+                let mut reference = Self::read(&mut Fields::new(entry, "Role")?, rules)?;
                 if dependencies && reference.name.is_none() {
                     reference.name = reference.params.get_str("src").map(name_from_source).into();
                 }
@@ -79,10 +80,10 @@ impl RoleReference {
         }
     }
 
-    pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
+    pub(crate) fn read(fields: &mut Fields, rules: &Rules) -> Result<Self> {
         let role = fields.take("role");
         let name = fields.take("name");
-        let keywords = Inherited::read(fields, KeywordOwner::Role)?;
+        let keywords = Inherited::read(fields, KeywordOwner::Role, rules)?;
         Ok(Self { name: role.or(name).unwrap_or_default(), keywords, params: fields.rest().clone() })
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use churten_config::settings;
+use churten_release::Rules;
 use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
 
 use crate::block::Steps;
@@ -50,14 +51,20 @@ impl Project {
 
     fn read_role(&self, location: RoleLocation, entry_points: EntryPoints) -> Result<Role> {
         let folder = &location.path;
+        let rules = self.config.rules();
         if location.collection.is_none() {
             self.add_plugin_root(folder);
         }
         let variables = |section: &str, entry: &Option<Str>| -> Result<Vec<Map>> {
-            role_files(folder, section, entry.as_deref(), true)?.iter().map(|file| self.variables(file)).collect()
+            role_files(folder, section, entry.as_deref(), true, rules)?
+                .iter()
+                .map(|file| self.variables(file))
+                .collect()
         };
         let steps =
-            |section: &str, entry: &Option<Str>| match role_files(folder, section, entry.as_deref(), false)?.first() {
+            |section: &str, entry: &Option<Str>| match role_files(folder, section, entry.as_deref(), false, rules)?
+                .first()
+            {
                 Some(file) => self.tasks(file, section == "handlers"),
                 None => Ok(Steps::default()),
             };
@@ -66,14 +73,14 @@ impl Project {
             None => Ok(None),
         };
         let mut fields = Fields::new(&meta("main")?.unwrap_or_default().into(), "RoleMetadata")?;
-        let dependencies = RoleReference::parse_list(&fields.take("dependencies").unwrap_or_default(), true)?;
+        let dependencies = RoleReference::parse_list(&fields.take("dependencies").unwrap_or_default(), true, rules)?;
         let allow_duplicates = fields.take("allow_duplicates").and_then(|flag| flag.to_flag()).unwrap_or(false);
         let listed = fields.take("collections").map(|names| as_items(&names)).unwrap_or_default();
         let mut specifications = fields.take("argument_specs");
         // Ansible accepts these in a role's metadata and never uses them.
         fields.take("galaxy_info");
         fields.take("name");
-        Inherited::read(&mut fields, KeywordOwner::Play)?;
+        Inherited::read(&mut fields, KeywordOwner::Play, rules)?;
         fields.finish()?;
         if let Some(file) = meta("argument_specs")? {
             specifications = file.get("argument_specs").cloned();
@@ -96,12 +103,16 @@ impl Project {
 }
 
 /// The files of one section of a role. Only a named entry point must exist.
-fn role_files(role: &Path, section: &str, entry: Option<&str>, folders: bool) -> Result<Vec<PathBuf>> {
+fn role_files(role: &Path, section: &str, entry: Option<&str>, folders: bool, rules: &Rules) -> Result<Vec<PathBuf>> {
     match (find_role_file(role, section, entry, folders)?, entry) {
         (Some(path), _) => variable_files(path, 0),
         (None, None) => Ok(Vec::new()),
+        (None, Some(_)) if rules.missing_entry_points_end_the_run && file_type(&role.join(section))?.is_none() => {
+            Ok(Vec::new())
+        }
         (None, Some(name)) => {
-            Err(Error::new(ErrorKind::NotFound, format!("Could not find specified file in role: {section}/{name}")))
+            let kind = if rules.missing_entry_points_end_the_run { ErrorKind::Parse } else { ErrorKind::NotFound };
+            Err(Error::new(kind, format!("Could not find specified file in role: {section}/{name}")))
         }
     }
 }

@@ -108,7 +108,7 @@ impl Task {
         let mut task = Self {
             origin: fields.origin(),
             name: fields.take_scalar("name")?.filter(|name| name.as_str() != Some("")),
-            keywords: Inherited::read(fields, KeywordOwner::BlockOrTask)?,
+            keywords: Inherited::read(fields, KeywordOwner::BlockOrTask, rules.release)?,
             source: read_loop(fields)?,
             loop_control: fields.take("loop_control").as_ref().map(LoopControl::parse).transpose()?.unwrap_or_default(),
             register: read_register(fields)?,

@@ -101,12 +101,219 @@ define_rules! {
     }
 
     "Playbooks" {
+        /// `include` works. It is an import, unless its file's name is a template, it has a loop, or it stands inside a dynamic
+        /// include. Its other arguments become variables, and `--tags` never leaves it out.
+        include_is_an_action: 14..=15;
+        /// `vars` may be a list of mappings, which are merged in order.
+        vars_may_be_a_list: 14..=17;
+        /// `import_playbook` ignores what follows the first word, so `site.yml name=value` imports `site.yml`.
+        import_playbook_takes_the_first_word: 14..=18;
+        /// The `vars` of an entry in `roles` or `dependencies` are seen by the whole play, and the role's own `vars/main.yml`
+        /// beats them.
+        vars_of_role_entries_are_public: 14..=14;
+        /// `role_names` and its kin leave out a role that `include_role` brings in, unless it is `public`.
+        private_roles_are_not_listed: 14..=15;
+        /// `include_role` prints no `included:` line, and does not count as `ok` in the recap.
+        included_roles_are_not_counted: 14..=16;
+        /// A `tasks_from`, `vars_from`, `defaults_from` or `handlers_from` that names no file ends the run. If the role lacks
+        /// that folder altogether, it is ignored.
+        missing_entry_points_end_the_run: 14..=20;
+        /// Included tasks do not see the include's `ansible_loop_var` and `ansible_index_var`.
+        includes_hide_loop_variable_names: 14..=16;
+        /// Every handler that listens to a topic runs, even if several have the same name.
+        listeners_of_one_name_all_run: 14..=14;
+        /// A handler that fails in `flush_handlers` counts as `failed` in the recap, even if a `rescue` follows.
+        failed_handlers_never_count_as_rescued: 14..=18;
+        /// Under `any_errors_fatal` or `run_once`, a failure ends the whole run at once. If a `rescue` follows, or the task's
+        /// own block has an `always`, the other hosts go on instead. Under `run_once` they all enter that section.
+        fatal_errors_end_the_run_or_nothing: 14..=16;
+        /// A host that meets `end_host`, `end_batch` or `end_play` in the `rescue` of an outermost block has still failed.
+        ending_in_a_rescue_keeps_the_failure: 14..=17;
+        /// `retries` has no effect without `until`.
+        retries_need_until: 14..=15;
+        /// A task whose `until` never holds is registered as `failed`, even where `failed_when` lets the host go on. The
+        /// count of retries left includes the next one.
+        spent_retries_are_registered_as_failed: 14..=20;
+        /// A loop's failure is ignored only if `ignore_errors` holds for every item that failed. The same goes for
+        /// `ignore_unreachable`.
+        loops_ignore_errors_item_by_item: 14..=20;
+        /// A task whose `when` is false is skipped, even if its `delegate_to` is undefined.
+        when_excuses_undefined_delegates: 14..=18;
+        /// `delegate_to: ""` runs the task on its own host.
+        blank_delegate_is_no_delegate: 14..=21;
+        /// A `delegate_to` whose template gives nothing runs the task on its own host.
+        empty_delegate_template_is_no_delegate: 14..=14;
+        /// `callback_whitelist` and `ANSIBLE_CALLBACK_WHITELIST` are other names for `callbacks_enabled`.
+        callback_whitelist_is_read: 14..=14;
+        /// `collections_paths` and `ANSIBLE_COLLECTIONS_PATHS` are other names for `collections_path`.
+        collections_paths_is_read: 14..=18;
+        /// The settings `gather_subset`, `gather_timeout` and `fact_path` are the defaults of a play's keywords of those names.
+        gathering_has_settings: 14..=17;
+        /// Files named `*.ini` in a folder of inventory sources are not read.
+        inventory_folders_skip_ini_files: 14..=18;
+    }
+
+    "Results" {
+        /// A module's result has no `ansible_parsed`.
+        results_lack_ansible_parsed: 14..=21;
+        /// A skipped or unreachable task, an include and a loop have `failed` only if it is true. A loop always has `skipped`.
+        /// An empty loop has `skipped_reason` but no `skip_reason`.
+        skipped_results_lack_failed: 14..=20;
+        /// `changed_when` and `break_when` leave no `changed_when_result` or `break_when_result`.
+        conditions_leave_no_result_keys: 14..=20;
+        /// Each item in a registered loop's `results` has its module's arguments in `invocation.module_args`.
+        loop_items_have_invocation: 14..=20;
+        /// A failure has `exception` only if a module in Python gave a traceback, and `msg` only if its action gave one.
+        failures_lack_exception: 14..=18;
+        /// A skipped task's result has no `false_condition`.
+        skipped_results_lack_false_condition: 14..=14;
+        /// The result of a task that ran out of time has no `timedout`.
+        timeouts_lack_timedout: 14..=17;
+        /// In the result of `async` and `async_status`, `started` and `finished` are 1 or 0.
+        jobs_report_numbers: 14..=18;
+        /// In check mode, `raw` and `wait_for_connection` give no `msg`.
+        check_mode_skips_without_message: 14..=21;
     }
 
     "Modules" {
+        /// A null for an argument that has a default is false or empty, where later releases refuse it.
+        null_arguments_are_not_converted: 14..=14;
+        /// A null for a text argument that is required or has a default is an error, where later releases make it empty.
+        null_is_refused_as_text: 15..=18;
+        /// `lineinfile`, `blockinfile` and `replace` edit a file that is not UTF-8, and keep its carriage returns. In the
+        /// patterns of `lineinfile` and `blockinfile`, `\w`, `\d` and `\s` match only ASCII.
+        files_are_edited_as_bytes: 14..=19;
+        /// A new file gets its user's group, even in a folder that has the setgid bit.
+        new_files_ignore_setgid_folders: 14..=15;
+        /// `apt` with `clean` goes on to the rest of its work, and does not report the cleaning as a change.
+        apt_goes_on_after_clean: 14..=16;
+        /// `apt` with `deb` does not install what the file recommends.
+        apt_ignores_recommends_of_files: 14..=16;
+        /// An `apt` upgrade that only removes packages is not a change.
+        apt_overlooks_removals_in_upgrades: 14..=17;
+        /// `apt` with `deb` marks the file's dependencies as installed by hand, so that `autoremove` keeps them.
+        apt_keeps_dependencies_of_files: 14..=19;
+        /// `apt` installs a missing package even if its newest version is older than `>=` asks for.
+        apt_installs_below_the_minimum: 14..=20;
+        /// `apt_repository` returns no `sources_added` or `sources_removed`, and its diff shows every list.
+        apt_repository_lacks_sources_added: 14..=14;
+        /// `apt_repository` writes a PPA's address as `http://ppa.launchpad.net`.
+        apt_repository_uses_http_for_ppas: 14..=16;
+        /// `apt_repository` takes any line that starts with `deb` or `deb-src`, and ignores differences in spacing.
+        apt_repository_takes_any_line: 14..=21;
+        /// `assemble` is skipped in check mode.
+        assemble_skips_check_mode: 14..=18;
+        /// Where `assemble` and `uri` are skipped in check mode, their `msg` does not name the action.
+        unsupported_check_mode_names_no_action: 14..=16;
+        /// The `msg` of a `command` or `shell` that fails is `non-zero return code`.
+        command_message_is_short: 14..=20;
+        /// `failed_when` and `until` apply to a `copy` whose source is missing.
+        copy_lets_failed_when_excuse_missing_sources: 14..=18;
+        /// `copy` with `remote_src` gives a copied folder `mode`, and not `directory_mode`.
+        copy_ignores_directory_mode_on_the_host: 14..=20;
+        /// When `copy` with `remote_src` replaces a file, that keeps its owner and mode, and does not take the source's.
+        copy_on_the_host_keeps_attributes: 14..=16;
+        /// When `crontab` refuses a table, the `msg` of `cron` is only that program's complaint.
+        cron_message_is_the_programs: 14..=18;
+        /// `deb822_repository` writes its fields in the order of the task's arguments.
+        deb822_keeps_the_order_of_arguments: 15..=16;
+        /// `deb822_repository` names its file in lower case, with only letters, digits and hyphens.
+        deb822_simplifies_file_names: 15..=20;
+        /// `debconf` sets a password every time, and does not need `debconf-utils`.
+        debconf_always_sets_passwords: 14..=15;
+        /// `debconf` writes a list as Python prints it, even for `multiselect`, and reports a new boolean as it was given.
+        debconf_takes_only_text: 14..=16;
+        /// `dpkg_selections` does not fail for a package that dpkg does not know.
+        dpkg_selections_takes_unknown_packages: 14..=15;
+        /// `fetch` returns `file` only if it changed nothing.
+        fetch_lacks_file_when_changed: 14..=19;
+        /// `file` returns `diff` even without `--diff`.
+        file_always_returns_diff: 14..=18;
+        /// `file` with `state: hard` links to a symbolic link itself, whatever `follow` says.
+        file_hard_links_to_symbolic_links: 14..=17;
+        /// For `find` with `contains`, a file that is not UTF-8 does not match, and the search goes on.
+        find_passes_over_binary_files: 14..=16;
+        /// `git` resets a branch to the server's even without `force`, which drops the commits that only the working copy has.
+        git_discards_local_commits: 14..=21;
+        /// `git` takes `gpg_whitelist`.
+        git_has_gpg_whitelist: 14..=20;
+        /// In check mode, `git` takes a `version` that the server does not know for a commit.
+        git_trusts_versions_in_check_mode: 14..=20;
+        /// In `package_facts`, an RPM's `epoch` is a number or null.
+        package_facts_gives_epochs_as_numbers: 14..=20;
+        /// `pip` with `editable` makes only the first package editable.
+        pip_repeats_no_editable: 14..=20;
+        /// `pip` runs as `python -m pip.__main__`, which its `cmd` shows.
+        pip_runs_its_main_module: 14..=18;
+        /// `pip` with nothing to install reports no change, even if it creates a virtualenv.
+        pip_overlooks_new_environments: 14..=19;
+        /// The messages of `slurp` start in lower case, as in `file not found`.
+        slurp_messages_are_lower_case: 14..=18;
+        /// `stat` takes `get_md5`.
+        stat_has_get_md5: 14..=15;
+        /// `stat` returns no `disk_usage_bytes`, and `find` neither that nor `blocks`.
+        stat_lacks_disk_usage: 14..=20;
+        /// `systemd` takes a unit that is enabled until the next boot for enabled.
+        systemd_counts_runtime_as_enabled: 14..=17;
+        /// `unarchive` does not unpack a tar archive again for a file that differs only in its content or size.
+        unarchive_overlooks_content: 14..=17;
+        /// `unarchive` does not unpack a tar archive again for a symbolic link that leads elsewhere.
+        unarchive_overlooks_links: 14..=16;
+        /// In `uri`, `follow_redirects` may be `yes` or `no`.
+        uri_takes_yes_and_no_for_redirects: 14..=21;
+        /// `user` returns `groups` as the task gave them, and not at all if it gave none.
+        user_returns_given_groups: 14..=20;
+        /// `user` only warns of `append` without `groups`.
+        user_appends_without_groups: 14..=20;
+        /// `user` creates a missing home even if it is `/nonexistent` or `/var/empty`.
+        user_creates_placeholder_homes: 14..=20;
+        /// A home that `user` creates itself takes its mode from `UMASK` in `/etc/login.defs`, never from `HOME_MODE`.
+        user_ignores_home_mode: 14..=17;
+    }
+
+    "Modules of the collections that came with the release" {
+        /// The diff of `alternatives` has no `family`.
+        alternatives_lacks_family: 14..=17;
+        /// `ini_file` does not reuse a commented option whose `#` or `;` is indented.
+        ini_file_overlooks_indented_comments: 14..=17;
+        /// `ini_file` takes a comment that holds only the option's name for that option.
+        ini_file_reuses_bare_comments: 14..=20;
+        /// `ini_file` does not find a section whose header has spaces inside the brackets.
+        ini_file_needs_exact_headers: 14..=15;
+        /// `locale_gen` reports a change in check mode, and returns `msg` in place of `ubuntu_mode`.
+        locale_gen_predicts_changes: 14..=14;
+        /// `locale_gen` returns `name` as text.
+        locale_gen_returns_one_name: 14..=16;
+        /// `locale_gen` returns no `mechanism`, and knows only the locales that `/etc/locale.gen` lists. On a host that has
+        /// `/var/lib/locales/supported.d`, it runs through Python.
+        locale_gen_lacks_mechanism: 14..=17;
+        /// `locale_gen` never adds a line to `/etc/locale.gen`.
+        locale_gen_adds_no_lines: 14..=19;
+        /// `mount` ignores `boot: false` if `opts` has `defaults`.
+        mount_keeps_defaults_at_boot: 14..=15;
+        /// `pam_limits` with `backup` makes one even if it changes nothing.
+        pam_limits_always_backs_up: 14..=19;
+        /// `sysctl` replaces a `sysctl_file` that is a symbolic link.
+        sysctl_replaces_links: 14..=15;
+        /// On a host with systemd, `timezone` neither reads nor writes `/etc/timezone`.
+        timezone_leaves_etc_timezone: 14..=21;
     }
 
     "Facts" {
+        /// There is no `locally_reachable_ips`.
+        facts_lack_locally_reachable_ips: 14..=14;
+        /// The entries of `mounts` have no `dump` or `passno`.
+        mounts_lack_dump_and_passno: 14..=16;
+        /// `pkg_mgr` is `yum` on the releases of the Red Hat family that came before `dnf`, such as CentOS 7.
+        package_manager_may_be_yum: 14..=16;
+        /// There is no `flags` or `systemd`.
+        facts_lack_flags_and_systemd: 14..=17;
+        /// In `devices`, `sectors` is text and counts units of 512 bytes, and `support_discard` is always the granularity.
+        sectors_are_text: 14..=17;
+        /// The entries of `lvm.vgs` have no `lvs`.
+        volume_groups_lack_lvs: 14..=19;
+        /// There is no `distribution_cpe_name`, and the links of devices have no `paths`.
+        facts_lack_cpe_name_and_paths: 14..=21;
     }
 
     "Python plugins" {

@@ -76,7 +76,7 @@ pub(crate) fn item_label(outcome: &Outcome) -> String {
 }
 
 pub(crate) fn is_include(task: &Task) -> bool {
-    matches!(&*task.resolved_action, "include_tasks" | "include_role")
+    matches!(&*task.resolved_action, "include" | "include_tasks" | "include_role")
 }
 
 pub(crate) fn gathers_facts(task: &Task) -> bool {

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 use churten_value::Map;
 
+use churten_release::Release;
+
 use crate::host::search_path;
 use crate::module_utils::{ModuleCall, text};
 use crate::mutex::lock;
@@ -20,6 +22,8 @@ pub(crate) struct Machine {
     /// Empty, except in tests.
     root: PathBuf,
     pub(super) environment: Vec<(String, String)>,
+    /// Of ansible-core, whose facts are to be given.
+    pub(super) release: Release,
     /// For a mount.
     pub(crate) patience: Duration,
     pub(crate) interpreter: Option<PathBuf>,
@@ -33,6 +37,7 @@ impl Machine {
         let own = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
         Self {
             environment: own.chain(call.environment.iter().cloned()).collect(),
+            release: call.release,
             patience: Duration::from_secs(10),
             ..Self::default()
         }

@@ -29,9 +29,12 @@ const PACKAGE_MANAGERS: [(&str, &str); 16] = [
 
 pub(crate) fn package_manager(machine: &Machine) -> ModuleResult<&'static str> {
     let dnf = || ["/usr/bin/dnf", "/usr/bin/microdnf"].into_iter().find(|program| machine.has(program));
-    let name = match distribution::gather(machine)?.get_str("os_family") {
+    let system = distribution::gather(machine)?;
+    let may_be_yum = machine.release.rules().package_manager_may_be_yum && machine.has("/usr/bin/yum");
+    let name = match system.get_str("os_family") {
         Some("Debian") => Some("apt"),
         Some("RedHat") if machine.has("/run/ostree-booted") => Some("atomic_container"),
+        Some("RedHat") if may_be_yum && predates_dnf(&system) => Some("yum"),
         Some("RedHat") => {
             dnf().map(|dnf| if path::real(&machine.path(dnf)).ends_with("dnf5") { "dnf5" } else { "dnf" })
         }
@@ -39,6 +42,17 @@ pub(crate) fn package_manager(machine: &Machine) -> ModuleResult<&'static str> {
     };
     let is_rpms = || machine.output("/usr/bin/rpm", &["-q", "--whatprovides", "/usr/bin/apt-get"]).is_some();
     Ok(if name == Some("apt") && is_rpms() { "apt_rpm" } else { name.unwrap_or("unknown") })
+}
+
+fn predates_dnf(system: &Map) -> bool {
+    let first_with_dnf = match system.get_str("distribution") {
+        Some("Fedora") => 23,
+        Some("Amazon") => 2022,
+        Some("TencentOS") => 3,
+        _ => 8,
+    };
+    let major = system.get_str("distribution_major_version").and_then(|major| major.parse::<u32>().ok());
+    major.is_some_and(|major| major < first_with_dnf)
 }
 
 pub(super) fn packages(machine: &Machine) -> ModuleResult {
@@ -77,6 +91,9 @@ pub(super) fn services(machine: &Machine) -> ModuleResult {
 }
 
 pub(super) fn systemd(machine: &Machine) -> ModuleResult {
+    if machine.release.rules().facts_lack_flags_and_systemd {
+        return Ok(Map::new());
+    }
     let describe = || {
         let printed = machine.output("systemctl", &["--version"])?;
         let version: i64 = printed.split_whitespace().nth(1)?.parse().ok()?;

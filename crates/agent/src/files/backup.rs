@@ -23,7 +23,7 @@ pub(super) fn free_name(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Path
 }
 
 /// Gives the backup's path, if there was a file to back up.
-pub(super) fn make(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<PathBuf>> {
+pub(crate) fn make(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<PathBuf>> {
     let Some(about) = lookup::target(path)? else { return Ok(None) };
     let backup = free_name(call, path)?;
     copy(path, &about, &backup).cannot("make a backup of", path)?;

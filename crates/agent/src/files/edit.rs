@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Map, Value, map, path};
+use churten_value::{Map, Value, map, path, stray_bytes};
 
 use super::attributes::Attributes;
 use super::diff::{self, Changes};
@@ -34,6 +34,12 @@ pub(crate) fn pattern(argument: &str, pattern: &str) -> ModuleResult<Regex> {
     compile(pattern, Flags::default(), &format!("'{argument}' is not a valid regular expression"))
 }
 
+/// A pattern for the lines of a file that is being edited.
+pub(crate) fn line_pattern(call: &ModuleCall<'_>, argument: &str, pattern: &str) -> ModuleResult<Regex> {
+    let flags = Flags { ascii: call.rules().files_are_edited_as_bytes, ..Flags::default() };
+    compile(pattern, flags, &format!("'{argument}' is not a valid regular expression"))
+}
+
 /// Declines a pattern whose meaning depends on the release of the host's Python.
 pub(crate) fn compile(pattern: &str, flags: Flags, complaint: &str) -> ModuleResult<Regex> {
     match Regex::new(pattern, flags) {
@@ -44,15 +50,33 @@ pub(crate) fn compile(pattern: &str, flags: Flags, complaint: &str) -> ModuleRes
     }
 }
 
+/// A file's text for a diff, in which a byte that is not UTF-8 is a question mark.
+pub(crate) fn printable(content: &str) -> String {
+    content.replace(|character| stray_bytes::byte_of(character).is_some(), "?")
+}
+
+/// Python reads every kind of line end in a text file as a newline, and so an edit leaves the whole file with newlines.
+pub(crate) fn with_line_ends_as_read(call: &ModuleCall<'_>, content: &str) -> String {
+    if call.rules().files_are_edited_as_bytes {
+        content.into()
+    } else {
+        content.replace("\r\n", "\n").replace('\r', "\n")
+    }
+}
+
 impl<'a> TextFile<'a> {
-    pub(crate) fn read(path: &'a Path, encoding: &str) -> ModuleResult<Self> {
+    pub(crate) fn read(call: &ModuleCall<'_>, path: &'a Path, encoding: &str) -> ModuleResult<Self> {
         if !["utf-8", "utf8", "utf_8"].contains(&encoding.to_ascii_lowercase().as_str()) {
             return Err(decline(format!("The encoding '{encoding}'")));
         }
         if path.is_dir() {
             return Err(fail(format!("Path {} is a directory !", path.display())).with("rc", 256));
         }
-        let content = lookup::if_found(std::fs::read_to_string(path), path)?;
+        let content = if call.rules().files_are_edited_as_bytes {
+            lookup::if_found(std::fs::read(path), path)?.map(|bytes| stray_bytes::decode(&bytes))
+        } else {
+            lookup::if_found(std::fs::read_to_string(path), path)?
+        };
         Ok(match content.as_deref().and_then(|content| content.strip_prefix(MARK)) {
             Some(rest) => Self { path, content: Some(rest.into()), mark: MARK },
             None => Self { path, content, mark: "" },
@@ -68,7 +92,7 @@ impl<'a> TextFile<'a> {
     ) -> ModuleResult<Edited> {
         let before = self.content.as_deref().unwrap_or_default();
         let after = edit.as_ref().map_or(before, |(after, _)| after);
-        let shown = |content| if call.diff { format!("{}{content}", self.mark) } else { String::new() };
+        let shown = |content| if call.diff { printable(&format!("{}{content}", self.mark)) } else { String::new() };
         let mut content_diff = map! { "before" => shown(before), "after" => shown(after) };
         content_diff.update(&diff::headers(self.path, "content"));
 
@@ -84,7 +108,10 @@ impl<'a> TextFile<'a> {
             }
             let staged = if is_link { writing.with_attributes(Attributes::default()) } else { writing.clone() };
             let mut replacement = Replacement::begin(call, &staged, &real)?;
-            replacement.file.write_all([self.mark, after].concat().as_bytes()).cannot("write", self.path)?;
+            let whole = [self.mark, after].concat();
+            let bytes =
+                if call.rules().files_are_edited_as_bytes { stray_bytes::encode(&whole) } else { whole.into_bytes() };
+            replacement.file.write_all(&bytes).cannot("write", self.path)?;
             replacement.validate(|ran| fail(format!("failed to validate: rc:{} error:{}", ran.rc, ran.stderr)))?;
             backup = replacement.finish(&mut changes)?.map(text);
         }

@@ -1,7 +1,7 @@
 //! What the modules that work on files share: kinds, attributes, atomic replacement, backups and diffs.
 
 pub(crate) mod attributes;
-mod backup;
+pub(crate) mod backup;
 pub(crate) mod checksum;
 pub(crate) mod description;
 pub(crate) mod diff;

@@ -124,6 +124,21 @@ impl<'a> Replacement<'a> {
         self.put_in_place(&mut Changes::default())
     }
 
+    /// For a copy within the host that takes only its times from `source`.
+    pub(crate) fn finish_with_times_of(self, source: &Path) -> ModuleResult<Option<PathBuf>> {
+        let about = source.metadata().cannot("read", source)?;
+        inherit::times(&self.file, &about).cannot("set the times of", self.path)?;
+        self.finish(&mut Changes::default())
+    }
+
+    /// Undoes what a folder's setgid bit did, under the releases that do.
+    fn take_own_group(&self) -> io::Result<()> {
+        if self.call.rules().new_files_ignore_setgid_folders {
+            inherit::set_group(&self.file, rustix::process::getegid().as_raw())?;
+        }
+        Ok(())
+    }
+
     fn take_after(&mut self, old: &Metadata) -> io::Result<()> {
         inherit::remove_acl(&self.file)?;
         let has_same_owner = inherit::owner(&self.file, old)?;
@@ -142,6 +157,7 @@ impl<'a> Replacement<'a> {
     }
 
     fn start_afresh(&self) -> io::Result<()> {
+        self.take_own_group()?;
         if self.is_on_home_device()? {
             inherit::remove_acl(&self.file)?;
         }

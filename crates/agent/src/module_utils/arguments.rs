@@ -1,5 +1,6 @@
 //! A module's arguments, declared once as a struct: names, types, aliases, defaults, choices and rules between them.
 
+use churten_release::Rules;
 use churten_value::{Map, Value, nearest};
 
 use super::convert::{Argument, ArgumentError};
@@ -61,6 +62,8 @@ pub(crate) struct Spec {
     default: Option<Value>,
     is_required: bool,
     is_secret: bool,
+    /// For an argument that has been removed, the rule under which it still exists.
+    exists: Option<fn(&Rules) -> bool>,
 }
 
 pub(crate) fn optional() -> Spec {
@@ -93,6 +96,11 @@ impl Spec {
         if self.name.is_empty() { self.named(field) } else { self }
     }
 
+    /// For an argument that only older releases have.
+    pub(crate) fn only_under(self, rule: fn(&Rules) -> bool) -> Self {
+        Self { exists: Some(rule), ..self }
+    }
+
     /// Kept out of the host's log, and masked in the output.
     pub(crate) fn secret(self) -> Self {
         Self { is_secret: true, ..self }
@@ -110,6 +118,9 @@ pub(crate) struct Reader<'a> {
 
 impl<T: Argument> Field for T {
     fn read(reader: &mut Reader<'_>, spec: Spec) -> Self {
+        if spec.exists.is_some_and(|rule| !rule(reader.call.rules())) {
+            return Self::default();
+        }
         let args = &reader.call.args;
         let mut given = args.get(spec.name);
         for (alias, value) in spec.aliases.iter().filter_map(|alias| Some((alias, args.get(*alias)?))) {
@@ -188,6 +199,25 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The same, unless an older release's rule lifts the demand.
+    pub(crate) fn required_if_unless(
+        &mut self,
+        name: &str,
+        value: impl Into<Value>,
+        needed: &[&str],
+        rule: fn(&Rules) -> bool,
+    ) {
+        if !rule(self.call.rules()) {
+            self.required_if(name, value, needed);
+        }
+    }
+
+    /// The aliases that the task gave, which `invocation` shows beside the arguments' own names.
+    fn given_aliases(&self) -> Map {
+        let aliases = self.specs.iter().filter(|spec| !spec.is_secret).flat_map(|spec| spec.aliases);
+        aliases.filter_map(|alias| Some((*alias, self.call.args.get(*alias)?))).collect()
+    }
+
     /// The values that the controller has to mask.
     pub(super) fn secrets(&self) -> impl Iterator<Item = String> {
         let values = self.specs.iter().filter(|spec| spec.is_secret).filter_map(|spec| self.given.get(spec.name));
@@ -246,11 +276,13 @@ impl<'a> ModuleCall<'a> {
         let mut reader = Reader::new(self);
         let arguments = T::read(&mut reader);
         self.secrets.borrow_mut().extend(reader.secrets());
-        let shown = reader.finish()?;
+        let aliases = if self.returns_invocation { reader.given_aliases() } else { Map::new() };
+        let mut shown = reader.finish()?;
         if let Some(facility) = self.syslog_facility.as_ref().filter(|_| !self.no_log) {
             syslog::invocation(facility, self.request, &shown);
         }
         if self.returns_invocation {
+            shown.update(&aliases);
             self.invocation.replace(Some(shown));
         }
         Ok(arguments)

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use churten_protocol::{Attachment, Content, Request};
+use churten_release::Rules;
 use churten_value::{Map, path};
 use jiff::tz::TimeZone;
 use sha1::{Digest, Sha1};
@@ -42,6 +43,11 @@ impl<'a> ModuleCall<'a> {
             secrets: RefCell::default(),
             invocation: RefCell::default(),
         }
+    }
+
+    /// Those of the release of ansible-core that the run follows.
+    pub(crate) fn rules(&self) -> &'static Rules {
+        self.release.rules()
     }
 
     /// Goes on with other arguments.

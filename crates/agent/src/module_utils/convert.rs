@@ -26,8 +26,16 @@ impl Argument for Value {
 }
 
 impl Argument for String {
-    fn convert(value: &Value, _: &str, _: &ModuleCall<'_>) -> Converted<Self> {
+    fn convert(value: &Value, name: &str, call: &ModuleCall<'_>) -> Converted<Self> {
         Ok(match value {
+            Value::None if call.rules().null_is_refused_as_text => {
+                return Err(mismatch(
+                    value,
+                    name,
+                    "str",
+                    "'None' is not a string and conversion is not allowed".into(),
+                ));
+            }
             Value::None => Self::new(),
             Value::Bytes(bytes) => Self::from_utf8_lossy(bytes).into_owned(),
             other => other.to_string(),
@@ -42,7 +50,10 @@ impl Argument for PathBuf {
 }
 
 impl Argument for bool {
-    fn convert(value: &Value, name: &str, _: &ModuleCall<'_>) -> Converted<Self> {
+    fn convert(value: &Value, name: &str, call: &ModuleCall<'_>) -> Converted<Self> {
+        if value.is_none() && call.rules().null_arguments_are_not_converted {
+            return Ok(false);
+        }
         let why = || {
             format!(
                 "The value '{value}' is not a valid boolean. Valid booleans include: yes, no, true, false, on, off, 1, 0"
@@ -53,7 +64,10 @@ impl Argument for bool {
 }
 
 impl Argument for i64 {
-    fn convert(value: &Value, name: &str, _: &ModuleCall<'_>) -> Converted<Self> {
+    fn convert(value: &Value, name: &str, call: &ModuleCall<'_>) -> Converted<Self> {
+        if value.is_none() && call.rules().null_arguments_are_not_converted {
+            return Ok(0);
+        }
         let number = || value.as_f64().or_else(|| literal::float(value.as_str()?));
         let whole =
             || number().filter(|number| number.fract() == 0.0 && number.abs() < 9e15).map(|number| number as i64);
@@ -65,7 +79,10 @@ impl Argument for i64 {
 }
 
 impl Argument for Map {
-    fn convert(value: &Value, name: &str, _: &ModuleCall<'_>) -> Converted<Self> {
+    fn convert(value: &Value, name: &str, call: &ModuleCall<'_>) -> Converted<Self> {
+        if value.is_none() && call.rules().null_arguments_are_not_converted {
+            return Ok(Self::new());
+        }
         let written = || json::parse(value.as_str()?).ok()?.as_map().cloned();
         value
             .as_map()
@@ -91,6 +108,7 @@ impl<T: Argument> Argument for Option<T> {
 impl<T: Argument> Argument for Vec<T> {
     fn convert(value: &Value, name: &str, call: &ModuleCall<'_>) -> Converted<Self> {
         match value {
+            Value::None if call.rules().null_arguments_are_not_converted => Ok(Self::new()),
             Value::List(items) | Value::Tuple(items) => items.iter().map(|item| T::convert(item, name, call)).collect(),
             Value::Str(text) => text.split(',').map(|item| T::convert(&item.into(), name, call)).collect(),
             Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Bool(_) => {

@@ -171,6 +171,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             .fold(words, |words, Subcommand { link, name, path }| words.word("--slave").words([link, name, path]));
         steps.push((words, format!("Install alternative '{path}' for '{}'.", args.name)));
         after = map! { "state" => "present", "path" => &path, "family" => Value::None, "priority" => priority, "link" => link };
+        if call.rules().alternatives_lacks_family {
+            after.remove("family");
+        }
         after.update(&described(given.as_ref().unwrap_or(&current.subcommand_links)));
     }
     if args.state == State::Selected && !is_selected {

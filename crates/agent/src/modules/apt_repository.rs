@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use churten_release::Rules;
 use churten_value::{Map, Value, json, map, path};
 
 use crate::facts::{Machine, distribution};
@@ -51,10 +52,18 @@ struct Line {
 }
 
 impl Line {
-    fn parse(line: &str) -> Self {
+    fn parse(line: &str, rules: &Rules) -> Self {
         let (line, is_enabled) = line.trim().strip_prefix('#').map_or((line.trim(), true), |rest| (rest, false));
         let (source, comment) = line.split_once('#').filter(|(source, _)| !source.is_empty()).unwrap_or((line, ""));
-        Self { is_enabled, source: source.trim().into(), comment: comment.trim().into() }
+        let mut line = Self { is_enabled, source: source.trim().into(), comment: comment.trim().into() };
+        if rules.apt_repository_takes_any_line && line.has_type() {
+            line.source = source.split_whitespace().collect::<Vec<_>>().join(" ");
+        }
+        line
+    }
+
+    fn has_type(&self) -> bool {
+        matches!(self.source.split_whitespace().next(), Some("deb" | "deb-src"))
     }
 
     fn text(&self) -> String {
@@ -68,14 +77,15 @@ impl Line {
     }
 
     /// The address, if this is a type, maybe options, an address, and then a folder or a suite with components.
-    fn address(&self) -> Option<&str> {
-        let (kind, rest) = self.source.split_once(char::is_whitespace)?;
+    fn address(&self, rules: &Rules) -> Option<&str> {
+        let (_, rest) = self.source.split_once(char::is_whitespace).filter(|_| self.has_type())?;
         let rest =
             rest.trim_start().strip_prefix('[').map_or(Some(rest), |options| Some(options.split_once(']')?.1))?;
-        let [address, suite, ref components @ ..] = rest.split_whitespace().collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        (matches!(kind, "deb" | "deb-src") && suite.ends_with('/') == components.is_empty()).then_some(address)
+        match rest.split_whitespace().collect::<Vec<_>>()[..] {
+            [address, ..] if rules.apt_repository_takes_any_line => Some(address),
+            [address, suite, ref components @ ..] if suite.ends_with('/') == components.is_empty() => Some(address),
+            _ => None,
+        }
     }
 }
 
@@ -97,8 +107,8 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     {
         settings::read(&path)?.map(|content| originals.insert(path, content));
     }
-    let before: SourceLists =
-        originals.iter().map(|(path, content)| (path.clone(), content.lines().map(Line::parse).collect())).collect();
+    let parse = |content: &String| content.lines().map(|line| Line::parse(line, call.rules())).collect();
+    let before: SourceLists = originals.iter().map(|(path, content)| (path.clone(), parse(content))).collect();
     let (after, added_to) = plan(call, &args, &before)?;
     if after != before && !call.check_mode {
         let saved = save(call, &after, &originals, added_to.as_deref().zip(args.mode.as_ref()));
@@ -120,14 +130,22 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     };
     let diff =
         |path: &String| side("before", &before, path).iter().chain(&side("after", &after, path)).collect::<Map>();
-    Ok(map! {
-        "changed" => after != before,
-        "repo" => &args.repo,
-        "state" => args.state.name(),
-        "diff" => added.iter().chain(&removed).filter(|_| call.diff).map(diff).collect::<Value>(),
-        "sources_added" => added,
-        "sources_removed" => removed,
-    })
+    let mut result = map! { "changed" => after != before, "repo" => &args.repo, "state" => args.state.name() };
+    if !call.rules().apt_repository_lacks_sources_added {
+        result.update(&map! {
+            "diff" => added.iter().chain(&removed).filter(|_| call.diff).map(diff).collect::<Value>(),
+            "sources_added" => added,
+            "sources_removed" => removed,
+        });
+    } else if call.diff && after != before {
+        let is_filled = |path: &&PathBuf| {
+            [&before, &after].iter().any(|lists| lists.get(*path).is_some_and(|lines| !lines.is_empty()))
+        };
+        result.insert("diff", after.keys().filter(is_filled).map(|path| diff(&text(path))).collect::<Value>());
+    } else {
+        result.insert("diff", Map::new());
+    }
+    Ok(result)
 }
 
 /// The lists as they should be, and the file that has gained a line.
@@ -135,14 +153,19 @@ fn plan(call: &ModuleCall<'_>, args: &Args, before: &SourceLists) -> ModuleResul
     let archive =
         args.repo.strip_prefix("ppa:").map(|name| name.trim().split_once('/').unwrap_or((name.trim(), "ppa")));
     let codename = || args.codename.clone().or_else(|| distribution::codename(&Machine::of(call))).unwrap_or_default();
-    let line = archive
-        .map(|(owner, name)| format!("deb https://ppa.launchpadcontent.net/{owner}/{name}/ubuntu {} main", codename()));
-    let wanted = Line { comment: String::new(), ..Line::parse(line.as_deref().unwrap_or(&args.repo)) };
+    let server = if call.rules().apt_repository_uses_http_for_ppas {
+        "http://ppa.launchpad.net"
+    } else {
+        "https://ppa.launchpadcontent.net"
+    };
+    let line = archive.map(|(owner, name)| format!("deb {server}/{owner}/{name}/ubuntu {} main", codename()));
+    let written = line.as_deref().unwrap_or(&args.repo);
+    let wanted = Line { comment: String::new(), ..Line::parse(written, call.rules()) };
     let address = wanted
-        .address()
+        .address(call.rules())
         .filter(|_| wanted.is_enabled)
         .ok_or_else(|| fail(format!("Invalid repository string: {}", args.repo.trim())))?;
-    if wanted.source.contains('\n') {
+    if written.trim().contains('\n') {
         return Err(decline("More than one line in 'repo'"));
     }
     let mut after = before.clone();

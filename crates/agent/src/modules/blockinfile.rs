@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use churten_value::map;
 
-use crate::files::edit::{Edited, TextFile, pattern};
+use crate::files::edit::{Edited, TextFile, line_pattern};
 use crate::files::replace::Writing;
 use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, shared};
 
@@ -38,14 +38,14 @@ arguments! {
 
 pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
-    let file = TextFile::read(&args.path, &args.encoding)?;
+    let file = TextFile::read(call, &args.path, &args.encoding)?;
     if file.content.is_none() && !args.create {
         return Err(fail(format!("Path {} does not exist !", args.path.display())).with("rc", 257));
     }
     if file.content.is_none() && args.state == State::Absent {
         return Ok(map! { "changed" => false, "msg" => format!("File {} not present", args.path.display()) });
     }
-    let after = with_block(&args, file.content.as_deref().unwrap_or_default())?;
+    let after = with_block(call, &args, file.content.as_deref().unwrap_or_default())?;
     let message = match &file.content {
         Some(before) if *before == after => None,
         None => Some("File created"),
@@ -58,13 +58,13 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     Ok(result)
 }
 
-fn with_block(args: &Args, content: &str) -> ModuleResult<String> {
+fn with_block(call: &ModuleCall<'_>, args: &Args, content: &str) -> ModuleResult<String> {
     let lines: Vec<_> = content.split_inclusive('\n').collect();
     let [begin, end] = [&args.marker_begin, &args.marker_end].map(|mark| args.marker.replace("{mark}", mark));
     let find = |marker: &str| lines.iter().rposition(|line| line.trim_end_matches(['\r', '\n']) == marker);
     let (from, to) = match (find(&begin), find(&end)) {
         (Some(one), Some(other)) => (one.min(other), one.max(other) + 1),
-        _ => place(args, content, &lines).map(|at| (at.min(lines.len()), at.min(lines.len())))?,
+        _ => place(call, args, content, &lines).map(|at| (at.min(lines.len()), at.min(lines.len())))?,
     };
     let is_present = args.state == State::Present;
     let mut text = lines[..from].concat();
@@ -84,14 +84,14 @@ fn with_block(args: &Args, content: &str) -> ModuleResult<String> {
 }
 
 /// The line before which a new block goes.
-fn place(args: &Args, content: &str, lines: &[&str]) -> ModuleResult<usize> {
+fn place(call: &ModuleCall<'_>, args: &Args, content: &str, lines: &[&str]) -> ModuleResult<usize> {
     let (name, anchor) = match (args.insertafter.as_deref(), args.insertbefore.as_deref()) {
         (None, Some("BOF")) => return Ok(0),
         (None, Some(before)) => ("insertbefore", before),
         (None | Some("EOF"), _) => return Ok(lines.len()),
         (Some(after), _) => ("insertafter", after),
     };
-    let regex = pattern(name, anchor)?;
+    let regex = line_pattern(call, name, anchor)?;
     let is_after = args.insertafter.is_some();
     let flags = anchor.strip_prefix("(?").and_then(|rest| rest.split_once(')')).map_or("", |(flags, _)| flags);
     let mut found = None;

@@ -77,6 +77,8 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     });
     if ran.succeeded() {
         Ok(result)
+    } else if call.rules().command_message_is_short {
+        Err(fail("non-zero return code").over(&result))
     } else {
         Err(fail("The command exited with a non-zero return code.").over(&result))
     }

@@ -152,6 +152,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             // BusyBox would open a named file as the table's user, who may not read it.
             let input = File::open(&table).cannot("read", &table)?;
             let ran = crontab(call, &args)?.arg("-").input_file(input).run()?;
+            if !ran.succeeded() && call.rules().cron_message_is_the_programs {
+                return Err(fail(ran.stderr));
+            }
             if !ran.succeeded() {
                 return Err(ran.failure(format!("Failed to install new cronfile: {}", ran.stderr.trim_end())));
             }

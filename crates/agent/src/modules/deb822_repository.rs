@@ -67,7 +67,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     let sources = |stem: &str| PathBuf::from(format!("/etc/apt/sources.list.d/{stem}.sources"));
     let mut stem = older_stem(&args.name);
-    if !lookup::exists(&sources(&stem))? {
+    if !call.rules().deb822_simplifies_file_names && !lookup::exists(&sources(&stem))? {
         stem = args.name.replace(' ', "-");
     }
     if stem.contains('/') {
@@ -115,7 +115,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         is_changed = keep(call, &path, &key, &"0644".into())?;
         key_file = Some(text(path));
     }
-    let content = paragraph(&args, key_file.as_ref().or(args.signed_by.as_ref()));
+    let content = paragraph(call, &args, key_file.as_ref().or(args.signed_by.as_ref()));
     is_changed |= keep(call, &file, content.as_bytes(), &args.mode)?;
     Ok(map! { "changed" => is_changed, "repo" => content, "dest" => text(file), "key_filename" => key_file })
 }
@@ -144,10 +144,10 @@ fn keep(call: &ModuleCall<'_>, path: &Path, content: &[u8], mode: &Value) -> Mod
 }
 
 /// The fields are in the alphabetical order of their arguments, so that a file that Ansible wrote is left alone.
-fn paragraph(args: &Args, key: Option<&String>) -> String {
+fn paragraph(call: &ModuleCall<'_>, args: &Args, key: Option<&String>) -> String {
     let flag = |flag: Option<bool>| flag.map(|flag| if flag { "yes" } else { "no" }.to_owned());
     let list = |items: &Option<Vec<String>>| items.as_ref().map(|items| items.join(" "));
-    let fields = [
+    let mut fields = [
         ("Allow-Downgrade-To-Insecure", flag(args.allow_downgrade_to_insecure)),
         ("Allow-Insecure", flag(args.allow_insecure)),
         ("Allow-Weak", flag(args.allow_weak)),
@@ -171,6 +171,13 @@ fn paragraph(args: &Args, key: Option<&String>) -> String {
         ("Types", Some(args.types.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(" "))),
         ("URIs", list(&args.uris)),
     ];
+    if call.rules().deb822_keeps_the_order_of_arguments {
+        let place = |field: &str| {
+            let argument = field.trim_start_matches("X-Repolib-").to_lowercase().replace('-', "_");
+            call.args.keys().position(|name| name.as_str() == Some(&argument)).unwrap_or(usize::MAX)
+        };
+        fields.sort_by_key(|(field, _)| place(field));
+    }
     let field = |(name, value): (&str, Option<String>)| match value? {
         value if value.contains('\n') => {
             let lines = value.trim().lines().map(str::trim).map(|line| if line.is_empty() { "." } else { line });

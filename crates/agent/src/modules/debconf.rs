@@ -47,10 +47,12 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         .ok_or_else(|| fail("when supplying a question you must supply a valid vtype and value"))?;
     let mut choices = value
         .as_list()
-        .filter(|_| kind == Kind::Multiselect)
+        .filter(|_| kind == Kind::Multiselect && !call.rules().debconf_takes_only_text)
         .map(|items| items.iter().map(Value::to_string).collect::<Vec<_>>());
     let stored = match answers.get_str(question) {
-        Some(_) if kind == Kind::Password => Some(password(call, &args.name, question)?),
+        Some(_) if kind == Kind::Password && !call.rules().debconf_always_sets_passwords => {
+            Some(password(call, &args.name, question)?)
+        }
         answer => answer.map(String::from),
     };
     // The order of choices does not count, and they keep the task's order only in a question that is new.
@@ -79,6 +81,8 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             .succeed()
     };
     let printed = if call.check_mode { String::new() } else { set()?.stdout };
+    let is_new = !answers.contains_key(question.as_str());
+    let wanted = if is_new && call.rules().debconf_takes_only_text { value.to_string() } else { wanted };
     match answers.get(question.as_str()) {
         Some(answer) => answers = map! { question => answer },
         None => {

@@ -33,7 +33,8 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
                 .packaging("dpkg")?
                 .args(CommandWords::new().word("--get-selections").operands(&[&name]))
                 .succeed()?;
-            if ran.stderr.contains("no packages found matching") {
+            if ran.stderr.contains("no packages found matching") && !call.rules().dpkg_selections_takes_unknown_packages
+            {
                 return Err(fail(format!("Failed to find package '{name}' to perform selection '{after}'.")));
             }
             ran.stdout.split_whitespace().nth(1).unwrap_or("not present").into()

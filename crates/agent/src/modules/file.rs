@@ -124,7 +124,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             map! { "dest" => shown, "src" => source.as_ref().map(text), "changed" => work.symbolic_link(source.as_deref())? }
         }
     };
-    if call.diff && !(found == Kind::Absent && (state == State::Absent || state == State::Touch && call.check_mode)) {
+    let returns_diff = call.diff || call.rules().file_always_returns_diff;
+    if returns_diff && !(found == Kind::Absent && (state == State::Absent || state == State::Touch && call.check_mode))
+    {
         result.insert("diff", work.changes.into_map());
     }
     Ok(result)
@@ -337,7 +339,8 @@ impl PathChange<'_> {
             _ => return Err(refuse("Cannot link, different hard link exists at destination")),
         };
         if is_changed && !self.call.check_mode {
-            let source = if self.args.follow { path::real(source) } else { source.clone() };
+            let follows = self.args.follow && !self.call.rules().file_hard_links_to_symbolic_links;
+            let source = if follows { path::real(source) } else { source.clone() };
             tree::swap_in(&self.path, |name| std::fs::hard_link(&source, name))
                 .map_err(|error| self.refuse(format!("Error while linking: {error}")))?;
         }

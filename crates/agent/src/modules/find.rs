@@ -236,6 +236,10 @@ impl Search<'_> {
         for name in ["exists", "block_size", "device_type"] {
             facts.remove(name);
         }
+        if self.call.rules().stat_lacks_disk_usage {
+            facts.remove("blocks");
+            facts.remove("disk_usage_bytes");
+        }
         facts.insert("pw_name", accounts::user(Key::Id(about.uid()))?.map(|user| user.name).unwrap_or_default());
         facts.insert("gr_name", accounts::group(Key::Id(about.gid()))?.map(|group| group.name).unwrap_or_default());
         if self.args.get_checksum && about.is_file() {
@@ -278,6 +282,9 @@ impl Search<'_> {
             let mut part = String::new();
             let read =
                 if self.args.read_whole_file { file.read_to_string(&mut part) } else { file.read_line(&mut part) };
+            if read.is_err() && self.call.rules().find_passes_over_binary_files {
+                return Ok(false);
+            }
             let count = read.context(|| format!("Failed to decode the file '{}' as UTF-8", path.display()))?;
             let part = part.trim_start_matches('\u{feff}').replace("\r\n", "\n");
             if self.args.read_whole_file {

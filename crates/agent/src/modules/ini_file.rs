@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use churten_release::Rules;
 use churten_value::{Value, map, path};
 
 use crate::files::attributes::Attributes;
@@ -53,8 +54,8 @@ struct OptionLine<'a> {
 }
 
 impl Args {
-    fn mention<'a>(&self, line: &'a str) -> Option<OptionLine<'a>> {
-        let line = line.trim_start_matches([' ', '\t']);
+    fn mention<'a>(&self, line: &'a str, rules: &Rules) -> Option<OptionLine<'a>> {
+        let line = if rules.ini_file_overlooks_indented_comments { line } else { line.trim_start_matches([' ', '\t']) };
         let read = |line: &'a str, is_active| {
             let rest = line.trim_start_matches([' ', '\t']).strip_prefix(&self.option)?.trim_start_matches([' ', '\t']);
             let value = rest.strip_prefix('=').map(|value| value.trim_start_matches([' ', '\t']));
@@ -71,13 +72,13 @@ impl Args {
         )
     }
 
-    fn rewrite(&self, line: &mut String, value: Option<&str>) {
+    fn rewrite(&self, line: &mut String, value: Option<&str>, rules: &Rules) {
         let is_as_good = |old: OptionLine<'_>| {
             self.ignore_spaces
                 && old.is_active
                 && old.value.unwrap_or_default() == value.unwrap_or_default().trim_start()
         };
-        if !self.mention(line).is_some_and(is_as_good) {
+        if !self.mention(line, rules).is_some_and(is_as_good) {
             *line = self.line(value);
         }
     }
@@ -103,7 +104,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         before.ok_or_else(|| fail(format!("Destination {} does not exist!", file.display())).with("rc", 257))?;
     let mut lines: Vec<_> =
         if before.is_empty() { vec![String::new()] } else { before.lines().map(String::from).collect() };
-    let message = edit(&args, &mut lines, values);
+    let message = edit(&args, &mut lines, values, call.rules());
     let mut is_changed = message != "OK" || !before.is_empty() && !before.ends_with('\n');
     let after = settings::join(lines);
     let mut result = map! { "msg" => message, "path" => text(&args.path) };
@@ -129,8 +130,11 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
 }
 
 /// Gives the result's message, which is `OK` for no change.
-fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str {
+fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>, rules: &Rules) -> &'static str {
     let is_header = |line: &String| {
+        if rules.ini_file_needs_exact_headers {
+            return line.starts_with(&format!("[{}]", args.section));
+        }
         line.strip_prefix('[')
             .and_then(|rest| rest.trim_start().strip_prefix(args.section.trim()))
             .is_some_and(|rest| rest.trim_start().starts_with(']'))
@@ -158,12 +162,12 @@ fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str
         State::Absent => {
             body.retain(|line| {
                 !args
-                    .mention(line)
+                    .mention(line, rules)
                     .is_some_and(|found| args.exclusive || values.contains(&found.value.unwrap_or_default()))
             });
             false
         }
-        State::Present => !args.option.is_empty() && set(args, &mut body, values),
+        State::Present => !args.option.is_empty() && set(args, &mut body, values, rules),
     };
     let message = if is_added {
         "option added"
@@ -178,14 +182,14 @@ fn edit(args: &Args, lines: &mut Vec<String>, values: Vec<&str>) -> &'static str
 
 /// Lines that have a wanted value stay, other mentions take the values that are left, and the rest go after the
 /// section's last setting. Tells whether any line was added.
-fn set(args: &Args, body: &mut Vec<String>, mut values: Vec<&str>) -> bool {
+fn set(args: &Args, body: &mut Vec<String>, mut values: Vec<&str>, rules: &Rules) -> bool {
     let mut lacks_bare_line = values.is_empty();
     let mut is_settled = vec![false; body.len()];
     for (line, is_settled) in body.iter_mut().zip(&mut is_settled) {
-        let Some(found) = args.mention(line).map(|found| found.value.unwrap_or_default()) else { continue };
+        let Some(found) = args.mention(line, rules).map(|found| found.value.unwrap_or_default()) else { continue };
         let wanted = values.iter().position(|value| *value == found).map(|place| values.remove(place));
         if wanted.is_some() || lacks_bare_line {
-            args.rewrite(line, wanted.filter(|value| !value.is_empty() || !args.allow_no_value));
+            args.rewrite(line, wanted.filter(|value| !value.is_empty() || !args.allow_no_value), rules);
             *is_settled = true;
             lacks_bare_line = false;
         }
@@ -194,10 +198,12 @@ fn set(args: &Args, body: &mut Vec<String>, mut values: Vec<&str>) -> bool {
         let mut is_settled = is_settled.into_iter();
         body.retain_mut(|line| {
             let is_spare = is_settled.next() == Some(false)
-                && args.mention(line).is_some_and(|found| found.is_active || found.value.is_some());
+                && args.mention(line, rules).is_some_and(|found| {
+                    found.is_active || found.value.is_some() || rules.ini_file_reuses_bare_comments
+                });
             let is_reused = is_spare && !values.is_empty();
             if is_reused {
-                args.rewrite(line, Some(values.remove(0)));
+                args.rewrite(line, Some(values.remove(0)), rules);
             }
             is_reused || !is_spare
         });

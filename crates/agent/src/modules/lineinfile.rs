@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use churten_value::map;
 use churten_value::regex::{Regex, Replacement};
 
-use crate::files::edit::{Edited, TextFile, pattern};
+use crate::files::edit::{Edited, TextFile, line_pattern, with_line_ends_as_read};
 use crate::files::replace::Writing;
 use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, optional, required, shared};
 
@@ -70,12 +70,11 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             call.warn(format!("The {name} is an empty string, which will match every line in the file."));
         }
     }
-    let mut file = TextFile::read(&args.path, &args.encoding)?;
-    // Python reads every kind of line end as a newline, and so an edit leaves the whole file with newlines.
-    file.content = file.content.map(|content| content.replace("\r\n", "\n").replace('\r', "\n"));
+    let mut file = TextFile::read(call, &args.path, &args.encoding)?;
+    file.content = file.content.map(|content| with_line_ends_as_read(call, &content));
     let lines: Vec<_> = file.content.as_deref().unwrap_or_default().split_inclusive('\n').collect();
     let search = match &args.regexp {
-        Some(regexp) => Some(Search::Pattern(pattern("regexp", regexp)?)),
+        Some(regexp) => Some(Search::Pattern(line_pattern(call, "regexp", regexp)?)),
         None => args.search_string.as_deref().map(Search::Text),
     };
     let (edit, mut extra) = match (args.state, &args.line) {
@@ -86,7 +85,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         (State::Present, _) if file.content.is_none() && !args.create => {
             return Err(fail(format!("Destination {} does not exist !", args.path.display())).with("rc", 257));
         }
-        (State::Present, Some(line)) => (with_line(&args, &lines, line, search.as_ref())?, map! {}),
+        (State::Present, Some(line)) => (with_line(call, &args, &lines, line, search.as_ref())?, map! {}),
         (State::Absent, None) if search.is_none() => {
             return Err(fail("one of line, search_string, or regexp is required with state=absent"));
         }
@@ -114,11 +113,12 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
 }
 
 fn bare(line: &str) -> &str {
-    line.trim_end_matches('\n')
+    line.trim_end_matches(['\r', '\n'])
 }
 
 /// The new text and what was done, if anything needs doing.
 fn with_line(
+    call: &ModuleCall<'_>,
     args: &Args,
     lines: &[&str],
     line: &str,
@@ -143,8 +143,8 @@ fn with_line(
     let after = args.insertafter.as_deref();
     let before = args.insertbefore.as_deref();
     let anchor = match (after, before) {
-        (Some(after), _) if !matches!(after, "" | "BOF" | "EOF") => Some(pattern("insertafter", after)?),
-        (_, Some(before)) if !matches!(before, "" | "BOF") => Some(pattern("insertbefore", before)?),
+        (Some(after), _) if !matches!(after, "" | "BOF" | "EOF") => Some(line_pattern(call, "insertafter", after)?),
+        (_, Some(before)) if !matches!(before, "" | "BOF") => Some(line_pattern(call, "insertbefore", before)?),
         _ => None,
     };
     let others: Vec<_> = lines.iter().copied().enumerate().filter(|(_, other)| bare(other) != line).collect();
@@ -168,6 +168,6 @@ fn with_line(
         anchor.map_or(lines.len(), |at| at + usize::from(after.is_some()))
     };
     let head = lines[..at].concat();
-    let joint = if head.is_empty() || head.ends_with('\n') { "" } else { "\n" };
+    let joint = if head.is_empty() || head.ends_with(['\r', '\n']) { "" } else { "\n" };
     Ok(Some((format!("{head}{joint}{line}\n{}", lines[at..].concat()), "line added".into())))
 }

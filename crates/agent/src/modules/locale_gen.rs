@@ -1,11 +1,13 @@
 //! `locale_gen`: compiles or drops locales, through `/etc/locale.gen`.
+//!
+//! Declined: under the rules of older releases, a host that has `/var/lib/locales/supported.d`.
 
 use std::path::Path;
 
 use churten_value::{Map, map};
 
 use crate::files::settings;
-use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, required};
+use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, decline, default, fail, required};
 
 const LIST: &str = "/etc/locale.gen";
 /// `locale -a` writes these in lower case and without hyphens.
@@ -44,6 +46,10 @@ fn charset<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 
 pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
+    let rules = call.rules();
+    if rules.locale_gen_lacks_mechanism && Path::new("/var/lib/locales/supported.d").exists() {
+        return Err(decline("A host that has /var/lib/locales/supported.d"));
+    }
     let list = settings::read(Path::new(LIST))?
         .ok_or_else(|| fail(format!("{LIST} is missing. Is the package \"locales\" installed?")))?;
     let missing = || -> ModuleResult<Vec<&str>> {
@@ -60,6 +66,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         supported += &settings::read(Path::new(path))?.unwrap_or_default();
         supported.push('\n');
     }
+    if rules.locale_gen_lacks_mechanism {
+        supported.clone_from(&list);
+    }
     let supported = |name: &str| supported.lines().find_map(|line| charset(line, name));
     let before = missing()?;
     let unknown: Vec<_> = before.iter().copied().filter(|name| supported(name).is_none()).collect();
@@ -72,7 +81,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     // The names count as one: with `absent`, nothing happens unless all of them are there.
     let is_wanted = args.state == State::Present;
     // Ansible reports what it finds changed afterwards, which in check mode is nothing.
-    let mut is_changed = false;
+    let mut is_changed = rules.locale_gen_predicts_changes && before.is_empty() != is_wanted;
     if before.is_empty() != is_wanted && !call.check_mode {
         let mut lines: Vec<_> = list.lines().map(String::from).collect();
         for name in &args.name {
@@ -82,16 +91,37 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
                     .map_or(line.clone(), |charset| format!("{}{name} {charset}", if is_wanted { "" } else { "# " }));
             }
             // Ansible adds a line wherever it changed none, even beside one that is already in force.
-            lines.extend(
-                supported(name).filter(|_| is_wanted && lines == old).map(|charset| format!("{name} {charset}")),
-            );
+            if is_wanted && lines == old && !rules.locale_gen_adds_no_lines {
+                lines.extend(supported(name).map(|charset| format!("{name} {charset}")));
+            }
         }
         settings::rewrite(call, Path::new(LIST), settings::join(lines))?;
         call.tool(call.require("locale-gen")?).untranslated().streamed().succeed()?;
         is_changed = missing()?.is_empty() == is_wanted;
     }
-    let mut result =
-        map! { "changed" => is_changed, "name" => args.name.clone(), "mechanism" => "glibc", "ubuntu_mode" => false };
-    call.diff.then(|| result.insert("diff", Map::new()));
-    Ok(result)
+    Ok(describe(call, &args, is_changed))
+}
+
+fn describe(call: &ModuleCall<'_>, args: &Args, is_changed: bool) -> Map {
+    let rules = call.rules();
+    let mut result = map! { "changed" => is_changed, "name" => args.name.clone() };
+    if rules.locale_gen_returns_one_name {
+        result.insert("name", args.name.join(","));
+    }
+    if rules.locale_gen_predicts_changes {
+        result.insert("msg", "OK");
+        return if call.check_mode {
+            map! { "changed" => is_changed }
+        } else {
+            result
+        };
+    }
+    if !rules.locale_gen_lacks_mechanism {
+        result.insert("mechanism", "glibc");
+    }
+    result.insert("ubuntu_mode", false);
+    if call.diff {
+        result.insert("diff", Map::new());
+    }
+    result
 }

@@ -59,7 +59,10 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = if are_options_secret { call.arguments_unlogged()? } else { call.arguments()? };
     call.secrets.borrow_mut().extend(args.opts.clone().filter(|_| args.opts_no_log));
     let mut options = args.opts.clone().unwrap_or_else(|| "defaults".into());
-    if !args.boot {
+    let has_defaults = options.split(',').any(|option| option == "defaults");
+    if !args.boot && has_defaults && call.rules().mount_keeps_defaults_at_boot {
+        call.warn("'boot' has no effect, since 'opts' contains 'defaults'.");
+    } else if !args.boot {
         options += ",noauto";
     } else if options.split(',').any(|option| option == "noauto") {
         call.warn("'boot' has no effect, since 'opts' contains 'noauto'.");

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use churten_value::{Map, map};
+use churten_value::{Map, Value, map};
 
 use crate::host::dpkg::{self, Database, Package};
 use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, decline, default, fail};
@@ -76,7 +76,16 @@ fn rpm(call: &ModuleCall<'_>) -> ModuleResult<Vec<Map>> {
         .succeed()?;
     let describe = |line: &str| {
         let values = line.split('\t').map(|value| if value == "(none)" { "None" } else { value });
-        ["name", "version", "release", "epoch", "arch"].into_iter().zip(values).chain([("source", "rpm")]).collect()
+        let names = ["name", "version", "release", "epoch", "arch"];
+        let mut package: Map = names.into_iter().zip(values).chain([("source", "rpm")]).collect();
+        if call.rules().package_facts_gives_epochs_as_numbers {
+            package.insert("epoch", package.get_str("epoch").and_then(|epoch| epoch.parse::<i64>().ok()));
+            // The keys that RPM trusts are packages with no architecture.
+            if package.get_str("arch") == Some("None") {
+                package.insert("arch", Value::None);
+            }
+        }
+        package
     };
     Ok(listed.stdout.lines().map(describe).collect())
 }

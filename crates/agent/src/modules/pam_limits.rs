@@ -8,7 +8,7 @@ use rustix::fs::Access;
 use crate::files::attributes::Attributes;
 use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::settings;
+use crate::files::{backup, settings};
 use crate::module_utils::convert::Choice;
 use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, required, text};
 
@@ -97,6 +97,8 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         let backup =
             settings::replace(call, &Writing::plain(Attributes::default()).with_backup(args.backup), path, after)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
+    } else if args.backup && !call.check_mode && call.rules().pam_limits_always_backs_up {
+        backup::make(call, path)?.map(|backup| result.insert("backup_file", text(backup)));
     }
     Ok(result)
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use churten_value::map;
 use churten_value::regex::Flags;
 
-use crate::files::edit::{Edited, TextFile, compile};
+use crate::files::edit::{Edited, TextFile, compile, printable, with_line_ends_as_read};
 use crate::files::replace::Writing;
 use crate::module_utils::{
     Context, ModuleCall, ModuleResult, arguments, default, fail, optional, required, shared, text,
@@ -28,13 +28,12 @@ arguments! {
 
 pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
-    let file = TextFile::read(&args.path, &args.encoding)?;
+    let file = TextFile::read(call, &args.path, &args.encoding)?;
     let content = file
         .content
         .as_ref()
         .ok_or_else(|| fail(format!("Path {} does not exist !", args.path.display())).with("rc", 257))?;
-    // Ansible reads any line ending as a newline, and writes that if it changes anything.
-    let before = content.replace("\r\n", "\n").replace('\r', "\n");
+    let before = with_line_ends_as_read(call, content);
     let bounds = format!(
         "{}(?P<subsection>.*{}){}",
         args.after,
@@ -61,7 +60,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     result.remove("diff");
     result.insert("rc", 0);
     if call.diff && after != before {
-        result.insert("diff", map! { "before_header" => text(&args.path), "after_header" => text(&args.path), "before" => before, "after" => after });
+        result.insert("diff", map! { "before_header" => text(&args.path), "after_header" => text(&args.path), "before" => printable(&before), "after" => printable(&after) });
     }
     backup.map(|backup| result.insert("backup_file", backup));
     Ok(result)

@@ -29,6 +29,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             ErrorKind::IsADirectory => "Source is a directory and must be a file",
             _ => "Unable to slurp file",
         };
+        let what = if call.rules().slurp_messages_are_lower_case { what.to_lowercase() } else { what.into() };
         fail(format!("{what}: {source}")).because(error)
     })?;
     if bytes.len() as u64 > LARGEST {

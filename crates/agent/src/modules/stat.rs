@@ -30,6 +30,7 @@ arguments! {
         path: PathBuf = required().aliases(&["dest", "name"]),
         follow: bool = default(false),
         get_checksum: bool = default(true),
+        get_md5: bool = default(false).only_under(|rules| rules.stat_has_get_md5),
         get_mime: bool = default(true).aliases(&["mime", "mime_type", "mime-type"]),
         get_attributes: bool = default(true).aliases(&["attr", "attributes"]),
         get_selinux_context: bool = default(false),
@@ -60,7 +61,14 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     }
     accounts::user(Key::Id(about.uid()))?.map(|user| stat.insert("pw_name", user.name));
     accounts::group(Key::Id(about.gid()))?.map(|group| stat.insert("gr_name", group.name));
-    if args.get_checksum && about.is_file() && stat.get("readable").is_some_and(Value::is_truthy) {
+    if call.rules().stat_lacks_disk_usage {
+        stat.remove("disk_usage_bytes");
+    }
+    let has_content = about.is_file() && stat.is_set("readable");
+    if args.get_md5 && has_content {
+        stat.insert("md5", digest(path, Algorithm::Md5).cannot("read", path)?);
+    }
+    if args.get_checksum && has_content {
         stat.insert("checksum", digest(path, args.checksum_algorithm).cannot("read", path)?);
     }
     if args.get_mime {

@@ -73,7 +73,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     }
     if is_file_wrong {
         let after = rewritten(&before, name, is_present.then_some(value));
-        settings::replace(call, &Writing::plain(Attributes::default()), &path::real(&args.sysctl_file), after)?;
+        let file =
+            if call.rules().sysctl_replaces_links { args.sysctl_file.clone() } else { path::real(&args.sysctl_file) };
+        settings::replace(call, &Writing::plain(Attributes::default()), &file, after)?;
     }
     if args.reload {
         apply("-p", text(&args.sysctl_file), "Failed to reload sysctl")?;

@@ -134,6 +134,7 @@ impl Systemctl<'_> {
         let ran = self.ask("is-enabled --full", unit)?;
 
         Ok(match (ran.rc, ran.stdout.trim()) {
+            (0, "enabled-runtime") if self.call.rules().systemd_counts_runtime_as_enabled => true,
             (0, answer) => !matches!(answer, "enabled-runtime" | "indirect" | "alias"),
             (1, answer) => {
                 !answer.ends_with("disabled")

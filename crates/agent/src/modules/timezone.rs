@@ -41,17 +41,17 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let has_systemd = managers::is_booted_by_systemd(&Machine::of(call)) && call.which("timedatectl").is_some();
     let given = [("hwclock", args.hwclock.map(Clock::name)), ("name", args.name.as_deref())];
     let wanted: Map = given.into_iter().filter(|(_, value)| value.is_some()).collect();
-    let mut before = current(&args, has_systemd)?;
+    let mut before = current(call, &args, has_systemd)?;
     let mut done = Vec::new();
     if before != wanted && !call.check_mode {
         // systemd cannot do this without its bus, which a small image may lack.
         let has_systemd = has_systemd && call.tool(call.require("timedatectl")?).run()?.succeeded();
-        before = current(&args, has_systemd)?;
+        before = current(call, &args, has_systemd)?;
         let is_wrong = |key: &str| before.get(key) != wanted.get(key);
         let zone = args.name.as_deref().filter(|_| is_wrong("name"));
         let clock = args.hwclock.filter(|_| is_wrong("hwclock"));
         done = if has_systemd { with_systemd(call, zone, clock)? } else { without_systemd(call, zone, clock)? };
-        let after = current(&args, has_systemd)?;
+        let after = current(call, &args, has_systemd)?;
         if after != wanted {
             return Err(fail(format!(
                 "Error message:\nstill not desired state, though changes have made: {}",
@@ -65,7 +65,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
 }
 
 /// The settings that the task is about. Where two places disagree on the zone, the wrong one is given.
-fn current(args: &Args, has_systemd: bool) -> ModuleResult {
+fn current(call: &ModuleCall<'_>, args: &Args, has_systemd: bool) -> ModuleResult {
     let mut state = Map::new();
     if args.hwclock.is_some() {
         let is_local =
@@ -85,6 +85,7 @@ fn current(args: &Args, has_systemd: bool) -> ModuleResult {
         _ => None,
     };
     let recorded = settings::read(Path::new(RECORD))?.map(|file| file.split_whitespace().next().map(String::from));
+    let recorded = if has_systemd && call.rules().timezone_leaves_etc_timezone { None } else { recorded };
     let places =
         if has_systemd { [linked, recorded.unwrap_or(Some(wanted.clone()))] } else { [recorded.flatten(), linked] };
     state.insert("name", wanted);
@@ -112,7 +113,10 @@ fn with_systemd(call: &ModuleCall<'_>, zone: Option<&str>, clock: Option<Clock>)
         done.push(format!("executed `{}`", program.line()));
         program.succeed()?;
     }
-    if let Some(zone) = zone.filter(|_| Path::new(RECORD).is_file()) {
+    if let Some(zone) = zone
+        && Path::new(RECORD).is_file()
+        && !call.rules().timezone_leaves_etc_timezone
+    {
         settings::rewrite(call, Path::new(RECORD), format!("{zone}\n"))?;
         done.push(format!("updated {RECORD}"));
     }

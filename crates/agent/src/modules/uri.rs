@@ -65,10 +65,27 @@ arguments! {
 }
 
 pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
+    let follows = match call.args.get("follow_redirects") {
+        Some(Value::Bool(follows)) => Some(*follows),
+        Some(Value::Str(word)) if matches!(word.as_str(), "yes" | "no" | "True" | "False") => {
+            Value::from(word).to_flag()
+        }
+        _ => None,
+    };
+    if let Some(follows) = follows
+        && call.rules().uri_takes_yes_and_no_for_redirects
+    {
+        let mut args = call.args.clone();
+        args.insert("follow_redirects", if follows { "all" } else { "none" });
+        return call.with_arguments(args, run);
+    }
     if call.check_mode {
-        return Ok(
-            map! { "changed" => false, "skipped" => true, "msg" => "This action (uri) does not support check mode." },
-        );
+        let message = if call.rules().unsupported_check_mode_names_no_action {
+            "remote module (ansible.legacy.uri) does not support check mode"
+        } else {
+            "This action (uri) does not support check mode."
+        };
+        return Ok(map! { "changed" => false, "skipped" => true, "msg" => message });
     }
     let args: Args = call.arguments()?;
     let skipped = |path: &PathBuf, how| {

@@ -83,6 +83,9 @@ fn the_page_of_settings_is_current() {
              `defaults.forks` stands for `forks` under `[defaults]`. As in Ansible, a key that no setting has is not read.\n"
         ),
         table("Settings that work", "Default", |setting| (setting.support == Support::Works).then(|| default(setting))),
+        table("Settings that only older releases read", "Default", |setting| {
+            (setting.support == Support::Removed).then(|| default(setting))
+        }),
         table("Settings that get a warning", "Why it has no effect", |setting| match setting.support {
             Support::Warned(reason) => Some(reason.into()),
             _ => None,

@@ -4,16 +4,18 @@
 mod base;
 mod own;
 mod plugins;
+mod removed;
 
 pub use base::*;
 pub use own::*;
 pub use plugins::*;
+pub use removed::*;
 
 use crate::definition::{AnyKey, Setting};
 
-/// Every setting: Ansible's, then its plugins', then ours.
+/// Every setting: Ansible's, then its plugins', then ours, then those that Ansible has removed.
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    base::SETTINGS.iter().chain(&plugins::SETTINGS).chain(&own::SETTINGS)
+    base::SETTINGS.iter().chain(&plugins::SETTINGS).chain(&own::SETTINGS).chain(&removed::SETTINGS)
 }
 
 /// The setting that a user has named, as `ansible-config list` does or as `PLUGIN.OPTION`.

@@ -5,14 +5,25 @@ use std::path::{Path, PathBuf};
 
 use churten_protocol::{Attachment, Content};
 use churten_value::regex::{Flags, Regex};
-use churten_value::{Error, Result, Value, literal};
+use churten_value::{Error, Result, Value, literal, map};
 
 use super::context::{ActionContext, argument_error};
 use super::host_plan::HostPlan;
 use super::request::plan_request;
 use super::source_files;
+use crate::result::ActionResult;
 
 pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
+    if context.rendered.check_mode && context.run().config.rules().assemble_skips_check_mode {
+        return Ok(HostPlan::Conversation(|context, _| {
+            let message = if context.run().config.rules().unsupported_check_mode_names_no_action {
+                "check mode is not supported for this task."
+            } else {
+                "This action (assemble) does not support check mode."
+            };
+            Ok(ActionResult { is_final: true, ..ActionResult::of(map! { "skipped" => true, "msg" => message }) })
+        }));
+    }
     let (Some(source), Some(_)) = (context.argument("src"), context.argument("dest")) else {
         return Err(argument_error("src and dest are required"));
     };

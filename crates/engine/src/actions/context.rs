@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use churten_builtins::Templar;
 use churten_config::PluginName;
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value};
+use churten_value::{Error, ErrorKind, Map, Result, Str, Value, map};
 
 use crate::context::RunContext;
 use crate::host::Host;
 use crate::plan::Task;
 use crate::render::{HostTask, RenderedTask, TaskVars};
+use crate::result::ActionResult;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ActionContext<'a> {
@@ -45,6 +46,14 @@ impl<'a> ActionContext<'a> {
 
     pub(super) fn templar(&self) -> &'a Templar {
         &self.vars.templar
+    }
+
+    pub(super) fn skipped_in_check_mode(&self, message: &str) -> ActionResult {
+        let mut data = map! { "skipped" => true };
+        if !self.run().config.rules().check_mode_skips_without_message {
+            data.insert("msg", message);
+        }
+        ActionResult::of(data)
     }
 
     pub(super) fn args(&self) -> &'a Map {

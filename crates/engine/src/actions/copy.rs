@@ -36,7 +36,13 @@ pub(super) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
         (Some(source), None, _) => {
             let name = source.to_text();
             let decrypt = context.flag_argument("decrypt", true)?;
-            let path: PathBuf = source_files::find(context, "files", &name)?.components().collect();
+            let is_excusable = context.run().config.rules().copy_lets_failed_when_excuse_missing_sources;
+            let path: PathBuf = match source_files::find(context, "files", &name) {
+                Err(error) if is_excusable && error.interruption().is_none() => {
+                    return Ok(HostPlan::Failure(error.to_string()));
+                }
+                found => found?.components().collect(),
+            };
             if path.is_dir() {
                 let base = if name.ends_with('/') { &path } else { path.parent().unwrap_or(&path) };
                 found = Source::Tree(base.to_string_lossy().into_owned());

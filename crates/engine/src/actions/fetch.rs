@@ -91,6 +91,9 @@ pub(super) fn fetch(context: &ActionContext<'_>, connection: &HostConnection<'_>
         result.update(
             &map! { "changed" => true, "remote_checksum" => result.get("checksum"), "remote_md5sum" => Value::None },
         );
+        if context.run().config.rules().fetch_lacks_file_when_changed {
+            result.remove("file");
+        }
     }
     Ok(ActionResult::of(result))
 }

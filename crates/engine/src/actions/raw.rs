@@ -15,9 +15,7 @@ pub(super) fn raw(context: &ActionContext<'_>, connection: &HostConnection<'_>) 
         context.vars.scope.show_notice(Notice::warning("raw module does not support the environment keyword"));
     }
     if context.rendered.check_mode {
-        return Ok(ActionResult::of(
-            map! { "skipped" => true, "msg" => "Task `raw` did not execute due to check_mode" },
-        ));
+        return Ok(context.skipped_in_check_mode("Task `raw` did not execute due to check_mode"));
     }
     let Some(command) = context.argument("_raw_params") else {
         return Ok(ActionResult::refusal("raw needs a command."));

@@ -44,9 +44,7 @@ pub(super) fn wait_for_connection(
 ) -> Result<ActionResult, ActionError> {
     context.check_argument_names(&["connect_timeout", "delay", "sleep", "timeout"])?;
     if context.rendered.check_mode {
-        return Ok(ActionResult::of(
-            map! { "changed" => false, "skipped" => true, "msg" => "`wait_for_connection` did not execute due to check mode" },
-        ));
+        return Ok(context.skipped_in_check_mode("`wait_for_connection` did not execute due to check mode"));
     }
     let started = Instant::now();
     context.run().sleep(seconds(context, "delay", 0)?)?;

@@ -61,7 +61,7 @@ pub(super) fn foreground_request(context: &ActionContext<'_>, module: &str, args
         stream: options.live && !rendered.no_log,
         syslog_facility: syslog_facility(context)?,
         log_prefix: log_prefix(context)?,
-        returns_invocation: to_flag("inject_invocation", &vars.setting(settings::INJECT_INVOCATION)?)?,
+        returns_invocation: returns_invocation(context)?,
         open_files_limit: open_files_limit(context)?,
         largest_diff: largest_diff(context),
         special_context_filesystems: context.run().config.list(settings::DEFAULT_SELINUX_SPECIAL_FS),
@@ -88,6 +88,18 @@ pub(super) fn plan_request_with_source(
     source: Source,
 ) -> Result<HostPlan> {
     Ok(HostPlan::Request(Box::new(Request { attachments, source, ..module_request(context, module, args)? })))
+}
+
+/// Where loop items always have it, only a task that registers them could read it.
+fn returns_invocation(context: &ActionContext<'_>) -> Result<bool> {
+    let written = &context.task().written;
+    if context.run().config.rules().loop_items_have_invocation
+        && written.source.is_some()
+        && !written.register.is_empty()
+    {
+        return Ok(true);
+    }
+    to_flag("inject_invocation", &context.vars.setting(settings::INJECT_INVOCATION)?)
 }
 
 /// `None` if the call is not to be logged on the host.

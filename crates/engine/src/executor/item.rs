@@ -5,7 +5,7 @@ use std::time::Duration;
 use churten_config::settings;
 use churten_events::Outcome;
 use churten_playbook::Keyword;
-use churten_value::{Error, Map, Result, Value};
+use churten_value::{Error, ErrorKind, Map, Result, Value};
 
 use crate::actions::{self, ActionContext, ControllerAction, HostPlan};
 use crate::connection::{Connections, HostConnection, address, connection_name};
@@ -91,6 +91,12 @@ impl<'a> Item<'a> {
     fn render_and_plan(&mut self) -> Result<NextStep<'a>> {
         let host_task = self.host_task();
         if let Err(error) = self.vars.add_delegate(host_task) {
+            if error.kind() == ErrorKind::Undefined
+                && host_task.run().config.rules().when_excuses_undefined_delegates
+                && let Ok(Some(condition)) = self.first_false_condition()
+            {
+                return Ok(NextStep::Done(ActionResult::skipped(condition)));
+            }
             self.has_invalid_delegate = true;
             return Err(error);
         }

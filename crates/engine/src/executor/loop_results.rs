@@ -19,8 +19,11 @@ pub(super) struct LoopResults<'a> {
     keeps_facts: bool,
     /// Each of these holds for the task if it held for any item.
     is_hidden: bool,
+    has_failed: bool,
     ignore_errors: bool,
     ignore_unreachable: bool,
+    /// The statuses of the items that failed or were unreachable, and were not ignored themselves.
+    unignored: Vec<Status>,
     /// Of the last item.
     delegate_label: Option<String>,
     /// Those of the last item, which `register`'s expressions see.
@@ -38,8 +41,10 @@ impl<'a> LoopResults<'a> {
             task_result: TaskResult::new(Status::Ok),
             keeps_facts: may_read_earlier_facts(host_task.task, scope),
             is_hidden: false,
+            has_failed: false,
             ignore_errors: false,
             ignore_unreachable: false,
+            unignored: Vec::new(),
             delegate_label: None,
             loop_variables: None,
         }
@@ -48,7 +53,7 @@ impl<'a> LoopResults<'a> {
     /// `value` is the item itself, and `position` its place in the loop.
     pub fn add(&mut self, position: usize, value: Value, item: &mut Item<'_>, mut result: ActionResult) {
         let variables = item.vars.scope.item.clone().unwrap_or_default();
-        result.complete_message();
+        result.settle(self.host_task.run().config.rules());
         add_loop_variables(&mut result.data, &variables);
         // The label may read what the item registers, and may add a warning to it.
         if let Some(progress) = &self.scope.progress
@@ -72,6 +77,10 @@ impl<'a> LoopResults<'a> {
             (Status::Failed, _) => self.task_result.rendered_keywords = rendered_connection(item),
             _ => {}
         }
+        if matches!(outcome.status, Status::Failed | Status::Unreachable) && !outcome.ignored {
+            self.unignored.push(outcome.status);
+        }
+        self.has_failed |= outcome.status == Status::Failed;
         self.delegate_label = outcome.delegate;
         self.loop_variables = item.vars.scope.item.clone();
         self.is_hidden |= item.hides(&result);
@@ -82,7 +91,9 @@ impl<'a> LoopResults<'a> {
 
     pub fn finish(mut self) -> TaskResult {
         let data = self.scope.progress.as_ref().map(|progress| progress.end_loop()).unwrap_or_default();
-        let mut result = ActionResult { data, ..ActionResult::default() };
+        let mut result = ActionResult { data, is_excused: !self.has_failed, ..ActionResult::default() };
+        let rules = self.host_task.run().config.rules();
+        result.settle_loop(rules);
         let mut scope = self.scope.clone();
         scope.item = self.loop_variables;
         self.task_result.registered = register(self.host_task, &scope, &mut result);
@@ -93,12 +104,15 @@ impl<'a> LoopResults<'a> {
             shown = censored(&shown);
             shown.insert("results", items.iter().filter_map(Value::as_map).map(censored).collect::<Value>());
         }
+        let is_ignored_by_any =
+            status == Status::Failed && self.ignore_errors || status == Status::Unreachable && self.ignore_unreachable;
+        let ignored =
+            is_ignored_by_any && !(rules.loops_ignore_errors_item_by_item && self.unignored.contains(&status));
         let outcome = Outcome {
             delegate: self.delegate_label,
             // Ansible's callback takes `with_items: ""` for no loop.
             looped: !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
-            ignored: status == Status::Failed && self.ignore_errors
-                || status == Status::Unreachable && self.ignore_unreachable,
+            ignored,
             error: if self.is_hidden { None } else { result.error },
             ..self.host_task.outcome(status, shown)
         };

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use churten_events::{Event, Status};
+use churten_release::Rules;
 use churten_value::{Error, Result, Value, map};
 
 use super::item::{Item, NextStep};
@@ -28,8 +29,10 @@ fn attempt_until_done<'a>(item: &mut Item<'a>, mut step: NextStep<'a>) -> Result
     let run = item.host_task().run();
     let written = &item.task().written;
     let default_retries = if written.until.is_empty() { 0.0 } else { 3.0 };
-    let retries =
-        render_number("retries", written.retries.as_ref(), &item.vars.templar)?.unwrap_or(default_retries) as u64;
+    let rules = run.config.rules();
+    let written_retries =
+        if rules.retries_need_until && written.until.is_empty() { None } else { written.retries.as_ref() };
+    let retries = render_number("retries", written_retries, &item.vars.templar)?.unwrap_or(default_retries) as u64;
     let delay = Duration::try_from_secs_f64(delay(item)?).unwrap_or(Duration::MAX);
     let mut attempt = 1;
     loop {
@@ -42,14 +45,15 @@ fn attempt_until_done<'a>(item: &mut Item<'a>, mut step: NextStep<'a>) -> Result
             return Ok(result);
         }
         if attempt > retries {
-            give_up(&mut result, retries);
+            give_up(&mut result, retries, rules);
             return Ok(result);
         }
         result.data.update(&map! { "retries" => retries.saturating_add(1), "attempts" => attempt + 1 });
         if let Some(variables) = &item.vars.scope.item {
             add_loop_variables(&mut result.data, variables);
         }
-        run.emit(&Event::Retry { outcome: &item.outcome(&result), left: retries - attempt });
+        let left = retries - attempt + u64::from(rules.spent_retries_are_registered_as_failed);
+        run.emit(&Event::Retry { outcome: &item.outcome(&result), left });
         run.sleep(delay)?;
         attempt += 1;
         step = item.plan_action()?;
@@ -64,10 +68,14 @@ fn is_done(item: &mut Item<'_>, result: &ActionResult) -> Result<bool> {
     conditions::all_hold(item, &result.data, until).map_err(|error| error.context("An 'until' expression failed."))
 }
 
-fn give_up(result: &mut ActionResult, retries: u64) {
+fn give_up(result: &mut ActionResult, retries: u64, rules: &Rules) {
     result.data.insert("attempts", retries);
     // `failed_when` has the last word, even over a condition that never held.
     if result.data.get("failed_when_result") == Some(&false.into()) {
+        if rules.spent_retries_are_registered_as_failed {
+            result.data.insert("failed", true);
+            result.is_excused = true;
+        }
         return;
     }
     let message = result.data.get("msg").filter(|message| message.is_truthy()).map(Value::to_string);

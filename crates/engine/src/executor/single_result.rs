@@ -15,7 +15,7 @@ use crate::vars::Scope;
 /// `scope` is the task's, which has no delegate.
 pub(super) fn report(item: &Item<'_>, scope: &Scope, mut result: ActionResult) -> TaskResult {
     let mut task_result = TaskResult::new(Status::Ok);
-    result.complete_message();
+    result.settle(item.host_task().run().config.rules());
     result.list_notices(&item.vars.scope.take_notices());
     if let Some(progress) = &scope.progress
         && !item.task().written.register.is_empty()

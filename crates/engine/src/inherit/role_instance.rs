@@ -15,6 +15,8 @@ pub(crate) struct RoleInstance {
     pub unique_id: u64,
     pub allow_duplicates: bool,
     pub public: bool,
+    /// Whether `role_names` has it.
+    pub is_listed: bool,
     /// The three layers that its tasks see.
     pub defaults: Map,
     pub vars: Map,
@@ -43,6 +45,9 @@ pub(crate) struct RoleExports {
 
 impl RoleExports {
     pub fn add(&mut self, role: &Arc<RoleInstance>, run: &RunContext) {
+        if !role.is_listed {
+            return;
+        }
         if self.roles.iter().all(|known| known.unique_id != role.unique_id) {
             self.roles.push(role.clone());
         }

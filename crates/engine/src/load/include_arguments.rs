@@ -1,6 +1,5 @@
 //! Checks the arguments of `include_tasks`, `import_tasks`, `include_role` and `import_role`.
 
-use churten_playbook::Inherited;
 use churten_value::{Error, Map, Result, Value};
 
 use crate::plan::{Builtin, Task};
@@ -31,11 +30,9 @@ pub(crate) fn include_arguments(task: &Task) -> Result<Map> {
     }
     if task.is_include()
         && let Some(apply) = args.remove("apply")
+        && apply.as_map().is_none()
     {
-        if apply.as_map().is_none() {
-            return Err(Error::parse(format!("Expected a dict for apply but got {} instead", apply.type_name())));
-        }
-        Inherited::applied(&apply)?;
+        return Err(Error::parse(format!("Expected a dict for apply but got {} instead", apply.type_name())));
     }
     if let Some(name) = args.keys().map(Value::to_text).find(|name| !valid_names.contains(&name.as_str())) {
         return Err(Error::parse(format!("Invalid options for {action}: {name}"))

@@ -41,7 +41,7 @@ pub(crate) fn load_include_afresh(
     target: &IncludeTarget,
     items: &IncludeItems,
 ) -> Result<IncludedTasks> {
-    let mut context = context_inside(task)?;
+    let mut context = context_inside(task, play)?;
     let args = target.0.as_map().cloned().unwrap_or_default();
     let mut loader = PlanLoader::new(play, items.clone());
     let name;
@@ -72,7 +72,7 @@ pub(crate) fn load_include_afresh(
     })
 }
 
-fn context_inside(task: &Task) -> Result<TaskContext> {
+fn context_inside(task: &Task, play: &PlayContext) -> Result<TaskContext> {
     let mut context = task.included_context.as_deref().cloned().unwrap_or_default();
     context.depth = task.included_depth();
     context.is_in_block = false;
@@ -83,7 +83,7 @@ fn context_inside(task: &Task) -> Result<TaskContext> {
         context.include_vars.push(IncludeVars::Item(context.depth));
     }
     match task.written.args.get("apply") {
-        Some(apply) => Ok(context.with(&Inherited::applied(apply)?)),
+        Some(apply) => Ok(context.with(&Inherited::applied(apply, play.run.config.rules())?)),
         None => Ok(context),
     }
 }

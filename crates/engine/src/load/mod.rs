@@ -1,5 +1,6 @@
 //! Makes a plan from the parsed model: it expands imports and roles, loads what includes name, and applies tags.
 
+mod bare_include;
 mod include_arguments;
 mod includes;
 mod plan_loader;

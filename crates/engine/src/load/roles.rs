@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use churten_config::settings;
 use churten_playbook::{EntryPoints, Role, RoleReference, as_items};
+use churten_release::Rules;
 use churten_value::{Error, ErrorKind, Map, Result, Value, map};
 
 use super::plan_loader::PlanLoader;
@@ -25,6 +26,7 @@ struct DependencyTree {
 struct RoleOptions {
     by_task: bool,
     public: bool,
+    is_dynamic: bool,
     unvalidated: bool,
     allow_duplicates: Option<bool>,
     /// Loop variables that tell this use from others.
@@ -70,6 +72,7 @@ impl PlanLoader<'_> {
         }
         let options = RoleOptions {
             by_task: true,
+            is_dynamic: task.is_include(),
             public: switch("public")?.unwrap_or(self.is_public_by_default(!task.is_include())),
             unvalidated: switch("rolespec_validate")? == Some(false),
             allow_duplicates: Some(allow_duplicates),
@@ -186,11 +189,16 @@ impl PlanLoader<'_> {
         let inherited = |layer: fn(&RoleInstance) -> &Map| parent.map(layer).cloned().unwrap_or_default();
         let below = tree.below();
         let defaults = self.stack(&role.defaults);
-        let vars = self.stack(&role.vars);
+        let rules = self.play.run.config.rules();
+        let vars = self.stack(tree.public_vars(rules));
         let defaults_below = self.stack(below.iter().flat_map(|tree| &tree.role.defaults));
-        let vars_below = self.stack(below.iter().flat_map(|tree| &tree.role.vars));
+        let vars_below = self.stack(below.iter().flat_map(|tree| tree.public_vars(rules)));
         let handed_defaults = stack(&[&inherited(|parent| &parent.handed_defaults), &defaults]);
         let handed_vars = stack(&[&inherited(|parent| &parent.handed_vars), &reference.keywords.vars, &vars]);
+        let mut seen_vars = stack(&[&handed_vars, &vars_below, &vars]);
+        if !rules.vars_of_role_entries_are_public {
+            self.play.run.combine(&mut seen_vars, &reference.keywords.vars);
+        }
         let points = &role.entry_points;
         let identity = [
             role.location.full_name().into(),
@@ -209,8 +217,9 @@ impl PlanLoader<'_> {
             unique_id: self.play.run.new_id(),
             allow_duplicates: options.allow_duplicates.unwrap_or(role.allow_duplicates),
             public: options.public,
+            is_listed: options.public || !options.is_dynamic || !rules.private_roles_are_not_listed,
             defaults: stack(&[&defaults_below, &handed_defaults]),
-            vars: stack(&[&handed_vars, &vars_below, &vars, &reference.keywords.vars]),
+            vars: seen_vars,
             params: stack(&[&inherited(|parent| &parent.params), &reference.params]),
             exported_defaults: stack(&[&defaults_below, &defaults]),
             exported_vars: stack(&[&vars_below, &vars]),
@@ -248,6 +257,12 @@ fn params_from_parent(parent: &RoleInstance, context: &TaskContext) -> Map {
 }
 
 impl DependencyTree {
+    /// The layers of variables that the role shows to the play and to the roles that depend on it.
+    fn public_vars(&self, rules: &Rules) -> impl Iterator<Item = &Map> {
+        let of_entry = if rules.vars_of_role_entries_are_public { Some(&self.reference.keywords.vars) } else { None };
+        of_entry.into_iter().chain(&self.role.vars)
+    }
+
     /// Every dependency, each after its own.
     fn below(&self) -> Vec<&DependencyTree> {
         self.dependencies.iter().flat_map(|tree| tree.below().into_iter().chain([tree])).collect()

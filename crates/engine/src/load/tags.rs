@@ -27,28 +27,47 @@ fn rendered_tags(context: &TaskContext, loader: &PlanLoader<'_>) -> Result<Vec<V
 pub(crate) fn select_by_tags(nodes: &[Node], loader: &PlanLoader<'_>) -> Result<Nodes> {
     let wanted = loader.play.run.wanted_tags();
     let skipped = loader.play.run.config.list(settings::TAGS_SKIP);
-    retain(nodes, &mut |task, _| Ok(is_chosen(&rendered_tags(&task.context, loader)?, &wanted, &skipped)), false)
+    let mut keep = |task: &Task, _| {
+        let tags = rendered_tags(&task.context, loader)?;
+        Ok(if task.action.is_bare_include() {
+            !is_skipped(&tags, &skipped)
+        } else {
+            is_chosen(&tags, &wanted, &skipped)
+        })
+    };
+    retain(nodes, &mut keep, false)
 }
 
 /// As in Ansible, `--tags 1` does not choose a tag that is the number 1. Unlike in Ansible, `--skip-tags 1` skips it.
 fn is_chosen(tags: &[Value], wanted: &[String], skipped: &[String]) -> bool {
-    let has = |name: &str| tags.iter().any(|tag| tag.as_str() == Some(name));
-    let names = |choice: &String| match choice.as_str() {
-        "untagged" => tags.is_empty() || has("untagged"),
-        tag => has(tag),
-    };
-    let lists = |choices: &[String], word: &str| choices.iter().any(|choice| choice == word);
-    let tagged = tags.iter().any(|tag| tag.as_str() != Some("untagged"));
-    let broadly = lists(wanted, "all") || lists(wanted, "tagged") && tagged;
-    let is_wanted = has("always") || broadly && !has("never") || wanted.iter().any(names);
-    let is_skipped = if lists(skipped, "all") {
-        !has("always") || lists(skipped, "always")
-    } else {
-        skipped.iter().any(names)
-            || tags.iter().any(|tag| lists(skipped, &tag.to_text()))
-            || lists(skipped, "tagged") && tagged
-    };
-    is_wanted && !is_skipped
+    let broadly = lists(wanted, "all") || lists(wanted, "tagged") && is_tagged(tags);
+    let is_wanted = has(tags, "always") || broadly && !has(tags, "never") || names_any(wanted, tags);
+    is_wanted && !is_skipped(tags, skipped)
+}
+
+fn is_skipped(tags: &[Value], skipped: &[String]) -> bool {
+    if lists(skipped, "all") {
+        return !has(tags, "always") || lists(skipped, "always");
+    }
+    names_any(skipped, tags)
+        || tags.iter().any(|tag| lists(skipped, &tag.to_text()))
+        || lists(skipped, "tagged") && is_tagged(tags)
+}
+
+fn has(tags: &[Value], name: &str) -> bool {
+    tags.iter().any(|tag| tag.as_str() == Some(name))
+}
+
+fn is_tagged(tags: &[Value]) -> bool {
+    tags.iter().any(|tag| tag.as_str() != Some("untagged"))
+}
+
+fn lists(choices: &[String], word: &str) -> bool {
+    choices.iter().any(|choice| choice == word)
+}
+
+fn names_any(choices: &[String], tags: &[Value]) -> bool {
+    choices.iter().any(|choice| has(tags, choice) || choice == "untagged" && tags.is_empty())
 }
 
 /// The plan from the first task of this name on, if it has one.

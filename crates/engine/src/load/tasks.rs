@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use churten_config::PluginName;
 use churten_playbook::{Inherited, Loop, Step};
 use churten_value::{Error, Map, Notice, Result, Value};
 
@@ -69,6 +70,9 @@ impl PlanLoader<'_> {
         is_handler: bool,
         nodes: &mut Vec<Node>,
     ) -> Result<()> {
+        if PluginName::shortest(&written.action) == "include" && self.play.run.config.rules().include_is_an_action {
+            return self.add_bare_include(written, outer, is_handler, nodes);
+        }
         let task = self.load_task(written, outer, is_handler)?;
         match task.action.builtin {
             Some(Builtin::ImportRole | Builtin::IncludeRole) if is_handler => {
@@ -161,6 +165,9 @@ impl PlanLoader<'_> {
         let run = &self.play.run;
         if task.is_include() {
             include_arguments(task)?;
+            if let Some(apply) = task.written.args.get("apply") {
+                Inherited::applied(apply, run.config.rules())?;
+            }
         }
         if let Some(Loop::With { lookup, .. }) = &task.written.source
             && !run.runtime.has_lookup(lookup)
@@ -183,7 +190,7 @@ impl PlanLoader<'_> {
         Ok(())
     }
 
-    fn import_tasks(&mut self, task: &Task) -> Result<Nodes> {
+    pub(super) fn import_tasks(&mut self, task: &Task) -> Result<Nodes> {
         let run = &self.play.run;
         let args = include_arguments(task)?;
         let name = self.render(args.get("file").unwrap_or(&Value::None), &task.context)?.to_text();

@@ -61,7 +61,7 @@ impl Builtin {
             "import_role" => Self::ImportRole,
             "import_tasks" => Self::ImportTasks,
             "include_role" => Self::IncludeRole,
-            "include_tasks" => Self::IncludeTasks,
+            "include" | "include_tasks" => Self::IncludeTasks,
             "include_vars" => Self::IncludeVars,
             "meta" => Self::Meta,
             "package" => Self::Package,
@@ -142,6 +142,11 @@ impl Action {
 
     pub fn is(&self, builtin: Builtin) -> bool {
         self.builtin == Some(builtin)
+    }
+
+    /// The `include` of older releases, which is an `include_tasks` unless the loader has made an import of it.
+    pub fn is_bare_include(&self) -> bool {
+        self.is(Builtin::IncludeTasks) && self.shortest_name == "include"
     }
 
     pub fn is_template(&self) -> bool {

@@ -43,16 +43,25 @@ fn gathering(loaded: &LoadedPlay, loader: &PlanLoader<'_>) -> Result<Option<Node
     if !loaded.flag("gather_facts", play.gather_facts.as_ref())?.unwrap_or(is_implicit) {
         return Ok(None);
     }
+    let config = &loaded.play.run.config;
     let options = [
-        ("gather_subset", &play.gather_subset),
-        ("gather_timeout", &play.gather_timeout),
-        ("fact_path", &play.fact_path),
+        ("gather_subset", &play.gather_subset, settings::DEFAULT_GATHER_SUBSET.any()),
+        ("gather_timeout", &play.gather_timeout, settings::DEFAULT_GATHER_TIMEOUT.any()),
+        ("fact_path", &play.fact_path, settings::DEFAULT_FACT_PATH.any()),
     ];
+    let mut args = Map::new();
+    for (name, keyword, setting) in options {
+        if let Some(value) = keyword {
+            args.insert(name, value);
+        } else if config.rules().gathering_has_settings && !config.is_default(setting) {
+            args.insert(name, config.get(setting));
+        }
+    }
     let mut task = churten_playbook::Task {
         name: Some("Gathering Facts".into()),
         action: "gather_facts".into(),
         origin: play.origin.clone(),
-        args: options.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect(),
+        args,
         ..Default::default()
     };
     if play.keywords.tags.is_empty() {

@@ -37,7 +37,13 @@ impl TaskVars {
         }
         let Some(name) = context.rendered(Keyword::DelegateTo, &self.templar)? else { return Ok(()) };
         if !name.is_truthy() {
-            let origin = context.written(Keyword::DelegateTo).next().and_then(Value::origin);
+            let written = context.written(Keyword::DelegateTo).next();
+            let rules = host_task.run().config.rules();
+            let is_blank = written.is_some_and(Value::is_plain);
+            if is_blank && rules.blank_delegate_is_no_delegate || rules.empty_delegate_template_is_no_delegate {
+                return Ok(());
+            }
+            let origin = written.and_then(Value::origin);
             return Err(Error::failed("Empty hostname produced from delegate_to.").at(origin));
         }
         let delegate = host_task.play.hosts.named(&name.to_text());

@@ -11,7 +11,7 @@ use crate::host::VariableChanges;
 use crate::keywords::untrusted;
 use crate::plan::IncludeTarget;
 
-const NO_TRACEBACK: &str = "(traceback unavailable)";
+pub(super) const NO_TRACEBACK: &str = "(traceback unavailable)";
 
 #[derive(Default)]
 pub(crate) struct ActionResult {
@@ -25,6 +25,8 @@ pub(crate) struct ActionResult {
     pub is_secret: bool,
     /// No action gave it, so that no condition may overrule it and nothing is tried again.
     pub is_final: bool,
+    /// Its `failed` is only for the playbook to read, and does not stop the host.
+    pub is_excused: bool,
     /// Whether `error` already says that it was the action or the module that failed.
     pub error_names_culprit: bool,
     /// The module crashed, so its `msg` is not its own but was made from its error.
@@ -181,6 +183,7 @@ impl ActionResult {
         if !self.data.is_set("exception") {
             self.data.insert("exception", NO_TRACEBACK);
         }
+        self.is_excused = false;
         self.error = Some(error);
         self.error_names_culprit = false;
     }
@@ -194,7 +197,7 @@ impl ActionResult {
     }
 
     /// A failure that has no message of its own gets its error's.
-    pub fn complete_message(&mut self) {
+    pub(super) fn complete_message(&mut self) {
         if let Some(error) = &self.error
             && self.data.is_set("exception")
             && !self.data.is_set("msg")
@@ -221,7 +224,7 @@ impl ActionResult {
     }
 
     pub fn status(&self) -> Status {
-        status_of(&self.data)
+        status_of(&self.data, self.is_excused)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What an action gives for one item, and what a whole task leaves behind on a host.
 
 mod action_result;
+mod older_keys;
 mod result_map;
 mod task_result;
 

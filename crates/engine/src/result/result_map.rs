@@ -3,14 +3,15 @@
 use churten_events::Status;
 use churten_value::{Map, Value};
 
-pub(super) fn status_of(data: &Map) -> Status {
+pub(super) fn status_of(data: &Map, is_excused: bool) -> Status {
     let marks = [
         ("unreachable", Status::Unreachable),
         ("failed", Status::Failed),
         ("skipped", Status::Skipped),
         ("changed", Status::Changed),
     ];
-    marks.into_iter().find(|(key, _)| data.is_set(key)).map_or(Status::Ok, |(_, status)| status)
+    let holds = |(key, status): &(&str, Status)| data.is_set(key) && !(is_excused && *status == Status::Failed);
+    marks.into_iter().find(holds).map_or(Status::Ok, |(_, status)| status)
 }
 
 /// Adds a loop's variables to a result, whose own keys win.

@@ -32,6 +32,28 @@ pub(super) fn fail_all_but(batch: &Batch<'_>, failed: &[Arc<Host>], cause: Fatal
     batch.positions.lock().fail_in_place(failing, cause == FatalCause::RunOnce, stack);
 }
 
+/// In older releases, the other hosts follow one that failed a `run_once` task into its `rescue` or `always`.
+pub(super) fn fail_along_with(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
+    let mut failing = Vec::new();
+    for host in batch.hosts {
+        let state = host.state();
+        if failed.iter().any(|other| Arc::ptr_eq(other, host)) || state == HostState::Unreachable {
+            continue;
+        }
+        failing.push((host.name.clone(), state.has_failed()));
+        host.change_state(HostState::fail_for_another);
+        batch.remove_from_play_hosts(host);
+    }
+    batch.positions.lock().fail_in_place(failing, false, stack);
+}
+
+/// In older releases nothing runs after a fatal error, not even a forced handler.
+pub(super) fn end_run_at_once(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
+    abort(batch, failed, stack);
+    stack.clear();
+    batch.positions.lock().forget_sent_back();
+}
+
 /// `failed` has the hosts that failed the latest task.
 pub(super) fn check_max_fail_percentage(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
     let Some(most) = batch.rules.max_fail_percentage else { return };

@@ -45,6 +45,10 @@ pub(super) struct Enclosing {
     /// A failure here leads to some block's `always`.
     pub has_always: bool,
     pub is_flushing: bool,
+    /// A failure here leads to the `always` of `block` itself.
+    pub has_own_always: bool,
+    /// The tasks are within the `rescue` of the outermost block.
+    pub is_in_outermost_rescue: bool,
     /// The written block that directly holds the tasks.
     pub block: Option<BlockId>,
     /// Whether the outermost block stands directly in the play or one of its roles, and has a `rescue`.

@@ -46,12 +46,13 @@ impl Handlers {
         let order: Vec<usize> = self.groups.iter().rev().cloned().flatten().collect();
         let mut found: Vec<usize> =
             order.iter().copied().find(|index| self.all[*index].answers_to(notification, play)).into_iter().collect();
+        let are_namesakes_kept = play.run.config.rules().listeners_of_one_name_all_run;
         let mut seen = HashSet::new();
         for index in order {
             let handler = &self.all[index];
             let name = handler.name.as_ref().or(handler.task.written.name.as_ref());
             let listens = handler.task.written.listen.iter().any(|topic| handler.is_called(topic, notification));
-            if listens && name.is_none_or(|name| seen.insert(name.clone())) {
+            if listens && (are_namesakes_kept || name.is_none_or(|name| seen.insert(name.clone()))) {
                 found.push(index);
             }
         }

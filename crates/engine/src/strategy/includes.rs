@@ -15,6 +15,7 @@ use super::merging::{self, Grouping};
 use super::task_round::any_errors_fatal;
 use crate::host::{HostProgress, HostState};
 use crate::keywords::render_count;
+use crate::plan::Builtin;
 use crate::result::ActionResult;
 
 pub(super) fn enter(
@@ -94,16 +95,20 @@ fn push_groups(
     enclosing: Enclosing,
     stack: &mut Stack,
 ) {
+    let is_counted =
+        !(include.task.is(Builtin::IncludeRole) && batch.run().config.rules().included_roles_are_not_counted);
     let mut frames = Vec::new();
     for group in groups {
         let Some((tasks, _)) = loaded.of_group(group) else { continue };
         let members: Members = group.iter().map(|index| loaded.members_inside[*index].clone()).collect();
-        for member in members.iter() {
-            member.host.progress.lock().tally.ok += 1;
+        if is_counted {
+            for member in members.iter() {
+                member.host.progress.lock().tally.ok += 1;
+            }
+            let hosts: Vec<Str> = members.iter().map(|member| member.host.name.clone()).collect();
+            let item = shown_item(loaded, group);
+            batch.run().emit(&Event::Included { task: &include.shown, name: &tasks.name, hosts: &hosts, item });
         }
-        let hosts: Vec<Str> = members.iter().map(|member| member.host.name.clone()).collect();
-        let item = shown_item(loaded, group);
-        batch.run().emit(&Event::Included { task: &include.shown, name: &tasks.name, hosts: &hosts, item });
         frames.push(Frame::new(Work::start_of(&tasks.nodes), &members, enclosing));
         if merging::spans_ansible_groups(&members) {
             frames.push(Frame::new(Work::Merged, &members, enclosing));
@@ -160,7 +165,8 @@ fn report_failures(
 fn spread_failure(batch: &Batch<'_>, include: &PendingInclude, failed: &Members, stack: &mut Stack) -> Result<()> {
     let Some(first) = failed.first() else { return Ok(()) };
     let hosts: Vec<_> = failed.iter().map(|member| member.host.clone()).collect();
-    if batch.is_lockstep() && any_errors_fatal(batch, &include.task, &batch.scope(&include.task, first)?.templar())? {
+    let spreads = batch.is_lockstep() && !batch.run().config.rules().fatal_errors_end_the_run_or_nothing;
+    if spreads && any_errors_fatal(batch, &include.task, &batch.scope(&include.task, first)?.templar())? {
         fatal::fail_all_but(batch, &hosts, FatalCause::Other, stack);
     }
     fatal::check_max_fail_percentage(batch, &hosts, stack);

@@ -46,6 +46,11 @@ pub(super) fn run(
         if action == MetaAction::FlushHandlers {
             flushing.push(member.clone());
         }
+        let ends_play = matches!(action, MetaAction::EndHost | MetaAction::EndBatch | MetaAction::EndPlay);
+        if ends_play && enclosing.is_in_outermost_rescue && run.config.rules().ending_in_a_rescue_keeps_the_failure {
+            let rescued = if action.is_play_wide() { &members[..] } else { std::slice::from_ref(member) };
+            rescued.iter().for_each(|member| member.host.change_state(HostState::fail));
+        }
         let description = perform(batch, action, host_task)?;
         run.say(2, || format!("META: {description}"));
     }

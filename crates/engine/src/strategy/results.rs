@@ -37,6 +37,7 @@ pub(super) fn apply(
     let mut unreachable = Vec::new();
     let mut requests = HashMap::new();
     let mut has_unexcused_failure = false;
+    let mut has_lost_host = false;
     for (member, host_result) in members.iter().zip(host_results) {
         let host = &member.host;
         let result = match host_result {
@@ -57,6 +58,7 @@ pub(super) fn apply(
                 has_unexcused_failure |= !result.is_ignored;
             }
             Status::Unreachable => {
+                has_lost_host = true;
                 if !result.is_ignored {
                     unreachable.push(host.clone());
                 }
@@ -78,10 +80,23 @@ pub(super) fn apply(
     }
     if has_unexcused_failure && (round.any_errors_fatal || round.runs_on != RunsOn::EveryHost) {
         let is_run_once = round.runs_on == RunsOn::FirstHostForAll && !failed.is_empty();
-        fatal::fail_all_but(batch, &failed, if is_run_once { FatalCause::RunOnce } else { FatalCause::Other }, stack);
+        let cause = if is_run_once { FatalCause::RunOnce } else { FatalCause::Other };
+        if !batch.run().config.rules().fatal_errors_end_the_run_or_nothing {
+            fatal::fail_all_but(batch, &failed, cause, stack);
+        } else if has_lost_host || !is_taken_up(enclosing) {
+            fatal::end_run_at_once(batch, &failed, stack);
+            return Ok(());
+        } else if is_run_once {
+            fatal::fail_along_with(batch, &failed, stack);
+        }
     }
     fatal::check_max_fail_percentage(batch, &failed, stack);
     Ok(())
+}
+
+/// Whether a host that fails here goes straight on to a `rescue`, or to its own block's `always`.
+fn is_taken_up(enclosing: Enclosing) -> bool {
+    enclosing.has_rescue || enclosing.has_own_always && enclosing.block.is_some()
 }
 
 /// After a panic nothing is known of the host's state, so no `rescue` or `always` takes it up.
@@ -126,7 +141,14 @@ fn count_failure(batch: &Batch<'_>, round: &TaskRound, member: &Member, result: 
     let host = &member.host;
     host.change_state(HostState::fail);
     // As in Ansible, a handler's failure counts as rescued anywhere in an outermost block that has a `rescue`.
-    if enclosing.has_rescue || enclosing.is_flushing && enclosing.outermost_has_rescue == Some(true) {
+    let counts_as_rescued = if !enclosing.is_flushing {
+        enclosing.has_rescue
+    } else if batch.run().config.rules().failed_handlers_never_count_as_rescued {
+        false
+    } else {
+        enclosing.has_rescue || enclosing.outermost_has_rescue == Some(true)
+    };
+    if counts_as_rescued {
         host.progress.lock().tally.rescued += 1;
         let task = failed_task::describe(batch.host_task(&round.task, &round.shown, member), &result.rendered_keywords);
         host.variables

@@ -123,13 +123,20 @@ fn enter_task(
 
 fn enter_block(block: &Block, members: &Members, mut enclosing: Enclosing, stack: &mut Stack) {
     enclosing.block = Some(BlockId::of(block));
+    enclosing.has_own_always = false;
     enclosing.outermost_has_rescue.get_or_insert(block.is_outermost && !block.rescue.is_empty());
     if !block.always.is_empty() {
         stack.push(Frame::new(Work::Always(block.always.clone()), members, enclosing));
         enclosing.has_always = true;
+        enclosing.has_own_always = true;
     }
     if !block.rescue.is_empty() {
-        stack.push(Frame::new(Work::Rescue(block.rescue.clone()), members, enclosing));
+        let is_in_outermost_rescue = enclosing.is_in_outermost_rescue || block.is_outermost;
+        stack.push(Frame::new(
+            Work::Rescue(block.rescue.clone()),
+            members,
+            Enclosing { is_in_outermost_rescue, ..enclosing },
+        ));
         enclosing.has_rescue = true;
     }
     stack.push(Frame::new(Work::start_of(&block.body), members, enclosing));

@@ -101,8 +101,10 @@ pub(crate) fn gather(machine: &Machine) -> ModuleResult {
     facts.update(&map! {
         "distribution" => short_name_of(&release),
         "distribution_release" => release.codename().unwrap_or("NA"),
-        "distribution_cpe_name" => release.filled("CPE_NAME"),
     });
+    if !machine.release.rules().facts_lack_cpe_name_and_paths {
+        facts.insert("distribution_cpe_name", release.filled("CPE_NAME"));
+    }
     for (variety, file, correct) in VARIETIES {
         // Arch's file counts by being there, so it is never said to be parsed.
         let is_marker = file == "/etc/arch-release";

@@ -15,6 +15,9 @@ impl Links {
     fn read(machine: &Machine) -> Self {
         let mut kinds = Vec::new();
         for (kind, folder) in [("ids", "by-id"), ("uuids", "by-uuid"), ("labels", "by-label"), ("paths", "by-path")] {
+            if kind == "paths" && machine.release.rules().facts_lack_cpe_name_and_paths {
+                continue;
+            }
             let mut names = BTreeMap::<_, BTreeSet<_>>::new();
             for name in machine.list(&format!("/dev/disk/{folder}")) {
                 machine
@@ -78,7 +81,8 @@ pub(super) fn describe(machine: &Machine) -> Map {
             place.rsplit('/').find(|part| part.len() == 12 && part.matches(':').count() == 2 && part.contains('.'));
         let controller = slot.and_then(|slot| controllers.lines().find_map(|line| line.strip_prefix(slot)));
         let schedulers = read("queue/scheduler").unwrap_or_default();
-        let discard_limit = read("queue/discard_max_hw_bytes");
+        let discard_limit =
+            if machine.release.rules().sectors_are_text { None } else { read("queue/discard_max_hw_bytes") };
         disk.update(&map! {
             // Ansible says this of every device on a kernel whose `/sys/block` holds links.
             "virtual" => 1,
@@ -108,12 +112,17 @@ fn extent(machine: &Machine, links: &Links, folder: &str, name: &str) -> Map {
     let sector = machine.number(&format!("{folder}/queue/logical_block_size")).filter(|size| *size > 0);
     let bytes = machine.number(&format!("{folder}/size")).unwrap_or(0).saturating_mul(512);
     let holders = machine.list(&format!("{folder}/holders")).into_iter().filter(|holder| holder.starts_with("dm-"));
+    let sectors = if machine.release.rules().sectors_are_text {
+        Value::from((bytes / 512).to_string())
+    } else {
+        Value::from(bytes / sector.unwrap_or(512))
+    };
     map! {
         "links" => links.of(name),
         "holders" => holders.map(|holder| machine.read(&format!("{folder}/holders/{holder}/dm/name")).unwrap_or(holder)).collect::<Value>(),
         // Text when the kernel gives it, and a number when it is assumed.
         "sectorsize" => sector.map_or(Value::from(512), |size| size.to_string().into()),
-        "sectors" => bytes / sector.unwrap_or(512),
+        "sectors" => sectors,
         "size" => readable(bytes),
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn describe(machine: &Machine) -> Vec<Map> {
             continue;
         }
 
-        let facts = map! {
+        let mut facts = map! {
             "mount" => point,
             "device" => device,
             "fstype" => kind,
@@ -30,6 +30,10 @@ pub(super) fn describe(machine: &Machine) -> Vec<Map> {
             "passno" => pass.parse::<i64>().unwrap_or(0),
             "uuid" => uuids.find(device).unwrap_or_else(|| "N/A".into()),
         };
+        if machine.release.rules().mounts_lack_dump_and_passno {
+            facts.remove("dump");
+            facts.remove("passno");
+        }
         match mounts.iter_mut().find(|(known, _)| known == point) {
             Some((_, hidden)) => *hidden = facts,
             None => mounts.push((point.clone(), facts)),

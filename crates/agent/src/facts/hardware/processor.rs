@@ -41,7 +41,11 @@ pub(super) fn describe(machine: &Machine, architecture: &str) -> Map {
         "processor_vcpus" => total,
         "processor_nproc" => usable,
     };
-    values("flags").next_back().map(|flags| facts.insert("flags", flags.split_whitespace().collect::<Value>()));
+    if let Some(flags) = values("flags").next_back()
+        && !machine.release.rules().facts_lack_flags_and_systemd
+    {
+        facts.insert("flags", flags.split_whitespace().collect::<Value>());
+    }
     facts
 }
 

@@ -17,10 +17,11 @@ pub(super) fn describe(machine: &Machine) -> Value {
         let own = rows(&logical)
             .filter(|[_, group, _]| *group == name)
             .map(|[name, _, size]| (name, map! { "size_g" => size }));
-        (
-            name.to_owned(),
-            map! { "size_g" => size, "free_g" => free, "num_lvs" => volumes, "num_pvs" => disks, "lvs" => own.collect::<Map>() },
-        )
+        let mut facts = map! { "size_g" => size, "free_g" => free, "num_lvs" => volumes, "num_pvs" => disks };
+        if !machine.release.rules().volume_groups_lack_lvs {
+            facts.insert("lvs", own.collect::<Map>());
+        }
+        (name.to_owned(), facts)
     };
     let disk = |[device, group, size, free]: [&str; 4]| {
         let mapped =

@@ -48,7 +48,9 @@ pub(super) fn gather(machine: &Machine) -> ModuleResult {
     }
     let reachable =
         map! { "ipv4" => netlink::local_routes(libc::AF_INET), "ipv6" => netlink::local_routes(libc::AF_INET6) };
-    facts.insert("locally_reachable_ips", reachable);
+    if !machine.release.rules().facts_lack_locally_reachable_ips {
+        facts.insert("locally_reachable_ips", reachable);
+    }
     Ok(facts)
 }
 

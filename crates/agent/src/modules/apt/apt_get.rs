@@ -128,8 +128,9 @@ impl Apt<'_> {
                 common.word(if args.upgrade == Upgrade::Full { "full-upgrade" } else { "safe-upgrade" }),
             )?
         };
-        let is_changed =
-            !["\n0", "\n0 packages"].iter().any(|none| ran.stdout.contains(&format!("{none} {NOTHING_TO_DO}")));
+        let nothing =
+            if call.rules().apt_overlooks_removals_in_upgrades { "upgraded, 0 newly installed" } else { NOTHING_TO_DO };
+        let is_changed = !["\n0", "\n0 packages"].iter().any(|none| ran.stdout.contains(&format!("{none} {nothing}")));
         let mut result = with_message(self.report(&ran, is_changed), &ran);
         if !is_changed {
             result.remove("diff");

@@ -63,7 +63,9 @@ impl Archives {
             return Ok(map! { "changed" => false, "stdout" => "", "stderr" => "", "diff" => "" });
         }
         let first = install::packages(apt, needed.iter().map(|name| Spec::named(name)).collect())?;
-        install::mark(apt, "auto", &needed)?;
+        if !call.rules().apt_keeps_dependencies_of_files {
+            install::mark(apt, "auto", &needed)?;
+        }
         let words = CommandWords::new().words(args.dpkg_options.split(',').map(|option| format!("--{option}")));
         let words =
             words.flag("--simulate", call.check_mode).flag("--force-all", args.force).word("-i").operands(&files);
@@ -149,10 +151,11 @@ fn dependencies(apt: &Apt<'_>, database: &Database, package: &Package) -> Module
             .iter()
             .any(|other| other.is_unpacked() && relation.is_met_by(other) && database.serves(other, package, relation))
     };
-    let fields = ["Pre-Depends", "Depends"]
-        .into_iter()
-        .chain((apt.args.install_recommends == Some(true)).then_some("Recommends"));
-    let entries = fields.flat_map(|field| package.relations(field).map(move |choices| (field, choices)));
+    let mut fields = vec!["Pre-Depends", "Depends"];
+    if apt.args.install_recommends == Some(true) && !apt.call.rules().apt_ignores_recommends_of_files {
+        fields.push("Recommends");
+    }
+    let entries = fields.into_iter().flat_map(|field| package.relations(field).map(move |choices| (field, choices)));
     let unmet: Vec<_> = entries.filter(|(_, choices)| !choices.iter().any(is_met)).collect();
     if !unmet.is_empty() {
         apt.refresh_like_a_first_run(database)?;

@@ -75,7 +75,11 @@ fn choose(
     };
     let installed = database.installed(&spec.name).map(|package| package.version.as_str());
     let is_met = installed.is_some_and(|version| spec.allows(version));
-    let better = offer.candidate.as_deref().filter(|version| spec.allows(version) && Some(*version) != installed);
+    let takes_any = installed.is_none()
+        && matches!(spec.bound, VersionConstraint::AtLeast(_))
+        && apt.call.rules().apt_installs_below_the_minimum;
+    let is_allowed = |version: &str| takes_any || spec.allows(version);
+    let better = offer.candidate.as_deref().filter(|version| is_allowed(version) && Some(*version) != installed);
     match better {
         _ if installed.is_none() && apt.args.only_upgrade => Ok(None),
         None if !is_met => Err(fail(format!("no available installation candidate for {spec}"))),

@@ -36,7 +36,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         } else {
             call.packaging("apt-get")?.arg("clean").succeed()?
         };
-        if !has_work {
+        if !has_work && !call.rules().apt_goes_on_after_clean {
             return Ok(with_message(apt.report(&ran, true), &ran));
         }
     }

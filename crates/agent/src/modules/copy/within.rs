@@ -58,10 +58,18 @@ pub(super) fn copy(call: &ModuleCall<'_>, args: &Args, source: &Path) -> ModuleR
         }
         is_changed |= merge(call, args, source, &top, &mut Vec::new())?;
         is_changed |= take_ownership(call, args, &top)?;
-        attributes = if args.directory_mode.is_some() { args.folder_attributes() } else { attributes };
+        if args.directory_mode.is_some() && !call.rules().copy_ignores_directory_mode_on_the_host {
+            attributes = args.folder_attributes();
+        }
     } else if dest.is_symlink() || !lookup::is_file(&dest)? || !has_checksum(&dest, &sha1.unwrap_or_default())? {
-        let keeps_mode = lookup::entry(&dest)?.is_some();
-        let backup = copy_file(call, &args.writing.with_attributes(attributes.clone()), source, &dest, keeps_mode)?;
+        let mode = if call.rules().copy_on_the_host_keeps_attributes {
+            ModeOfCopy::Replaced
+        } else if lookup::entry(&dest)?.is_some() {
+            ModeOfCopy::Source
+        } else {
+            ModeOfCopy::Usual
+        };
+        let backup = copy_file(call, &args.writing.with_attributes(attributes.clone()), source, &dest, mode)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
         result.insert("changed", true);
         return Ok(result);
@@ -70,12 +78,21 @@ pub(super) fn copy(call: &ModuleCall<'_>, args: &Args, source: &Path) -> ModuleR
     Ok(result)
 }
 
+/// Where a copy gets its mode from, unless the task gives one.
+enum ModeOfCopy {
+    Source,
+    /// The umask.
+    Usual,
+    /// The file that it replaces, which hands on its owner too. Without one, the umask.
+    Replaced,
+}
+
 fn copy_file(
     call: &ModuleCall<'_>,
     writing: &Writing,
     source: &Path,
     dest: &Path,
-    keeps_mode: bool,
+    mode: ModeOfCopy,
 ) -> ModuleResult<Option<PathBuf>> {
     if call.check_mode {
         return Ok(None);
@@ -83,7 +100,11 @@ fn copy_file(
     let mut replacement = Replacement::begin(call, writing, dest)?;
     File::open(source).and_then(|mut file| io::copy(&mut file, &mut replacement.file)).cannot("copy", source)?;
     replacement.validate(invalid)?;
-    replacement.finish_like(source, keeps_mode)
+    match mode {
+        ModeOfCopy::Source => replacement.finish_like(source, true),
+        ModeOfCopy::Usual => replacement.finish_like(source, false),
+        ModeOfCopy::Replaced => replacement.finish_with_times_of(source),
+    }
 }
 
 /// Within a folder, a file that exists keeps its owner, ACL and hard links, and a link to one stays a link.
@@ -126,7 +147,7 @@ fn merge(
                 dest,
             )?
         } else {
-            copy_file(call, &Writing::plain(ownership), source, dest, true)?;
+            copy_file(call, &Writing::plain(ownership), source, dest, ModeOfCopy::Source)?;
         }
         return Ok(!is_same);
     }

@@ -108,6 +108,7 @@ impl Copy<'_> {
             {
                 Ok(version)
             }
+            RemoteVersion::Other if self.call.rules().git_trusts_versions_in_check_mode => Ok(version),
             RemoteVersion::Other => Err(unknown()),
         }
     }
@@ -194,12 +195,13 @@ impl Copy<'_> {
             ])?;
         }
         let said = step(&["checkout", "--force", version, "--"])?;
-        if !force && (said.contains("is ahead of") || said.contains("have diverged")) {
+        let resets = *force || self.call.rules().git_discards_local_commits;
+        if !resets && (said.contains("is ahead of") || said.contains("have diverged")) {
             return Err(fail(format!(
                 "Unable to advance to {upstream} because local commits will be lost. Use `force: yes` to overwrite local commits."
             )));
         }
-        if *force { step(&["reset", "--hard", &upstream, "--"]) } else { step(&["merge", "--ff-only", &upstream]) }
+        if resets { step(&["reset", "--hard", &upstream, "--"]) } else { step(&["merge", "--ff-only", &upstream]) }
             .map(drop)
     }
 

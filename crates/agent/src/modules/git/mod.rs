@@ -37,8 +37,9 @@ arguments! {
         verify_commit: bool = default(false),
         archive: String = optional(),
         separate_git_dir: String = optional(),
-        // These only qualify two of the above.
+        // These only qualify some of the above.
         _gpg_allowlist: Vec<String> = optional().named("gpg_allowlist"),
+        _gpg_whitelist: Vec<String> = optional().named("gpg_whitelist").only_under(|rules| rules.git_has_gpg_whitelist),
         _archive_prefix: String = optional().named("archive_prefix"),
     }
     exclusive(&["accept_hostkey", "accept_newhostkey"]);

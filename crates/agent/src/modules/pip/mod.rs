@@ -86,6 +86,10 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     }
     let mut command = missing.map(|folder| pip.creation(folder)).transpose()?.unwrap_or_default();
     let mut printed = if missing.is_some() { pip.succeed(&command)? } else { ProgramOutput::default() };
+    if is_idle && call.rules().pip_overlooks_new_environments {
+        call.warn("No valid name or requirements file found.");
+        return Ok(map! { "changed" => false });
+    }
     let mut is_changed = missing.is_some();
     if !is_idle {
         let verb: &[_] = match args.state {
@@ -95,7 +99,11 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             State::Reinstalled => &["install", "-U", "--force-reinstall"],
         };
         let start = pip.program()?.words(verb).words(extra).option("-r", requirements);
-        command = items.iter().fold(start, |words, item| words.flag("-e", args.editable).word(item));
+        let is_editable = |place: usize| args.editable && (place == 0 || !call.rules().pip_repeats_no_editable);
+        command = items
+            .iter()
+            .enumerate()
+            .fold(start, |words, (place, item)| words.flag("-e", is_editable(place)).word(item));
         // pip installs these again every time, so only the listing tells whether anything changed.
         let is_from_source =
             |item: &String| ["git+", "svn+", "hg+", "bzr+"].iter().any(|system| item.starts_with(system));
@@ -180,7 +188,8 @@ impl Pip<'_> {
                 const HAS_PIP: &str = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))";
                 match find_interpreter(self.call) {
                     Some(python) if self.call.tool(&python).args(["-c", HAS_PIP]).run()?.succeeded() => {
-                        return Ok(CommandWords::new().word(text(python)).words(["-m", "pip"]));
+                        let module = if self.call.rules().pip_runs_its_main_module { "pip.__main__" } else { "pip" };
+                        return Ok(CommandWords::new().word(text(python)).words(["-m", module]));
                     }
                     _ => self.call.which("pip3"),
                 }

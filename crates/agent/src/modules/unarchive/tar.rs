@@ -41,20 +41,16 @@ pub(super) fn compare_with_destination(archive: &Archive<'_>, is_gzipped: bool) 
     }
     let compared = archive.run(&command(&["--diff"], true))?;
     let is_root = rustix::process::getuid().is_root();
+    let rules = archive.call.rules();
     let signs = [
         ("Uid differs", is_root && attributes.owner.is_none()),
         ("Gid differs", is_root && attributes.group.is_none()),
         ("Mode differs", attributes.mode.is_none()),
+        ("Symlink differs", !rules.unarchive_overlooks_links),
+        ("Contents differ", !rules.unarchive_overlooks_content),
+        ("Size differs", !rules.unarchive_overlooks_content),
     ];
-    let always = [
-        "Mod time differs",
-        "Cannot stat: No such file or directory",
-        "Symlink differs",
-        "Contents differ",
-        "Size differs",
-        "Invalid owner",
-        "Invalid group",
-    ];
+    let always = ["Mod time differs", "Cannot stat: No such file or directory", "Invalid owner", "Invalid group"];
     let counts = |line: &str| {
         signs
             .iter()

@@ -25,14 +25,15 @@ pub(super) fn make(call: &ModuleCall<'_>, args: &Args, home: &Path) -> ModuleRes
         .cannot("create", &copy)
     })?;
     let Some(settings) = lookup::content(Path::new("/etc/login.defs"))? else { return Ok(()) };
-    std::fs::set_permissions(home, Permissions::from_mode(mode(&String::from_utf8_lossy(&settings))))
+    std::fs::set_permissions(home, Permissions::from_mode(mode(call, &String::from_utf8_lossy(&settings))))
         .cannot("set the mode of", home)
 }
 
-fn mode(settings: &str) -> u32 {
+fn mode(call: &ModuleCall<'_>, settings: &str) -> u32 {
     let octal =
         |name| settings.lines().filter_map(move |line| u32::from_str_radix(line.strip_prefix(name)?.trim(), 8).ok());
-    octal("HOME_MODE").next().or(octal("UMASK").next_back().map(|umask| 0o777 & !umask)).unwrap_or(0o755)
+    let own_mode = if call.rules().user_ignores_home_mode { None } else { octal("HOME_MODE").next() };
+    own_mode.or(octal("UMASK").next_back().map(|umask| 0o777 & !umask)).unwrap_or(0o755)
 }
 
 /// The home itself is handed over last, so that its user cannot swap anything in it meanwhile.

@@ -76,13 +76,16 @@ arguments! {
         _authorization: String = optional().named("authorization"),
         _role: String = optional().named("role"),
     }
-    required_if("append", true, &["groups"]);
+    required_if_unless("append", true, &["groups"], |rules| rules.user_appends_without_groups);
 }
 
 pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let args: Args = call.arguments()?;
     if args.password.as_deref().is_some_and(|password| !looks_hashed(password)) {
         call.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
+    }
+    if args.append && args.groups.is_none() {
+        call.warn("'append' has no effect, since no 'groups' are given.");
     }
     if args.seuser.is_some() && !label::is_enabled() {
         call.warn("'seuser' is ignored, since SELinux is not enabled on this host.");
@@ -189,12 +192,19 @@ fn complete(call: &ModuleCall<'_>, args: &Args, user: &User, result: &mut Map) -
         "home" => &user.home,
         "shell" => &user.shell,
     });
+    if call.rules().user_returns_given_groups {
+        match &args.groups {
+            Some(groups) => result.insert("groups", groups.join(",")),
+            None => result.remove("groups"),
+        };
+    }
     if args.password.is_some() {
         result.insert("password", "NOT_LOGGING_PASSWORD");
     }
     let path = args.home.as_deref().unwrap_or(Path::new(&user.home));
     let is_placeholder = ["/nonexistent", "/dev/null", "/var/empty"].iter().any(|known| path.as_os_str() == *known);
-    if args.create_home && !is_placeholder && !lookup::exists(path)? {
+    let may_be_made = !is_placeholder || call.rules().user_creates_placeholder_homes;
+    if args.create_home && may_be_made && !lookup::exists(path)? {
         if !call.check_mode {
             home::make(call, args, path).and_then(|()| home::change_owner(call, path, user))?;
         }

@@ -1,0 +1,1 @@
+- {name: same, listen: topic, debug: {msg: of the role}}

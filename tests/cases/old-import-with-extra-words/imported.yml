@@ -1,0 +1,1 @@
+- {hosts: all, gather_facts: false, tasks: [debug: {msg: "ignored is {{ ignored | default(0) }}"}]}

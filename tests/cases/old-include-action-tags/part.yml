@@ -1,0 +1,2 @@
+- {debug: {msg: tagged}, tags: wanted}
+- debug: {msg: untagged}

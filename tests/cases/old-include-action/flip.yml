@@ -1,0 +1,2 @@
+- set_fact: {"{{ flag }}": 1}
+- debug: {msg: after}

@@ -1,0 +1,2 @@
+- include: flip.yml flag=third
+  when: third is undefined

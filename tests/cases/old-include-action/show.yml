@@ -1,0 +1,1 @@
+- debug: {msg: "x is {{ x | default(0) }} and y is {{ y | default(0) }}"}

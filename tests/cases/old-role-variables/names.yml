@@ -1,0 +1,1 @@
+- debug: {msg: "names: {{ ansible_loop_var | default('-') }} {{ ansible_index_var | default('-') }}"}

@@ -1,0 +1,1 @@
+- import_tasks: "{{ playbook_dir }}/show.yml"

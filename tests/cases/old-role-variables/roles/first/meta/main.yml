@@ -1,0 +1,1 @@
+dependencies: [{role: base, vars: {for_dependency: entry, own: dependency}}]
