@@ -76,26 +76,33 @@ fn host_of(line: &str) -> &str {
     rest.split([']', ' ']).next().unwrap_or_default()
 }
 
-/// The releases for which a case has a file such as `expected-2.16` if its output differs from the next newer one's.
-const OLDER_RELEASES: [&str; 3] = ["2.14", "2.16", "2.18"];
+/// A case has a file such as `expected-2.14` if that release's output differs from the next one's towards its usual release.
+const RELEASES: [&str; 4] = ["2.14", "2.16", "2.18", "2.22"];
 
 fn usual_release(name: &str) -> &'static str {
     if name.starts_with("old-") { "2.16" } else { "2.22" }
 }
 
 fn expected_output(case: &Path, name: &str, release: &str) -> String {
-    let applies = |candidate: &&str| *candidate == release || release < *candidate && *candidate < usual_release(name);
-    let files = OLDER_RELEASES.into_iter().filter(applies).map(|candidate| format!("expected-{candidate}"));
+    let usual = usual_release(name);
+    let mut candidates = Vec::from(RELEASES);
+    if release < usual {
+        candidates.retain(|candidate| release <= *candidate && *candidate < usual);
+    } else {
+        candidates.retain(|candidate| usual < *candidate && *candidate <= release);
+        candidates.reverse();
+    }
+    let files = candidates.into_iter().map(|candidate| format!("expected-{candidate}"));
     files.chain(["expected".into()]).find_map(|file| fs::read_to_string(case.join(file)).ok()).unwrap()
 }
 
 /// Runs every case, and compares what `view` makes of the expected and the actual outline.
-fn check_cases(older_release: Option<&str>, forks: usize, view: fn(&str) -> String) {
+fn check_cases(other_release: Option<&str>, forks: usize, view: fn(&str) -> String) {
     check_each("tests/cases", |case, name| {
         let read = |file: &str| fs::read_to_string(case.join(file)).unwrap_or_default();
-        let release = older_release.unwrap_or(usual_release(name));
+        let release = other_release.unwrap_or(usual_release(name));
         let is_excepted = || read("differs").lines().any(|line| line.starts_with(release));
-        if older_release.is_some() && (name.starts_with("own-") || release == usual_release(name) || is_excepted()) {
+        if other_release.is_some() && (name.starts_with("own-") || release == usual_release(name) || is_excepted()) {
             return None;
         }
         let project = Project::copy_of(case);
@@ -124,8 +131,8 @@ fn with_many_forks_every_case_does_the_same_to_each_host() {
 }
 
 #[test]
-fn every_case_gives_what_older_releases_give() {
-    for release in OLDER_RELEASES {
+fn every_case_gives_what_other_releases_give() {
+    for release in RELEASES {
         check_cases(Some(release), 1, str::to_owned);
     }
 }
