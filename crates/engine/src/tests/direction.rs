@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const PARTS: [&str; 15] = [
+const PARTS: [&str; 16] = [
     "keywords",
     "context",
     "inherit",
