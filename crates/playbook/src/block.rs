@@ -17,8 +17,10 @@ pub enum Step {
     Block(Arc<Block>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
+    /// Its name, loop and retries, if it has a loop or retries. Ansible takes neither on a block.
+    pub repetition: Option<Task>,
     pub keywords: Inherited,
     pub body: Steps,
     pub rescue: Steps,
@@ -26,9 +28,19 @@ pub struct Block {
 }
 
 impl Block {
+    /// What stands in place of an action's name in a block's [`Self::repetition`].
+    pub const ACTION: &str = "block";
+
+    fn parse(value: &Value, rules: &ParseRules<'_>) -> Result<Self> {
+        let mut fields = Fields::new(value, "Block")?;
+        let repetition = Task::read_repetition(&mut fields)?.map(|task| Task { action: Self::ACTION.into(), ..task });
+        Ok(Self { repetition, ..Self::read(&mut fields, rules)? })
+    }
+
     pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Self> {
         fields.take_scalar("name")?;
         let block = Self {
+            repetition: None,
             keywords: Inherited::read(fields, KeywordOwner::BlockOrTask, rules.release)?,
             body: read_steps(fields, "block", rules)?,
             rescue: read_steps(fields, "rescue", rules)?,
@@ -63,7 +75,7 @@ pub(crate) fn parse_steps(value: &Value, what: &str, rules: &ParseRules<'_>) -> 
     let parse = |entry: &Value| {
         let keys = entry.as_map();
         if keys.is_some_and(|keys| ["block", "rescue", "always"].iter().any(|key| keys.contains_key(*key))) {
-            Ok(Step::Block(Arc::new(Block::read(&mut Fields::new(entry, "Block")?, rules)?)))
+            Ok(Step::Block(Arc::new(Block::parse(entry, rules)?)))
         } else {
             Ok(Step::Task(Arc::new(Task::parse(entry, rules).map_err(|error| error.at(entries.origin()))?)))
         }

@@ -77,14 +77,28 @@ const INCLUDE_KEYWORDS: [&str; 16] = [
     "when",
 ];
 
+/// Churten's includes take these too.
+const RETRY_KEYWORDS: [&str; 3] = ["until", "retries", "delay"];
+
 impl Task {
+    pub fn is_retried(&self) -> bool {
+        !self.until.is_empty() || self.retries.is_some()
+    }
+
     pub(crate) fn parse(value: &Value, rules: &ParseRules<'_>) -> Result<Self> {
         let mut fields = Fields::new(value, "Task")?;
-        let task = Self::read(&mut fields, rules)?;
+        let mut task = Self::read(&mut fields, rules)?;
         if matches!(PluginName::shortest(&task.action), "include_tasks" | "include_role") {
-            let misplaced = value.as_map().into_iter().flat_map(|written| written.keys()).find(|key| {
-                key.as_str().is_some_and(|key| fields.asked().contains(&key) && !INCLUDE_KEYWORDS.contains(&key))
-            });
+            // Where Ansible only warns of these keywords, a playbook that has them must run as it does there.
+            if !rules.strict {
+                task = Self { until: Vec::new(), retries: None, delay: None, ..task };
+            }
+            let is_taken = |key| INCLUDE_KEYWORDS.contains(&key) || task.is_retried() && RETRY_KEYWORDS.contains(&key);
+            let misplaced = value
+                .as_map()
+                .into_iter()
+                .flat_map(|written| written.keys())
+                .find(|key| key.as_str().is_some_and(|key| fields.asked().contains(&key) && !is_taken(key)));
             match misplaced {
                 Some(key) if rules.strict => {
                     let what = if task.action.ends_with("role") { "IncludeRole" } else { "TaskInclude" };
@@ -101,6 +115,32 @@ impl Task {
             }
         }
         Ok(task)
+    }
+
+    /// The loop and the retries of a block. A `loop_control` or a `delay` that belongs to neither is left in `fields`.
+    pub(crate) fn read_repetition(fields: &mut Fields) -> Result<Option<Self>> {
+        if fields.rest().get("loop").is_some_and(Value::is_none) {
+            return Err(Error::parse("The 'loop' of a block has no value.").at(&fields.origin()));
+        }
+        let mut task = Self {
+            origin: fields.origin(),
+            source: read_loop(fields)?,
+            until: fields.take_items("until"),
+            retries: fields.take_scalar("retries")?,
+            ..Self::default()
+        };
+        if task.is_retried() {
+            task.delay = fields.take_scalar("delay")?;
+        } else if task.source.is_none() {
+            return Ok(None);
+        }
+        if task.source.is_some()
+            && let Some(control) = fields.take("loop_control")
+        {
+            task.loop_control = LoopControl::parse(&control)?;
+        }
+        task.name = fields.take_scalar("name")?.filter(|name| name.as_str() != Some(""));
+        Ok(Some(task))
     }
 
     pub(crate) fn read(fields: &mut Fields, rules: &ParseRules<'_>) -> Result<Self> {

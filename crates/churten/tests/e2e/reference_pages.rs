@@ -127,7 +127,8 @@ fn the_page_of_keywords_is_current() {
     let mut page = format!(
         "# Keywords\n\n{GENERATED}\n\n\
          Each means what it does in ansible-core 2.22. Any other key stops the run, with its position and the nearest valid name.\n\
-         A task also takes `with_LOOKUP`, and `listen` is for handlers only.\n\n\
+         A task also takes `with_LOOKUP`, and `listen` is for handlers only.\n\
+         Unlike in Ansible, a block also takes [a loop and retries](../blocks.md).\n\n\
          | Keyword | Play | Role | Block | Task |\n|---|---|---|---|---|\n"
     );
     for (name, holders) in holders() {

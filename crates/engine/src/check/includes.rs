@@ -14,7 +14,7 @@ impl Checker<'_> {
     pub fn looped_include(&mut self, reachable: &ReachableTask, reachability: &Reachability) {
         let task = &reachable.task;
         let Some(Loop::List(source) | Loop::With { terms: source, .. }) = &task.written.source else { return };
-        if !task.is_include() || source.is_plain() || reachability.hosts.len() == 1 {
+        if !task.is_include() || task.is_block() || source.is_plain() || reachability.hosts.len() == 1 {
             return;
         }
         let view = |host| {

@@ -86,7 +86,8 @@ impl Reachability {
             match node {
                 Node::Task(task) | Node::GatherFacts(task) => self.task(task, items),
                 Node::Block(block) => {
-                    [&block.body, &block.rescue, &block.always].iter().for_each(|part| self.nodes(part, items))
+                    [&block.body, &block.rescue, &block.always].iter().for_each(|part| self.nodes(part, items));
+                    block.retry.iter().for_each(|task| self.task(task, items));
                 }
                 Node::Role(role, nodes) => {
                     self.roles.push(role.clone());

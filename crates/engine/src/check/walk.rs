@@ -9,6 +9,7 @@ use super::reachability::{Reachability, ReachableTask};
 use super::report::{CheckReport, Concern};
 use super::static_scope::StaticScope;
 use crate::inherit::{IncludeItems, RoleInstance};
+use crate::plan::Task;
 use crate::playbook::{LoadedPlay, Playbook, Run};
 use crate::strategy::Strategy;
 
@@ -79,7 +80,10 @@ impl Checker<'_> {
 
     fn task(&mut self, reachable: &ReachableTask, reachability: &Reachability) {
         let task = &reachable.task;
-        self.action(task);
+        if !task.is_block() {
+            self.action(task);
+        }
+        self.repetition(task);
         if let Err(error) = task.meta_action() {
             self.fail(Concern::Fault, &error);
         }
@@ -94,6 +98,19 @@ impl Checker<'_> {
         self.templates_of(reachable, reachability, &view);
         self.meaning_of(reachable, reachability, &view);
         self.evaluate_task(reachable, reachability);
+    }
+
+    fn repetition(&mut self, task: &Task) {
+        let message = if task.looped_block.is_some() {
+            "A block has a loop. Ansible refuses that."
+        } else if task.is_block() {
+            "A block is retried. Ansible refuses that."
+        } else if task.is_retried_include() {
+            "An include is retried. Ansible refuses that."
+        } else {
+            return;
+        };
+        self.find(Concern::Difference, task.origin(), message.into(), None);
     }
 
     fn variables(&mut self, layer: &Map, view: &StaticScope) {

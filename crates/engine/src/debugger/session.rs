@@ -126,15 +126,7 @@ impl<'a> Debugger<'a> {
     fn set_argument(&mut self, name: &str, value: Value) {
         let mut written = churten_playbook::Task::clone(&self.task.written);
         written.args.insert(name, value);
-        self.task = Arc::new(Task {
-            id: self.task.id,
-            written: Arc::new(written),
-            context: self.task.context.clone(),
-            action: self.task.action.clone(),
-            is_handler: self.task.is_handler,
-            included_context: self.task.included_context.clone(),
-            loaded: Default::default(),
-        });
+        self.task = Arc::new(Task { written: Arc::new(written), ..self.task.duplicate() });
     }
 
     fn update_task(&mut self) -> Result<()> {

@@ -44,7 +44,8 @@ pub(super) fn apply(item: &mut Item<'_>, result: &mut ActionResult) {
 /// Whether the loop ends with this item.
 pub(super) fn apply_break_when(item: &mut Item<'_>, result: &mut ActionResult) -> bool {
     let break_when = &item.task().written.loop_control.break_when;
-    if break_when.is_empty() {
+    // The strategy asks that of a block, after the item's tasks.
+    if break_when.is_empty() || item.task().looped_block.is_some() {
         return false;
     }
     match all_hold(item, &result.data, break_when) {

@@ -61,6 +61,10 @@ impl LoopItems {
         self.index_name = variable("index_var", &control.index_var)?;
         self.extended = switch("extended", &control.extended)?.unwrap_or(false);
         self.all_items = switch("extended_allitems", &control.extended_allitems)?.unwrap_or(true);
+        // The strategy makes the pauses of a block, between its items' tasks.
+        if host_task.task.looped_block.is_some() {
+            return Ok(());
+        }
         let pause = read("pause", &control.pause)?.map(|pause| to_float("pause", &pause)).transpose()?;
         self.pause =
             pause.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|pause| !pause.is_zero());

@@ -67,7 +67,11 @@ impl<'a> LoopResults<'a> {
             let kept = if self.keeps_facts { result.data.clone() } else { without_bulk(&result.data) };
             progress.settle(&result.data, kept);
         }
-        let outcome = Outcome { label: Some(label.clone()), ..item.outcome(&result) };
+        let mut outcome = Outcome { label: Some(label.clone()), ..item.outcome(&result) };
+        if matches!(outcome.status, Status::Failed | Status::Unreachable) && !outcome.ignored {
+            self.unignored.push(outcome.status);
+        }
+        outcome.ignored |= self.host_task.is_retried && outcome.status == Status::Failed;
         announce_diff(item, &result, &outcome);
         self.host_task.run().emit(&Event::Item(&outcome));
         match (outcome.status, result.include.take()) {
@@ -76,9 +80,6 @@ impl<'a> LoopResults<'a> {
             }
             (Status::Failed, _) => self.task_result.rendered_keywords = rendered_connection(item),
             _ => {}
-        }
-        if matches!(outcome.status, Status::Failed | Status::Unreachable) && !outcome.ignored {
-            self.unignored.push(outcome.status);
         }
         self.has_failed |= outcome.status == Status::Failed;
         self.delegate_label = outcome.delegate;

@@ -46,12 +46,13 @@ pub(super) fn announce_diff(item: &Item<'_>, result: &ActionResult, outcome: &Ou
 pub(super) fn announce_end(
     host_task: HostTask<'_>,
     mut task_result: TaskResult,
-    outcome: Outcome,
+    mut outcome: Outcome,
     data: Map,
 ) -> TaskResult {
-    host_task.run().emit(&Event::Done(&outcome));
     task_result.status = outcome.status;
     task_result.is_ignored = outcome.ignored;
+    outcome.ignored |= host_task.is_retried && outcome.status == Status::Failed;
+    host_task.run().emit(&Event::Done(&outcome));
     task_result.changed = data.is_set("changed");
     if outcome.status == Status::Failed {
         task_result.failed_result = Some(data);

@@ -18,6 +18,9 @@ const ROLE_ARGUMENTS: [&str; 9] = [
 
 /// What an include or import names, not yet rendered: its arguments under their main names, without `apply`.
 pub(crate) fn include_arguments(task: &Task) -> Result<Map> {
+    if task.is_block() {
+        return Ok(Map::new());
+    }
     let action = &task.written.action;
     let names_role = task.is(Builtin::IncludeRole) || task.is(Builtin::ImportRole);
     let main_name = if names_role { "name" } else { "file" };

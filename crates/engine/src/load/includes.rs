@@ -24,6 +24,9 @@ pub(crate) fn load_include(
     target: &IncludeTarget,
     items: &IncludeItems,
 ) -> Result<Arc<IncludedTasks>> {
+    if let Some(block) = &task.looped_block {
+        return Ok(block.clone());
+    }
     if let Some(known) = task.loaded.lock().get(target) {
         return Ok(known.clone());
     }
@@ -41,6 +44,9 @@ pub(crate) fn load_include_afresh(
     target: &IncludeTarget,
     items: &IncludeItems,
 ) -> Result<IncludedTasks> {
+    if let Some(block) = &task.looped_block {
+        return Ok(IncludedTasks::clone(block));
+    }
     let mut context = context_inside(task, play)?;
     let args = target.0.as_map().cloned().unwrap_or_default();
     let mut loader = PlanLoader::new(play, items.clone());

@@ -4,6 +4,7 @@ mod bare_include;
 mod include_arguments;
 mod includes;
 mod plan_loader;
+mod repeated_blocks;
 mod roles;
 mod search;
 mod tags;

@@ -9,7 +9,7 @@ use churten_value::{Result, Value, glob};
 
 use super::plan_loader::PlanLoader;
 use crate::inherit::TaskContext;
-use crate::plan::{Block, Node, Nodes, Task};
+use crate::plan::{Block, IncludedTasks, Node, Nodes, Task, tasks_in};
 
 pub(crate) fn tags_of(context: &TaskContext, loader: &PlanLoader<'_>) -> Result<BTreeSet<String>> {
     Ok(rendered_tags(context, loader)?.iter().map(ToString::to_string).collect())
@@ -35,7 +35,7 @@ pub(crate) fn select_by_tags(nodes: &[Node], loader: &PlanLoader<'_>) -> Result<
             is_chosen(&tags, &wanted, &skipped)
         })
     };
-    retain(nodes, &mut keep, false)
+    retain(nodes, &mut keep, false, RepeatedBlocks::TaskByTask)
 }
 
 /// As in Ansible, `--tags 1` does not choose a tag that is the number 1. Unlike in Ansible, `--skip-tags 1` skips it.
@@ -79,22 +79,50 @@ pub(crate) fn start_at(nodes: &[Node], pattern: &str) -> Result<Option<Nodes>> {
         found = found || !in_rescue && names.any(|name| name == pattern || glob::matches(pattern, &name));
         Ok(found)
     };
-    let nodes = retain(nodes, &mut keep, false)?;
+    let nodes = retain(nodes, &mut keep, false, RepeatedBlocks::Whole)?;
     Ok(found.then_some(nodes))
 }
 
-fn retain(nodes: &[Node], keep: &mut dyn FnMut(&Task, bool) -> Result<bool>, in_rescue: bool) -> Result<Nodes> {
+/// How a block with a loop or retries is chosen. What is left out of it is left out of every item and attempt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RepeatedBlocks {
+    TaskByTask,
+    Whole,
+}
+
+fn retain(
+    nodes: &[Node],
+    keep: &mut dyn FnMut(&Task, bool) -> Result<bool>,
+    in_rescue: bool,
+    repeated: RepeatedBlocks,
+) -> Result<Nodes> {
     let mut kept = Vec::with_capacity(nodes.len());
     for node in nodes {
         match node {
+            Node::Task(task) if task.looped_block.is_some() && repeated == RepeatedBlocks::TaskByTask => {
+                let Some(block) = &task.looped_block else { continue };
+                let nodes = retain(&block.nodes, keep, in_rescue, repeated)?;
+                if !tasks_in(&nodes).is_empty() {
+                    let looped_block = Some(Arc::new(IncludedTasks { nodes, ..IncludedTasks::clone(block) }));
+                    kept.push(Node::Task(Arc::new(Task { looped_block, ..task.duplicate() })));
+                }
+            }
             Node::Task(task) | Node::GatherFacts(task) if !keep(task, in_rescue)? => {}
-            Node::Block(block) => kept.push(Node::Block(Arc::new(Block {
-                body: retain(&block.body, keep, in_rescue)?,
-                rescue: retain(&block.rescue, keep, true)?,
-                always: retain(&block.always, keep, in_rescue)?,
-                is_outermost: block.is_outermost,
-            }))),
-            Node::Role(role, nodes) => kept.push(Node::Role(role.clone(), retain(nodes, keep, in_rescue)?)),
+            Node::Block(block) => match &block.retry {
+                Some(task) if repeated == RepeatedBlocks::Whole => {
+                    if keep(task, in_rescue)? {
+                        kept.push(node.clone());
+                    }
+                }
+                retry => kept.push(Node::Block(Arc::new(Block {
+                    body: retain(&block.body, keep, in_rescue, repeated)?,
+                    rescue: retain(&block.rescue, keep, true, repeated)?,
+                    always: retain(&block.always, keep, in_rescue, repeated)?,
+                    is_outermost: block.is_outermost,
+                    retry: retry.clone(),
+                }))),
+            },
+            Node::Role(role, nodes) => kept.push(Node::Role(role.clone(), retain(nodes, keep, in_rescue, repeated)?)),
             _ => kept.push(node.clone()),
         }
     }

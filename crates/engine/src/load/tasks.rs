@@ -18,9 +18,10 @@ impl PlanLoader<'_> {
         let mut nodes = Vec::with_capacity(steps.len());
         for step in steps {
             match step {
-                Step::Block(block) => {
-                    nodes.push(Node::Block(Arc::new(self.load_block(block, context, are_handlers)?)))
-                }
+                Step::Block(block) => nodes.push(match &block.repetition {
+                    Some(repetition) => self.load_repeated_block(block, repetition, context, are_handlers)?,
+                    None => Node::Block(Arc::new(self.load_block(block, context, are_handlers)?)),
+                }),
                 Step::Task(task) => {
                     self.add_task(task, context, are_handlers, &mut nodes).map_err(|error| error.at(&task.origin))?;
                 }
@@ -38,7 +39,7 @@ impl PlanLoader<'_> {
         Ok(())
     }
 
-    fn load_block(
+    pub(super) fn load_block(
         &mut self,
         written: &churten_playbook::Block,
         outer: &TaskContext,
@@ -130,6 +131,7 @@ impl PlanLoader<'_> {
             action,
             is_handler,
             included_context,
+            looped_block: None,
             loaded: Default::default(),
         };
         self.validate(&task)?;
@@ -169,6 +171,20 @@ impl PlanLoader<'_> {
                 Inherited::applied(apply, run.config.rules())?;
             }
         }
+        self.check_lookup_of_loop(task)?;
+        if matches!(task.meta_action(), Ok(Some(MetaAction::EndRole))) {
+            if task.is_handler {
+                return Err(Error::parse("Cannot execute 'end_role' from a handler"));
+            }
+            if task.context.role.is_none() {
+                return Err(Error::parse("Cannot execute 'end_role' from outside of a role"));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_lookup_of_loop(&self, task: &Task) -> Result<()> {
+        let run = &self.play.run;
         if let Some(Loop::With { lookup, .. }) = &task.written.source
             && !run.runtime.has_lookup(lookup)
             && !run.project.may_have_lookup(lookup)
@@ -178,14 +194,6 @@ impl PlanLoader<'_> {
             ))
             .at(lookup.origin())
             .suggesting(lookup, churten_builtins::lookup_names()));
-        }
-        if matches!(task.meta_action(), Ok(Some(MetaAction::EndRole))) {
-            if task.is_handler {
-                return Err(Error::parse("Cannot execute 'end_role' from a handler"));
-            }
-            if task.context.role.is_none() {
-                return Err(Error::parse("Cannot execute 'end_role' from outside of a role"));
-            }
         }
         Ok(())
     }

@@ -33,6 +33,8 @@ pub(crate) struct Block {
     pub always: Nodes,
     /// Whether it stands directly in a section of the play, or in the main file of one of the play's roles.
     pub is_outermost: bool,
+    /// Stands for the block if its body is retried, and has the keywords for that.
+    pub retry: Option<Arc<Task>>,
 }
 
 pub(crate) struct Task {
@@ -44,6 +46,8 @@ pub(crate) struct Task {
     pub is_handler: bool,
     /// For an include, what its tasks inherit.
     pub included_context: Option<Arc<TaskContext>>,
+    /// For a block with a loop, which is an include of itself, what each item goes through.
+    pub looped_block: Option<Arc<IncludedTasks>>,
     /// For an include, what it has loaded.
     pub loaded: Mutex<HashMap<IncludeTarget, Arc<IncludedTasks>>>,
 }
@@ -56,6 +60,7 @@ pub(crate) type HandlerGroup = Vec<Arc<Task>>;
 pub(crate) struct IncludeTarget(pub Value);
 
 /// The file or role that a dynamic include has loaded.
+#[derive(Clone)]
 pub(crate) struct IncludedTasks {
     pub id: u64,
     /// The file's path or the role's name.
@@ -68,6 +73,20 @@ pub(crate) struct IncludedTasks {
 }
 
 impl Task {
+    /// The same task, which has loaded nothing yet.
+    pub fn duplicate(&self) -> Self {
+        Self {
+            id: self.id,
+            written: self.written.clone(),
+            context: self.context.clone(),
+            action: self.action.clone(),
+            is_handler: self.is_handler,
+            included_context: self.included_context.clone(),
+            looped_block: self.looped_block.clone(),
+            loaded: Mutex::default(),
+        }
+    }
+
     pub fn origin(&self) -> Option<&Origin> {
         self.written.origin.as_ref()
     }
@@ -78,6 +97,16 @@ impl Task {
 
     pub fn is_include(&self) -> bool {
         self.included_context.is_some()
+    }
+
+    /// The `include` of older releases takes the keywords for retries, and ignores them.
+    pub fn is_retried_include(&self) -> bool {
+        self.is_include() && self.written.is_retried() && !self.action.is_bare_include()
+    }
+
+    /// Whether it stands for the loop or the retries of a block.
+    pub fn is_block(&self) -> bool {
+        self.is(Builtin::IncludeTasks) && self.written.action == churten_playbook::Block::ACTION
     }
 
     /// For an include, how many includes deep its tasks are.
@@ -126,7 +155,10 @@ pub(crate) fn tasks_in(nodes: &[Node]) -> Vec<&Arc<Task>> {
     let mut pending: Vec<&Node> = nodes.iter().rev().collect();
     while let Some(node) = pending.pop() {
         match node {
-            Node::Task(task) | Node::GatherFacts(task) => tasks.push(task),
+            Node::Task(task) | Node::GatherFacts(task) => {
+                tasks.push(task);
+                pending.extend(task.looped_block.iter().flat_map(|block| block.nodes.iter()));
+            }
             Node::Block(block) => pending.extend(block.body.iter().chain(&*block.rescue).chain(&*block.always).rev()),
             Node::Role(_, nodes) => pending.extend(nodes.iter().rev()),
             Node::FlushHandlers | Node::Noop => {}
@@ -141,7 +173,7 @@ pub(crate) fn roles_in(nodes: &[Node]) -> Vec<Arc<RoleInstance>> {
     for node in nodes {
         match node {
             Node::Task(task) => {
-                let mut loaded: Vec<_> = task.loaded.lock().values().cloned().collect();
+                let mut loaded: Vec<_> = task.loaded.lock().values().chain(&task.looped_block).cloned().collect();
                 loaded.sort_by_key(|included| included.id);
                 roles.extend(loaded.iter().flat_map(|included| roles_in(&included.nodes)));
             }

@@ -66,7 +66,9 @@ fn list_play(loaded: &LoadedPlay, number: usize, patterns: &[String], listing: L
 fn main_tasks(nodes: &[Node]) -> Vec<&Task> {
     fn below(node: &Node) -> Vec<&Task> {
         match node {
-            Node::Task(task) => vec![task],
+            Node::Task(task) => {
+                task.looped_block.as_ref().map_or_else(|| vec![&**task], |block| main_tasks(&block.nodes))
+            }
             Node::Block(block) => main_tasks(&block.body),
             Node::Role(_, nodes) => main_tasks(nodes),
             _ => Vec::new(),

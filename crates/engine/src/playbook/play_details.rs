@@ -60,7 +60,10 @@ impl PlayDetails {
 
     fn outline(&self, node: &Node) -> Option<Outline> {
         match node {
-            Node::Task(task) => Some(self.task(task)),
+            Node::Task(task) => match &task.looped_block {
+                Some(block) => self.outline(block.nodes.first()?),
+                None => Some(self.task(task)),
+            },
             Node::Block(block) => Some(Outline::Block {
                 body: self.outlines(&block.body),
                 rescue: self.outlines(&block.rescue),

@@ -21,6 +21,8 @@ pub(crate) struct HostTask<'a> {
     pub include_items: &'a IncludeItems,
     /// What the person has set in the debugger before a `redo`, which beats every other variable.
     pub debugger_vars: Option<&'a Map>,
+    /// Whether a failure only leads to another attempt at a block or an include.
+    pub is_retried: bool,
 }
 
 impl<'a> HostTask<'a> {

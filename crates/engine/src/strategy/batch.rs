@@ -112,6 +112,7 @@ impl<'a> Batch<'a> {
             host: &member.host,
             include_items: &member.include_items,
             debugger_vars: None,
+            is_retried: false,
         }
     }
 

@@ -16,6 +16,7 @@ use super::task_round::{RunsOn, TaskRound, describe, first_hosts_action};
 use crate::context::catch_panic;
 use crate::debugger::{Debugger, Decision, Trigger};
 use crate::executor::is_quick;
+use crate::host::HostState;
 use crate::plan::{Builtin, Task};
 use crate::render::HostTask;
 use crate::result::{ActionResult, TaskResult};
@@ -44,9 +45,10 @@ pub(super) fn run_task(
     if !is_confirmed(batch, &shown, first)? {
         return Ok(());
     }
-    let round = TaskRound::new(batch, task, &action, shown, &templar)?;
+    let round = TaskRound::new(batch, task, &action, shown, &templar, enclosing)?;
     // While a scope lives, its host's variables can be changed only by copying them.
     drop(templar);
+    let arrived = members;
     let members = if round.runs_on == RunsOn::EveryHost { members.clone() } else { Members::from([first.clone()]) };
     let mut host_results = within_throttle(batch, &round, || {
         run.emit(&Event::TaskStart(&round.shown));
@@ -58,7 +60,12 @@ pub(super) fn run_task(
         }
     }
     run.stop.take_error()?;
-    results::apply(batch, &round, &members, host_results, enclosing, stack)
+    results::apply(batch, &round, &members, host_results, enclosing, stack)?;
+    // The task that failed was to act for the other hosts too, so none of them may go on without it.
+    if enclosing.is_retried && round.runs_on != RunsOn::EveryHost && first.host.state().has_failed() {
+        arrived.iter().for_each(|member| member.host.change_state(HostState::fail_for_another));
+    }
+    Ok(())
 }
 
 /// Lets the person look at a result and redo its task, as often as the trigger fires. Only the last result counts.
@@ -159,6 +166,7 @@ fn execute(batch: &Batch<'_>, round: &TaskRound, host_task: HostTask<'_>) -> Hos
     if stop.is_raised() {
         return HostResult::NotRun;
     }
+    let host_task = HostTask { is_retried: round.enclosing.is_retried, ..host_task };
     match catch_panic(|| batch.executor.execute(host_task)) {
         Ok(Ok(mut result)) => {
             if round.debugger_trigger.is_none() {

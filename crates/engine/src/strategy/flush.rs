@@ -62,7 +62,8 @@ pub(super) fn begin(batch: &Batch<'_>, members: &Members, enclosing: Enclosing, 
             make_due(batch, name, &member.host);
         }
     }
-    stack.push(Frame::new(Work::Handlers { from: 0 }, members, Enclosing { is_flushing: true, ..enclosing }));
+    let inside = Enclosing { is_flushing: true, is_flush_retried: enclosing.is_retried, ..enclosing };
+    stack.push(Frame::new(Work::Handlers { from: 0 }, members, inside));
     Ok(())
 }
 

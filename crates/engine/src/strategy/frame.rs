@@ -1,9 +1,11 @@
 //! One piece of work that is left to do, with the hosts that it is for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use churten_value::Str;
+use parking_lot::Mutex;
 
 use crate::host::{Host, HostProgress};
 use crate::inherit::IncludeItems;
@@ -40,8 +42,12 @@ impl BlockId {
 /// What stands around a frame's tasks.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Enclosing {
-    /// A failure here leads to some block's `rescue`.
+    /// A failure here leads to some block's `rescue`, or to another attempt.
     pub has_rescue: bool,
+    /// A failure here leads to another attempt before any `rescue`, so it does not count.
+    pub is_retried: bool,
+    /// That attempt would also start the present flush again.
+    pub is_flush_retried: bool,
     /// A failure here leads to some block's `always`.
     pub has_always: bool,
     pub is_flushing: bool,
@@ -83,6 +89,39 @@ pub(super) enum Work {
     EndOfTurn,
     /// The frames above take hosts together that Ansible would take in turn.
     Merged,
+    /// The first attempt at some nodes, under the `until`, `retries` and `delay` of the task.
+    Attempts(Arc<Task>, Nodes),
+    EndOfAttempt(Arc<Attempt>),
+    /// One item of a looped block.
+    BlockItem(Arc<BlockLoop>, Nodes),
+    EndOfBlockItem(Arc<BlockLoop>),
+}
+
+#[derive(Clone)]
+pub(super) struct Attempt {
+    pub task: Arc<Task>,
+    pub nodes: Nodes,
+    /// From 1.
+    pub number: u64,
+    /// By host.
+    pub limits: Arc<HashMap<Str, AttemptLimits>>,
+}
+
+/// What is worked out for a host before its first attempt.
+pub(super) struct AttemptLimits {
+    pub retries: u64,
+    pub delay: Duration,
+    /// The host's count in the recap, if the block's `when` was false. While it stays the same, no task has run.
+    pub ok_count_if_skipped: Option<u64>,
+    pub roles_completed: BTreeSet<usize>,
+    /// A host that has failed for good still runs the rest of the play, if a `rescue` has taken it up.
+    pub had_failed_for_good: bool,
+}
+
+pub(super) struct BlockLoop {
+    pub task: Arc<Task>,
+    /// For each host that has finished an item, whether `break_when` held.
+    pub has_broken_off: Mutex<HashMap<Str, bool>>,
 }
 
 pub(super) struct PendingInclude {

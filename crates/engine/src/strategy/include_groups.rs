@@ -34,6 +34,22 @@ pub(super) fn by_value(entries: &[IncludeEntry<'_>]) -> Vec<Group> {
     groups.into_values().collect()
 }
 
+/// Ansible's groups can take a host through its items out of order, which no looped block has to imitate.
+pub(super) fn by_value_in_order(entries: &[IncludeEntry<'_>]) -> Vec<Group> {
+    let groups = by_value(entries);
+    if keep_each_hosts_order(entries, &groups) {
+        return groups;
+    }
+    let position = |index: &usize| entries[*index].request.position;
+    let mut parted = Vec::new();
+    for mut group in groups {
+        group.sort_by_key(position);
+        parted.extend(group.chunk_by(|a, b| position(a) == position(b)).map(<[usize]>::to_vec));
+    }
+    parted.sort_by_key(|group| group.first().map(position));
+    parted
+}
+
 /// A loop's variables as a key, without `allitems`, which would cost the whole list for each item.
 fn distinctive(variables: &Map) -> Value {
     let brief = |value: &Value| match value.as_map().filter(|place| place.contains_key("revindex0")) {
@@ -57,15 +73,19 @@ pub(super) fn by_position(entries: &[IncludeEntry<'_>], loaded: &[Option<Arc<Inc
 
 /// Whether Ansible's groups are ours, in an order that keeps each host's own.
 pub(super) fn agree(entries: &[IncludeEntry<'_>], ansible: &[Group], ours: &[Group]) -> bool {
+    let ours: std::collections::HashSet<&Group> = ours.iter().collect();
+    ansible.len() == ours.len()
+        && ansible.iter().all(|group| ours.contains(group))
+        && keep_each_hosts_order(entries, ansible)
+}
+
+fn keep_each_hosts_order(entries: &[IncludeEntry<'_>], groups: &[Group]) -> bool {
     let mut reached: HashMap<&str, usize> = HashMap::new();
     let is_in_order = |index: &usize| {
         let IncludeEntry { member, request } = &entries[*index];
         reached.insert(&member.host.name, request.position).is_none_or(|last| last < request.position)
     };
-    let ours: std::collections::HashSet<&Group> = ours.iter().collect();
-    ansible.len() == ours.len()
-        && ansible.iter().all(|group| ours.contains(group))
-        && ansible.iter().flatten().all(is_in_order)
+    groups.iter().flatten().all(is_in_order)
 }
 
 /// Whether several hosts each loop over their own name, which is one way to write a rolling restart.

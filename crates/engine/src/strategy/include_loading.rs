@@ -38,7 +38,12 @@ impl<'a> LoadedInclude<'a> {
             failures: Vec::new(),
             entries,
         };
-        for group in include_groups::by_value(&loaded.entries) {
+        let groups = if task.looped_block.is_some() {
+            include_groups::by_value_in_order(&loaded.entries)
+        } else {
+            include_groups::by_value(&loaded.entries)
+        };
+        for group in groups {
             let group_id = batch.run().new_id();
             for index in &group {
                 let IncludeEntry { member, request } = &loaded.entries[*index];

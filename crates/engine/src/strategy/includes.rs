@@ -8,7 +8,7 @@ use churten_value::{Result, Str};
 
 use super::batch::{Batch, BatchEnd};
 use super::fatal::{self, FatalCause};
-use super::frame::{Enclosing, Frame, Member, Members, PendingInclude, Stack, Work, members_where};
+use super::frame::{BlockLoop, Enclosing, Frame, Member, Members, PendingInclude, Stack, Work, members_where};
 use super::include_groups::Group;
 use super::include_loading::LoadedInclude;
 use super::merging::{self, Grouping};
@@ -97,6 +97,8 @@ fn push_groups(
 ) {
     let is_counted =
         !(include.task.is(Builtin::IncludeRole) && batch.run().config.rules().included_roles_are_not_counted);
+    let task = &include.task;
+    let block_loop = Arc::new(BlockLoop { task: task.clone(), has_broken_off: Default::default() });
     let mut frames = Vec::new();
     for group in groups {
         let Some((tasks, _)) = loaded.of_group(group) else { continue };
@@ -109,7 +111,14 @@ fn push_groups(
             let item = shown_item(loaded, group);
             batch.run().emit(&Event::Included { task: &include.shown, name: &tasks.name, hosts: &hosts, item });
         }
-        frames.push(Frame::new(Work::start_of(&tasks.nodes), &members, enclosing));
+        let work = if task.looped_block.is_some() {
+            Work::BlockItem(block_loop.clone(), tasks.nodes.clone())
+        } else if task.is_retried_include() {
+            Work::Attempts(task.clone(), tasks.nodes.clone())
+        } else {
+            Work::start_of(&tasks.nodes)
+        };
+        frames.push(Frame::new(work, &members, enclosing));
         if merging::spans_ansible_groups(&members) {
             frames.push(Frame::new(Work::Merged, &members, enclosing));
         }

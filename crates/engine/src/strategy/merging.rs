@@ -50,7 +50,7 @@ pub(super) fn choose(
     if are_same {
         return Ok(Grouping::AsAnsible);
     }
-    if setting == MergeSetting::Auto {
+    if setting == MergeSetting::Auto && include.task.looped_block.is_none() {
         announce_merge(batch, include);
     }
     Ok(Grouping::Merged(merged_groups))

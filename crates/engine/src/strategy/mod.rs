@@ -2,7 +2,9 @@
 //! What is left to do is a stack of frames, each with its own hosts. Under `linear` the batch shares one stack; under
 //! `free` and `host_pinned` each host has its own.
 
+mod attempts;
 mod batch;
+mod block_items;
 mod dispatch;
 mod failed_task;
 mod fatal;
@@ -19,6 +21,7 @@ mod merge_blockers;
 mod merging;
 mod meta;
 mod positions;
+mod repetition;
 mod results;
 mod run_batch;
 mod step;

@@ -55,7 +55,7 @@ pub(super) fn apply(
         match result.status {
             Status::Failed => {
                 failed.push(host.clone());
-                has_unexcused_failure |= !result.is_ignored;
+                has_unexcused_failure |= !result.is_ignored && !enclosing.is_retried;
             }
             Status::Unreachable => {
                 has_lost_host = true;
@@ -140,6 +140,9 @@ fn count(batch: &Batch<'_>, round: &TaskRound, member: &Member, result: &TaskRes
 fn count_failure(batch: &Batch<'_>, round: &TaskRound, member: &Member, result: &TaskResult, enclosing: Enclosing) {
     let host = &member.host;
     host.change_state(HostState::fail);
+    if enclosing.is_retried {
+        return keep_handler_due(host, enclosing);
+    }
     // As in Ansible, a handler's failure counts as rescued anywhere in an outermost block that has a `rescue`.
     let counts_as_rescued = if !enclosing.is_flushing {
         enclosing.has_rescue
@@ -159,6 +162,16 @@ fn count_failure(batch: &Batch<'_>, round: &TaskRound, member: &Member, result: 
     }
     if !enclosing.has_rescue && !enclosing.has_always {
         batch.fail_for_good(host);
+    }
+}
+
+/// The next attempt may notify nothing, so a handler that has failed stays due.
+fn keep_handler_due(host: &Host, enclosing: Enclosing) {
+    let mut progress = host.progress.lock();
+    if enclosing.is_flush_retried
+        && let Some(index) = progress.next_handler.checked_sub(1)
+    {
+        progress.handlers_due.insert(index);
     }
 }
 

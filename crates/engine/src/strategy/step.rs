@@ -10,7 +10,7 @@ use churten_value::Result;
 use super::batch::Batch;
 use super::dispatch::run_task;
 use super::frame::{BlockId, Enclosing, Frame, Member, Members, Stack, Work, members_where, running_members};
-use super::{flush, includes};
+use super::{attempts, block_items, flush, includes};
 use crate::host::HostState;
 use crate::plan::{Block, Node, Task};
 
@@ -62,6 +62,10 @@ pub(super) fn step(batch: &Batch<'_>, stack: &mut Stack) -> Result<Stepped> {
         Work::Include(include) => includes::enter(batch, &include, &members, enclosing, stack)?,
         Work::EndOfTurn => includes::end_turn(batch, &members, enclosing, stack),
         Work::Merged => {}
+        Work::Attempts(task, nodes) => attempts::begin(batch, &task, &nodes, &members, enclosing, stack)?,
+        Work::EndOfAttempt(attempt) => attempts::end(batch, &attempt, &members, enclosing, stack)?,
+        Work::BlockItem(of_loop, nodes) => block_items::begin(batch, &of_loop, &nodes, &members, enclosing, stack)?,
+        Work::EndOfBlockItem(of_loop) => block_items::end(batch, &of_loop, &members, enclosing, stack)?,
     }
     Ok(Stepped::RanNothing)
 }
@@ -138,8 +142,13 @@ fn enter_block(block: &Block, members: &Members, mut enclosing: Enclosing, stack
             Enclosing { is_in_outermost_rescue, ..enclosing },
         ));
         enclosing.has_rescue = true;
+        enclosing.is_retried = false;
     }
-    stack.push(Frame::new(Work::start_of(&block.body), members, enclosing));
+    let body = match &block.retry {
+        Some(task) => Work::Attempts(task.clone(), block.body.clone()),
+        None => Work::start_of(&block.body),
+    };
+    stack.push(Frame::new(body, members, enclosing));
 }
 
 /// Only hosts that go in step are ever failed for another's sake.

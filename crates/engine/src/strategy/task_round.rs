@@ -8,7 +8,7 @@ use churten_playbook::Keyword;
 use churten_value::{Error, Notice, Result};
 
 use super::batch::Batch;
-use super::frame::Members;
+use super::frame::{Enclosing, Members};
 use super::kind::Strategy;
 use super::task_details::describe_as_written;
 use crate::debugger::Trigger;
@@ -18,6 +18,7 @@ pub(super) struct TaskRound {
     pub task: Arc<Task>,
     pub shown: Arc<churten_events::Task>,
     pub runs_on: RunsOn,
+    pub enclosing: Enclosing,
     pub any_errors_fatal: bool,
     pub throttle: Option<usize>,
     /// `None` if no result of this task can stop the run in the debugger.
@@ -81,6 +82,7 @@ impl TaskRound {
         action: &Action,
         shown: Arc<churten_events::Task>,
         templar: &Templar,
+        enclosing: Enclosing,
     ) -> Result<Self> {
         let bypasses_host_loop = action.bypasses_host_loop(batch.run(), &task.context.collections);
         let runs_on = if task.context.flag(Keyword::RunOnce, templar)?.unwrap_or(false) {
@@ -94,6 +96,7 @@ impl TaskRound {
             task: task.clone(),
             shown,
             runs_on,
+            enclosing,
             debugger_trigger: Trigger::of(batch.run(), task, batch.rules.strategy == Strategy::Debug),
             any_errors_fatal: any_errors_fatal(batch, task, templar)?,
             throttle: task
