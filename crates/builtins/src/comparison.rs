@@ -6,7 +6,7 @@ use churten_value::{Origin, Result, Value};
 
 use crate::difference::{self, Difference, Outcome, Subject};
 use crate::text_results::without_omitted_keys;
-use crate::{Runtime, Templar, journal, taint};
+use crate::{Runtime, Templar, recorded_calls, taint};
 
 impl Runtime {
     /// The places whose values have differed so far, in the order of their files and lines.
@@ -42,13 +42,15 @@ impl Templar {
         evaluate: &dyn Fn(&Self) -> Result<Value>,
     ) -> Result<Value> {
         let comparison = match &self.runtime().comparison {
-            Some(comparison) if !journal::is_replaying() && !comparison.differences.lock().contains_key(origin) => {
+            Some(comparison)
+                if !recorded_calls::is_replaying() && !comparison.differences.lock().contains_key(origin) =>
+            {
                 comparison
             }
             _ => return evaluate(self),
         };
         let other = self.with_dialect(|dialect| *dialect = comparison.dialect);
-        let (own, outcomes, unmatched) = journal::record_and_replay(
+        let (own, outcomes, unmatched) = recorded_calls::record_and_replay(
             || evaluate(self),
             |own| taint::tracked(|| (self.outcome(own.clone()), other.outcome(evaluate(&other)))).0,
         );
@@ -86,7 +88,7 @@ impl Templar {
         args: Args,
         call: impl FnOnce(Args) -> Result<Value>,
     ) -> Result<Value> {
-        if self.runtime().comparison.is_some() { journal::once(name(), args, call) } else { call(args) }
+        if self.runtime().comparison.is_some() { recorded_calls::once(name(), args, call) } else { call(args) }
     }
 
     /// What `set_fact` stores for an argument that is already rendered.

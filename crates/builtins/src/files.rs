@@ -13,7 +13,7 @@ use nix::unistd::{User, gethostname};
 use crate::context::Context;
 use crate::difference::Subject;
 use crate::templar::keep_final_newlines;
-use crate::{Runtime, Scope, Templar, journal};
+use crate::{Runtime, Scope, Templar, recorded_calls};
 
 /// How a template file is read.
 #[derive(Clone, Debug, Default)]
@@ -270,7 +270,7 @@ impl Scope for TemplateFileVariables {
             "template_destpath" => self.options.destination.clone(),
             "template_mtime" => Value::object(self.modified()?),
             "template_run_date" => {
-                journal::once("now()".into(), Args::default(), |_| Ok(Value::object(calendar::now(false))))?
+                recorded_calls::once("now()".into(), Args::default(), |_| Ok(Value::object(calendar::now(false))))?
             }
             "template_uid" => {
                 let uid = self.metadata()?.uid();

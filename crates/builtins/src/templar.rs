@@ -12,7 +12,7 @@ use crate::dialect::Dialect;
 use crate::difference::Subject;
 use crate::scope::Overlay;
 use crate::text_results::is_omit_placeholder;
-use crate::{Runtime, Scope, explain, journal, taint};
+use crate::{Runtime, Scope, explain, recorded_calls, taint};
 
 impl Renderer for Context {
     fn render_text(self: Arc<Self>, text: &Str) -> Result<Value> {
@@ -23,7 +23,7 @@ impl Renderer for Context {
 impl Templar {
     pub fn new(runtime: &Arc<Runtime>, scope: Arc<dyn Scope>) -> Self {
         let dialect = match &runtime.comparison {
-            Some(comparison) if journal::is_replaying() => comparison.dialect,
+            Some(comparison) if recorded_calls::is_replaying() => comparison.dialect,
             _ => runtime.dialect,
         };
         Self(Arc::new(Context { runtime: runtime.clone(), scope, dialect, folders: None, leniency: None }))
@@ -228,7 +228,7 @@ impl Templar {
     }
 
     pub(crate) fn notice(&self, notice: Notice) {
-        if !journal::is_replaying() {
+        if !recorded_calls::is_replaying() {
             self.scope().notice(notice);
         }
     }

@@ -9,7 +9,7 @@ use churten_value::{Error, ErrorKind, Map, Result, Str, Value};
 use crate::{Templar, explain, taint};
 
 /// What `omit` is where it is text. It is random, so that no host can return it.
-pub(crate) fn omit_placeholder() -> &'static Str {
+pub fn omit_placeholder() -> &'static Str {
     static PLACEHOLDER: LazyLock<Str> = LazyLock::new(|| {
         let digits: String = std::iter::repeat_with(|| fastrand::digit(16)).take(40).collect();
         Str::from(format!("__omit_place_holder__{digits}")).with_trust(true)

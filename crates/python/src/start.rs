@@ -109,6 +109,7 @@ impl Python {
             "flags" => flags,
             "oldest_release" => Release::OLDEST.to_string(),
             "templates_give_text" => config.rules().templates_give_text,
+            "omit_placeholder" => config.rules().omit_is_text.then(|| churten_builtins::omit_placeholder().as_str()),
             "module_path" => if is_flag(settings::DEFAULT_MODULE_PATH.any()) { config.list(settings::DEFAULT_MODULE_PATH) } else { Vec::new() },
             "vault" => keys.collect::<Value>(),
         }

@@ -101,8 +101,7 @@ fn check_cases(other_release: Option<&str>, forks: usize, view: fn(&str) -> Stri
     check_each("tests/cases", |case, name| {
         let read = |file: &str| fs::read_to_string(case.join(file)).unwrap_or_default();
         let release = other_release.unwrap_or(usual_release(name));
-        let is_excepted = || read("differs").lines().any(|line| line.starts_with(release));
-        if other_release.is_some() && (name.starts_with("own-") || release == usual_release(name) || is_excepted()) {
+        if other_release.is_some() && (name.starts_with("own-") || release == usual_release(name)) {
             return None;
         }
         let project = Project::copy_of(case);

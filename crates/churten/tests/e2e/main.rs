@@ -20,6 +20,7 @@ mod project_plugins;
 mod python;
 mod reference_pages;
 mod repeated_blocks;
+mod releases;
 mod runner;
 mod saved_files;
 mod settings;

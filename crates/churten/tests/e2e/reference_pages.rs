@@ -5,6 +5,7 @@ use std::fs;
 
 use churten_config::{Setting, Support, settings};
 use churten_playbook::keyword_names;
+use churten_release::Rules;
 use churten_report::{ADDED_CALLBACKS, STDOUT_CALLBACKS};
 
 use crate::support::{check_page, repository};
@@ -100,6 +101,26 @@ fn the_page_of_settings_is_current() {
         ),
     ];
     check_page("docs/reference/settings.md", &page.concat());
+}
+
+#[test]
+fn the_page_of_older_releases_is_current() {
+    let mut page = format!(
+        "# Rules of older releases\n\n{GENERATED}\n\n\
+         Each row says what the named releases of ansible-core do, where 2.22 does something else. Churten does the same when it\n\
+         [follows one of them](../releases.md).\n"
+    );
+    for rules in Rules::TABLE.chunk_by(|one, next| one.subject == next.subject) {
+        page += &format!("\n## {}\n\n| Releases | Rule |\n|---|---|\n", rules[0].subject);
+        for rule in rules {
+            let range = |&(first, last): &(u8, u8)| {
+                if first == last { format!("2.{first}") } else { format!("2.{first} to 2.{last}") }
+            };
+            let releases: Vec<String> = rule.minors.iter().map(range).collect();
+            page += &format!("| {} | {} |\n", releases.join(", "), rule.description.trim());
+        }
+    }
+    check_page("docs/reference/releases.md", &page);
 }
 
 fn holders() -> BTreeMap<&'static str, Vec<&'static str>> {

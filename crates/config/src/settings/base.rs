@@ -79,7 +79,7 @@ define_settings! {
     DEFAULT_INTERNAL_POLL_INTERVAL(Float, Harmless).or("0.001").ini(&["defaults.internal_poll_interval"]);
     DEFAULT_INVENTORY_PLUGIN_PATH(SearchPath, Works).or("{home}/plugins/inventory:/usr/share/ansible/plugins/inventory").ini(&["defaults.inventory_plugins"]).env(&["ANSIBLE_INVENTORY_PLUGINS"]);
     DEFAULT_JINJA2_EXTENSIONS(List, Warned("extensions are Python code for Python's Jinja, which does not render Churten's templates")).or("").ini(&["defaults.jinja2_extensions"]).env(&["ANSIBLE_JINJA2_EXTENSIONS"]);
-    DEFAULT_JINJA2_NATIVE(Flag, Harmless).or("true").ini(&["defaults.jinja2_native"]).env(&["ANSIBLE_JINJA2_NATIVE"]);
+    DEFAULT_JINJA2_NATIVE(Flag, Removed).or("true").ini(&["defaults.jinja2_native"]).env(&["ANSIBLE_JINJA2_NATIVE"]);
     DEFAULT_KEEP_REMOTE_FILES(Flag, Warned("modules reach a host in memory, so there are no files to keep")).or("false").ini(&["defaults.keep_remote_files"]).env(&["ANSIBLE_KEEP_REMOTE_FILES"]);
     DEFAULT_LOAD_CALLBACK_PLUGINS(Flag, Works).or("false").ini(&["defaults.bin_ansible_callbacks"]).env(&["ANSIBLE_LOAD_CALLBACK_PLUGINS"]);
     DEFAULT_LOCAL_TMP(Path, Works).or("{home}/tmp").ini(&["defaults.local_tmp"]).env(&["ANSIBLE_LOCAL_TEMP"]);
@@ -95,7 +95,7 @@ define_settings! {
     DEFAULT_NETCONF_PLUGIN_PATH(SearchPath, Harmless).or("{home}/plugins/netconf:/usr/share/ansible/plugins/netconf").ini(&["defaults.netconf_plugins"]).env(&["ANSIBLE_NETCONF_PLUGINS"]);
     DEFAULT_NO_LOG(Flag, Works).or("false").ini(&["defaults.no_log"]).env(&["ANSIBLE_NO_LOG"]);
     DEFAULT_NO_TARGET_SYSLOG(Flag, Works).or("false").ini(&["defaults.no_target_syslog"]).env(&["ANSIBLE_NO_TARGET_SYSLOG"]).vars(&["ansible_no_target_syslog"]);
-    DEFAULT_NULL_REPRESENTATION(Text, Harmless).ini(&["defaults.null_representation"]).env(&["ANSIBLE_NULL_REPRESENTATION"]);
+    DEFAULT_NULL_REPRESENTATION(Text, Removed).ini(&["defaults.null_representation"]).env(&["ANSIBLE_NULL_REPRESENTATION"]);
     DEFAULT_POLL_INTERVAL(Integer, Works).or("15").ini(&["defaults.poll_interval"]).env(&["ANSIBLE_POLL_INTERVAL"]);
     DEFAULT_PRIVATE_KEY_FILE(Path, Works).ini(&["defaults.private_key_file"]).env(&["ANSIBLE_PRIVATE_KEY_FILE"]);
     DEFAULT_PRIVATE_ROLE_VARS(Flag, Works).or("false").ini(&["defaults.private_role_vars"]).env(&["ANSIBLE_PRIVATE_ROLE_VARS"]);
@@ -112,7 +112,7 @@ define_settings! {
     DEFAULT_TEST_PLUGIN_PATH(SearchPath, Works).or("{home}/plugins/test:/usr/share/ansible/plugins/test").ini(&["defaults.test_plugins"]).env(&["ANSIBLE_TEST_PLUGINS"]);
     DEFAULT_TIMEOUT(Integer, Works).or("10").ini(&["defaults.timeout"]).env(&["ANSIBLE_TIMEOUT"]);
     DEFAULT_TRANSPORT(Text, Works).or("ssh").ini(&["defaults.transport"]).env(&["ANSIBLE_TRANSPORT"]);
-    DEFAULT_UNDEFINED_VAR_BEHAVIOR(Flag, Harmless).or("true").ini(&["defaults.error_on_undefined_vars"]).env(&["ANSIBLE_ERROR_ON_UNDEFINED_VARS"]);
+    DEFAULT_UNDEFINED_VAR_BEHAVIOR(Flag, Removed).or("true").ini(&["defaults.error_on_undefined_vars"]).env(&["ANSIBLE_ERROR_ON_UNDEFINED_VARS"]);
     DEFAULT_VARS_PLUGIN_PATH(SearchPath, Works).or("{home}/plugins/vars:/usr/share/ansible/plugins/vars").ini(&["defaults.vars_plugins"]).env(&["ANSIBLE_VARS_PLUGINS"]);
     DEFAULT_VAULT_ENCRYPT_IDENTITY(Text, Works).ini(&["defaults.vault_encrypt_identity"]).env(&["ANSIBLE_VAULT_ENCRYPT_IDENTITY"]);
     DEFAULT_VAULT_IDENTITY(Text, Works).or("default").ini(&["defaults.vault_identity"]).env(&["ANSIBLE_VAULT_IDENTITY"]);
@@ -190,7 +190,7 @@ define_settings! {
     SSH_AGENT(Text, Works).or("none").ini(&["connection.ssh_agent"]).env(&["ANSIBLE_SSH_AGENT"]);
     SSH_AGENT_EXECUTABLE(Text, Works).or("ssh-agent").ini(&["connection.ssh_agent_executable"]).env(&["ANSIBLE_SSH_AGENT_EXECUTABLE"]);
     SSH_AGENT_KEY_LIFETIME(Integer, Works).ini(&["connection.ssh_agent_key_lifetime"]).env(&["ANSIBLE_SSH_AGENT_KEY_LIFETIME"]);
-    STRING_TYPE_FILTERS(List, Harmless).or("string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json").ini(&["jinja2.dont_type_filters"]).env(&["ANSIBLE_STRING_TYPE_FILTERS"]);
+    STRING_TYPE_FILTERS(List, Removed).or("string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json").ini(&["jinja2.dont_type_filters"]).env(&["ANSIBLE_STRING_TYPE_FILTERS"]);
     SYSTEM_WARNINGS(Flag, Harmless).or("true").ini(&["defaults.system_warnings"]).env(&["ANSIBLE_SYSTEM_WARNINGS"]);
     TAGS_RUN(List, Works).or("").ini(&["tags.run"]).env(&["ANSIBLE_RUN_TAGS"]);
     TAGS_SKIP(List, Works).or("").ini(&["tags.skip"]).env(&["ANSIBLE_SKIP_TAGS"]);

@@ -39,6 +39,8 @@ else:
 
 # Before tags, `omit` is a variable whose value is text that no host can guess.
 OMIT = Omit if HAS_TAGS else f"__omit_place_holder__{uuid.uuid4().hex}"
+# Whether the controller's `omit` is that same text.
+SHARES_OMIT_TEXT = False
 
 loader = DataLoader()
 _run = uuid.uuid4()
@@ -63,6 +65,9 @@ class Tuple:
 
 
 def start(settings: dict[str, Any]) -> None:
+    global OMIT, SHARES_OMIT_TEXT
+    if not HAS_TAGS and settings["omit_placeholder"]:
+        OMIT, SHARES_OMIT_TEXT = settings["omit_placeholder"], True
     if not HAS_TAGS and not settings["templates_give_text"]:
         constants.DEFAULT_JINJA2_NATIVE = True
     context.CLIARGS = ImmutableDict(settings["flags"])

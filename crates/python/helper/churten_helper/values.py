@@ -38,7 +38,7 @@ def encode(value: Any) -> Any:
         return {"tuple": encode(value.items)}
     value = core.plain(value)
     if value is core.OMIT or isinstance(value, str) and value == core.OMIT:
-        return {"omit": None}
+        return {"trusted": core.OMIT} if core.SHARES_OMIT_TEXT else {"omit": None}
     if isinstance(value, str):
         return {"trusted": value} if trust.is_trusted(value) else value
     if value is None or isinstance(value, (int, float)):

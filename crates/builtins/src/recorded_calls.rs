@@ -14,7 +14,7 @@ struct RecordedCall {
 }
 
 #[derive(Default)]
-struct Journal {
+struct Recording {
     calls: Vec<RecordedCall>,
     /// How many recordings are in progress, each inside the one before.
     depth: usize,
@@ -29,11 +29,11 @@ struct Replay {
 }
 
 thread_local! {
-    static JOURNAL: RefCell<Journal> = RefCell::default();
+    static RECORDING: RefCell<Recording> = RefCell::default();
 }
 
 pub(crate) fn is_replaying() -> bool {
-    JOURNAL.with_borrow(|journal| journal.replay.is_some())
+    RECORDING.with_borrow(|recording| recording.replay.is_some())
 }
 
 /// Runs `first` for real, then `second` on what it recorded. Also gives the name of a call that had no record.
@@ -41,21 +41,21 @@ pub(crate) fn record_and_replay<A, B>(
     first: impl FnOnce() -> A,
     second: impl FnOnce(&A) -> B,
 ) -> (A, B, Option<String>) {
-    let start = JOURNAL.with_borrow_mut(|journal| {
-        journal.depth += 1;
-        journal.calls.len()
+    let start = RECORDING.with_borrow_mut(|recording| {
+        recording.depth += 1;
+        recording.calls.len()
     });
     let recorded = first();
-    JOURNAL.with_borrow_mut(|journal| {
-        journal.replay = Some(Replay { unused: journal.calls[start..].to_vec(), unmatched: None });
+    RECORDING.with_borrow_mut(|recording| {
+        recording.replay = Some(Replay { unused: recording.calls[start..].to_vec(), unmatched: None });
     });
     let replayed = second(&recorded);
-    let unmatched = JOURNAL.with_borrow_mut(|journal| {
-        journal.depth -= 1;
-        if journal.depth == 0 {
-            journal.calls.clear();
+    let unmatched = RECORDING.with_borrow_mut(|recording| {
+        recording.depth -= 1;
+        if recording.depth == 0 {
+            recording.calls.clear();
         }
-        journal.replay.take().and_then(|replay| replay.unmatched)
+        recording.replay.take().and_then(|replay| replay.unmatched)
     });
     (recorded, replayed, unmatched)
 }
@@ -66,25 +66,25 @@ pub(crate) fn once(name: String, args: Args, call: impl FnOnce(Args) -> Result<V
         return replay(name, &args);
     }
     let result = call(args.clone());
-    JOURNAL.with_borrow_mut(|journal| {
-        if journal.depth > 0 {
-            journal.calls.push(RecordedCall { name, args, result: result.clone() });
+    RECORDING.with_borrow_mut(|recording| {
+        if recording.depth > 0 {
+            recording.calls.push(RecordedCall { name, args, result: result.clone() });
         }
     });
     result
 }
 
 fn replay(name: String, args: &Args) -> Result<Value> {
-    // Working out an argument may make calls of its own, so the journal is not held meanwhile.
+    // Working out an argument may make calls of its own, so the recording is not held meanwhile.
     let wanted = spelling(args);
-    let unused = JOURNAL.with_borrow(|journal| journal.replay.as_ref().map(|replay| replay.unused.clone()));
+    let unused = RECORDING.with_borrow(|recording| recording.replay.as_ref().map(|replay| replay.unused.clone()));
     let is_match = |call: &RecordedCall| {
         call.name == name && (wanted.is_none() || spelling(&call.args).is_none_or(|own| Some(own) == wanted))
     };
     let unused = unused.unwrap_or_default();
     let found = unused.iter().position(is_match);
     let repeats = found.is_some_and(|index| unused[index + 1..].iter().any(is_match));
-    JOURNAL.with_borrow_mut(|journal| match (&mut journal.replay, found) {
+    RECORDING.with_borrow_mut(|recording| match (&mut recording.replay, found) {
         // The last record of a call stays, since one release may make a call more often than another.
         (Some(replay), Some(index)) if repeats && index < replay.unused.len() => drop(replay.unused.remove(index)),
         (Some(replay), None) => drop(replay.unmatched.get_or_insert(name)),
