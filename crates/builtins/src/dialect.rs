@@ -9,6 +9,8 @@ pub(crate) struct Dialect {
     pub rules: &'static Rules,
     /// For a template in a YAML value. Files have their own.
     pub joining: Joining,
+    /// Under `jinja2_native`, even a template file prints a null as `None`.
+    pub spells_none: bool,
     pub allows_broken_conditionals: bool,
     /// A template that meets an undefined value stays as it is written.
     pub keeps_undefined_templates: bool,
@@ -31,6 +33,7 @@ impl Dialect {
         };
         let keeps_undefined_templates =
             rules.templates_give_text && !config.flag(settings::DEFAULT_UNDEFINED_VAR_BEHAVIOR);
-        Self { rules, joining, allows_broken_conditionals, keeps_undefined_templates }
+        let spells_none = joining == Joining::AnyLiteral;
+        Self { rules, joining, spells_none, allows_broken_conditionals, keeps_undefined_templates }
     }
 }

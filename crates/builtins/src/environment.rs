@@ -166,6 +166,10 @@ impl Environment for Templar {
         self.load_template(name, syntax)
     }
 
+    fn spells_none(&self) -> bool {
+        self.0.dialect.spells_none
+    }
+
     fn embedded(&self, text: &Str, is_lookup_term: bool) -> Result<Value> {
         match is_lookup_term {
             // The lookup renders its terms itself.

@@ -34,6 +34,11 @@ pub trait Environment {
     /// The outcome of a call that gave a marker: the marker itself, or its error where failures are not passed on.
     fn failed_call(&self, marker: Value) -> Result<Value>;
 
+    /// Whether a null among a text's parts is spelt `None`, where it is usually empty.
+    fn spells_none(&self) -> bool {
+        false
+    }
+
     /// What to print in place of a value that failed, or the error if rendering is strict.
     fn failure(&self, error: Error) -> Result<Value>;
 }

@@ -134,6 +134,9 @@ define_rules! {
         /// A task whose `until` never holds is registered as `failed`, even where `failed_when` lets the host go on. The
         /// count of retries left includes the next one.
         spent_retries_are_registered_as_failed: 14..=20;
+        /// An item whose `when`, `until`, `assert` condition, arguments or keywords cannot be worked out ends its host's loop.
+        /// The task's result then has only `failed` and `msg`, and the earlier items set no facts.
+        errors_end_the_loop: 14..=18;
         /// A loop's failure is ignored only if `ignore_errors` holds for every item that failed. The same goes for
         /// `ignore_unreachable`.
         loops_ignore_errors_item_by_item: 14..=20;

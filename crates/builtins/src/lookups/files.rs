@@ -104,7 +104,7 @@ pub(super) fn template(query: LookupCall<'_>) -> Result<Vec<Value>> {
         query.options.text(name)?.map_or(Ok(()), |text| options.syntax.set(name, &text.into()))?;
     }
     let is_native = query.templar.0.dialect.joining == Joining::AnyLiteral;
-    let wants_native = query.options.flag_or("jinja2_native", true)?;
+    let wants_native = query.options.flag_or("jinja2_native", false)?;
     let converts = query.options.flag_or("convert_data", true)?;
     options.joining = match (is_native && wants_native, converts) {
         (true, _) => Some(Joining::AnyLiteral),

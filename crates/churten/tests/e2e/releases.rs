@@ -121,3 +121,18 @@ fn check_against_another_release_lists_the_places_and_calls_no_lookup() {
         .omits("hunter2");
     assert!(!project.path("calls").exists());
 }
+
+/// The older releases themselves render such text again, once a filter has taken it apart and joined it.
+#[test]
+fn text_from_a_host_stays_text_however_it_is_rebuilt() {
+    let tasks = r#"- {command: printf '\173\173 secret \175\175', register: said}
+- debug: {msg: "{{ query('list', said.stdout | list | join) }}"}
+- debug: {msg: "{{ said.stdout | reverse | reverse }} {{ '%s' | format(said.stdout) }}"}"#;
+    for release in ["2.14", "2.16", "2.18", "2.22"] {
+        Project::with_tasks("web", tasks)
+            .run(&format!("CHURTEN_ANSIBLE_VERSION={release} churten playbook -i inventory play.yml -e secret=hidden"))
+            .exits(0)
+            .prints("{{ secret }}")
+            .omits("hidden");
+    }
+}

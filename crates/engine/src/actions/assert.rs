@@ -28,7 +28,11 @@ pub(super) fn assert(context: &ActionContext<'_>) -> Result<ActionResult> {
     };
     let always_shown = !context.flag_argument("quiet", false)?;
     for condition in conditions(context, that) {
-        if !context.templar().condition(&condition)? {
+        let holds = match context.templar().condition(&condition) {
+            Ok(holds) => holds,
+            Err(error) => return Ok(ActionResult::from_evaluation_error(error)),
+        };
+        if !holds {
             let result = map! { "failed" => true, "evaluated_to" => false, "assertion" => untrusted(&condition), "msg" => failure };
             return Ok(ActionResult { always_shown, ..ActionResult::of(result) });
         }

@@ -60,8 +60,12 @@ impl<'a> Item<'a> {
     /// Checks the conditions, renders the task and plans its action. None of that has any effect.
     pub fn prepare(running: &'a RunningTask<'a>, scope: Scope) -> (Self, NextStep<'a>) {
         let mut item = Self::new(running, scope);
-        let step = churten_python::with_time_limit(item.time_for_rendering(), || item.render_and_plan());
-        (item, step.unwrap_or_else(|error| NextStep::Done(ActionResult::from_error(error))))
+        let step = churten_python::with_time_limit(item.time_for_rendering(), || match item.render() {
+            Ok(Some(result)) => NextStep::Done(result),
+            Ok(None) => item.plan_action().unwrap_or_else(|error| NextStep::Done(ActionResult::from_error(error))),
+            Err(error) => NextStep::Done(ActionResult::from_evaluation_error(error)),
+        });
+        (item, step)
     }
 
     pub fn host_task(&self) -> HostTask<'a> {
@@ -88,27 +92,28 @@ impl<'a> Item<'a> {
         if seconds > 0 { Some(Duration::from_secs(seconds.unsigned_abs())) } else { None }
     }
 
-    fn render_and_plan(&mut self) -> Result<NextStep<'a>> {
+    /// Gives the result of an item that has no action to take.
+    fn render(&mut self) -> Result<Option<ActionResult>> {
         let host_task = self.host_task();
         if let Err(error) = self.vars.add_delegate(host_task) {
             if error.kind() == ErrorKind::Undefined
                 && host_task.run().config.rules().when_excuses_undefined_delegates
                 && let Ok(Some(condition)) = self.first_false_condition()
             {
-                return Ok(NextStep::Done(ActionResult::skipped(condition)));
+                return Ok(Some(ActionResult::skipped(condition)));
             }
             self.has_invalid_delegate = true;
             return Err(error);
         }
         if let Some(condition) = self.first_false_condition()? {
-            return Ok(NextStep::Done(ActionResult::skipped(condition)));
+            return Ok(Some(ActionResult::skipped(condition)));
         }
         self.rendered.complete(host_task, &self.vars.templar)?;
         if self.task().is_include() {
             let include = Some(IncludeTarget(self.rendered.args.clone().into()));
-            return Ok(NextStep::Done(ActionResult { include, ..ActionResult::of(Map::new()) }));
+            return Ok(Some(ActionResult { include, ..ActionResult::of(Map::new()) }));
         }
-        self.plan_action()
+        Ok(None)
     }
 
     /// For the first attempt, and again for each retry.

@@ -28,6 +28,8 @@ pub(super) struct LoopResults<'a> {
     delegate_label: Option<String>,
     /// Those of the last item, which `register`'s expressions see.
     loop_variables: Option<Map>,
+    /// The failure that ended the loop, and stands for all of it.
+    replacement: Option<ActionResult>,
 }
 
 impl<'a> LoopResults<'a> {
@@ -47,6 +49,7 @@ impl<'a> LoopResults<'a> {
             unignored: Vec::new(),
             delegate_label: None,
             loop_variables: None,
+            replacement: None,
         }
     }
 
@@ -90,17 +93,34 @@ impl<'a> LoopResults<'a> {
         add_effects(&mut self.task_result, item, result);
     }
 
+    /// Makes one item's failure the whole task's result. What the earlier items asked of the engine is forgotten.
+    pub fn replace_with(&mut self, item: &Item<'_>, mut failure: ActionResult) {
+        failure.settle(self.host_task.run().config.rules());
+        failure.error = item.outcome(&failure).error;
+        self.task_result = TaskResult::new(Status::Ok);
+        self.is_hidden |= item.hides(&failure);
+        self.ignore_errors = item.rendered.ignore_errors;
+        self.unignored.clear();
+        self.replacement = Some(failure);
+    }
+
     pub fn finish(mut self) -> TaskResult {
         let data = self.scope.progress.as_ref().map(|progress| progress.end_loop()).unwrap_or_default();
-        let mut result = ActionResult { data, is_excused: !self.has_failed, ..ActionResult::default() };
         let rules = self.host_task.run().config.rules();
-        result.settle_loop(rules);
+        let is_replaced = self.replacement.is_some();
+        let mut result = self.replacement.unwrap_or_else(|| {
+            let mut result = ActionResult { data, is_excused: !self.has_failed, ..ActionResult::default() };
+            result.settle_loop(rules);
+            result
+        });
         let mut scope = self.scope.clone();
         scope.item = self.loop_variables;
         self.task_result.registered = register(self.host_task, &scope, &mut result);
         let status = result.status();
         let mut shown = result.data.clone();
-        if self.is_hidden {
+        if self.is_hidden && is_replaced {
+            shown = censored(&shown);
+        } else if self.is_hidden {
             let items = shown.get("results").and_then(Value::as_list).cloned().unwrap_or_default();
             shown = censored(&shown);
             shown.insert("results", items.iter().filter_map(Value::as_map).map(censored).collect::<Value>());
@@ -112,7 +132,7 @@ impl<'a> LoopResults<'a> {
         let outcome = Outcome {
             delegate: self.delegate_label,
             // Ansible's callback takes `with_items: ""` for no loop.
-            looped: !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
+            looped: !is_replaced && !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
             ignored,
             error: if self.is_hidden { None } else { result.error },
             ..self.host_task.outcome(status, shown)

@@ -131,6 +131,10 @@ impl<'a> Pipeline<'a, '_> {
         self.next_index < self.items.len() && !self.is_broken_off && !self.running.host_task.run().stop.is_raised()
     }
 
+    fn ends_loop(&self, result: &ActionResult) -> bool {
+        result.is_evaluation_error && self.running.host_task.run().config.rules().errors_end_the_loop
+    }
+
     fn is_full(&self) -> bool {
         let bytes = |sent: &InFlight<'_>| if let FlightState::Sent { bytes, .. } = sent.state { bytes } else { 0 };
         self.in_flight.len() >= self.window || self.in_flight.iter().map(bytes).sum::<usize>() > BYTES_IN_FLIGHT
@@ -164,7 +168,7 @@ impl<'a> Pipeline<'a, '_> {
             {
                 self.send_ahead(item, connection, spec, *request)
             }
-            (NextStep::Done(result), _) if is_ahead => {
+            (NextStep::Done(result), _) if is_ahead && !self.ends_loop(&result) => {
                 self.queue(item, FlightState::Done(result));
                 Start::Started
             }
@@ -258,6 +262,10 @@ impl<'a> Pipeline<'a, '_> {
             && !self.lost.contains(&spec.target)
         {
             self.lost.push(spec.target.clone());
+        }
+        if self.ends_loop(&result) {
+            self.is_broken_off = true;
+            return self.results.replace_with(&item, result);
         }
         self.is_broken_off |= conditions::apply_break_when(&mut item, &mut result);
         self.results.add(index, self.items.item(index), &mut item, result);

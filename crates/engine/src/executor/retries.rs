@@ -41,8 +41,13 @@ fn attempt_until_done<'a>(item: &mut Item<'a>, mut step: NextStep<'a>) -> Result
             result.data.insert("attempts", attempt);
         }
         conditions::apply(item, &mut result);
-        if retries == 0 || result.is_final || is_done(item, &result)? {
+        if retries == 0 || result.is_final {
             return Ok(result);
+        }
+        match is_done(item, &result) {
+            Ok(true) => return Ok(result),
+            Ok(false) => {}
+            Err(error) => return Ok(ActionResult::from_evaluation_error(error)),
         }
         if attempt > retries {
             give_up(&mut result, retries, rules);

@@ -25,6 +25,8 @@ pub(crate) struct ActionResult {
     pub is_secret: bool,
     /// No action gave it, so that no condition may overrule it and nothing is tried again.
     pub is_final: bool,
+    /// One of the task's own conditions, arguments or keywords could not be worked out.
+    pub is_evaluation_error: bool,
     /// Its `failed` is only for the playbook to read, and does not stop the host.
     pub is_excused: bool,
     /// Whether `error` already says that it was the action or the module that failed.
@@ -145,6 +147,10 @@ impl ActionResult {
             error.clone().context("Task failed.").to_string()
         };
         Self { error: Some(error), ..Self::refusal(message) }
+    }
+
+    pub fn from_evaluation_error(error: Error) -> Self {
+        Self { is_evaluation_error: true, ..Self::from_error(error) }
     }
 
     pub fn timed_out(limit: Option<Duration>) -> Self {

@@ -14,6 +14,9 @@ impl ActionResult {
             self.complete_message();
         }
         let data = &mut self.data;
+        if rules.errors_end_the_loop && self.is_evaluation_error {
+            data.remove("changed");
+        }
         if rules.results_lack_ansible_parsed {
             data.remove("ansible_parsed");
         }

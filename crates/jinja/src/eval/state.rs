@@ -106,6 +106,7 @@ impl<'a> State<'a> {
             _ if self.inheritance.parent.is_some() => return Ok(()),
             Joining::Values if value.is_none() => return Ok(()),
             Joining::Values => value,
+            _ if value.is_none() && self.environment.spells_none() => value,
             joining => joining.part(&value)?,
         };
         match output {
