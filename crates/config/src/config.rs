@@ -50,9 +50,14 @@ impl Default for Config {
 impl Config {
     /// Reads this process's environment, and the `ansible.cfg` that applies to it.
     pub fn load(notices: &dyn Notices) -> Result<Self> {
-        let environment = std::env::vars_os()
-            .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
-        Self::load_from(&environment.collect(), &path::absolute(Path::new(".")), notices)
+        Self::load_from(&process_environment(), &path::absolute(Path::new(".")), notices)
+    }
+
+    /// Reads this process's environment, and this file in place of the usual one.
+    pub fn load_with_file(file: &Path, notices: &dyn Notices) -> Result<Self> {
+        let mut environment = process_environment();
+        environment.insert("ANSIBLE_CONFIG".into(), file.to_string_lossy().into_owned());
+        Self::load_from(&environment, &path::absolute(Path::new(".")), notices)
     }
 
     pub fn load_from(environment: &HashMap<String, String>, working: &Path, notices: &dyn Notices) -> Result<Self> {
@@ -240,10 +245,20 @@ impl Config {
         self.file.as_deref()
     }
 
+    /// The section, key and position of each entry in the file, in the file's order.
+    pub fn file_entries(&self) -> Vec<(&str, &str, &Origin)> {
+        self.ini.entries()
+    }
+
     /// The file's text for a key that is not in the table, such as a lookup's option.
     pub fn ini(&self, section: &str, key: &str) -> Option<&str> {
         Some(&self.ini.get(&format!("{section}.{key}"))?.text)
     }
+}
+
+fn process_environment() -> HashMap<String, String> {
+    let as_text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    std::env::vars_os().map(|(name, value)| (as_text(name), as_text(value))).collect()
 }
 
 impl Source {

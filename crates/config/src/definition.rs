@@ -18,6 +18,21 @@ pub enum Kind {
     SearchPath,
 }
 
+impl Kind {
+    pub fn ansible_name(self) -> &'static str {
+        match self {
+            Self::Text => "string",
+            Self::Flag => "boolean",
+            Self::Integer => "integer",
+            Self::Float => "float",
+            Self::List => "list",
+            Self::Path => "path",
+            Self::PathList => "pathlist",
+            Self::SearchPath => "pathspec",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     Works,
@@ -27,6 +42,17 @@ pub enum Support {
     Warned(&'static str),
     /// It works under the rules of the releases that have it, and is not read under the others.
     Removed,
+}
+
+impl Support {
+    pub fn sentence(self) -> String {
+        match self {
+            Self::Works => "It works in Churten.".into(),
+            Self::Harmless => "No result of Churten's depends on it.".into(),
+            Self::Warned(reason) => format!("It has no effect in Churten: {reason}."),
+            Self::Removed => "Churten reads it only when it follows an older release that has it.".into(),
+        }
+    }
 }
 
 /// In each list of names, the last that is set wins.
@@ -43,11 +69,26 @@ pub struct Setting {
     pub vars: &'static [&'static str],
     /// Empty when any value is allowed.
     pub choices: &'static [&'static str],
+    /// Its value is never shown.
+    pub is_secret: bool,
+    /// Under an older release it has another default, which a value that the user gives replaces.
+    pub default_depends_on_release: bool,
 }
 
 impl Setting {
     pub(crate) const fn new(name: &'static str, kind: Kind, support: Support) -> Self {
-        Self { name, kind, support, default: None, ini: &[], env: &[], vars: &[], choices: &[] }
+        Self {
+            name,
+            kind,
+            support,
+            default: None,
+            ini: &[],
+            env: &[],
+            vars: &[],
+            choices: &[],
+            is_secret: false,
+            default_depends_on_release: false,
+        }
     }
 
     pub(crate) const fn named(self, name: &'static str) -> Self {
@@ -68,6 +109,14 @@ impl Setting {
 
     pub(crate) const fn vars(self, vars: &'static [&'static str]) -> Self {
         Self { vars, ..self }
+    }
+
+    pub(crate) const fn secret(self, is_secret: bool) -> Self {
+        Self { is_secret, ..self }
+    }
+
+    pub(crate) const fn default_depends_on_release(self, default_depends_on_release: bool) -> Self {
+        Self { default_depends_on_release, ..self }
     }
 
     pub(crate) const fn one_of(self, choices: &'static [&'static str]) -> Self {

@@ -59,6 +59,15 @@ impl Ini {
         Ok(ini)
     }
 
+    pub fn entries(&self) -> Vec<(&str, &str, &Origin)> {
+        let mut entries = Vec::new();
+        for (name, entry) in &self.entries {
+            entries.extend(name.rsplit_once('.').map(|(section, key)| (section, key, &entry.origin)));
+        }
+        entries.sort_by_key(|(_, _, origin)| origin.line);
+        entries
+    }
+
     /// The entry for `section.key`. A section that exists inherits from `[DEFAULT]`.
     pub fn get(&self, name: &str) -> Option<&Entry> {
         self.entries.get(name).or_else(|| {

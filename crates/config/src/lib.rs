@@ -6,6 +6,7 @@ mod convert;
 mod definition;
 mod ini;
 mod plugin_name;
+mod plugin_option;
 mod search;
 pub mod settings;
 #[cfg(test)]
@@ -14,3 +15,4 @@ mod tests;
 pub use config::{Config, Source};
 pub use definition::{AnyKey, Key, Kind, Setting, Support, types};
 pub use plugin_name::PluginName;
+pub use plugin_option::{PLUGIN_TYPES, PluginOption};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use churten_config::settings;
 use churten_release::Rules;
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path};
+use churten_value::{Error, ErrorKind, Map, Result, Str, Value, path, shell};
 
 use crate::block::Steps;
 use crate::fields::{Fields, as_items};
@@ -36,6 +36,7 @@ impl Project {
         let tried: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
         Err(Error::new(ErrorKind::NotFound, format!("The role '{name}' was not found in: {}", tried.join(":")))
             .at(name.origin())
+            .with_help(how_to_install(name, base))
             .suggesting(name, present.iter().map(String::as_str)))
     }
 
@@ -156,4 +157,20 @@ fn variable_files(path: PathBuf, depth: usize) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
+}
+
+fn how_to_install(role: &str, base: &Path) -> String {
+    let mut listed = ["roles/requirements.yml", "requirements.yml"].into_iter().map(|name| base.join(name));
+    let command = match (listed.find(|file| is_naming(file, role)), &role.split('.').collect::<Vec<_>>()[..]) {
+        (Some(file), _) => format!("install -r {}", shell::quote(&file.to_string_lossy())),
+        (None, [namespace, collection, _]) => {
+            format!("collection install {}", shell::quote(&format!("{namespace}.{collection}")))
+        }
+        (None, _) => format!("role install {}", shell::quote(role)),
+    };
+    format!("If it is a published role, install it with: churten galaxy {command}")
+}
+
+fn is_naming(requirements: &Path, role: &str) -> bool {
+    std::fs::read_to_string(requirements).is_ok_and(|text| text.contains(role))
 }

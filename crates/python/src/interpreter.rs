@@ -31,6 +31,11 @@ pub fn installed_ansible(config: &Config) -> Option<InstalledAnsible> {
     })
 }
 
+/// The interpreter that was named, or beside which an ansible-core was seen.
+pub fn ansible_interpreter(config: &Config) -> Option<PathBuf> {
+    candidates(config).into_iter().find(|candidate| candidate.is_promising).map(|candidate| candidate.path)
+}
+
 /// In the order in which they are tried.
 pub(crate) fn candidates(config: &Config) -> Vec<Interpreter> {
     match config.text(settings::CHURTEN_PYTHON).filter(|named| !named.is_empty()) {

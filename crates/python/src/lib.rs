@@ -24,7 +24,7 @@ mod worker;
 pub use call_error::CallError;
 pub use callbacks::{Callbacks, LoadReason, Printed, Screen};
 pub use calls::{PythonCall, with_time_limit};
-pub use interpreter::{InstalledAnsible, installed_ansible};
+pub use interpreter::{InstalledAnsible, ansible_interpreter, installed_ansible};
 pub use package::Package;
 pub use python::Python;
 pub use session::Session;

@@ -133,7 +133,7 @@ fn set_each<T: Copy>(config: &mut Config, keys: &[Key<T>], given: Option<impl In
 }
 
 /// A path as Ansible's flags take it: expanded, and from the root. `-` stays, for standard input or output.
-pub(super) fn located(text: &str) -> PathBuf {
+pub fn located(text: &str) -> PathBuf {
     if text == "-" { text.into() } else { path::absolute(Path::new(&path::expand(text))) }
 }
 

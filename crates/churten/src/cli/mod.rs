@@ -1,9 +1,11 @@
 //! The command line, as types. Flags are spelt as Ansible's, and as there a long one may be cut short.
 //! Nothing here reads a file or a setting.
 
+mod config;
 mod groups;
 mod inspect;
 mod inventory;
+mod pull;
 mod run;
 mod vault;
 
@@ -11,19 +13,23 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use groups::{CommonOptions, Sources};
+pub use config::{Config, ConfigAction, DataFormat, DumpFormat, InitFormat, Selection, ValidateFormat};
+pub use groups::{CommonOptions, Sources, located};
 pub use inspect::{Check, Explain};
 pub use inventory::Inventory;
+pub use pull::{Pull, RepositoryModule};
 pub use run::{Adhoc, Playbook, Running};
 pub use vault::{Strings, Vault, VaultAction};
 
 /// The names of Ansible's commands, each with the subcommand that it is.
-pub const ALIASES: [(&str, &str); 4] = [
+pub const ALIASES: [(&str, &str); 6] = [
     ("ansible", "adhoc"),
+    ("ansible-config", "config"),
     ("ansible-inventory", "inventory"),
     ("ansible-playbook", "playbook"),
+    ("ansible-pull", "pull"),
     ("ansible-vault", "vault"),
 ];
 
@@ -50,6 +56,16 @@ pub enum Command {
     Inventory(Inventory),
     /// Encrypt, decrypt and edit files and values, as ansible-vault does
     Vault(Vault),
+    /// Check a repository out and run its playbook on this machine, as ansible-pull does
+    Pull(Pull),
+    /// Show, check and create settings, as ansible-config does
+    Config(Config),
+    /// Install collections and roles, by running your ansible-core's ansible-galaxy
+    Galaxy(HandedOver),
+    /// Show a module's or plugin's documentation, by running your ansible-core's ansible-doc
+    Doc(HandedOver),
+    /// Run tasks from a prompt, by running your ansible-core's ansible-console
+    Console(HandedOver),
     /// Make links to Churten that have the names of Ansible's commands
     Link {
         /// Where the links go. Nothing in it is overwritten
@@ -64,6 +80,15 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         folder: Option<PathBuf>,
     },
+}
+
+/// The words of a command that ansible-core runs. Even `--help` is for that command.
+#[derive(Args)]
+#[command(disable_help_flag = true, disable_version_flag = true)]
+pub struct HandedOver {
+    /// What to pass to Ansible's command
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "ARGUMENT")]
+    pub words: Vec<OsString>,
 }
 
 pub struct Invocation {

@@ -14,7 +14,9 @@ pub fn make(folder: &Path, report: &Report) -> Result<u8> {
     let own =
         env::current_exe().map_err(|error| Error::failed(format!("Could not find this program's file: {error}.")))?;
     let folder = path::absolute(folder);
-    let links = ALIASES.map(|(name, _)| folder.join(name));
+    // Other tools ask `ansible-config` about plugins in Python, which only ansible-core's own command knows.
+    let names = ALIASES.iter().map(|(name, _)| *name).filter(|name| *name != "ansible-config");
+    let links: Vec<_> = names.map(|name| folder.join(name)).collect();
     let missing: Vec<_> = links.iter().filter(|link| path::real(link) != path::real(&own)).collect();
     if let Some(taken) = missing.iter().find(|link| link.symlink_metadata().is_ok()) {
         let error = Error::failed(format!(

@@ -1,10 +1,13 @@
-//! The commands that contact no host.
+//! The commands other than `playbook` and `adhoc`.
 
 pub mod check;
+pub mod config;
 pub mod explain;
+pub mod hand_over;
 pub mod inventory;
 pub mod link;
 pub mod manual;
+pub mod pull;
 pub mod vault;
 
 use std::io::{self, Write};

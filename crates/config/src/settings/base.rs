@@ -6,7 +6,7 @@ define_settings! {
     first_index = 0;
     ACTION_WARNINGS(Flag, Harmless).or("true").ini(&["defaults.action_warnings"]).env(&["ANSIBLE_ACTION_WARNINGS"]);
     AGNOSTIC_BECOME_PROMPT(Flag, Works).or("true").ini(&["privilege_escalation.agnostic_become_prompt"]).env(&["ANSIBLE_AGNOSTIC_BECOME_PROMPT"]);
-    ALLOW_BROKEN_CONDITIONALS(Flag, Works).or("false").ini(&["defaults.allow_broken_conditionals"]).env(&["ANSIBLE_ALLOW_BROKEN_CONDITIONALS"]);
+    ALLOW_BROKEN_CONDITIONALS(Flag, Works).or("false").ini(&["defaults.allow_broken_conditionals"]).env(&["ANSIBLE_ALLOW_BROKEN_CONDITIONALS"]).default_depends_on_release(true);
     ALLOW_EMBEDDED_TEMPLATES(Flag, Works).or("true").ini(&["defaults.allow_embedded_templates"]).env(&["ANSIBLE_ALLOW_EMBEDDED_TEMPLATES"]);
     ANSIBLE_COW_ACCEPTLIST(List, Harmless).or("bud-frogs,bunny,cheese,daemon,default,dragon,elephant-in-snake,elephant,eyes,hellokitty,kitty,luke-koala,meow,milk,moofasa,moose,ren,sheep,small,stegosaurus,stimpy,supermilker,three-eyes,turkey,turtle,tux,udder,vader-koala,vader,www").ini(&["defaults.cowsay_enabled_stencils"]).env(&["ANSIBLE_COW_ACCEPTLIST"]);
     ANSIBLE_COW_PATH(Text, Harmless).ini(&["defaults.cowpath"]).env(&["ANSIBLE_COW_PATH"]);
@@ -98,7 +98,7 @@ define_settings! {
     DEFAULT_NULL_REPRESENTATION(Text, Removed).ini(&["defaults.null_representation"]).env(&["ANSIBLE_NULL_REPRESENTATION"]);
     DEFAULT_POLL_INTERVAL(Integer, Works).or("15").ini(&["defaults.poll_interval"]).env(&["ANSIBLE_POLL_INTERVAL"]);
     DEFAULT_PRIVATE_KEY_FILE(Path, Works).ini(&["defaults.private_key_file"]).env(&["ANSIBLE_PRIVATE_KEY_FILE"]);
-    DEFAULT_PRIVATE_ROLE_VARS(Flag, Works).or("false").ini(&["defaults.private_role_vars"]).env(&["ANSIBLE_PRIVATE_ROLE_VARS"]);
+    DEFAULT_PRIVATE_ROLE_VARS(Flag, Works).or("false").ini(&["defaults.private_role_vars"]).env(&["ANSIBLE_PRIVATE_ROLE_VARS"]).default_depends_on_release(true);
     DEFAULT_REMOTE_PORT(Integer, Works).ini(&["defaults.remote_port"]).env(&["ANSIBLE_REMOTE_PORT"]);
     DEFAULT_REMOTE_USER(Text, Works).ini(&["defaults.remote_user"]).env(&["ANSIBLE_REMOTE_USER"]);
     DEFAULT_ROLES_PATH(SearchPath, Works).or("{home}/roles:/usr/share/ansible/roles:/etc/ansible/roles").ini(&["defaults.roles_path"]).env(&["ANSIBLE_ROLES_PATH"]);
@@ -162,7 +162,7 @@ define_settings! {
     INVENTORY_ANY_UNPARSED_IS_FAILED(Flag, Works).or("false").ini(&["inventory.any_unparsed_is_failed"]).env(&["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"]);
     INVENTORY_ENABLED(List, Works).or("host_list,script,auto,yaml,ini,toml").ini(&["inventory.enable_plugins"]).env(&["ANSIBLE_INVENTORY_ENABLED"]);
     INVENTORY_EXPORT(Flag, Works).or("false").ini(&["inventory.export"]).env(&["ANSIBLE_INVENTORY_EXPORT"]);
-    INVENTORY_IGNORE_EXTS(List, Works).or(".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.orig,.cfg,.retry").ini(&["defaults.inventory_ignore_extensions", "inventory.ignore_extensions"]).env(&["ANSIBLE_INVENTORY_IGNORE"]);
+    INVENTORY_IGNORE_EXTS(List, Works).or(".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.orig,.cfg,.retry").ini(&["defaults.inventory_ignore_extensions", "inventory.ignore_extensions"]).env(&["ANSIBLE_INVENTORY_IGNORE"]).default_depends_on_release(true);
     INVENTORY_IGNORE_PATTERNS(List, Works).or("").ini(&["defaults.inventory_ignore_patterns", "inventory.ignore_patterns"]).env(&["ANSIBLE_INVENTORY_IGNORE_REGEX"]);
     INVENTORY_UNPARSED_IS_FAILED(Flag, Works).or("false").ini(&["inventory.unparsed_is_failed"]).env(&["ANSIBLE_INVENTORY_UNPARSED_FAILED"]);
     INVENTORY_UNPARSED_WARNING(Flag, Works).or("true").ini(&["inventory.inventory_unparsed_warning"]).env(&["ANSIBLE_INVENTORY_UNPARSED_WARNING"]);

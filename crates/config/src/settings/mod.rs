@@ -2,11 +2,13 @@
 //! Each row gives a constant, such as `DEFAULT_FORKS` or `SSH_PORT`, by which code reads that setting.
 
 mod base;
+mod other_plugins;
 mod own;
 mod plugins;
 mod removed;
 
 pub use base::*;
+pub use other_plugins::*;
 pub use own::*;
 pub use plugins::*;
 pub use removed::*;
@@ -22,4 +24,13 @@ pub fn all() -> impl Iterator<Item = &'static Setting> {
 pub fn named(name: &str) -> Option<AnyKey> {
     let (index, setting) = all().enumerate().find(|(_, setting)| setting.name == name)?;
     Some(AnyKey { index, setting })
+}
+
+pub fn keys() -> impl Iterator<Item = AnyKey> {
+    all().enumerate().map(|(index, setting)| AnyKey { index, setting })
+}
+
+/// Whether the newest release of Ansible no longer lists the setting at all.
+pub fn is_removed(key: AnyKey) -> bool {
+    removed::SETTINGS.iter().any(|setting| setting.name == key.setting.name)
 }

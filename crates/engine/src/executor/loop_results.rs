@@ -132,7 +132,8 @@ impl<'a> LoopResults<'a> {
         let outcome = Outcome {
             delegate: self.delegate_label,
             // Ansible's callback takes `with_items: ""` for no loop.
-            looped: !is_replaced && !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
+            looped: !is_replaced
+                && !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
             ignored,
             error: if self.is_hidden { None } else { result.error },
             ..self.host_task.outcome(status, shown)

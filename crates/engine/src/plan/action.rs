@@ -174,7 +174,9 @@ impl Action {
             return Ok(());
         }
         let message = format!("couldn't resolve module/action '{}'. Its collection is not installed.", self.name);
-        Err(Error::parse(message).with_help("Install it with `ansible-galaxy collection install`."))
+        let collection = self.name.split('.').take(2).collect::<Vec<_>>().join(".");
+        Err(Error::parse(message)
+            .with_help(format!("To install it, run: churten galaxy collection install {collection}")))
     }
 
     /// Whether it can run without Python.

@@ -41,7 +41,7 @@ def pack(name: str, collections: list[str]) -> dict[str, Any]:
     found = _find(name, collections)
     if not found.resolved:
         collection = ".".join((found.redirect_list or [name])[-1].split(".")[:-1][:2])
-        advice = f" If its collection is missing, run: ansible-galaxy collection install {collection}"
+        advice = f" If its collection is missing, run: churten galaxy collection install {collection}"
         is_own = collection in ("", "ansible.builtin", "ansible.legacy")
         raise AnsibleError(f"couldn't resolve module/action '{name}'.{'' if is_own else advice}")
     path = Path(found.plugin_resolved_path)

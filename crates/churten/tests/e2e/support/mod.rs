@@ -72,7 +72,15 @@ impl Project {
             fs::create_dir(scratch.path().join(name)).unwrap();
         }
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
-        for name in ["churten", "ansible", "ansible-playbook", "ansible-inventory", "ansible-vault"] {
+        for name in [
+            "churten",
+            "ansible",
+            "ansible-config",
+            "ansible-inventory",
+            "ansible-playbook",
+            "ansible-pull",
+            "ansible-vault",
+        ] {
             symlink(PROGRAM, scratch.path().join("bin").join(name)).unwrap();
         }
         Self { scratch, folder }
