@@ -137,6 +137,8 @@ define_rules! {
         /// An item whose `when`, `until`, `assert` condition, arguments or keywords cannot be worked out ends its host's loop.
         /// The task's result then has only `failed` and `msg`, and the earlier items set no facts.
         errors_end_the_loop: 14..=18;
+        /// An item whose `loop_control.label` is undefined runs, and then counts as failed.
+        undefined_labels_fail_their_item: 14..=18;
         /// A loop's failure is ignored only if `ignore_errors` holds for every item that failed. The same goes for
         /// `ignore_unreachable`.
         loops_ignore_errors_item_by_item: 14..=20;
@@ -168,6 +170,12 @@ define_rules! {
         loop_items_have_invocation: 14..=20;
         /// A failure has `exception` only if a module in Python gave a traceback, and `msg` only if its action gave one.
         failures_lack_exception: 14..=18;
+        /// The result of an include has `include` and `include_args`, and in a loop no `changed`.
+        includes_return_their_arguments: 14..=18;
+        /// `debug` shows a null `msg`, and with `var` it shows `ansible_loop_var` and its kin beside the item.
+        debug_hides_less: 14..=18;
+        /// Under `no_log`, an item is printed as `item=None`, and its loop ends with a line for the whole task.
+        hidden_loops_print_as_single_tasks: 14..=18;
         /// A skipped task's result has no `false_condition`.
         skipped_results_lack_false_condition: 14..=14;
         /// The result of a task that ran out of time has no `timedout`.

@@ -39,6 +39,13 @@ fn outline(stdout: &str) -> String {
     kept
 }
 
+/// Where `omit` is text, it ends in 40 random digits.
+fn without_random_omit(stdout: &str) -> String {
+    let mut parts = stdout.split("__omit_place_holder__");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| text + "OMIT" + &part[40..])
+}
+
 fn failure_heading(line: &str) -> Option<&str> {
     let (_, end) = [("fatal: ", '!'), ("failed: ", ')')].into_iter().find(|(start, _)| line.starts_with(start))?;
     line.match_indices(" => ").map(|(at, _)| &line[..at]).chain([line]).find(|heading| heading.ends_with(end))
@@ -101,7 +108,9 @@ fn check_cases(other_release: Option<&str>, forks: usize, view: fn(&str) -> Stri
     check_each("tests/cases", |case, name| {
         let read = |file: &str| fs::read_to_string(case.join(file)).unwrap_or_default();
         let release = other_release.unwrap_or(usual_release(name));
-        if other_release.is_some() && (name.starts_with("own-") || release == usual_release(name)) {
+        let is_known_to_differ = read("differs").lines().any(|line| line.split(':').next().unwrap().contains(release));
+        if other_release.is_some() && (name.starts_with("own-") || release == usual_release(name) || is_known_to_differ)
+        {
             return None;
         }
         let project = Project::copy_of(case);
@@ -113,7 +122,8 @@ fn check_cases(other_release: Option<&str>, forks: usize, view: fn(&str) -> Stri
             command.env("CHURTEN_PYTHON", reference_of_release(name, release)?.join("python"));
         }
         let Ran { status, stdout, stderr } = Ran::of(&mut command);
-        let actual = outline(&stdout.replace(project.folder().to_str().unwrap(), "CASE")) + &format!("exit {status}\n");
+        let actual = outline(&without_random_omit(&stdout.replace(project.folder().to_str().unwrap(), "CASE")))
+            + &format!("exit {status}\n");
         let difference = difference(&view(&expected_output(case, name, release)), &view(&actual))?;
         Some(format!("Under {release}:\n{difference}{stderr}"))
     });

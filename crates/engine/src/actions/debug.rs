@@ -34,7 +34,8 @@ pub(super) fn debug(context: &ActionContext<'_>) -> Result<ActionResult> {
         }
     };
     let mut result = ActionResult { notices, ..ActionResult::of(map! {}).always_shown() };
-    if !(matches!(key.as_str(), Some("failed" | "changed")) || key.as_str() == Some("msg") && value.is_none()) {
+    let is_hidden_null = key.as_str() == Some("msg") && value.is_none() && !context.templar().rules().debug_hides_less;
+    if !(matches!(key.as_str(), Some("failed" | "changed")) || is_hidden_null) {
         result.data.insert(key, value);
     }
     Ok(result)

@@ -111,7 +111,11 @@ impl<'a> Item<'a> {
         self.rendered.complete(host_task, &self.vars.templar)?;
         if self.task().is_include() {
             let include = Some(IncludeTarget(self.rendered.args.clone().into()));
-            return Ok(Some(ActionResult { include, ..ActionResult::of(Map::new()) }));
+            let mut result = ActionResult { include, ..ActionResult::of(Map::new()) };
+            if host_task.run().config.rules().includes_return_their_arguments {
+                result.add_include_arguments(&self.rendered.args, self.vars.scope.item.is_some());
+            }
+            return Ok(Some(result));
         }
         Ok(None)
     }

@@ -2,7 +2,7 @@
 
 use churten_events::{Event, Outcome, Status};
 use churten_playbook::Loop;
-use churten_value::{Map, Notice, Value};
+use churten_value::{ErrorKind, Map, Notice, Value, map};
 
 use super::item::Item;
 use super::single_result::{add_effects, announce_diff, announce_end, register, rendered_connection};
@@ -64,7 +64,7 @@ impl<'a> LoopResults<'a> {
         {
             progress.propose(&result.data);
         }
-        let label = label(item, &result).unwrap_or(value);
+        let label = label(item, &mut result).unwrap_or(value);
         result.list_notices(&item.vars.scope.take_notices());
         if let Some(progress) = &self.scope.progress {
             let kept = if self.keeps_facts { result.data.clone() } else { without_bulk(&result.data) };
@@ -96,7 +96,9 @@ impl<'a> LoopResults<'a> {
     /// Makes one item's failure the whole task's result. What the earlier items asked of the engine is forgotten.
     pub fn replace_with(&mut self, item: &Item<'_>, mut failure: ActionResult) {
         failure.settle(self.host_task.run().config.rules());
-        failure.error = item.outcome(&failure).error;
+        let outcome = item.outcome(&failure);
+        failure.error = outcome.error;
+        self.delegate_label = outcome.delegate;
         self.task_result = TaskResult::new(Status::Ok);
         self.is_hidden |= item.hides(&failure);
         self.ignore_errors = item.rendered.ignore_errors;
@@ -143,7 +145,7 @@ impl<'a> LoopResults<'a> {
 }
 
 /// `None` if the item is its own label.
-fn label(item: &mut Item<'_>, result: &ActionResult) -> Option<Value> {
+fn label(item: &mut Item<'_>, result: &mut ActionResult) -> Option<Value> {
     if item.hides(result) {
         return Some("(censored due to no_log)".into());
     }
@@ -151,6 +153,12 @@ fn label(item: &mut Item<'_>, result: &ActionResult) -> Option<Value> {
     item.vars.open_barrier();
     item.vars.templar.render(written).unwrap_or_else(|error| {
         let message = format!("Failed to template loop_control label: {error}");
+        if error.kind() == ErrorKind::Undefined && item.vars.templar.rules().undefined_labels_fail_their_item {
+            result.data.update(&map! { "failed" => true, "msg" => message });
+            result.error = Some(error);
+            result.is_excused = false;
+            return Some(Value::None);
+        }
         item.vars.scope.show_notice(Notice::warning(message).at(written.origin()));
         None
     })

@@ -49,6 +49,17 @@ impl ActionResult {
         }
     }
 
+    pub fn add_include_arguments(&mut self, arguments: &Map, is_item: bool) {
+        let mut others = arguments.clone();
+        if let Some(file) = others.remove("_raw_params").or_else(|| others.remove("file")) {
+            self.data.insert("include", file);
+        }
+        self.data.insert("include_args", others);
+        if is_item {
+            self.data.remove("changed");
+        }
+    }
+
     /// Completes the result that stands for a whole loop.
     pub fn settle_loop(&mut self, rules: &Rules) {
         if rules.skipped_results_lack_failed {

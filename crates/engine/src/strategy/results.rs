@@ -154,8 +154,12 @@ fn count_failure(batch: &Batch<'_>, round: &TaskRound, member: &Member, result: 
     if counts_as_rescued {
         host.progress.lock().tally.rescued += 1;
         let task = failed_task::describe(batch.host_task(&round.task, &round.shown, member), &result.rendered_keywords);
-        host.variables
-            .set(&map! { "ansible_failed_task" => task, "ansible_failed_result" => result.failed_result.clone() });
+        let (mut task, mut failed) = (Value::from(task), Value::from(result.failed_result.clone()));
+        if batch.run().config.rules().variables_are_rendered_whole {
+            // One template that cannot be rendered in the rescue, such as `{{ item }}`, would make all of it undefined.
+            (task, failed) = (task.with_trust(false), failed.with_trust(false));
+        }
+        host.variables.set(&map! { "ansible_failed_task" => task, "ansible_failed_result" => failed });
     } else {
         host.progress.lock().tally.failed += 1;
         batch.remove_from_play_hosts(host);

@@ -2,6 +2,7 @@
 
 use churten_config::{Config, settings};
 use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Status, Tally, Task};
+use churten_release::Rules;
 use churten_value::{Map, Str, Value};
 use churten_vault::secrets;
 
@@ -13,6 +14,7 @@ use crate::results::{self, Format, host_label, item_label};
 
 pub(crate) struct DefaultCallback {
     format: Format,
+    rules: &'static Rules,
     differ: DiffFormatter,
     show_ok: bool,
     show_skipped: bool,
@@ -34,6 +36,7 @@ impl DefaultCallback {
     pub fn new(config: &Config, format: Format, dry_run: bool) -> Self {
         Self {
             format,
+            rules: config.rules(),
             differ: DiffFormatter::new(config, format),
             show_ok: config.flag(settings::DEFAULT_DISPLAY_OK_HOSTS),
             show_skipped: config.flag(settings::DEFAULT_DISPLAY_SKIPPED_HOSTS),
@@ -76,6 +79,26 @@ impl DefaultCallback {
             .then(|| self.format.result(&result(), None, outcome.always_shown))
     }
 
+    fn is_shown_as_single_task(&self, outcome: &Outcome) -> bool {
+        self.rules.hidden_loops_print_as_single_tasks && outcome.result.contains_key("censored")
+    }
+
+    fn is_shown_as_loop(&self, outcome: &Outcome) -> bool {
+        outcome.looped && !self.is_shown_as_single_task(outcome)
+    }
+
+    fn item_label(&self, outcome: &Outcome) -> String {
+        if self.is_shown_as_single_task(outcome) { "None".into() } else { item_label(outcome) }
+    }
+
+    fn shown_result(&self, outcome: &Outcome) -> Map {
+        let shown = results::result_for_display(outcome);
+        if self.rules.debug_hides_less && outcome.task.resolved_action == "debug" && !shown.contains_key("msg") {
+            return results::without(&results::public(outcome), &["changed", "invocation", "skip_reason"]);
+        }
+        shown
+    }
+
     fn outcome(&mut self, outcome: &Outcome, is_item: bool, console: &mut Console) {
         let (word, tone, shown) = match outcome.status {
             Status::Failed | Status::Unreachable => return self.failure(outcome, is_item, console),
@@ -95,16 +118,15 @@ impl DefaultCallback {
         self.print_banner_once(&outcome.task, console);
         explain(outcome, self.failures, console);
         let skipped = outcome.status == Status::Skipped;
-        if outcome.looped && !skipped {
+        if self.is_shown_as_loop(outcome) && !skipped {
             return;
         }
         let mut line = format!("{word}: [{}]", if skipped { outcome.host.to_string() } else { host_label(outcome) });
         if is_item {
-            line.extend([" => (item=", &item_label(outcome), if skipped { ") " } else { ")" }]);
+            line.extend([" => (item=", &self.item_label(outcome), if skipped { ") " } else { ")" }]);
         }
-        let is_loop = outcome.looped || outcome.result.contains_key("skipped_reason");
-        let result =
-            || results::without(&results::result_for_display(outcome), if is_loop { &["results"] } else { &[] });
+        let is_loop = self.is_shown_as_loop(outcome) || outcome.result.contains_key("skipped_reason");
+        let result = || results::without(&self.shown_result(outcome), if is_loop { &["results"] } else { &[] });
         if let Some(detail) = self.detail(outcome, result, console.verbosity > 0) {
             line.extend([" => ", &detail]);
         }
@@ -117,24 +139,21 @@ impl DefaultCallback {
         let host = host_label(outcome);
         let dump = |result: Map| self.format.result(&result, None, outcome.always_shown);
         if is_item {
-            let line = format!(
-                "failed: [{host}] (item={}) => {}",
-                item_label(outcome),
-                dump(results::result_for_display(outcome))
-            );
+            let line =
+                format!("failed: [{host}] (item={}) => {}", self.item_label(outcome), dump(self.shown_result(outcome)));
             return console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.status == Status::Unreachable {
             let line = format!("fatal: [{host}]: UNREACHABLE! => {}", dump(results::public(outcome)));
             console.line_to(self.failures, ColorRole::Unreachable, &line);
-        } else if outcome.looped && outcome.task.resolved_action == "debug" {
+        } else if self.is_shown_as_loop(outcome) && outcome.task.resolved_action == "debug" {
             self.show_path_of_failure(&outcome.task, console);
             // Ansible strips a `debug` result down to its message, and then no longer sees that it was a loop.
-            let brief = results::without(&results::result_for_display(outcome), &["results"]);
+            let brief = results::without(&self.shown_result(outcome), &["results"]);
             console.line_to(self.failures, ColorRole::Error, &format!("fatal: [{host}]: FAILED! => {}", dump(brief)));
-        } else if !outcome.looped {
+        } else if !self.is_shown_as_loop(outcome) {
             self.show_path_of_failure(&outcome.task, console);
-            let line = format!("fatal: [{host}]: FAILED! => {}", dump(results::result_for_display(outcome)));
+            let line = format!("fatal: [{host}]: FAILED! => {}", dump(self.shown_result(outcome)));
             console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.ignored {
