@@ -77,6 +77,8 @@ pub(crate) fn apply(
     args: Args,
     run: impl FnOnce(Value, Args) -> Result<Value>,
 ) -> Result<Value> {
+    // A filter in Python is handed an undefined value, and may hand it back.
+    let is_in_python = kind.function(name).is_none();
     let name = name.rsplit('.').next().unwrap_or(name);
     let tests_definition = matches!(name, "default" | "d" | "defined" | "undefined");
     if tests_definition && is_lenient_undefined(&input) {
@@ -99,7 +101,7 @@ pub(crate) fn apply(
     }
     let result = run(input, args)?;
     let Some(error) = Marker::of(&result) else { return Ok(result) };
-    let may_be_undefined = TAKE_UNDEFINED.contains(&name) || PICK.contains(&name) && !is_input_undefined;
+    let may_be_undefined = is_in_python || TAKE_UNDEFINED.contains(&name) || PICK.contains(&name) && !is_input_undefined;
     if kind == Kind::Filter && may_be_undefined && Marker::is_undefined(&result) {
         Ok(result)
     } else {

@@ -12,7 +12,7 @@ use churten_vault::Loader;
 use parking_lot::{Mutex, RwLock};
 
 use crate::session::Session;
-use crate::{folders, interpreter, package, parent, persistent, worker};
+use crate::{folders, interpreter, package, parent, persistent_sockets, worker};
 
 pub struct Python {
     pub(crate) config: Arc<Config>,
@@ -34,7 +34,7 @@ pub struct Python {
     pub(crate) packages: package::Packages,
     /// Whether there are any, and for how many folders that was found out.
     pub(crate) vars_plugins: Mutex<Option<(usize, bool)>>,
-    pub(crate) sockets: persistent::PersistentSockets,
+    pub(crate) sockets: persistent_sockets::PersistentSockets,
     pub(crate) cancelled: AtomicBool,
 }
 

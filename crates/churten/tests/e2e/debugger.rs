@@ -52,7 +52,7 @@ fn names_are_completed_and_mistakes_are_explained() {
     let terminal = enter(terminal, "\x1b[A | length").expect("4\r\n");
     let terminal =
         enter(terminal, "p task_vars['settings'], host.name, host.vars.ansible_connection, result._result.msg");
-    let terminal = terminal.expect("({'colour': 'blue'}, 'a', 'local', 'Hello world!')");
+    let terminal = terminal.expect("[{'colour': 'blue'}, 'a', 'local', 'Hello world!']");
     let terminal = enter(terminal, "explain settings").expect("set by set_fact or register");
     let terminal = enter(terminal, "setings").expect("*** ").expect("Did you mean 'settings'?");
     let terminal = enter(terminal, "import os").expect("evaluates Jinja, not Python");

@@ -176,7 +176,8 @@ fn only_the_listed_modules_go_to_python() {
 #[test]
 fn a_faulty_plugin_fails_only_its_task() {
     let project = Project::copy_of(&repository("tests/python/faults"));
-    with_each_python("faults", &project, "", |ran| {
+    // Under older rules, the first faulty filter would end its loop.
+    with_each_python("faults", &project, "CHURTEN_ANSIBLE_VERSION=2.22", |ran| {
         ran.exits(0).complains("A Python plugin printed: chatter");
     });
 }

@@ -206,7 +206,7 @@ fn evaluate(expression: &str, templar: &Templar) -> Result<Value> {
     let value = if expression.starts_with("{{") || expression.starts_with("{%") {
         templar.render(&trusted(expression).into()).map(Option::unwrap_or_default)
     } else {
-        // In parentheses `a, b` is a tuple, as it is in Python.
+        // In parentheses, `a, b` gives both values. Ansible's templates give such a tuple as a list.
         templar.evaluate(&trusted(&format!("({expression})")))
     };
     value.map_err(|error| {
