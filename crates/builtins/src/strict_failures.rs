@@ -101,7 +101,8 @@ pub(crate) fn apply(
     }
     let result = run(input, args)?;
     let Some(error) = Marker::of(&result) else { return Ok(result) };
-    let may_be_undefined = is_in_python || TAKE_UNDEFINED.contains(&name) || PICK.contains(&name) && !is_input_undefined;
+    let may_be_undefined =
+        is_in_python || TAKE_UNDEFINED.contains(&name) || PICK.contains(&name) && !is_input_undefined;
     if kind == Kind::Filter && may_be_undefined && Marker::is_undefined(&result) {
         Ok(result)
     } else {

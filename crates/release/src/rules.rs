@@ -77,6 +77,8 @@ define_rules! {
         /// A lookup's terms are rendered as templates, and `nested` and `together` take a single value for a list.
         /// The `template` lookup has the options `convert_data` and `jinja2_native`.
         lookup_terms_are_templates: 14..=18;
+        /// `with_list` and `with_indexed_items` fail for a mapping.
+        list_loops_refuse_mappings: 14..=18;
         /// The `template` lookup has no option `trim_blocks`.
         template_lookup_always_trims_blocks: 14..=18;
         /// The `password` lookup uses its keyword arguments beside the options in its term.

@@ -24,6 +24,12 @@ impl Templar {
         let name = lookup.rsplit('.').next().unwrap_or(lookup);
         // `first_found` passes over undefined candidates, so it must get them one by one.
         let terms = if name == "first_found" { churten_jinja::defer(&terms, &self.0)? } else { self.defer(&terms)? };
+        if self.rules().list_loops_refuse_mappings
+            && access::is_mapping(&terms)
+            && matches!(name, "list" | "indexed_items")
+        {
+            return Err(Error::failed(format!("with_{name} expects a list, and was given a mapping.")));
+        }
         let takes_keys = are_templates && access::is_mapping(&terms) && matches!(name, "items" | "flattened");
         let terms =
             if access::is_list(&terms) || takes_keys { access::iterate(&terms)?.into_vec() } else { vec![terms] };
