@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use churten_config::{PluginName, settings};
-use churten_engine::{Completions, Console, Listing, Options, Pause, Playbook, Run, Setup};
+use churten_engine::{Completions, Console, JournalOptions, Listing, Options, Pause, Playbook, Run, Setup};
 use churten_events::{Event, Sink};
 use churten_report::Report;
 use churten_transport::Links;
@@ -85,6 +85,18 @@ fn options(flags: &cli::Running) -> Options {
     }
 }
 
+fn journal_options(arguments: &cli::Playbook) -> Option<JournalOptions> {
+    if arguments.only_lists() {
+        return None;
+    }
+    Some(JournalOptions {
+        file: arguments.journal.clone().or(arguments.resume.clone())?,
+        resumed: arguments.resume.clone(),
+        reruns_unanswered: arguments.rerun_unanswered,
+        playbooks: arguments.playbooks.clone(),
+    })
+}
+
 /// Does the work of a run, which a signal may wind up early.
 fn run_until_done_or_interrupted(
     run: &Arc<Run>,
@@ -97,10 +109,11 @@ fn run_until_done_or_interrupted(
         move || run.interrupt()
     });
     let status = work();
+    let concluded = run.conclude(matches!(status, Ok(0)) && !run.is_interrupted());
     python_callbacks.into_iter().for_each(PythonCallbackSink::close);
     run.close();
     differences.print();
-    status
+    status.and_then(|status| concluded.map(|()| status))
 }
 
 pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
@@ -109,7 +122,12 @@ pub fn playbook(session: Session, arguments: &cli::Playbook) -> Result<u8> {
     let differences = DifferenceList::of(&session);
     let run = start(
         session,
-        Options { step: arguments.step, start_at_task: arguments.start_at_task.clone(), ..options(&arguments.running) },
+        Options {
+            step: arguments.step,
+            start_at_task: arguments.start_at_task.clone(),
+            journal: journal_options(arguments),
+            ..options(&arguments.running)
+        },
     )?;
     let files = arguments.playbooks.iter().map(|name| Playbook::locate(&run, name)).collect::<Result<Vec<_>>>()?;
     if arguments.only_lists() {

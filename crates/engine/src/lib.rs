@@ -11,6 +11,7 @@ mod debugger;
 mod executor;
 mod host;
 mod inherit;
+mod journal;
 mod keywords;
 mod load;
 mod plan;
@@ -23,6 +24,6 @@ mod tests;
 mod vars;
 
 pub use check::{CheckReport, Concern, Explanation, Finding, Later, Setting, Usage, check, explain};
-pub use context::{Completions, Console, Options, Pause};
+pub use context::{Completions, Console, JournalOptions, Options, Pause};
 pub use playbook::{Listing, Playbook, Run, Setup};
 pub use vars::{Definition, describe_definitions, describe_position, describe_value};

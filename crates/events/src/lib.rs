@@ -146,6 +146,8 @@ pub struct Outcome {
     pub looped: bool,
     /// The failure or the lost host stops nothing.
     pub ignored: bool,
+    /// The result comes from the journal of an earlier run, and nothing ran now.
+    pub replayed: bool,
     /// The result is shown at any verbosity, as `debug`'s is.
     pub always_shown: bool,
     /// Why it failed, with positions.

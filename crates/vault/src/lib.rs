@@ -5,6 +5,7 @@ mod format;
 mod keyring;
 mod loader;
 pub mod password;
+mod record_cipher;
 pub mod secrets;
 #[cfg(test)]
 mod tests;
@@ -12,3 +13,4 @@ mod tests;
 pub use format::{Envelope, encrypt, is_encrypted};
 pub use keyring::{Key, Keyring};
 pub use loader::{DuplicateKeys, Loader};
+pub use record_cipher::RecordCipher;

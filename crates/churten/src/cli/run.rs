@@ -31,6 +31,18 @@ pub struct Playbook {
     #[arg(long)]
     pub step: bool,
 
+    /// Record each finished task in this file, so that the run can be resumed
+    #[arg(long, value_name = "FILE", conflicts_with = "step")]
+    pub journal: Option<PathBuf>,
+
+    /// Go on with the run that wrote this journal, from where each host stopped
+    #[arg(long, value_name = "FILE", conflicts_with = "step")]
+    pub resume: Option<PathBuf>,
+
+    /// With --resume, run again without asking the tasks that were sent and never answered
+    #[arg(long, requires = "resume")]
+    pub rerun_unanswered: bool,
+
     /// Run notified handlers even on hosts that have failed
     #[arg(long)]
     pub force_handlers: bool,

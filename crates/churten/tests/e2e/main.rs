@@ -21,6 +21,8 @@ mod python;
 mod reference_pages;
 mod releases;
 mod repeated_blocks;
+mod resuming;
+mod resuming_at_random;
 mod runner;
 mod saved_files;
 mod settings;

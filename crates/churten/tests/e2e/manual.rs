@@ -49,3 +49,8 @@ fn run(project: &Project, session: &str) {
 fn the_examples_of_blocks_work() {
     assert_eq!(follow("docs/blocks.md"), 3);
 }
+
+#[test]
+fn the_examples_of_resuming_work() {
+    assert_eq!(follow("docs/resume.md"), 4);
+}

@@ -45,6 +45,8 @@ pub(super) fn group_by(context: &ActionContext<'_>) -> Result<ActionResult> {
 /// True if the inventory changed.
 pub(super) fn put_host(context: &ActionContext<'_>, name: &str, groups: &[Str], variables: &Map) -> Result<bool> {
     let changed = context.run().inventory.write().add_host(name, groups, variables)?;
+    let change = map! { "host" => name, "groups" => groups.to_vec(), "variables" => variables.clone() };
+    context.vars.inventory_changes.lock().push(change);
     let host = context.host_task.play.hosts.named(name);
     host.variables.reread_inventory();
     context.host_task.play.play_hosts.lock().add(host);
@@ -54,10 +56,21 @@ pub(super) fn put_host(context: &ActionContext<'_>, name: &str, groups: &[Str], 
 /// Adds the task's host to a group. True if the inventory changed.
 pub(super) fn put_in_group(context: &ActionContext<'_>, group: &str, parents: &[Str]) -> Result<bool> {
     let changed = context.run().inventory.write().group_by(&context.host_task.host.name, group, parents)?;
+    context.vars.inventory_changes.lock().push(map! { "group" => group, "groups" => parents.to_vec() });
     context.host_task.host.variables.reread_inventory();
     // A new parent reaches the hosts that were in the group already.
     if changed && parents.iter().any(|parent| *parent != "all") {
         context.host_task.play.hosts.all().iter().for_each(|host| host.variables.reread_inventory());
     }
     Ok(changed)
+}
+
+/// Makes a change again that one of the two functions above has noted.
+pub(crate) fn repeat_inventory_change(context: &ActionContext<'_>, change: &Map) -> Result<()> {
+    let groups: Vec<Str> = change.get("groups").into_iter().flat_map(as_items).map(|name| name.to_text()).collect();
+    let variables = change.get("variables").and_then(Value::as_map).cloned().unwrap_or_default();
+    match change.get_str("host") {
+        Some(host) => put_host(context, host, &groups, &variables).map(drop),
+        None => put_in_group(context, change.get_str("group").unwrap_or_default(), &groups).map(drop),
+    }
 }

@@ -30,6 +30,7 @@ mod validate_argument_spec;
 pub(crate) use async_status::job_status;
 pub(crate) use context::ActionContext;
 pub(crate) use host_plan::{ActionError, ControllerAction, HostPlan};
+pub(crate) use inventory::repeat_inventory_change;
 pub(crate) use python::{plan_after_decline, prefers_python, reset_python_connection, run_without_agent};
 pub(crate) use request::{result_of_reply, send};
 pub(crate) use table::{check_async, controller_action, plan_for_host};

@@ -26,6 +26,7 @@ pub(super) fn base_name(path: &Path) -> String {
 }
 
 pub(super) fn attach(context: &ActionContext<'_>, path: &Path, decrypt: bool) -> Result<Attachment> {
+    context.vars.scope.reads.iter().for_each(|reads| reads.note_file(path));
     let loader = &context.run().loader;
     let content = if decrypt && loader.is_encrypted(path) {
         Content::Bytes(loader.read(path)?.into())

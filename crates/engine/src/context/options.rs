@@ -1,5 +1,6 @@
 //! What the caller of a run supplies besides settings: the command line's options, and a way to ask the user.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use churten_value::{Map, Result};
@@ -50,6 +51,17 @@ pub struct Options {
     /// Whether a module of a missing collection is loaded all the same, for commands that only describe a playbook.
     pub allows_missing_collections: bool,
     pub start_at_task: Option<String>,
+    pub journal: Option<JournalOptions>,
     pub connection_password: Option<String>,
     pub become_password: Option<String>,
+}
+
+pub struct JournalOptions {
+    /// Where the journal is written.
+    pub file: PathBuf,
+    /// The journal of the run that this one resumes. It may be the same file.
+    pub resumed: Option<PathBuf>,
+    /// Whether a task that may have run is run again without a question.
+    pub reruns_unanswered: bool,
+    pub playbooks: Vec<PathBuf>,
 }

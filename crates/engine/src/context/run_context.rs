@@ -10,8 +10,9 @@ use churten_events::{Event, Sink};
 use churten_inventory::{FactCache, Inventory};
 use churten_playbook::Project;
 use churten_python::Python;
-use churten_value::{Map, Notice, Result};
+use churten_value::{Map, Notice, Result, Str};
 use churten_vault::Loader;
+use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 
 use super::options::{Console, Options};
@@ -48,6 +49,10 @@ pub(crate) struct RunProgress {
     pub has_announced_turns: AtomicBool,
     /// Held while the debugger has the terminal.
     pub debugger_turn: Mutex<()>,
+    /// By title, the handlers that were notified and did not run, with their hosts.
+    pub lost_handlers: Mutex<IndexMap<String, Vec<Str>>>,
+    /// For `order: shuffle`, which a resumed run must repeat.
+    pub host_order: Mutex<fastrand::Rng>,
     next_id: AtomicU64,
 }
 
@@ -60,6 +65,8 @@ impl RunProgress {
             has_announced_merge: AtomicBool::new(false),
             has_announced_turns: AtomicBool::new(false),
             debugger_turn: Mutex::default(),
+            lost_handlers: Mutex::default(),
+            host_order: Mutex::default(),
             next_id: AtomicU64::new(1),
         }
     }

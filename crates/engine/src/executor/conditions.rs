@@ -94,7 +94,7 @@ fn fail_attempt_for_condition(result: &mut ActionResult, keyword: &str, error: E
     }
 }
 
-fn carry_variables(item: &Item<'_>, result: &ActionResult) {
+pub(super) fn carry_variables(item: &Item<'_>, result: &ActionResult) {
     let run = item.host_task().run();
     let written = &item.task().written;
     let may_be_read = written.source.is_some()

@@ -9,6 +9,7 @@ use churten_value::{Error, ErrorKind, Map, Result, Value};
 
 use crate::actions::{self, ActionContext, ControllerAction, HostPlan};
 use crate::connection::{Connections, HostConnection, address, connection_name};
+use crate::journal::TaskJournal;
 use crate::plan::{IncludeTarget, Task};
 use crate::render::{HostTask, RenderedTask, TaskVars};
 use crate::result::{ActionResult, censored};
@@ -20,6 +21,7 @@ pub(super) struct RunningTask<'a> {
     pub connections: &'a Connections,
     /// The process in which its Python plugins run.
     pub python_session: churten_python::Session,
+    pub journal: Option<TaskJournal<'a>>,
 }
 
 pub(super) struct Item<'a> {
@@ -45,7 +47,7 @@ pub(crate) fn is_quick(task: &Task) -> bool {
 
 impl<'a> RunningTask<'a> {
     pub fn new(host_task: HostTask<'a>, connections: &'a Connections) -> Self {
-        Self { host_task, connections, python_session: Default::default() }
+        Self { host_task, connections, python_session: Default::default(), journal: None }
     }
 }
 
@@ -163,6 +165,7 @@ impl<'a> Item<'a> {
         Outcome {
             delegate: self.delegate_label(!result.is_final),
             ignored: self.rendered.ignores(status),
+            replayed: result.is_replayed,
             always_shown: result.always_shown && !is_hidden,
             error: error.map(|error| error.context("Task failed.").at(self.task().origin())),
             notices: result.notices.clone(),

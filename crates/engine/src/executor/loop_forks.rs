@@ -10,7 +10,7 @@ use churten_value::{Error, Result};
 use super::item::{Item, RunningTask, is_quick};
 use super::loop_items::LoopItems;
 use super::loop_results::LoopResults;
-use super::retries;
+use super::{journaled, retries};
 use crate::context::STACK_SIZE;
 use crate::keywords::render_count;
 use crate::render::HostTask;
@@ -86,8 +86,15 @@ fn run_item<'a>(
     scope.item = Some(items.variables(index));
     scope.barrier = ReadBarrier::SideBySide;
     scope.progress = Some(TaskProgress::new(running.host_task.task));
-    let (mut item, step) = Item::prepare(running, scope);
-    item.vars.open_barrier();
+    let prepare = |scope| {
+        let (mut item, step) = Item::prepare(running, scope);
+        item.vars.open_barrier();
+        (item, step)
+    };
+    if let Some((journal, key)) = running.journal.as_ref().zip(items.journal_key(index)) {
+        return journaled::run_item(running, journal, key, Some(index), scope, prepare);
+    }
+    let (mut item, step) = prepare(scope);
     let result = retries::finish(&mut item, step);
     (item, result)
 }

@@ -7,6 +7,7 @@ use churten_playbook::Loop;
 use churten_value::{Error, List, Map, Notice, Result, Str, Value, map};
 
 use crate::host::is_connection_variable;
+use crate::journal::{ItemKey, TaskJournal};
 use crate::keywords::{render_keyword, to_flag, to_float};
 use crate::render::HostTask;
 use crate::vars::Scope;
@@ -18,6 +19,8 @@ pub(super) struct LoopItems {
     extended: bool,
     all_items: bool,
     pub pause: Option<Duration>,
+    /// One for each item, if the run keeps a journal.
+    journal_keys: Vec<ItemKey>,
 }
 
 impl LoopItems {
@@ -34,8 +37,15 @@ impl LoopItems {
                 other => return Err(not_a_list(written, &other.unwrap_or_default(), host_task.shown.no_log)),
             },
         };
-        let mut items =
-            Self { items, name: "item".into(), index_name: None, extended: false, all_items: true, pause: None };
+        let mut items = Self {
+            items,
+            name: "item".into(),
+            index_name: None,
+            extended: false,
+            all_items: true,
+            pause: None,
+            journal_keys: Vec::new(),
+        };
         if !items.is_empty() {
             items.read_control(host_task, &templar)?;
             items.warn_of_clashes(host_task, scope)?;
@@ -90,6 +100,14 @@ impl LoopItems {
             host_task.run().notice(Notice::warning(message).at(host_task.task.origin()));
         }
         Ok(())
+    }
+
+    pub fn add_journal_keys(&mut self, journal: &TaskJournal<'_>) {
+        self.journal_keys = journal.keys_of(self.items.iter().cloned());
+    }
+
+    pub fn journal_key(&self, index: usize) -> Option<&ItemKey> {
+        self.journal_keys.get(index)
     }
 
     pub fn len(&self) -> usize {

@@ -22,6 +22,7 @@ pub(super) struct LoopResults<'a> {
     has_failed: bool,
     ignore_errors: bool,
     ignore_unreachable: bool,
+    is_all_replayed: bool,
     /// The statuses of the items that failed or were unreachable, and were not ignored themselves.
     unignored: Vec<Status>,
     /// Of the last item.
@@ -46,6 +47,7 @@ impl<'a> LoopResults<'a> {
             has_failed: false,
             ignore_errors: false,
             ignore_unreachable: false,
+            is_all_replayed: true,
             unignored: Vec::new(),
             delegate_label: None,
             loop_variables: None,
@@ -74,7 +76,7 @@ impl<'a> LoopResults<'a> {
         if matches!(outcome.status, Status::Failed | Status::Unreachable) && !outcome.ignored {
             self.unignored.push(outcome.status);
         }
-        outcome.ignored |= self.host_task.is_retried && outcome.status == Status::Failed;
+        outcome.ignored |= self.host_task.failure_handling.is_retried && outcome.status == Status::Failed;
         announce_diff(item, &result, &outcome);
         self.host_task.run().emit(&Event::Item(&outcome));
         match (outcome.status, result.include.take()) {
@@ -84,6 +86,7 @@ impl<'a> LoopResults<'a> {
             (Status::Failed, _) => self.task_result.rendered_keywords = rendered_connection(item),
             _ => {}
         }
+        self.is_all_replayed &= outcome.replayed;
         self.has_failed |= outcome.status == Status::Failed;
         self.delegate_label = outcome.delegate;
         self.loop_variables = item.vars.scope.item.clone();
@@ -137,6 +140,7 @@ impl<'a> LoopResults<'a> {
             looped: !is_replaced
                 && !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
             ignored,
+            replayed: self.is_all_replayed,
             error: if self.is_hidden { None } else { result.error },
             ..self.host_task.outcome(status, shown)
         };

@@ -4,6 +4,7 @@
 mod async_job;
 mod conditions;
 mod item;
+mod journaled;
 mod loop_forks;
 mod loop_items;
 mod loop_results;

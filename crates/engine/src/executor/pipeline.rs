@@ -14,9 +14,10 @@ use churten_value::{Result, Value};
 use super::item::{Item, NextStep, RunningTask};
 use super::loop_items::LoopItems;
 use super::loop_results::LoopResults;
-use super::{conditions, perform, retries};
+use super::{conditions, journaled, perform, retries};
 use crate::actions::HostPlan;
 use crate::connection::{ConnectionSpec, HostConnection};
+use crate::journal::{ItemKey, TaskJournal};
 use crate::keywords::render_count;
 use crate::render::HostTask;
 use crate::result::ActionResult;
@@ -153,14 +154,13 @@ impl<'a> Pipeline<'a, '_> {
         let mut scope = self.scope.clone();
         scope.item = Some(self.items.variables(self.next_index));
         scope.barrier = barrier.clone();
-        let (mut item, mut step) = Item::prepare(self.running, scope);
+        if let Some((journal, key)) = self.running.journal.as_ref().zip(self.items.journal_key(self.next_index)) {
+            self.run_journaled(journal, key, scope);
+            return Start::Started;
+        }
+        let (mut item, step, spec) = self.prepare(scope);
         if barrier.was_hit() {
             return Start::MustWait;
-        }
-        let spec = if let NextStep::OnHost(connection, _) = &step { connection.native_spec().cloned() } else { None };
-        if spec.as_ref().is_some_and(|spec| self.lost.contains(&spec.target)) {
-            let reason = "The item did not run, because the link to the host was lost.";
-            step = NextStep::Done(ActionResult::unreachable(reason));
         }
         match (step, spec) {
             (NextStep::OnHost(connection, HostPlan::Request(request)), Some(spec))
@@ -181,6 +181,30 @@ impl<'a> Pipeline<'a, '_> {
                 Start::Started
             }
         }
+    }
+
+    /// Also gives the link that the item needs.
+    fn prepare(&self, scope: Scope) -> (Item<'a>, NextStep<'a>, Option<ConnectionSpec>) {
+        let (item, mut step) = Item::prepare(self.running, scope);
+        let spec = if let NextStep::OnHost(connection, _) = &step { connection.native_spec().cloned() } else { None };
+        if spec.as_ref().is_some_and(|spec| self.lost.contains(&spec.target)) {
+            let reason = "The item did not run, because the link to the host was lost.";
+            step = NextStep::Done(ActionResult::unreachable(reason));
+        }
+        (item, step, spec)
+    }
+
+    /// Nothing is sent ahead under a journal, so that a run which is killed leaves only one item in doubt.
+    fn run_journaled(&mut self, journal: &TaskJournal<'_>, key: &ItemKey, scope: Scope) {
+        let index = self.next_index;
+        let mut used = None;
+        let (item, result) = journaled::run_item(self.running, journal, key, Some(index), scope, |scope| {
+            let (item, step, spec) = self.prepare(scope);
+            used = spec;
+            (item, step)
+        });
+        self.next_index += 1;
+        self.report(index, item, result, used.as_ref());
     }
 
     fn send_ahead(

@@ -51,7 +51,7 @@ pub(super) fn announce_end(
 ) -> TaskResult {
     task_result.status = outcome.status;
     task_result.is_ignored = outcome.ignored;
-    outcome.ignored |= host_task.is_retried && outcome.status == Status::Failed;
+    outcome.ignored |= host_task.failure_handling.is_retried && outcome.status == Status::Failed;
     host_task.run().emit(&Event::Done(&outcome));
     task_result.changed = data.is_set("changed");
     if outcome.status == Status::Failed {

@@ -1,17 +1,18 @@
 //! The executor that really runs tasks, behind the trait through which a strategy calls it.
 
-use churten_events::Event;
+use churten_events::{Event, Status};
 use churten_value::{ErrorKind, Result};
 
 use super::item::{Item, NextStep, RunningTask};
 use super::loop_items::LoopItems;
 use super::loop_results::LoopResults;
-use super::{loop_forks, pipeline, retries, single_result};
+use super::{conditions, journaled, loop_forks, pipeline, retries, single_result};
 use crate::actions;
 use crate::connection::{Connections, HostConnection};
+use crate::journal::{ItemKey, Journal, Step, TaskStart};
 use crate::render::HostTask;
 use crate::result::{ActionResult, TaskResult};
-use crate::vars::Scope;
+use crate::vars::{ReadLogger, Scope, VariableOwner};
 
 /// All that a strategy needs done on a host. An error is one that ends the run, such as a broken file of variables.
 pub(crate) trait Executor: Sync {
@@ -20,43 +21,64 @@ pub(crate) trait Executor: Sync {
 
     /// Makes the host's next task log in afresh.
     fn reset_connection(&self, host_task: HostTask<'_>) -> Result<()>;
+
+    fn journal(&self) -> Option<&Journal> {
+        None
+    }
 }
 
 pub(crate) struct TaskExecutor<'a> {
     pub connections: &'a Connections,
+    pub journal: Option<&'a Journal>,
 }
 
 impl Executor for TaskExecutor<'_> {
     fn execute(&self, host_task: HostTask<'_>) -> Result<TaskResult> {
         let run = host_task.run();
-        let running = RunningTask::new(host_task, self.connections);
+        let mut running = RunningTask::new(host_task, self.connections);
+        let mut scope = host_task.scope()?;
+        let start = self.journal.map(|journal| journal.begin_task(host_task, &scope)).transpose()?;
         let _in_task = run.python.enter_task(&running.python_session);
-        let scope = host_task.scope()?;
         run.emit(&Event::HostStart { task: host_task.shown, host: &host_task.host.name });
-        let (mut item, step) = match LoopItems::resolve(host_task, &scope) {
-            Ok(None) => Item::prepare(&running, scope.clone()),
-            Ok(Some(items)) if items.is_empty() => {
-                (Item::new(&running, scope.clone()), NextStep::Done(ActionResult::no_items()))
+        match start {
+            None => Ok(execute_task(&running, &scope)),
+            Some(TaskStart::Replay(step)) => Ok(replay_task(&running, &scope, &step)),
+            Some(TaskStart::Skip) => {
+                let result = ActionResult::left_out("The task is new, and the host had got past its place");
+                Ok(single_result::report(&Item::new(&running, scope.clone()), &scope, result))
             }
-            Ok(Some(items)) => match execute_loop(&running, &scope, &items) {
-                Ok(result) => return Ok(result),
-                Err(error) => (Item::new(&running, scope.clone()), NextStep::Done(ActionResult::from_error(error))),
-            },
-            Err(error) => {
-                let item = Item::new(&running, scope.clone());
-                let result = if error.kind() == ErrorKind::Undefined {
-                    item.skip_or_fail(error)
-                } else {
-                    ActionResult::from_error(error.with_kind(ErrorKind::Options))
-                };
-                (item, NextStep::Done(result))
+            Some(TaskStart::RunUnrecorded) => {
+                let result = execute_task(&running, &scope);
+                if let Some(journal) = self.journal
+                    && matches!(result.status, Status::Failed | Status::Unreachable)
+                    && !result.is_ignored
+                {
+                    journal.note_failure(
+                        host_task.host,
+                        journal.position(host_task.host),
+                        host_task.failure_handling,
+                    )?;
+                }
+                Ok(result)
             }
-        };
-        let result = retries::finish(&mut item, step);
-        Ok(single_result::report(&item, &scope, result))
+            Some(TaskStart::Run(journal)) => {
+                scope.reads = Some(ReadLogger { log: journal.reads.clone(), owner: VariableOwner::Task });
+                running.journal = Some(journal);
+                let result = execute_task(&running, &scope);
+                running.journal.iter().try_for_each(|journal| journal.finish(&result))?;
+                Ok(result)
+            }
+        }
+    }
+
+    fn journal(&self) -> Option<&Journal> {
+        self.journal
     }
 
     fn reset_connection(&self, host_task: HostTask<'_>) -> Result<()> {
+        if self.journal.is_some_and(|journal| journal.is_replaying(host_task.host)) {
+            return Ok(());
+        }
         let running = RunningTask::new(host_task, self.connections);
         let item = Item::new(&running, host_task.scope()?);
         let connection = HostConnection::choose(self.connections, host_task, &item.vars);
@@ -65,6 +87,82 @@ impl Executor for TaskExecutor<'_> {
         }
         Ok(())
     }
+}
+
+fn execute_task<'a>(running: &'a RunningTask<'a>, scope: &'a Scope) -> TaskResult {
+    let mut items = LoopItems::resolve(running.host_task, scope);
+    if let (Ok(Some(items)), Some(journal)) = (&mut items, &running.journal) {
+        items.add_journal_keys(journal);
+    }
+    if let Ok(Some(each)) = &items
+        && !each.is_empty()
+    {
+        match execute_loop(running, scope, each) {
+            Ok(result) => return result,
+            Err(error) => {
+                return execute_single(running, scope, |scope| {
+                    settled(running, scope, |_| ActionResult::from_error(error))
+                });
+            }
+        }
+    }
+    execute_single(running, scope, |scope| match items {
+        Ok(None) => Item::prepare(running, scope),
+        Ok(Some(_)) => settled(running, scope, |_| ActionResult::no_items()),
+        Err(error) if error.kind() == ErrorKind::Undefined => settled(running, scope, |item| item.skip_or_fail(error)),
+        Err(error) => settled(running, scope, |_| ActionResult::from_error(error.with_kind(ErrorKind::Options))),
+    })
+}
+
+/// An item whose result is known without an action.
+fn settled<'a>(
+    running: &'a RunningTask<'a>,
+    scope: Scope,
+    result_of: impl FnOnce(&Item<'a>) -> ActionResult,
+) -> (Item<'a>, NextStep<'a>) {
+    let item = Item::new(running, scope);
+    let result = result_of(&item);
+    (item, NextStep::Done(result))
+}
+
+fn execute_single<'a>(
+    running: &'a RunningTask<'a>,
+    scope: &Scope,
+    prepare: impl FnOnce(Scope) -> (Item<'a>, NextStep<'a>),
+) -> TaskResult {
+    let (item, result) = match &running.journal {
+        Some(journal) => journaled::run_item(running, journal, &ItemKey::default(), None, scope.clone(), prepare),
+        None => {
+            let (mut item, step) = prepare(scope.clone());
+            let result = retries::finish(&mut item, step);
+            (item, result)
+        }
+    };
+    single_result::report(&item, scope, result)
+}
+
+/// Reports a finished task's results as if it had just given them.
+fn replay_task<'a>(running: &'a RunningTask<'a>, scope: &'a Scope, step: &Step) -> TaskResult {
+    if let [record] = &step.items[..]
+        && record.index.is_none()
+    {
+        let (item, result) = journaled::replay_item(running, record, scope.clone());
+        return single_result::report(&item, scope, result);
+    }
+    let mut results = LoopResults::new(running.host_task, scope);
+    for record in &step.items {
+        let variables = record.loop_variables();
+        let value = variables.get("ansible_loop_var").and_then(|name| variables.get(name)).cloned();
+        let mut scope = scope.clone();
+        scope.item = Some(variables);
+        let (mut item, mut result) = journaled::replay_item(running, record, scope);
+        // A hidden item may have lost the variables that the condition reads.
+        if !item.hides(&result) {
+            conditions::apply_break_when(&mut item, &mut result);
+        }
+        results.add(record.index.unwrap_or_default(), value.unwrap_or_default(), &mut item, result);
+    }
+    results.finish()
 }
 
 /// An error comes before any item has run.

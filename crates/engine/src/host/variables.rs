@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use churten_value::{Map, Notice, Result, Str};
+use churten_value::{Map, Notice, Result, Str, Value};
 use parking_lot::Mutex;
 
 use super::facts;
@@ -108,6 +108,12 @@ impl HostVariables {
     pub fn has_fact(&self, run: &RunContext, name: &str) -> bool {
         let mut stored = self.stored.lock();
         self.load_facts(&mut stored, run).is_ok() && stored.facts.as_ref().is_some_and(|all| all.is_set(name))
+    }
+
+    /// Whether a variable has this value as a fact, or from `set_fact` or `register`.
+    pub fn has_from_task(&self, name: &str, value: &Value) -> bool {
+        let stored = self.stored.lock();
+        [&stored.set, &stored.fact_layer].iter().any(|layer| layer.get(name) == Some(value))
     }
 
     pub fn clear_facts(&self, run: &RunContext) -> Result<()> {

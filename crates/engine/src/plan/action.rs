@@ -82,6 +82,10 @@ impl Builtin {
     }
 }
 
+/// The native modules that change nothing on a host.
+const READING_MODULES: [&str; 10] =
+    ["async_status", "find", "getent", "package_facts", "ping", "service_facts", "setup", "slurp", "stat", "wait_for"];
+
 /// Where an action's code is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Source {
@@ -182,6 +186,12 @@ impl Action {
     /// Whether it can run without Python.
     pub fn is_native(&self) -> bool {
         self.builtin.is_some() || self.native_module.is_some()
+    }
+
+    /// Whether it is known to change nothing on the host that it asks.
+    pub fn only_reads(&self) -> bool {
+        matches!(self.builtin, Some(Builtin::GatherFacts | Builtin::WaitForConnection))
+            || self.native_module.is_some_and(|module| READING_MODULES.contains(&module))
     }
 
     /// Whether it runs on the first host only, whatever the keywords say.

@@ -119,7 +119,7 @@ impl LoadedPlay {
             Some("reverse_inventory") => names.reverse(),
             Some("sorted") => names.sort(),
             Some("reverse_sorted") => names.sort_by(|a, b| b.cmp(a)),
-            Some("shuffle") => fastrand::shuffle(&mut names),
+            Some("shuffle") => self.play.run.progress.host_order.lock().shuffle(&mut names),
             Some(other) => {
                 let error = Error::failed(format!("Invalid 'order' specified for inventory hosts: {other}"));
                 return Err(error.at(order.as_ref().and_then(Value::origin)));

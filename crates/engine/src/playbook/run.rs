@@ -16,8 +16,9 @@ use churten_vault::Loader;
 use parking_lot::RwLock;
 
 use crate::connection::Connections;
-use crate::context::{Console, Options, RunContext, RunProgress, StopSignal, Workers};
+use crate::context::{Console, Options, RunContext, RunProgress, StopSignal, Workers, list_hosts};
 use crate::host::Hosts;
+use crate::journal::Journal;
 use crate::vars::PlayContext;
 
 pub struct Setup {
@@ -36,6 +37,7 @@ pub struct Run {
     pub(crate) context: Arc<RunContext>,
     pub(crate) hosts: Arc<Hosts>,
     pub(crate) connections: Connections,
+    pub(crate) journal: Option<Journal>,
     is_interrupted: AtomicBool,
 }
 
@@ -59,7 +61,9 @@ impl Run {
             sink,
             console,
         };
+        let journal = context.options.journal.as_ref().map(|options| Journal::open(options, &context)).transpose()?;
         Ok(Arc::new(Self {
+            journal,
             context: Arc::new(context),
             hosts: Arc::default(),
             connections: Connections::new(links),
@@ -82,6 +86,16 @@ impl Run {
     /// The task that `--start-at-task` named, if no play had it.
     pub fn missed_start(&self) -> Option<String> {
         self.context.progress.start_at_task.lock().clone()
+    }
+
+    /// Names the handlers that did not run, and closes the journal. `has_passed` says that nothing is left to resume.
+    pub fn conclude(&self, has_passed: bool) -> Result<()> {
+        let context = &self.context;
+        for (title, hosts) in std::mem::take(&mut *context.progress.lost_handlers.lock()) {
+            let hosts = list_hosts(hosts.iter().map(Str::as_str));
+            context.notice(Notice::warning(format!("The handler '{title}' was notified and did not run on {hosts}.")));
+        }
+        self.journal.as_ref().map_or(Ok(()), |journal| journal.close(context, has_passed))
     }
 
     /// Ends every link.

@@ -33,6 +33,9 @@ pub(super) fn run_play(loaded: &LoadedPlay, executor: &dyn Executor) -> Result<P
     let patterns = loaded.patterns()?;
     let hosts: Vec<Arc<Host>> = loaded.host_names(&patterns)?.iter().map(|name| play.hosts.named(name)).collect();
     let rules = batch_rules(loaded)?;
+    if let Some(journal) = executor.journal() {
+        journal.begin_play(play, &hosts)?;
+    }
     if hosts.is_empty() {
         announce(loaded, &patterns, rules.strategy, &[]);
         play.run.emit(&Event::NoHostsMatched);

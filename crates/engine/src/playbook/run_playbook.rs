@@ -17,7 +17,7 @@ use crate::host::Host;
 impl Playbook {
     /// The result is Ansible's exit status.
     pub fn run(&self) -> Result<u8> {
-        self.run_with(&TaskExecutor { connections: &self.run.connections })
+        self.run_with(&TaskExecutor { connections: &self.run.connections, journal: self.run.journal.as_ref() })
     }
 
     pub(crate) fn run_with(&self, executor: &dyn Executor) -> Result<u8> {

@@ -21,8 +21,17 @@ pub(crate) struct HostTask<'a> {
     pub include_items: &'a IncludeItems,
     /// What the person has set in the debugger before a `redo`, which beats every other variable.
     pub debugger_vars: Option<&'a Map>,
-    /// Whether a failure only leads to another attempt at a block or an include.
+    pub failure_handling: FailureHandling,
+}
+
+/// What the blocks around a task do if it fails.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FailureHandling {
+    /// The failure only leads to another attempt at a block or an include.
     pub is_retried: bool,
+    pub has_rescue: bool,
+    /// The task itself stands in a `rescue`.
+    pub is_in_rescue: bool,
 }
 
 impl<'a> HostTask<'a> {
@@ -61,6 +70,7 @@ impl<'a> HostTask<'a> {
             label: None,
             looped: false,
             ignored: false,
+            replayed: false,
             always_shown: false,
             error: None,
             notices: Vec::new(),

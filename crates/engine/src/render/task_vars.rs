@@ -5,7 +5,8 @@ use std::sync::Arc;
 use churten_builtins::Templar;
 use churten_config::{AnyKey, settings};
 use churten_playbook::Keyword;
-use churten_value::{Error, Result, Value};
+use churten_value::{Error, Map, Result, Value};
+use parking_lot::Mutex;
 
 use super::host_task::HostTask;
 use crate::host::Host;
@@ -15,12 +16,14 @@ pub(crate) struct TaskVars {
     pub scope: Scope,
     /// Renders in `scope`.
     pub templar: Templar,
+    /// What the item's action has done to the inventory, for the journal.
+    pub inventory_changes: Mutex<Vec<Map>>,
 }
 
 impl TaskVars {
     pub fn new(mut scope: Scope) -> Self {
         scope.notices = Some(Arc::default());
-        Self { templar: scope.templar(), scope }
+        Self { templar: scope.templar(), scope, inventory_changes: Mutex::default() }
     }
 
     /// Lets templates read what has happened since the item was rendered.
@@ -46,7 +49,11 @@ impl TaskVars {
             let origin = written.and_then(Value::origin);
             return Err(Error::failed("Empty hostname produced from delegate_to.").at(origin));
         }
-        let delegate = host_task.play.hosts.named(&name.to_text());
+        self.set_delegate(host_task, &name.to_text())
+    }
+
+    pub fn set_delegate(&mut self, host_task: HostTask<'_>, name: &str) -> Result<()> {
+        let delegate = host_task.play.hosts.named(name);
         self.scope.delegate = Some(Arc::new(self.scope.for_delegate(&delegate)?));
         self.templar = self.scope.templar();
         Ok(())

@@ -33,6 +33,8 @@ pub(crate) struct ActionResult {
     pub error_names_culprit: bool,
     /// The module crashed, so its `msg` is not its own but was made from its error.
     pub has_crashed: bool,
+    /// It comes from the journal of an earlier run.
+    pub is_replayed: bool,
     pub changes: VariableChanges,
     pub include: Option<IncludeTarget>,
     /// Set if the action has only started a job, for which the executor waits.
@@ -172,6 +174,12 @@ impl ActionResult {
             "changed" => false, "failed" => false, "skipped" => true,
             "skip_reason" => "Conditional result was False", "false_condition" => untrusted(condition),
         };
+        Self { data, is_final: true, ..Self::default() }
+    }
+
+    /// Skipped for a reason that is no condition.
+    pub fn left_out(reason: &str) -> Self {
+        let data = map! { "changed" => false, "failed" => false, "skipped" => true, "skip_reason" => reason };
         Self { data, is_final: true, ..Self::default() }
     }
 

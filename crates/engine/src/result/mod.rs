@@ -6,5 +6,5 @@ mod result_map;
 mod task_result;
 
 pub(crate) use action_result::{ActionResult, AsyncJob};
-pub(crate) use result_map::{add_loop_variables, censored};
+pub(crate) use result_map::{add_loop_variables, censored, without_credentials};
 pub(crate) use task_result::{IncludeRequest, TaskResult};

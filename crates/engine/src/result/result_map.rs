@@ -32,6 +32,17 @@ pub(crate) fn censored(data: &Map) -> Map {
     shown
 }
 
+/// Arguments with a placeholder for each whose name suggests a secret. Only a module that has run says which are.
+pub(crate) fn without_credentials(args: &Map) -> Map {
+    let is_credential = |name: &str| ["pass", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word));
+    let shown = |name: &Value, value: &Value| match value {
+        Value::Map(inner) => without_credentials(inner).into(),
+        _ if name.as_str().is_some_and(is_credential) => churten_vault::secrets::PLACEHOLDER.into(),
+        _ => value.clone(),
+    };
+    args.iter().map(|(name, value)| (name, shown(name, value))).collect()
+}
+
 /// Python's `splitlines`.
 pub(super) fn split_lines(text: &str) -> Value {
     let ends = |c| matches!(c, '\n' | '\r' | '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}');

@@ -9,7 +9,7 @@ use churten_value::{Error, Result, Str, map};
 
 use super::batch::{Batch, BatchEnd};
 use super::frame::{Attempt, AttemptLimits, Enclosing, Frame, Member, Members, Stack, Work, running_members};
-use super::repetition::{self, all_hold};
+use super::repetition::{self, Failure, all_hold};
 use crate::host::{Host, HostState};
 use crate::keywords::render_number;
 use crate::plan::{Nodes, Task, tasks_in};
@@ -32,7 +32,7 @@ pub(super) fn begin(
     for member in running_members(members).iter() {
         match read_limits(batch, task, member) {
             Ok(own) => drop(limits.insert(member.host.name.clone(), own)),
-            Err(error) => failures.push((member.clone(), error)),
+            Err(error) => failures.push(Failure::here(batch, member, error)),
         }
     }
     let entering: Vec<Member> =
@@ -61,6 +61,7 @@ fn read_limits(batch: &Batch<'_>, task: &Task, member: &Member) -> Result<Attemp
         ok_count_if_skipped: if is_skipped { Some(progress.tally.ok) } else { None },
         roles_completed: progress.roles_completed.clone(),
         had_failed_for_good,
+        journal_position: batch.journal_position(&member.host),
     })
 }
 
@@ -103,7 +104,10 @@ pub(super) fn end(
         match judge(batch, attempt, member) {
             Ok(Verdict::Over) => {}
             Ok(Verdict::Retry(reason)) => retrying.push((member.clone(), reason)),
-            Err(error) => failures.push((member.clone(), error)),
+            Err(error) => {
+                let start = attempt.limits.get(&member.host.name).map_or(0, |limits| limits.journal_position);
+                failures.push(Failure { member: member.clone(), error, journal_position: start });
+            }
         }
     }
     announce_retries(batch, attempt, &retrying)?;
@@ -111,7 +115,9 @@ pub(super) fn end(
     for (member, _) in &retrying {
         let Some(limits) = attempt.limits.get(&member.host.name) else { continue };
         prepare_retry(member, &limits.roles_completed, enclosing);
-        delay = delay.max(limits.delay);
+        if !batch.is_replaying(&member.host) {
+            delay = delay.max(limits.delay);
+        }
     }
     let next = Attempt { number: attempt.number + 1, ..attempt.clone() };
     push(next, retrying.into_iter().map(|(member, _)| member).collect(), enclosing, stack);

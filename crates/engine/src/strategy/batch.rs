@@ -17,7 +17,7 @@ use crate::executor::Executor;
 use crate::host::{Host, HostState};
 use crate::inherit::IncludeItems;
 use crate::plan::{HandlerGroup, Nodes, Task};
-use crate::render::HostTask;
+use crate::render::{FailureHandling, HostTask};
 use crate::vars::{PlayContext, Scope, Viewpoint};
 
 /// What the play says of how its batches run.
@@ -112,7 +112,29 @@ impl<'a> Batch<'a> {
             host: &member.host,
             include_items: &member.include_items,
             debugger_vars: None,
-            is_retried: false,
+            failure_handling: FailureHandling::default(),
+        }
+    }
+
+    /// Whether the host is about to replay this task from the journal.
+    pub fn has_finished_earlier(&self, member: &Member, task: &Task) -> bool {
+        self.executor.journal().is_some_and(|journal| journal.has_finished(&member.host, task))
+    }
+
+    pub fn is_replaying(&self, host: &Host) -> bool {
+        self.executor.journal().is_some_and(|journal| journal.is_replaying(host))
+    }
+
+    /// How many of the host's tasks the journal has so far.
+    pub fn journal_position(&self, host: &Host) -> usize {
+        self.executor.journal().map_or(0, |journal| journal.position(host))
+    }
+
+    /// Tells the journal of a failure that is no task's result. A resumed run takes the host up at `position`.
+    pub fn note_failure(&self, host: &Host, position: usize, handling: FailureHandling) {
+        if let Some(Err(error)) = self.executor.journal().map(|journal| journal.note_failure(host, position, handling))
+        {
+            self.run().stop.raise(Some(error));
         }
     }
 

@@ -7,7 +7,7 @@ use churten_value::Result;
 
 use super::batch::Batch;
 use super::frame::{BlockLoop, Enclosing, Frame, Member, Members, Stack, Work, running_members};
-use super::repetition::{self, all_hold};
+use super::repetition::{self, Failure, all_hold};
 use crate::keywords::{render_keyword, to_float};
 use crate::plan::{Nodes, Task};
 
@@ -26,15 +26,15 @@ pub(super) fn begin(
         let has_broken_off = block_loop.has_broken_off.lock().get(&member.host.name).copied();
         let pause = match has_broken_off {
             Some(true) => continue,
-            Some(false) => pause(batch, &block_loop.task, member),
-            None => Ok(Duration::ZERO),
+            Some(false) if !batch.is_replaying(&member.host) => pause(batch, &block_loop.task, member),
+            _ => Ok(Duration::ZERO),
         };
         match pause {
             Ok(pause) => {
                 longest_pause = longest_pause.max(pause);
                 entering.push(member.clone());
             }
-            Err(error) => failures.push((member.clone(), error)),
+            Err(error) => failures.push(Failure::here(batch, member, error)),
         }
     }
     let entering = Members::from(entering);
@@ -70,7 +70,7 @@ pub(super) fn end(
             all_hold("break_when", conditions, &repetition::templar(batch, task, member)?)
         };
         block_loop.has_broken_off.lock().insert(member.host.name.clone(), !matches!(holds, Ok(false)));
-        failures.extend(holds.err().map(|error| (member.clone(), error)));
+        failures.extend(holds.err().map(|error| Failure::here(batch, member, error)));
     }
     repetition::fail_hosts(batch, task, failures, enclosing, stack)
 }

@@ -49,7 +49,13 @@ pub(super) fn run_task(
     // While a scope lives, its host's variables can be changed only by copying them.
     drop(templar);
     let arrived = members;
-    let members = if round.runs_on == RunsOn::EveryHost { members.clone() } else { Members::from([first.clone()]) };
+    let mut first = first;
+    let mut members = members.clone();
+    if round.runs_on != RunsOn::EveryHost {
+        // A host that is back in a resumed run must not repeat what another has done for all in its absence.
+        first = arrived.iter().find(|member| batch.has_finished_earlier(member, task)).unwrap_or(first);
+        members = Members::from([first.clone()]);
+    }
     let mut host_results = within_throttle(batch, &round, || {
         run.emit(&Event::TaskStart(&round.shown));
         execute_for_all(batch, &round, &members)
@@ -78,9 +84,13 @@ fn debug(
 ) -> Result<()> {
     let mut debugger = Debugger::new(batch.host_task(&round.task, &round.shown, member), batch.nodes);
     while let HostResult::Finished(TaskResult { reported: Some(outcome), .. }) = host_result
+        && !outcome.replayed
         && trigger.fires(debugger.host_task(), outcome)
         && debugger.stop_at(outcome)? == Decision::Redo
     {
+        if let Some(journal) = batch.executor.journal() {
+            journal.note_redo(&member.host, &round.task)?;
+        }
         *host_result = execute(batch, round, debugger.host_task());
     }
     Ok(())
@@ -166,7 +176,7 @@ fn execute(batch: &Batch<'_>, round: &TaskRound, host_task: HostTask<'_>) -> Hos
     if stop.is_raised() {
         return HostResult::NotRun;
     }
-    let host_task = HostTask { is_retried: round.enclosing.is_retried, ..host_task };
+    let host_task = HostTask { failure_handling: round.enclosing.failure_handling(), ..host_task };
     match catch_panic(|| batch.executor.execute(host_task)) {
         Ok(Ok(mut result)) => {
             if round.debugger_trigger.is_none() {

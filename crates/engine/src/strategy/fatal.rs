@@ -8,6 +8,7 @@ use churten_events::Event;
 use super::batch::{Batch, BatchEnd};
 use super::frame::Stack;
 use crate::host::{Host, HostState};
+use crate::render::FailureHandling;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FatalCause {
@@ -16,7 +17,14 @@ pub(super) enum FatalCause {
     Other,
 }
 
-pub(super) fn fail_all_but(batch: &Batch<'_>, failed: &[Arc<Host>], cause: FatalCause, stack: &mut Stack) {
+/// `handling` is what becomes of the failure that is the cause.
+pub(super) fn fail_all_but(
+    batch: &Batch<'_>,
+    failed: &[Arc<Host>],
+    cause: FatalCause,
+    handling: FailureHandling,
+    stack: &mut Stack,
+) {
     let failed: HashSet<_> = failed.iter().map(|host| &host.name).collect();
     let mut failing = Vec::new();
     for host in batch.hosts {
@@ -25,6 +33,7 @@ pub(super) fn fail_all_but(batch: &Batch<'_>, failed: &[Arc<Host>], cause: Fatal
             continue;
         }
         failing.push((host.name.clone(), state.has_failed()));
+        batch.note_failure(host, batch.journal_position(host), handling);
         host.change_state(HostState::fail_for_another);
         batch.remove_from_play_hosts(host);
         batch.fail_for_good(host);
@@ -33,7 +42,7 @@ pub(super) fn fail_all_but(batch: &Batch<'_>, failed: &[Arc<Host>], cause: Fatal
 }
 
 /// In older releases, the other hosts follow one that failed a `run_once` task into its `rescue` or `always`.
-pub(super) fn fail_along_with(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
+pub(super) fn fail_along_with(batch: &Batch<'_>, failed: &[Arc<Host>], handling: FailureHandling, stack: &mut Stack) {
     let mut failing = Vec::new();
     for host in batch.hosts {
         let state = host.state();
@@ -41,6 +50,7 @@ pub(super) fn fail_along_with(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &m
             continue;
         }
         failing.push((host.name.clone(), state.has_failed()));
+        batch.note_failure(host, batch.journal_position(host), handling);
         host.change_state(HostState::fail_for_another);
         batch.remove_from_play_hosts(host);
     }
@@ -72,7 +82,7 @@ pub(super) fn check_max_fail_percentage(batch: &Batch<'_>, failed: &[Arc<Host>],
 
 /// Ends the playbook with this batch.
 pub(super) fn abort(batch: &Batch<'_>, failed: &[Arc<Host>], stack: &mut Stack) {
-    fail_all_but(batch, failed, FatalCause::Other, stack);
+    fail_all_but(batch, failed, FatalCause::Other, FailureHandling::default(), stack);
     batch.run().emit(&Event::NoHostsRemaining);
     batch.end_with(BatchEnd::Abort);
 }

@@ -45,8 +45,7 @@ fn make_due(batch: &Batch<'_>, name: &Str, host: &Host) {
     let mut handlers = batch.handlers.lock();
     for index in handlers.meaning(name, batch.play).iter() {
         if host.progress.lock().handlers_due.insert(*index) {
-            let handler = &handlers.all[*index];
-            let title = handler.task.title(handler.name.as_ref().or(handler.task.written.name.as_ref()));
+            let title = handlers.all[*index].title();
             batch.run().emit(&Event::Notified { handler: &title, host: &host.name });
         }
     }

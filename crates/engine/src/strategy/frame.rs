@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::host::{Host, HostProgress};
 use crate::inherit::IncludeItems;
 use crate::plan::{Block, Nodes, Task};
+use crate::render::FailureHandling;
 use crate::result::IncludeRequest;
 
 /// The last frame is done first.
@@ -53,12 +54,19 @@ pub(super) struct Enclosing {
     pub is_flushing: bool,
     /// A failure here leads to the `always` of `block` itself.
     pub has_own_always: bool,
+    pub is_in_rescue: bool,
     /// The tasks are within the `rescue` of the outermost block.
     pub is_in_outermost_rescue: bool,
     /// The written block that directly holds the tasks.
     pub block: Option<BlockId>,
     /// Whether the outermost block stands directly in the play or one of its roles, and has a `rescue`.
     pub outermost_has_rescue: Option<bool>,
+}
+
+impl Enclosing {
+    pub fn failure_handling(self) -> FailureHandling {
+        FailureHandling { is_retried: self.is_retried, has_rescue: self.has_rescue, is_in_rescue: self.is_in_rescue }
+    }
 }
 
 #[derive(Clone)]
@@ -116,6 +124,8 @@ pub(super) struct AttemptLimits {
     pub roles_completed: BTreeSet<usize>,
     /// A host that has failed for good still runs the rest of the play, if a `rescue` has taken it up.
     pub had_failed_for_good: bool,
+    /// Where the first attempt starts among the host's tasks in the journal.
+    pub journal_position: usize,
 }
 
 pub(super) struct BlockLoop {

@@ -61,6 +61,10 @@ impl Handlers {
 }
 
 impl Handler {
+    pub fn title(&self) -> String {
+        self.task.title(self.name.as_ref().or(self.task.written.name.as_ref()))
+    }
+
     fn answers_to(&mut self, notification: &str, play: &Arc<PlayContext>) -> bool {
         let Some(written) = &self.task.written.name else { return false };
         if self.name.is_none() {

@@ -16,6 +16,7 @@ use super::task_round::any_errors_fatal;
 use crate::host::{HostProgress, HostState};
 use crate::keywords::render_count;
 use crate::plan::Builtin;
+use crate::render::FailureHandling;
 use crate::result::ActionResult;
 
 pub(super) fn enter(
@@ -50,9 +51,9 @@ pub(super) fn enter(
         }
     };
     let failed = report_failures(batch, include, &loaded, enclosing, stack);
-    add_roles_and_handlers(batch, &loaded);
+    add_roles_and_handlers(batch, &loaded)?;
     push_groups(batch, include, &loaded, groups, enclosing, stack);
-    spread_failure(batch, include, &failed, stack)
+    spread_failure(batch, include, &failed, enclosing, stack)
 }
 
 /// How many hosts enter at once, if `churten_serial` lets fewer than all.
@@ -78,13 +79,17 @@ pub(super) fn end_turn(batch: &Batch<'_>, members: &Members, enclosing: Enclosin
 }
 
 /// Once for each of Ansible's groups and in its order, whatever the grouping.
-fn add_roles_and_handlers(batch: &Batch<'_>, loaded: &LoadedInclude<'_>) {
+fn add_roles_and_handlers(batch: &Batch<'_>, loaded: &LoadedInclude<'_>) -> Result<()> {
     for (tasks, member) in loaded.ansible_groups.iter().filter_map(|group| loaded.of_group(group)) {
         batch.handlers.lock().add(&tasks.handlers, &member.include_items);
         for role in &tasks.roles {
             Arc::make_mut(&mut batch.play.role_exports.write()).add(role, batch.run());
         }
+        if let Some(journal) = batch.executor.journal() {
+            journal.add_tasks(&tasks.nodes, &tasks.handlers)?;
+        }
     }
+    Ok(())
 }
 
 fn push_groups(
@@ -155,6 +160,9 @@ fn report_failures(
                 batch.remove_from_play_hosts(&member.host);
             }
             batch.fail_for_good(&member.host);
+            // The include's own result is the host's last, and its name may be what is to be mended.
+            let position = batch.journal_position(&member.host).saturating_sub(1);
+            batch.note_failure(&member.host, position, FailureHandling::default());
             let data = ActionResult::refusal(error.to_string()).data;
             let outcome = batch.host_task(&include.task, &include.shown, member).outcome(Status::Failed, data);
             let looped = include.task.written.source.is_some();
@@ -171,12 +179,18 @@ fn report_failures(
 }
 
 /// A file that cannot be loaded counts towards `any_errors_fatal` and `max_fail_percentage` as a failed task does.
-fn spread_failure(batch: &Batch<'_>, include: &PendingInclude, failed: &Members, stack: &mut Stack) -> Result<()> {
+fn spread_failure(
+    batch: &Batch<'_>,
+    include: &PendingInclude,
+    failed: &Members,
+    enclosing: Enclosing,
+    stack: &mut Stack,
+) -> Result<()> {
     let Some(first) = failed.first() else { return Ok(()) };
     let hosts: Vec<_> = failed.iter().map(|member| member.host.clone()).collect();
     let spreads = batch.is_lockstep() && !batch.run().config.rules().fatal_errors_end_the_run_or_nothing;
     if spreads && any_errors_fatal(batch, &include.task, &batch.scope(&include.task, first)?.templar())? {
-        fatal::fail_all_but(batch, &hosts, FatalCause::Other, stack);
+        fatal::fail_all_but(batch, &hosts, FatalCause::Other, enclosing.failure_handling(), stack);
     }
     fatal::check_max_fail_percentage(batch, &hosts, stack);
     Ok(())

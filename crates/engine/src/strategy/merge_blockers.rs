@@ -27,10 +27,6 @@ pub(crate) struct MergeBlocker {
 /// How many levels of includes are read ahead of the run.
 const MAX_DEPTH: usize = 64;
 
-/// The native modules that change nothing on a host.
-const READING_MODULES: [&str; 10] =
-    ["async_status", "find", "getent", "package_facts", "ping", "service_facts", "setup", "slurp", "stat", "wait_for"];
-
 /// The native modules that write files or accounts, and touch no running program.
 const WRITING_MODULES: [&str; 19] = [
     "apt_key",
@@ -150,10 +146,10 @@ fn is_harmless(task: &Task) -> bool {
             task.written.changed_when.iter().any(is_false)
         }
         Some(Builtin::IncludeTasks | Builtin::IncludeRole | Builtin::Meta) => true,
-        Some(Builtin::Fetch | Builtin::GatherFacts | Builtin::Template | Builtin::WaitForConnection) => true,
+        Some(Builtin::Fetch | Builtin::Template) => true,
         _ => {
-            let is_listed = |module| READING_MODULES.contains(&module) || WRITING_MODULES.contains(&module);
-            controller_action(action).is_some() || action.native_module.is_some_and(is_listed)
+            let is_listed = |module| WRITING_MODULES.contains(&module);
+            controller_action(action).is_some() || action.only_reads() || action.native_module.is_some_and(is_listed)
         }
     }
 }

@@ -108,6 +108,9 @@ fn perform(batch: &Batch<'_>, action: MetaAction, host_task: HostTask<'_>) -> Re
         }
         MetaAction::ClearHostErrors => {
             clear_host_errors(batch);
+            if let Some(journal) = batch.executor.journal() {
+                batch.hosts.iter().try_for_each(|host| journal.note_errors_cleared(host))?;
+            }
             "cleared host errors".into()
         }
     })

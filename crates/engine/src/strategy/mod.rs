@@ -17,6 +17,7 @@ mod include_loading;
 mod includes;
 mod kind;
 mod linear;
+mod lost_handlers;
 mod merge_blockers;
 mod merging;
 mod meta;

@@ -14,6 +14,19 @@ use super::task_round::{TaskRound, describe};
 use crate::plan::Task;
 use crate::result::{ActionResult, TaskResult, censored};
 
+pub(super) struct Failure {
+    pub member: Member,
+    pub error: Error,
+    /// Where a resumed run takes the host up.
+    pub journal_position: usize,
+}
+
+impl Failure {
+    pub fn here(batch: &Batch<'_>, member: &Member, error: Error) -> Self {
+        Self { member: member.clone(), error, journal_position: batch.journal_position(&member.host) }
+    }
+}
+
 /// The variables at `task`, with the item that the member is at if the task is a loop.
 pub(super) fn templar(batch: &Batch<'_>, task: &Task, member: &Member) -> Result<Templar> {
     let mut scope = batch.scope(task, member)?;
@@ -48,20 +61,23 @@ pub(super) fn announce(
 pub(super) fn fail_hosts(
     batch: &Batch<'_>,
     task: &Arc<Task>,
-    failures: Vec<(Member, Error)>,
+    failures: Vec<Failure>,
     enclosing: Enclosing,
     stack: &mut Stack,
 ) -> Result<()> {
-    let members: Members = failures.iter().map(|(member, _)| member.clone()).collect();
+    let members: Members = failures.iter().map(|failure| failure.member.clone()).collect();
     let Some(first) = members.first() else { return Ok(()) };
     let first_templar = templar(batch, task, first)?;
     let shown = announce(batch, task, &members, &first_templar);
     let round = TaskRound::new(batch, task, &task.action, shown, &first_templar, enclosing)?;
     let mut host_results = Vec::new();
-    for (member, error) in failures {
+    for Failure { member, error, journal_position } in failures {
         let mut result = TaskResult::new(Status::Failed);
         let ignore_errors = task.context.flag(Keyword::IgnoreErrors, &templar(batch, task, &member)?);
         result.is_ignored = matches!(ignore_errors, Ok(Some(true)));
+        if !result.is_ignored {
+            batch.note_failure(&member.host, journal_position, enclosing.failure_handling());
+        }
         let data = ActionResult::refusal(error.to_string()).data;
         let host_task = batch.host_task(task, &round.shown, &member);
         let outcome = if round.shown.no_log {

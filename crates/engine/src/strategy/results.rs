@@ -12,9 +12,10 @@ use super::batch::Batch;
 use super::fatal::{self, FatalCause};
 use super::frame::{Enclosing, Frame, Member, Members, PendingInclude, Stack, Work};
 use super::task_round::{RunsOn, TaskRound};
-use super::{failed_task, flush};
+use super::{failed_task, flush, lost_handlers};
 use crate::context::RunContext;
 use crate::host::{Host, HostState};
+use crate::render::FailureHandling;
 use crate::result::TaskResult;
 
 pub(super) enum HostResult {
@@ -50,6 +51,9 @@ pub(super) fn apply(
                 continue;
             }
         };
+        if round.task.is_handler && result.status == Status::Unreachable {
+            lost_handlers::note(batch, round.shown.name.clone(), &host.name);
+        }
         count(batch, round, member, &result, enclosing);
         apply_effects(batch, round, host, &result, enclosing)?;
         match result.status {
@@ -81,13 +85,15 @@ pub(super) fn apply(
     if has_unexcused_failure && (round.any_errors_fatal || round.runs_on != RunsOn::EveryHost) {
         let is_run_once = round.runs_on == RunsOn::FirstHostForAll && !failed.is_empty();
         let cause = if is_run_once { FatalCause::RunOnce } else { FatalCause::Other };
+        // No `rescue` takes up a host that is lost, so a resumed run goes live there, and spares the others.
+        let handling = if has_lost_host { FailureHandling::default() } else { enclosing.failure_handling() };
         if !batch.run().config.rules().fatal_errors_end_the_run_or_nothing {
-            fatal::fail_all_but(batch, &failed, cause, stack);
+            fatal::fail_all_but(batch, &failed, cause, handling, stack);
         } else if has_lost_host || !is_taken_up(enclosing) {
             fatal::end_run_at_once(batch, &failed, stack);
             return Ok(());
         } else if is_run_once {
-            fatal::fail_along_with(batch, &failed, stack);
+            fatal::fail_along_with(batch, &failed, handling, stack);
         }
     }
     fatal::check_max_fail_percentage(batch, &failed, stack);

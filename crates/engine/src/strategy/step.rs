@@ -79,7 +79,9 @@ fn enter(
 ) -> Result<Stepped> {
     match node {
         Node::Task(task) => return enter_task(batch, task, members, enclosing, stack),
-        Node::GatherFacts(task) => return enter_task(batch, task, &not_yet_gathered(batch, members), enclosing, stack),
+        Node::GatherFacts(task) => {
+            return enter_task(batch, task, &not_yet_gathered(batch, task, members), enclosing, stack);
+        }
         Node::Block(block) => enter_block(block, members, enclosing, stack),
         Node::Role(role, nodes) => {
             let members = members_where(members, |progress| {
@@ -139,7 +141,7 @@ fn enter_block(block: &Block, members: &Members, mut enclosing: Enclosing, stack
         stack.push(Frame::new(
             Work::Rescue(block.rescue.clone()),
             members,
-            Enclosing { is_in_outermost_rescue, ..enclosing },
+            Enclosing { is_in_rescue: true, is_in_outermost_rescue, ..enclosing },
         ));
         enclosing.has_rescue = true;
         enclosing.is_retried = false;
@@ -158,12 +160,13 @@ fn note_position(batch: &Batch<'_>, members: &Members, block: Option<BlockId>) {
     }
 }
 
-fn not_yet_gathered(batch: &Batch<'_>, members: &Members) -> Members {
+fn not_yet_gathered(batch: &Batch<'_>, task: &Task, members: &Members) -> Members {
     if batch.run().config.text(settings::DEFAULT_GATHERING) != Some("smart") {
         return members.clone();
     }
     let is_gathered = |member: &Member| member.host.variables.has_fact(batch.run(), "_ansible_facts_gathered");
-    members.iter().filter(|member| !is_gathered(member)).cloned().collect()
+    // The run that is resumed may have filled the cache itself.
+    members.iter().filter(|member| !is_gathered(member) || batch.has_finished_earlier(member, task)).cloned().collect()
 }
 
 /// Lets the failed hosts run again, for a `rescue` or an `always`, and gives them.

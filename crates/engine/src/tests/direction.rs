@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const PARTS: [&str; 16] = [
+const PARTS: [&str; 17] = [
     "keywords",
     "context",
     "inherit",
@@ -14,6 +14,7 @@ const PARTS: [&str; 16] = [
     "render",
     "connection",
     "result",
+    "journal",
     "actions",
     "executor",
     "debugger",

@@ -83,7 +83,7 @@ impl Scenario {
             scripts: self.scripts,
             calls: Mutex::default(),
             call_made: Condvar::new(),
-            real: TaskExecutor { connections: &run.connections },
+            real: TaskExecutor { connections: &run.connections, journal: None },
         };
         let exit_status = Playbook::load(&run, &folder.path().join("play.yml")).unwrap().run_with(&executor).unwrap();
         Finished { calls: executor.calls.into_inner().join(" "), exit_status, recap: sink.0.lock().clone() }

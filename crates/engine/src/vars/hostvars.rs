@@ -9,11 +9,13 @@ use churten_value::{Object, Result, Value};
 use super::lazy_mapping::all_entries;
 use super::play_context::PlayContext;
 use super::read_barrier::ReadBarrier;
+use super::read_log::{ReadLogger, VariableOwner};
 use super::scope::Scope;
 
 pub(super) struct HostVars {
     pub play: Arc<PlayContext>,
     pub barrier: ReadBarrier,
+    pub reads: Option<ReadLogger>,
 }
 
 /// Every variable of one scope.
@@ -46,6 +48,7 @@ impl Object for HostVars {
         }
         let mut scope = Scope::of_host(&self.play, self.play.hosts.named(name))?;
         scope.barrier = self.barrier.clone();
+        scope.reads = self.reads.as_ref().map(|reads| reads.for_owner(VariableOwner::Hostvars(name.into())));
         Ok(Some(Value::object(AllVariables { scope, type_name: "HostVarsVars" })))
     }
 }

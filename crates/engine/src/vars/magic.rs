@@ -110,7 +110,9 @@ fn of_play(scope: &Scope, name: &str) -> Option<Value> {
         Some(batch.iter().filter(|host| is_wanted(host.state())).map(|host| &host.name).collect())
     };
     Some(match name {
-        "hostvars" => Value::object(HostVars { play: play.clone(), barrier: scope.barrier.clone() }),
+        "hostvars" => {
+            Value::object(HostVars { play: play.clone(), barrier: scope.barrier.clone(), reads: scope.reads.clone() })
+        }
         "vars" => Value::object(AllVariables { scope: scope.clone(), type_name: "AllVariables" }),
         "ansible_play_name" => play.name.read().clone().into(),
         "ansible_play_hosts_all" => play.host_names(HostList::All).into(),

@@ -7,6 +7,7 @@ use churten_config::settings;
 use churten_value::{Map, Result};
 
 use super::play_context::PlayContext;
+use super::read_log::VariableOwner;
 use super::scope::{Scope, SharedScope};
 use super::vars_files;
 use crate::host::Host;
@@ -97,6 +98,16 @@ impl Scope {
         }))
     }
 
+    /// The scope in which a task that has this one reads the variables of `owner`.
+    pub fn seen_by(&self, owner: &VariableOwner) -> Result<Self> {
+        let play = &self.shared.play;
+        match owner {
+            VariableOwner::Task => Ok(self.clone()),
+            VariableOwner::Hostvars(host) => Self::of_host(play, play.hosts.named(host)),
+            VariableOwner::Delegate(host) => self.for_delegate(&play.hosts.named(host)),
+        }
+    }
+
     /// The same place in the play, with another host's variables.
     pub fn for_delegate(&self, delegate: &Arc<Host>) -> Result<Self> {
         let viewpoint = Viewpoint {
@@ -108,6 +119,7 @@ impl Scope {
         let mut scope = Self::new(&self.shared.play, viewpoint)?;
         scope.item = self.item.clone();
         scope.barrier = self.barrier.clone();
+        scope.reads = self.reads.as_ref().map(|reads| reads.for_owner(VariableOwner::Delegate(delegate.name.clone())));
         scope.on_behalf_of = self.host().map(|host| host.name.clone());
         scope.sees_connection = true;
         Ok(scope)

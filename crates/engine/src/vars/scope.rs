@@ -10,9 +10,24 @@ use parking_lot::Mutex;
 use super::play_context::PlayContext;
 use super::progress::{TaskProgress, TaskVariable};
 use super::read_barrier::ReadBarrier;
+use super::read_log::{ReadLogger, Reading};
 use crate::context::RunContext;
-use crate::host::Host;
+use crate::host::{Host, is_connection_variable};
 use crate::inherit::{IncludeItems, RoleExports, TaskContext};
+
+/// The connection variables that say on which machine a task acts, and as whom. The others, such as a password or a
+/// timeout, may be mended before a run is resumed.
+const IDENTIFYING_VARIABLES: [&str; 9] = [
+    "ansible_become",
+    "ansible_become_user",
+    "ansible_connection",
+    "ansible_host",
+    "ansible_port",
+    "ansible_ssh_host",
+    "ansible_ssh_port",
+    "ansible_ssh_user",
+    "ansible_user",
+];
 
 #[derive(Clone)]
 pub(crate) struct Scope {
@@ -32,6 +47,8 @@ pub(crate) struct Scope {
     pub item_read: Option<Arc<AtomicBool>>,
     /// The warnings that this item's templates and action have given, for its result.
     pub notices: Option<Arc<Mutex<Vec<Notice>>>>,
+    /// Set if the run keeps a journal.
+    pub reads: Option<ReadLogger>,
     /// The `register` expressions that are being worked out.
     projecting: Vec<Str>,
 }
@@ -63,6 +80,7 @@ impl Scope {
             delegate: None,
             item_read: None,
             notices: None,
+            reads: None,
             projecting: Vec::new(),
         }
     }
@@ -107,7 +125,27 @@ impl Scope {
 
     /// A variable that the user or a task has set, not rendered. It leaves out those that we provide.
     pub fn defined(&self, name: &str) -> Result<Option<Value>> {
+        if let Some(reads) = &self.reads
+            && IDENTIFYING_VARIABLES.contains(&name)
+        {
+            reads.note_variable(name, || self.in_layers_with_source(name));
+        }
         Ok(self.of_task(name)?.or_else(|| self.in_layers(name)))
+    }
+
+    /// Whether the journal keeps track of a variable that a template reads.
+    pub(super) fn is_logged(name: &str) -> bool {
+        !is_connection_variable(name) || IDENTIFYING_VARIABLES.contains(&name)
+    }
+
+    pub(super) fn in_layers_with_source(&self, name: &str) -> Reading {
+        match self.in_layers(name) {
+            None => Reading::Undefined,
+            Some(value) if self.host().is_some_and(|host| host.variables.has_from_task(name, &value)) => {
+                Reading::FromTask(value)
+            }
+            Some(value) => Reading::Written(value),
+        }
     }
 
     /// A variable that the running task gives itself.

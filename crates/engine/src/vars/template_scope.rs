@@ -7,9 +7,22 @@ use churten_value::{Map, Notice, Result, Str, Value};
 use indexmap::IndexSet;
 
 use super::magic;
+use super::read_log::Reading;
 use super::scope::Scope;
 
+/// The variables that we provide and that follow from the inventory.
+const HOST_LISTS: [&str; 4] = ["ansible_play_batch", "ansible_play_hosts", "group_names", "groups"];
+
 impl Scope {
+    /// A variable as the journal compares it. Most of those that we provide count as undefined.
+    pub fn reading(&self, name: &str) -> Reading {
+        if !HOST_LISTS.contains(&name) {
+            return self.in_layers_with_source(name);
+        }
+        let list = magic::above_layers(self, name).or_else(|| magic::below_layers(self, name));
+        list.map_or(Reading::Undefined, Reading::Written)
+    }
+
     /// Every variable but `vars`, not rendered.
     pub fn all_variables(&self) -> Result<Map> {
         let mut variables = Map::new();
@@ -24,7 +37,15 @@ impl Scope {
 
 impl churten_builtins::Scope for Scope {
     fn variable(&self, name: &str) -> Result<Option<Value>> {
-        let found = self.of_task(name)?.or_else(|| magic::above_layers(self, name)).or_else(|| self.in_layers(name));
+        if let Some(own) = self.of_task(name)? {
+            return Ok(Some(own));
+        }
+        if let Some(reads) = &self.reads
+            && Self::is_logged(name)
+        {
+            reads.note_variable(name, || self.reading(name));
+        }
+        let found = magic::above_layers(self, name).or_else(|| self.in_layers(name));
         Ok(found.or_else(|| magic::below_layers(self, name)))
     }
 
@@ -48,7 +69,8 @@ impl churten_builtins::Scope for Scope {
         self.barrier.read_world()
     }
 
-    fn observe_file(&self, _path: &Path) -> Result<()> {
+    fn observe_file(&self, path: &Path) -> Result<()> {
+        self.reads.iter().for_each(|reads| reads.note_file(path));
         self.barrier.read_file()
     }
 

@@ -122,6 +122,7 @@ impl DefaultCallback {
             return;
         }
         let mut line = format!("{word}: [{}]", if skipped { outcome.host.to_string() } else { host_label(outcome) });
+        line += replay_marker(outcome);
         if is_item {
             line.extend([" => (item=", &self.item_label(outcome), if skipped { ") " } else { ")" }]);
         }
@@ -136,24 +137,24 @@ impl DefaultCallback {
     fn failure(&mut self, outcome: &Outcome, is_item: bool, console: &mut Console) {
         self.print_banner_once(&outcome.task, console);
         explain(outcome, self.failures, console);
-        let host = host_label(outcome);
+        let host = format!("[{}]{}", host_label(outcome), replay_marker(outcome));
         let dump = |result: Map| self.format.result(&result, None, outcome.always_shown);
         if is_item {
             let line =
-                format!("failed: [{host}] (item={}) => {}", self.item_label(outcome), dump(self.shown_result(outcome)));
+                format!("failed: {host} (item={}) => {}", self.item_label(outcome), dump(self.shown_result(outcome)));
             return console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.status == Status::Unreachable {
-            let line = format!("fatal: [{host}]: UNREACHABLE! => {}", dump(results::public(outcome)));
+            let line = format!("fatal: {host}: UNREACHABLE! => {}", dump(results::public(outcome)));
             console.line_to(self.failures, ColorRole::Unreachable, &line);
         } else if self.is_shown_as_loop(outcome) && outcome.task.resolved_action == "debug" {
             self.show_path_of_failure(&outcome.task, console);
             // Ansible strips a `debug` result down to its message, and then no longer sees that it was a loop.
             let brief = results::without(&self.shown_result(outcome), &["results"]);
-            console.line_to(self.failures, ColorRole::Error, &format!("fatal: [{host}]: FAILED! => {}", dump(brief)));
+            console.line_to(self.failures, ColorRole::Error, &format!("fatal: {host}: FAILED! => {}", dump(brief)));
         } else if !self.is_shown_as_loop(outcome) {
             self.show_path_of_failure(&outcome.task, console);
-            let line = format!("fatal: [{host}]: FAILED! => {}", dump(self.shown_result(outcome)));
+            let line = format!("fatal: {host}: FAILED! => {}", dump(self.shown_result(outcome)));
             console.line_to(self.failures, ColorRole::Error, &line);
         }
         if outcome.ignored {
@@ -268,6 +269,10 @@ impl Callback for DefaultCallback {
 
 /// Stands for the item when hosts with different items share an include.
 const VARIOUS_ITEMS: &str = "<various>";
+
+fn replay_marker(outcome: &Outcome) -> &'static str {
+    if outcome.replayed { " (replayed)" } else { "" }
+}
 
 fn show_path(task: &Task, console: &mut Console) {
     if task.origin.is_some() {

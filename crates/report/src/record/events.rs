@@ -152,6 +152,7 @@ fn outcome_fields(outcome: &Outcome) -> Map {
         "delegate" => outcome.delegate.as_deref().map(mask),
         "status" => outcome.status.word(),
         "ignored" => outcome.ignored,
+        "replayed" => outcome.replayed,
         "result" => results::public(outcome),
         "error" => outcome.error.as_ref().map(error_fields),
         "notices" => outcome.notices.iter().map(notice_fields).collect::<Value>(),

@@ -79,7 +79,10 @@ fn verdict(run: &Summary) -> String {
     };
     let tasks = count(run.rows.len(), "task");
     let time = seconds(run.start.elapsed());
-    let mode = if run.check { " · check mode" } else { "" };
+    let mut mode = String::from(if run.check { " · check mode" } else { "" });
+    if run.replayed > 0 {
+        let _ = write!(mode, " · {} replayed from a journal", count(run.replayed, "result"));
+    }
     format!(
         "<p><strong class=\"{}\">{text}</strong> <span class=\"dim\">{tasks} · {time} · {}{mode}</span></p>\n",
         word(mark),

@@ -37,6 +37,7 @@ impl Page {
             check,
             playbooks: Vec::new(),
             complete: false,
+            replayed: 0,
             plays: Vec::new(),
             rows: Vec::new(),
             hosts: IndexMap::new(),
@@ -79,6 +80,7 @@ impl Page {
         }
         if !is_item {
             row.time = row.start.elapsed();
+            self.run.replayed += usize::from(outcome.replayed);
             let host = self.run.hosts.entry(outcome.host.clone()).or_default();
             host.time += self.started.remove(&outcome.host).map_or(Duration::ZERO, |start| start.elapsed());
             host.marks.resize(host.marks.len().max(index + 1), None);

@@ -15,6 +15,8 @@ pub(super) struct Summary {
     pub playbooks: Vec<String>,
     /// Whether the last playbook reached its recap.
     pub complete: bool,
+    /// How many results came from the journal of an earlier run.
+    pub replayed: usize,
     pub plays: Vec<String>,
     pub rows: Vec<Row>,
     pub hosts: IndexMap<Str, Host>,
