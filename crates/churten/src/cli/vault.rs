@@ -38,14 +38,14 @@ pub enum VaultAction {
         #[command(flatten)]
         keys: CommonOptions,
     },
-    /// Change vaulted files in an editor
+    /// Change vaulted files, or the !vault values of YAML files, in an editor
     Edit {
         #[arg(required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
         sealing: EncryptionOptions,
     },
-    /// Show what vaulted files hold
+    /// Show what vaulted files, or the !vault values of YAML files, hold
     View {
         #[arg(required = true)]
         files: Vec<PathBuf>,
@@ -71,7 +71,7 @@ pub enum VaultAction {
         #[command(flatten)]
         sealing: EncryptionOptions,
     },
-    /// Give vaulted files another password
+    /// Give vaulted files, or the !vault values of YAML files, another password
     Rekey {
         #[arg(required = true)]
         files: Vec<PathBuf>,

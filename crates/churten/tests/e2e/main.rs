@@ -11,6 +11,7 @@ mod fetching;
 mod hosts;
 mod import_circles;
 mod includes;
+mod inline_vault;
 mod limits;
 mod manual;
 mod modules;

@@ -29,7 +29,7 @@ fn follow(page: &str) -> usize {
 fn run(project: &Project, session: &str) {
     let mut lines = session.lines();
     project.write("../command.sh", lines.next().unwrap());
-    let mut terminal = Terminal::start(project, "ANSIBLE_NOCOLOR=1 sh ../command.sh");
+    let mut terminal = Terminal::start(project, "ANSIBLE_NOCOLOR=1 PAGER=cat sh ../command.sh");
     for line in lines {
         let question = QUESTION_ENDS.iter().find_map(|end| Some(line.split_at(line.find(end)? + end.len())));
         let (shown, typed) = question.unwrap_or((line, ""));
@@ -53,4 +53,9 @@ fn the_examples_of_blocks_work() {
 #[test]
 fn the_examples_of_resuming_work() {
     assert_eq!(follow("docs/resume.md"), 4);
+}
+
+#[test]
+fn the_examples_of_vaulted_values_work() {
+    assert_eq!(follow("docs/vault.md"), 9);
 }

@@ -5,6 +5,7 @@
 use std::ffi::{CStr, CString, c_void};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::ptr;
 
 use libyaml_rs as sys;
@@ -66,6 +67,8 @@ pub(super) struct Parser<'a> {
     /// On the heap, because libyaml keeps pointers into it.
     raw: *mut sys::yaml_parser_t,
     text: &'a str,
+    /// The bytes of the latest event.
+    pub(super) last_span: Range<usize>,
 }
 
 impl<'a> Parser<'a> {
@@ -77,7 +80,7 @@ impl<'a> Parser<'a> {
             sys::yaml_parser_set_encoding(raw, sys::YAML_UTF8_ENCODING);
             sys::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
         }
-        Self { raw, text }
+        Self { raw, text, last_span: 0..0 }
     }
 
     pub(super) fn next(&mut self) -> Result<(Event, Mark), (String, Mark)> {
@@ -87,7 +90,9 @@ impl<'a> Parser<'a> {
             if sys::yaml_parser_parse(self.raw, raw.as_mut_ptr()).fail {
                 return Err(self.problem());
             }
-            let copied = (copy_event(raw.assume_init_ref()), raw.assume_init_ref().start_mark.into());
+            let filled = raw.assume_init_ref();
+            self.last_span = filled.start_mark.index as usize..filled.end_mark.index as usize;
+            let copied = (copy_event(filled), filled.start_mark.into());
             sys::yaml_event_delete(raw.as_mut_ptr());
             copied
         };
@@ -151,10 +156,14 @@ unsafe fn copy_event(event: &sys::yaml_event_t) -> Option<Event> {
                 Event::Scalar(properties(scalar.anchor, scalar.tag), text.into_owned(), style)
             }
             sys::YAML_SEQUENCE_START_EVENT => {
-                Event::SequenceStart(properties(data.sequence_start.anchor, data.sequence_start.tag), Layout::Block)
+                let start = data.sequence_start;
+                let layout = if start.style == sys::YAML_FLOW_SEQUENCE_STYLE { Layout::Flow } else { Layout::Block };
+                Event::SequenceStart(properties(start.anchor, start.tag), layout)
             }
             sys::YAML_MAPPING_START_EVENT => {
-                Event::MappingStart(properties(data.mapping_start.anchor, data.mapping_start.tag), Layout::Block)
+                let start = data.mapping_start;
+                let layout = if start.style == sys::YAML_FLOW_MAPPING_STYLE { Layout::Flow } else { Layout::Block };
+                Event::MappingStart(properties(start.anchor, start.tag), layout)
             }
             sys::YAML_SEQUENCE_END_EVENT => Event::SequenceEnd,
             sys::YAML_MAPPING_END_EVENT => Event::MappingEnd,

@@ -5,8 +5,10 @@ mod error_hints;
 mod events;
 mod load;
 mod scalar;
+mod scalars;
 mod style;
 
 pub use dump::dump;
 pub use load::{Source, load, load_all};
+pub use scalars::{Scalar, scalars};
 pub use style::Style;

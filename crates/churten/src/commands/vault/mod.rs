@@ -3,6 +3,9 @@
 
 mod editor;
 mod files;
+mod inline;
+mod inline_edit;
+mod layout;
 mod strings;
 mod usage;
 
@@ -12,8 +15,10 @@ use std::path::{Path, PathBuf};
 use churten_config::{Config, settings};
 use churten_report::Report;
 use churten_value::{Error, Result};
-use churten_vault::{Envelope, Key, Keyring, encrypt};
+use churten_vault::{Envelope, Key, Keyring, encrypt, is_encrypted};
 
+use inline::InlineValues;
+use inline_edit::InlineEdit;
 use usage::wrong;
 
 use crate::cli::{self, VaultAction};
@@ -59,14 +64,15 @@ impl Vault<'_> {
             VaultAction::Rekey { files, new_vault_password_file, new_vault_id, .. } => {
                 let keyring = self.keyring()?;
                 let key = self.key_to_rekey(new_vault_id.as_deref(), new_vault_password_file.as_deref())?;
-                self.convert(files, None, "rekey", |data| Ok(self.seal(&keyring.decrypt(data)?.0, &key)?.into()))?;
+                self.convert(files, None, "rekey", |data| Ok(self.rekey(data, &keyring, &key)?.into()))?;
                 self.report.print_aside("Rekey successful");
             }
             VaultAction::View { files, .. } => {
                 let keyring = self.keyring()?;
                 for file in files {
-                    let (data, _) =
-                        keyring.decrypt(&files::read(file)?).map_err(|error| failure("view", file, error))?;
+                    let data =
+                        self.plain_text(&files::read(file)?, &keyring).map_err(|error| failure("view", file, error))?;
+                    self.report.yield_terminal();
                     editor::page(&data, &self.config)?;
                 }
             }
@@ -167,9 +173,43 @@ impl Vault<'_> {
         given.iter().zip(changed).try_for_each(|(file, data)| files::write(output.unwrap_or(file), &data, mode))
     }
 
+    fn plain_text(&self, data: &[u8], keyring: &Keyring) -> Result<Vec<u8>> {
+        if is_encrypted(data) {
+            return Ok(keyring.decrypt(data)?.0);
+        }
+        Ok(InlineValues::open(data, keyring, self.report)?.plain_text()?.into())
+    }
+
+    fn rekey(&self, data: &[u8], keyring: &Keyring, key: &Key) -> Result<String> {
+        if is_encrypted(data) {
+            return self.seal(&keyring.decrypt(data)?.0, key);
+        }
+        InlineValues::open(data, keyring, self.report)?.rekeyed(key, &|plain, key| self.seal(plain, key))
+    }
+
+    fn edit_values(&self, file: &Path, original: &[u8], keyring: &Keyring) -> Result<()> {
+        let new_key = |values: &InlineValues| match values.only_key() {
+            Some(key) if self.encrypting_id().is_none() => Ok(key.clone()),
+            _ => self.choose(keyring.clone()),
+        };
+        let edit = InlineEdit {
+            file,
+            original,
+            values: InlineValues::open(original, keyring, self.report)?,
+            new_key: &new_key,
+            seal: &|plain, key| self.seal(plain, key),
+            config: &self.config,
+            report: self.report,
+        };
+        edit.run()
+    }
+
     /// The file keeps its id and password, and is left alone if nothing was changed.
     fn edit(&self, file: &Path, keyring: &Keyring) -> Result<()> {
         let text = files::read(file)?;
+        if !is_encrypted(&text) {
+            return self.edit_values(file, &text, keyring);
+        }
         let (before, key) = keyring.decrypt(&text)?;
         let key = Key { id: Envelope::parse(&text)?.id.unwrap_or_default(), password: key.password.clone() };
         files::check_writable(file)?;
