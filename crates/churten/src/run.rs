@@ -79,6 +79,7 @@ pub fn start_with_sink(event_sink: Arc<dyn Sink>, session: Session, options: Opt
 fn options(flags: &cli::Running) -> Options {
     Options {
         check: flags.check,
+        confirm: flags.confirm,
         flush_cache: flags.sources.flush_cache,
         live: flags.watching.live,
         ..Options::default()

@@ -1,5 +1,6 @@
 //! What a command has before its own work starts: settings, passwords, extra variables and the inventory.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,13 +12,13 @@ use churten_playbook::PluginHost;
 use churten_python::Python;
 use churten_report::{Options, Report};
 use churten_transport::SshAgent;
-use churten_value::{Error, Map, Notice, Notices, Result, Str, Value, path};
+use churten_value::{Error, ErrorKind, Map, Notice, Notices, Result, Str, Value, path};
 use churten_vault::{DuplicateKeys, Keyring, Loader, secrets};
 
 use crate::callbacks::PythonCallbackSink;
 use crate::followed_release::FollowedRelease;
 use crate::passwords::{self, PasswordUse};
-use crate::{cli, extra_vars, ssh_agent, version};
+use crate::{cli, extra_vars, ssh_agent, terminal, version};
 
 pub struct Session {
     /// The flags that override a setting are in it.
@@ -90,6 +91,12 @@ impl Session {
         let playbooks = playbook.map_or(&[][..], |playbook| &playbook.playbooks);
         if playbook.map_or(flags.list_hosts, cli::Playbook::only_lists) {
             return Self::open(config, &flags.sources, playbooks, report);
+        }
+        if flags.confirm && !(terminal::is_interactive() && io::stdout().is_terminal()) {
+            let message = "--confirm needs a terminal, as both standard input and standard output.";
+            return Err(
+                Error::new(ErrorKind::Options, message).with_help("To only see the changes, use --check --diff.")
+            );
         }
         let (connection_password, become_password) = passwords::for_hosts(&config, report)?;
         let ssh_agent = ssh_agent::start(&mut config)?;

@@ -42,6 +42,15 @@ pub enum Event<'a> {
         task: &'a Arc<Task>,
         host: &'a str,
     },
+    /// Under `--confirm`, the person is about to be asked for these.
+    Proposed {
+        task: &'a Arc<Task>,
+        proposals: &'a [Proposal],
+    },
+    Answered {
+        task: &'a Arc<Task>,
+        answer: Answer,
+    },
     /// One item of a loop has ended.
     Item(&'a Outcome),
     /// A task has ended on one host. For a loop, `result` holds the items' `results`.
@@ -169,6 +178,35 @@ impl Outcome {
             result.insert("results", items.collect::<Value>());
         }
         result
+    }
+}
+
+/// What a task, or one item of it, would do on one host.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    /// What it gave in check mode.
+    pub outcome: Outcome,
+    /// If not, it cannot tell whether it would change anything.
+    pub is_predicted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    Skip,
+    /// Yes, to this and to all that follows.
+    All,
+    Quit,
+}
+
+impl Answer {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Yes => "yes",
+            Self::Skip => "skip",
+            Self::All => "all",
+            Self::Quit => "quit",
+        }
     }
 }
 

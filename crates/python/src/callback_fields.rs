@@ -36,6 +36,7 @@ pub(crate) fn method(event: &Event<'_>) -> Option<&'static str> {
         Event::Included { .. } => "v2_playbook_on_include",
         Event::Notified { .. } => "v2_playbook_on_notify",
         Event::Recap { .. } => "v2_playbook_on_stats",
+        Event::Proposed { .. } | Event::Answered { .. } => return None,
         Event::Output { .. } | Event::Message { .. } | Event::Banner(_) | Event::Notice(_) | Event::Error(_) => {
             return None;
         }

@@ -11,6 +11,7 @@ mod log;
 mod markup;
 mod options;
 mod progress;
+mod proposals;
 mod record;
 mod report;
 mod results;

@@ -13,12 +13,14 @@ use crate::callback::interface::Callback;
 use crate::callback::{self};
 use crate::color::ColorRole;
 use crate::console::{Console, Stream, Streams};
+use crate::diff::DiffFormatter;
 use crate::live::Live;
 use crate::options::Options;
 use crate::progress::Progress;
-use crate::record;
+use crate::results::Format;
 use crate::runner::{self, Runner};
 use crate::sequences::Sequences;
+use crate::{proposals, record};
 
 /// How often buffered text is shown, and the progress area drawn.
 const TICK: Duration = Duration::from_millis(100);
@@ -35,6 +37,8 @@ struct State {
     added: Vec<Box<dyn Callback>>,
     progress: Option<Progress>,
     runner: Option<Runner>,
+    /// For what `--confirm` shows, whichever callback has the output.
+    differ: Option<DiffFormatter>,
 }
 
 impl State {
@@ -57,6 +61,7 @@ impl Report {
             added: Vec::new(),
             progress: None,
             runner: None,
+            differ: None,
         })))
     }
 
@@ -89,6 +94,7 @@ impl Report {
             state.output = callback::for_output(&name, config, options, &mut state.console)?;
             state.added = callback::added(config, options, &mut state.console)?;
             state.added.extend(record::select(config, options)?);
+            state.differ = Some(DiffFormatter::new(config, Format::plain(0)));
             state.live = options.live.then(Live::default);
             state.progress =
                 (options.progress && !state.python_owns_stdout && state.runner.is_none() && state.console.can_redraw())
@@ -171,13 +177,16 @@ fn tick(report: &Weak<Report>) {
 
 impl Sink for Report {
     fn emit(&self, event: &Event<'_>) {
-        self.with(|State { console, live, output, python_owns_stdout, added, progress, runner }| {
+        self.with(|State { console, live, output, python_owns_stdout, added, progress, runner, differ }| {
             live.iter_mut().for_each(|live| live.handle_event(event, console));
             let mut show = |console: &mut Console| match event {
                 Event::Message { verbosity, host, text } => console.verbose(*verbosity, *host, text),
                 Event::Banner(title) => console.banner(title),
                 Event::Notice(notice) => console.notice(notice),
                 Event::Error(error) => console.error(Stream::Err, error),
+                Event::Proposed { proposals, .. } => {
+                    differ.iter().for_each(|differ| proposals::show(proposals, *differ, console));
+                }
                 Event::Item(outcome) | Event::Done(outcome) if *python_owns_stdout => {
                     outcome.notices.iter().for_each(|notice| console.notice(notice));
                 }

@@ -111,6 +111,10 @@ pub struct Running {
     #[arg(short = 'C', long)]
     pub check: bool,
 
+    /// Show what each task would change, and ask before it runs
+    #[arg(long)]
+    pub confirm: bool,
+
     /// Show how files change
     #[arg(short = 'D', long)]
     pub diff: bool,

@@ -5,6 +5,7 @@
 mod architectures;
 mod cases;
 mod commands;
+mod confirming;
 mod debugger;
 mod faults;
 mod fetching;

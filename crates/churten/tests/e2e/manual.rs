@@ -59,3 +59,8 @@ fn the_examples_of_resuming_work() {
 fn the_examples_of_vaulted_values_work() {
     assert_eq!(follow("docs/vault.md"), 9);
 }
+
+#[test]
+fn the_example_of_confirming_works() {
+    assert_eq!(follow("docs/confirm.md"), 2);
+}

@@ -45,6 +45,7 @@ pub struct Options {
     pub verbosity: u8,
     pub check: bool,
     pub step: bool,
+    pub confirm: bool,
     pub flush_cache: bool,
     /// Whether commands' output is passed on while they run.
     pub live: bool,

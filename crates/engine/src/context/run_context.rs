@@ -43,12 +43,14 @@ pub(crate) struct RunProgress {
     pub start_at_task: Mutex<Option<String>>,
     /// Whether `--step` still asks before each task.
     pub is_stepping: AtomicBool,
+    /// Whether `--confirm` still asks before each change.
+    pub is_confirming: AtomicBool,
     /// Whether the user has been told of an include that was merged.
     pub has_announced_merge: AtomicBool,
     /// Whether the user has been told of an include that could be merged.
     pub has_announced_turns: AtomicBool,
-    /// Held while the debugger has the terminal.
-    pub debugger_turn: Mutex<()>,
+    /// Held while the debugger or `--confirm` has the terminal.
+    pub terminal_turn: Mutex<()>,
     /// By title, the handlers that were notified and did not run, with their hosts.
     pub lost_handlers: Mutex<IndexMap<String, Vec<Str>>>,
     /// For `order: shuffle`, which a resumed run must repeat.
@@ -62,9 +64,10 @@ impl RunProgress {
             custom_stats: Mutex::default(),
             start_at_task: Mutex::new(options.start_at_task.clone()),
             is_stepping: AtomicBool::new(options.step),
+            is_confirming: AtomicBool::new(options.confirm),
             has_announced_merge: AtomicBool::new(false),
             has_announced_turns: AtomicBool::new(false),
-            debugger_turn: Mutex::default(),
+            terminal_turn: Mutex::default(),
             lost_handlers: Mutex::default(),
             host_order: Mutex::default(),
             next_id: AtomicU64::new(1),

@@ -47,7 +47,7 @@ impl<'a> Debugger<'a> {
             run.notice(Notice::warning(message).at(self.task.origin()));
             return Ok(Decision::Continue);
         }
-        let _turn = run.progress.debugger_turn.lock();
+        let _turn = run.progress.terminal_turn.lock();
         self.show_args(&outcome.args, outcome.result.contains_key("censored"));
         let prompt = format!("[{}] {} (debug)> ", self.original.host.name, self.title());
         while !run.stop.is_raised() {

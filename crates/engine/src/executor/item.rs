@@ -97,6 +97,9 @@ impl<'a> Item<'a> {
     /// Gives the result of an item that has no action to take.
     fn render(&mut self) -> Result<Option<ActionResult>> {
         let host_task = self.host_task();
+        if host_task.is_skipped {
+            return Ok(Some(ActionResult::left_out("The change was not confirmed")));
+        }
         if let Err(error) = self.vars.add_delegate(host_task) {
             if error.kind() == ErrorKind::Undefined
                 && host_task.run().config.rules().when_excuses_undefined_delegates

@@ -149,7 +149,7 @@ impl<'a> LoopResults<'a> {
 }
 
 /// `None` if the item is its own label.
-fn label(item: &mut Item<'_>, result: &mut ActionResult) -> Option<Value> {
+pub(super) fn label(item: &mut Item<'_>, result: &mut ActionResult) -> Option<Value> {
     if item.hides(result) {
         return Some("(censored due to no_log)".into());
     }

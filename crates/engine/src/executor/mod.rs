@@ -10,6 +10,7 @@ mod loop_items;
 mod loop_results;
 mod perform;
 mod pipeline;
+mod prediction;
 mod retries;
 mod single_result;
 mod task_executor;

@@ -1,12 +1,12 @@
 //! The executor that really runs tasks, behind the trait through which a strategy calls it.
 
-use churten_events::{Event, Status};
+use churten_events::{Event, Proposal, Status};
 use churten_value::{ErrorKind, Result};
 
 use super::item::{Item, NextStep, RunningTask};
 use super::loop_items::LoopItems;
 use super::loop_results::LoopResults;
-use super::{conditions, journaled, loop_forks, pipeline, retries, single_result};
+use super::{conditions, journaled, loop_forks, pipeline, prediction, retries, single_result};
 use crate::actions;
 use crate::connection::{Connections, HostConnection};
 use crate::journal::{ItemKey, Journal, Step, TaskStart};
@@ -18,6 +18,9 @@ use crate::vars::{ReadLogger, Scope, VariableOwner};
 pub(crate) trait Executor: Sync {
     /// It emits the events of the task's items and of its result.
     fn execute(&self, host_task: HostTask<'_>) -> Result<TaskResult>;
+
+    /// What the task would change. It changes nothing and emits nothing.
+    fn predict(&self, host_task: HostTask<'_>) -> Result<Vec<Proposal>>;
 
     /// Makes the host's next task log in afresh.
     fn reset_connection(&self, host_task: HostTask<'_>) -> Result<()>;
@@ -69,6 +72,18 @@ impl Executor for TaskExecutor<'_> {
                 Ok(result)
             }
         }
+    }
+
+    fn predict(&self, host_task: HostTask<'_>) -> Result<Vec<Proposal>> {
+        if self
+            .journal
+            .is_some_and(|journal| journal.is_replaying(host_task.host) && !journal.must_run_again(host_task.host))
+        {
+            return Ok(Vec::new());
+        }
+        let running = RunningTask::new(host_task, self.connections);
+        let _in_task = host_task.run().python.enter_task(&running.python_session);
+        Ok(prediction::predict(&running, &host_task.scope()?))
     }
 
     fn journal(&self) -> Option<&Journal> {

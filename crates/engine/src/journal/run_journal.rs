@@ -147,6 +147,11 @@ impl Journal {
         self.hosts.lock().get(&host.name).is_some_and(|own| !own.pending.is_empty())
     }
 
+    /// Whether the next of those is one whose result the journal lacks.
+    pub fn must_run_again(&self, host: &Host) -> bool {
+        self.hosts.lock().get(&host.name).and_then(|own| own.pending.front()).is_some_and(|step| step.must_run_again())
+    }
+
     /// Whether this is the next task that the host is to replay.
     pub fn has_finished(&self, host: &Host, task: &Task) -> bool {
         let record = self.record_of(task, FailureHandling::default());

@@ -161,6 +161,11 @@ impl Action {
         self.source == Source::Ansible
     }
 
+    /// Whether an action plugin that is not Ansible's own may run for it.
+    pub fn has_own_plugin(&self) -> bool {
+        self.source == Source::Plugin || self.is_in_missing_collection() && !self.is_native()
+    }
+
     pub fn is_in_missing_collection(&self) -> bool {
         self.source == Source::MissingCollection
     }

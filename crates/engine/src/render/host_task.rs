@@ -22,6 +22,8 @@ pub(crate) struct HostTask<'a> {
     /// What the person has set in the debugger before a `redo`, which beats every other variable.
     pub debugger_vars: Option<&'a Map>,
     pub failure_handling: FailureHandling,
+    /// The person has skipped the task under `--confirm`.
+    pub is_skipped: bool,
 }
 
 /// What the blocks around a task do if it fails.

@@ -113,6 +113,7 @@ impl<'a> Batch<'a> {
             include_items: &member.include_items,
             debugger_vars: None,
             failure_handling: FailureHandling::default(),
+            is_skipped: false,
         }
     }
 

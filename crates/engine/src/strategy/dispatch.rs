@@ -1,18 +1,19 @@
 //! Hands one task to the executor for each host that has reached it, `forks` of them at a time.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use churten_events::{Event, Outcome, Status};
-use churten_value::{Error, Result};
+use churten_value::{Error, Result, Str};
 use parking_lot::Mutex;
 
 use super::batch::Batch;
 use super::frame::{Enclosing, Member, Members, Stack};
-use super::meta;
 use super::results::{self, HostResult};
 use super::task_round::{RunsOn, TaskRound, describe, first_hosts_action};
+use super::{confirmation, meta};
 use crate::context::catch_panic;
 use crate::debugger::{Debugger, Decision, Trigger};
 use crate::executor::is_quick;
@@ -33,8 +34,8 @@ pub(super) fn run_task(
 ) -> Result<()> {
     let run = batch.run();
     let Some(first) = members.first() else { return Ok(()) };
-    // Under `free`, other hosts start nothing while one is in the debugger.
-    drop(run.progress.debugger_turn.lock());
+    // Under `free`, other hosts start nothing while one has the terminal.
+    drop(run.progress.terminal_turn.lock());
     batch.play.vars_files.lock().clear();
     let templar = batch.scope(task, first)?.templar();
     let action = first_hosts_action(batch, task, &templar);
@@ -42,7 +43,7 @@ pub(super) fn run_task(
     if action.is(Builtin::Meta) {
         return meta::run(batch, task, &shown, members, enclosing, stack);
     }
-    if !is_confirmed(batch, &shown, first)? {
+    if !is_stepped_into(batch, &shown, first)? {
         return Ok(());
     }
     let round = TaskRound::new(batch, task, &action, shown, &templar, enclosing)?;
@@ -58,8 +59,9 @@ pub(super) fn run_task(
     }
     let mut host_results = within_throttle(batch, &round, || {
         run.emit(&Event::TaskStart(&round.shown));
-        execute_for_all(batch, &round, &members)
-    });
+        let skipped = confirmation::ask(batch, &round, &members)?;
+        Ok::<_, Error>(execute_for_all(batch, &round, &members, &skipped))
+    })?;
     if let Some(trigger) = round.debugger_trigger {
         for (member, host_result) in members.iter().zip(&mut host_results) {
             debug(batch, &round, trigger, member, host_result)?;
@@ -97,7 +99,7 @@ fn debug(
 }
 
 /// Asks, under `--step`.
-fn is_confirmed(batch: &Batch<'_>, shown: &churten_events::Task, first: &Member) -> Result<bool> {
+fn is_stepped_into(batch: &Batch<'_>, shown: &churten_events::Task, first: &Member) -> Result<bool> {
     let run = batch.run();
     if !run.progress.is_stepping.load(Ordering::Relaxed) {
         return Ok(true);
@@ -138,8 +140,12 @@ fn within_throttle<T>(batch: &Batch<'_>, round: &TaskRound, work: impl FnOnce() 
 }
 
 /// One result for each member, in their order.
-fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> Vec<HostResult> {
+fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members, skipped: &HashSet<Str>) -> Vec<HostResult> {
     let run = batch.run();
+    let execute_for = |member: &Member| {
+        let host_task = batch.host_task(&round.task, &round.shown, member);
+        execute(batch, round, HostTask { is_skipped: skipped.contains(&member.host.name), ..host_task })
+    };
     let width = round.throttle.unwrap_or(usize::MAX).min(run.forks());
     let mut host_results = Vec::with_capacity(members.len());
     let mut is_quick = is_quick(&round.task);
@@ -149,7 +155,7 @@ fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> V
             break;
         }
         let start = Instant::now();
-        host_results.push(execute(batch, round, batch.host_task(&round.task, &round.shown, member)));
+        host_results.push(execute_for(member));
         is_quick &= start.elapsed() < SLOW;
     }
     let remaining = members.len() - host_results.len();
@@ -163,7 +169,7 @@ fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members) -> V
         loop {
             let index = next_index.fetch_add(1, Ordering::Relaxed);
             let Some(member) = members.get(index) else { break };
-            let result = execute(batch, round, batch.host_task(&round.task, &round.shown, member));
+            let result = execute_for(member);
             host_results.lock()[index] = result;
         }
         run.sink.flush();

@@ -5,6 +5,7 @@
 mod attempts;
 mod batch;
 mod block_items;
+mod confirmation;
 mod dispatch;
 mod failed_task;
 mod fatal;

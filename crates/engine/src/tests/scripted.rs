@@ -148,6 +148,10 @@ impl Executor for ScriptedExecutor<'_> {
         Ok(result)
     }
 
+    fn predict(&self, host_task: HostTask<'_>) -> Result<Vec<churten_events::Proposal>> {
+        self.real.predict(host_task)
+    }
+
     fn reset_connection(&self, host_task: HostTask<'_>) -> Result<()> {
         self.calls.lock().push(format!("{}:reset", host_task.host.name));
         Ok(())

@@ -1,6 +1,6 @@
 //! `--events`: every event as one line of JSON. The format is described in `docs/extensions.md`.
 
-use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Task};
+use churten_events::{AsyncStage, Event, IncludedItem, Outcome, Proposal, Task};
 use churten_value::{Error, Level, Map, Notice, Origin, Value, map};
 use churten_vault::secrets::{mask, mask_map, mask_value};
 use jiff::Timestamp;
@@ -85,6 +85,11 @@ fn describe(event: &Event<'_>, verbosity: u8) -> Option<(&'static str, Map)> {
         Event::NoHostsRemaining => ("no_hosts_remaining", Map::new()),
         Event::TaskStart(task) => ("task_start", task_fields(task)),
         Event::HostStart { task, host } => ("host_start", map! { "task" => task.id, "host" => mask(host) }),
+        Event::Proposed { task, proposals } => (
+            "proposed",
+            map! { "task" => task.id, "changes" => proposals.iter().map(proposal_fields).collect::<Value>() },
+        ),
+        Event::Answered { task, answer } => ("answered", map! { "task" => task.id, "answer" => answer.word() }),
         Event::Item(outcome) => ("item", with(outcome_fields(outcome), "label", results::item_label(outcome).into())),
         Event::Done(outcome) => ("result", outcome_fields(outcome)),
         Event::Retry { outcome, left } => ("retry", with(outcome_fields(outcome), "retries_left", left.into())),
@@ -156,6 +161,17 @@ fn outcome_fields(outcome: &Outcome) -> Map {
         "result" => results::public(outcome),
         "error" => outcome.error.as_ref().map(error_fields),
         "notices" => outcome.notices.iter().map(notice_fields).collect::<Value>(),
+    }
+}
+
+fn proposal_fields(Proposal { outcome, is_predicted }: &Proposal) -> Map {
+    map! {
+        "host" => mask(&outcome.host),
+        "delegate" => outcome.delegate.as_deref().map(mask),
+        "label" => outcome.label.as_ref().map(|_| results::item_label(outcome)),
+        "predicted" => *is_predicted,
+        "args" => mask_map(&outcome.args),
+        "diff" => outcome.result.get("diff").map(mask_value),
     }
 }
 

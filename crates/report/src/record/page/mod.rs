@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use churten_config::Config;
-use churten_events::{Event, Outcome, Task};
+use churten_events::{Answer, Event, Outcome, Task};
 use churten_value::Str;
 use indexmap::{IndexMap, IndexSet};
 
@@ -126,6 +126,9 @@ impl Callback for Page {
                 if !diff.is_empty() {
                     self.run.rows[index].diffs.entry(diff).or_default().push(subject(outcome, outcome.label.is_some()));
                 }
+            }
+            Event::Answered { task, answer: Answer::Skip } => {
+                self.run.warnings.insert(format!("'{}' was skipped under --confirm.", task.name));
             }
             Event::Notice(notice) => {
                 self.run.warnings.insert(notice.message.clone());
