@@ -115,6 +115,19 @@ fn only_the_items_that_failed_run_again() {
 }
 
 #[test]
+fn items_that_left_the_host_alone_take_up_the_mend() {
+    let tasks = "- set_fact: {all: '{{ all | default(1) * 2 // item }}'}\n  loop: [1, 0]\n\
+        - LOG {{ item }}{{ all }}; test {{ item }} != q\n  loop: [o, p, q]\n  when: item != 'o'";
+    let project = project("a", "", tasks);
+    start(&project).exits(2);
+    edit(&project, "play.yml", "* 2 // item", "* 3");
+    resume(&project).exits(2);
+    edit(&project, "play.yml", "item != 'o'", "item != 'q'");
+    resume(&project).exits(0).complains("Items that it had finished on a host do not run again.");
+    assert_eq!(log(&project, "a"), "p9 q9 o9");
+}
+
+#[test]
 fn the_items_of_a_removed_task_are_not_taken_for_anothers() {
     let project =
         project("a", "", "- LOG 1{{ item }}; test {{ item }} = p\n  loop: [p, q]\n- LOG 2{{ item }}\n  loop: [p, q]");

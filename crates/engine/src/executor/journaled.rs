@@ -21,8 +21,14 @@ pub(super) fn run_item<'a>(
     prepare: impl FnOnce(Scope) -> (Item<'a>, NextStep<'a>),
 ) -> (Item<'a>, ActionResult) {
     let stop = &running.host_task.run().stop;
+    let task = running.host_task.task;
+    // Nothing has used the results of an unfinished task, so its items that left the host alone take up any mend.
+    let is_redone = |record: &ItemRecord| {
+        let is_on_controller = task.is_include() || actions::controller_action(&task.action).is_some();
+        journal.is_recording && (is_on_controller || record.was_skipped())
+    };
     let (item, result) = match journal.earlier(key) {
-        EarlierItem::Finished(record) => replay_item(running, record, scope),
+        EarlierItem::Finished(record) if !is_redone(record) => replay_item(running, record, scope),
         earlier => {
             let (mut item, step) = prepare(scope);
             let step = match reach_host(&item, step, journal, key) {

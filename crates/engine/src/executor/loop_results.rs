@@ -96,6 +96,10 @@ impl<'a> LoopResults<'a> {
         add_effects(&mut self.task_result, item, result);
     }
 
+    pub fn is_ended_by(&self, result: &ActionResult) -> bool {
+        result.is_evaluation_error && self.host_task.run().config.rules().errors_end_the_loop
+    }
+
     /// Makes one item's failure the whole task's result. What the earlier items asked of the engine is forgotten.
     pub fn replace_with(&mut self, item: &Item<'_>, mut failure: ActionResult) {
         failure.settle(self.host_task.run().config.rules());

@@ -132,10 +132,6 @@ impl<'a> Pipeline<'a, '_> {
         self.next_index < self.items.len() && !self.is_broken_off && !self.running.host_task.run().stop.is_raised()
     }
 
-    fn ends_loop(&self, result: &ActionResult) -> bool {
-        result.is_evaluation_error && self.running.host_task.run().config.rules().errors_end_the_loop
-    }
-
     fn is_full(&self) -> bool {
         let bytes = |sent: &InFlight<'_>| if let FlightState::Sent { bytes, .. } = sent.state { bytes } else { 0 };
         self.in_flight.len() >= self.window || self.in_flight.iter().map(bytes).sum::<usize>() > BYTES_IN_FLIGHT
@@ -168,7 +164,7 @@ impl<'a> Pipeline<'a, '_> {
             {
                 self.send_ahead(item, connection, spec, *request)
             }
-            (NextStep::Done(result), _) if is_ahead && !self.ends_loop(&result) => {
+            (NextStep::Done(result), _) if is_ahead && !self.results.is_ended_by(&result) => {
                 self.queue(item, FlightState::Done(result));
                 Start::Started
             }
@@ -287,7 +283,7 @@ impl<'a> Pipeline<'a, '_> {
         {
             self.lost.push(spec.target.clone());
         }
-        if self.ends_loop(&result) {
+        if self.results.is_ended_by(&result) {
             self.is_broken_off = true;
             return self.results.replace_with(&item, result);
         }

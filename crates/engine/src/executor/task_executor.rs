@@ -171,6 +171,10 @@ fn replay_task<'a>(running: &'a RunningTask<'a>, scope: &'a Scope, step: &Step) 
         let mut scope = scope.clone();
         scope.item = Some(variables);
         let (mut item, mut result) = journaled::replay_item(running, record, scope);
+        if results.is_ended_by(&result) {
+            results.replace_with(&item, result);
+            break;
+        }
         // A hidden item may have lost the variables that the condition reads.
         if !item.hides(&result) {
             conditions::apply_break_when(&mut item, &mut result);

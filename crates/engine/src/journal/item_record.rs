@@ -60,6 +60,7 @@ impl ItemRecord {
             "always_shown" => result.always_shown,
             "is_secret" => result.is_secret,
             "is_final" => result.is_final,
+            "is_evaluation_error" => result.is_evaluation_error,
             "is_excused" => result.is_excused,
             "error_names_culprit" => result.error_names_culprit,
             "facts" => result.changes.facts.clone(),
@@ -131,6 +132,10 @@ impl ItemRecord {
         layers.flat_map(|layer| layer.keys().map(Value::to_text)).chain(of_facts).collect()
     }
 
+    pub fn was_skipped(&self) -> bool {
+        self.content().get("data").and_then(Value::as_map).is_some_and(|data| data.is_set("skipped"))
+    }
+
     pub fn loop_variables(&self) -> Map {
         self.content().get("loop_variables").and_then(Value::as_map).cloned().unwrap_or_default()
     }
@@ -164,6 +169,7 @@ impl ItemRecord {
             always_shown: content.is_set("always_shown"),
             is_secret: content.is_set("is_secret"),
             is_final: content.is_set("is_final"),
+            is_evaluation_error: content.is_set("is_evaluation_error"),
             is_excused: content.is_set("is_excused"),
             error_names_culprit: content.is_set("error_names_culprit"),
             changes: VariableChanges { facts: mapping("facts"), included: mapping("included"), set: mapping("set") },

@@ -33,7 +33,7 @@ pub(crate) struct TaskJournal<'a> {
     journal: &'a Journal,
     host_task: HostTask<'a>,
     /// False for a finished task that runs again, whose record stays.
-    is_recording: bool,
+    pub is_recording: bool,
     earlier_items: HashMap<ItemKey, ItemRecord>,
     unanswered: HashSet<ItemKey>,
     pub reads: Arc<ReadLog>,
@@ -67,6 +67,13 @@ impl Journal {
                 let earlier = continued.map(|index| own.unfinished.remove(index));
                 own.position += 1;
                 drop((tasks, hosts));
+                if earlier.as_ref().is_some_and(|step| step.task.digest != record.digest && !step.items.is_empty()) {
+                    let message = format!(
+                        "The task '{}' has changed. Items that it had finished on a host do not run again.",
+                        record.title
+                    );
+                    host_task.run().notice(Notice::warning(message));
+                }
                 self.file.append(&Entry::Host(name.to_string(), HostEntry::Task(record, continued)))?;
                 return Ok(TaskStart::Run(TaskJournal::new(self, host_task, true, earlier)));
             };
