@@ -22,7 +22,8 @@ pub(super) struct LoopResults<'a> {
     has_failed: bool,
     ignore_errors: bool,
     ignore_unreachable: bool,
-    is_all_replayed: bool,
+    has_replayed: bool,
+    has_run: bool,
     /// The statuses of the items that failed or were unreachable, and were not ignored themselves.
     unignored: Vec<Status>,
     /// Of the last item.
@@ -47,7 +48,8 @@ impl<'a> LoopResults<'a> {
             has_failed: false,
             ignore_errors: false,
             ignore_unreachable: false,
-            is_all_replayed: true,
+            has_replayed: false,
+            has_run: false,
             unignored: Vec::new(),
             delegate_label: None,
             loop_variables: None,
@@ -86,7 +88,8 @@ impl<'a> LoopResults<'a> {
             (Status::Failed, _) => self.task_result.rendered_keywords = rendered_connection(item),
             _ => {}
         }
-        self.is_all_replayed &= outcome.replayed;
+        self.has_replayed |= outcome.replayed;
+        self.has_run |= !outcome.replayed;
         self.has_failed |= outcome.status == Status::Failed;
         self.delegate_label = outcome.delegate;
         self.loop_variables = item.vars.scope.item.clone();
@@ -104,6 +107,8 @@ impl<'a> LoopResults<'a> {
     pub fn replace_with(&mut self, item: &Item<'_>, mut failure: ActionResult) {
         failure.settle(self.host_task.run().config.rules());
         let outcome = item.outcome(&failure);
+        self.has_replayed |= outcome.replayed;
+        self.has_run |= !outcome.replayed;
         failure.error = outcome.error;
         self.delegate_label = outcome.delegate;
         self.task_result = TaskResult::new(Status::Ok);
@@ -144,7 +149,7 @@ impl<'a> LoopResults<'a> {
             looped: !is_replaced
                 && !matches!(&self.host_task.task.written.source, Some(Loop::With { terms, .. }) if !terms.is_truthy()),
             ignored,
-            replayed: self.is_all_replayed,
+            replayed: self.has_replayed && !self.has_run,
             error: if self.is_hidden { None } else { result.error },
             ..self.host_task.outcome(status, shown)
         };
