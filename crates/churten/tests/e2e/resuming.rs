@@ -170,6 +170,12 @@ fn each_kind_of_failure_is_taken_up_at_its_place() {
             "1 always 2 always",
         ),
         (
+            "- block:\n  - LOG 0; false\n  rescue:\n  - LOG 1\n- any_errors_fatal: true\n  block:\n  - GATE\n  - LOG 2\n  \
+             rescue:\n  - fail:",
+            "0 1 2",
+            "0 1 2",
+        ),
+        (
             "- LOG 1\n- until: gate is success\n  retries: 1\n  delay: 0\n  block:\n  - LOG try\n  \
              - GATE\n    register: gate\n    ignore_errors: true",
             "1 try try try",
@@ -268,6 +274,60 @@ fn cached_facts_do_not_get_in_the_way() {
     open(&project);
     resume(&project).exits(0);
     assert_eq!(log(&project, "a"), "True");
+}
+
+#[test]
+fn facts_that_hold_a_password_are_gathered_again() {
+    let project =
+        project("a", "a", "- setup: {gather_subset: min}\n- LOG {{ ansible_facts.system | length > 0 }}\n- GATE");
+    let play = |flag| {
+        let line = "churten playbook -i inventory play.yml --become-password-file password";
+        project.write("password", "letmein").run(&format!("SAME=letmein {line} {flag} journal"))
+    };
+    play("--journal").exits(2);
+    assert!(!project.read("journal").contains("letmein"));
+    open(&project);
+    play("--resume").exits(0).complains("no vault key: 'setup' on a");
+    assert_eq!(log(&project, "a"), "True");
+}
+
+#[test]
+fn the_same_answer_to_a_prompt_gets_the_same_hash() {
+    let project = project(
+        "a",
+        "a",
+        "- copy: {content: '{{ word }}', dest: one}\n- GATE\n- copy: {content: '{{ word }}', dest: two}",
+    );
+    edit(&project, "play.yml", "  tasks:", "  vars_prompt: [{name: word, encrypt: sha512_crypt}]\n  tasks:");
+    let play = |flag, typed| {
+        let terminal = Terminal::start(&project, &format!("churten playbook -i inventory play.yml {flag} journal"));
+        terminal.expect("word: ").press(typed).finish()
+    };
+    play("--journal", "hunter2\r").exits(2);
+    open(&project);
+    play("--resume", "another\r").exits(1).prints("the variable 'word' has changed");
+    play("--resume", "hunter2\r").exits(0);
+    assert_eq!(project.read("one"), project.read("two"));
+    assert!(!project.read("journal").contains("hunter2"));
+}
+
+#[test]
+fn over_ssh_a_task_that_the_debugger_redid_counts_as_finished() {
+    let project = project(
+        "a",
+        "a",
+        "- LOG {{ word }}; test {{ word }} = good\n  vars: {word: bad}\n  debugger: on_failed\n- GATE",
+    );
+    let Some(sshd) = Sshd::start("the debugger", &project, Duration::ZERO) else { return };
+    project.write("inventory", sshd.host("a"));
+    let mut terminal = Terminal::start(&project, "churten playbook -i inventory play.yml --journal journal");
+    for line in ["task_vars['word'] = 'good'\r", "redo\r"] {
+        terminal = terminal.expect("(debug)> ").press(line).expect("\n");
+    }
+    terminal.finish().exits(2);
+    open(&project);
+    resume(&project).exits(0);
+    assert_eq!(log(&project, "a"), "bad good");
 }
 
 const SECRETS: &str = "

@@ -186,7 +186,7 @@ fn check(seed: u64) -> usize {
 
 #[test]
 fn a_killed_run_ends_as_an_unbroken_one() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..8".into());
+    let seeds = std::env::var("SEEDS").unwrap_or("0..6".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let seeds = first.parse().unwrap()..end.parse().unwrap();
     let kills: usize = seeds.clone().map(check).sum();

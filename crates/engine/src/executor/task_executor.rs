@@ -65,7 +65,10 @@ impl Executor for TaskExecutor<'_> {
                 Ok(result)
             }
             Some(TaskStart::Run(journal)) => {
-                scope.reads = Some(ReadLogger { log: journal.reads.clone(), owner: VariableOwner::Task });
+                // After a mend in the debugger, what the task reads is in no file to compare it with.
+                if host_task.debugger_vars.is_none() {
+                    scope.reads = Some(ReadLogger { log: journal.reads.clone(), owner: VariableOwner::Task });
+                }
                 running.journal = Some(journal);
                 let result = execute_task(&running, &scope);
                 running.journal.iter().try_for_each(|journal| journal.finish(&result))?;

@@ -18,6 +18,8 @@ pub(super) enum Entry {
     Play(PlayRecord),
     /// Tasks that the run has loaded, whether or not a host reached them.
     Loaded(Vec<Digest>),
+    /// The digest of an answer to `vars_prompt`, and the hash that `encrypt` made of it.
+    PromptHash(Digest, String),
     /// Something that happened to one host.
     Host(String, HostEntry),
 }

@@ -52,6 +52,7 @@ pub(super) struct History {
     /// When each generation's last task ended.
     pub end_times: HashMap<usize, u64>,
     pub generation: usize,
+    pub prompt_hashes: HashMap<Digest, String>,
     last_host: Option<String>,
 }
 
@@ -73,6 +74,7 @@ impl History {
                     self.loaded.entry(digest.clone()).or_insert(self.generation);
                 }
             }
+            Entry::PromptHash(answer, hash) => drop(self.prompt_hashes.insert(answer.clone(), hash.clone())),
             Entry::Host(name, entry) => {
                 if let HostEntry::End(end) = entry {
                     self.end_times.insert(self.generation, end.time);
@@ -188,8 +190,10 @@ impl HostHistory {
         let is_rescued =
             |step: &Step| step.ending() == Some(Ending::Failed) && step.task.on_failure == OnFailure::Rescue;
         let rescued = self.failures.iter().filter(|failure| failure.on_failure == OnFailure::Rescue);
-        let others = rescued.map(|failure| failure.position).filter(|earlier| *earlier < position);
-        others.chain(self.finished[..position].iter().rposition(is_rescued)).max()
+        let others = rescued.map(|failure| failure.position).filter(|earlier| *earlier <= position);
+        let latest = others.chain(self.finished[..position].iter().rposition(is_rescued)).max()?;
+        // A host that failed for another's sake may have come straight to the `fail`.
+        if latest < position { Some(latest) } else { None }
     }
 
     /// Some host has stopped in `play`, at a task or between two, and had `passed` these tasks of that play.

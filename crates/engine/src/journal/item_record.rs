@@ -124,12 +124,12 @@ impl ItemRecord {
         self.secrets.clear();
     }
 
-    /// The names of the variables that the item set, apart from those of `register`.
+    /// The names of the variables that the item set, apart from those of `register`. Facts are left out, since they
+    /// hold the time and so never come out the same again.
     pub(super) fn names_set(&self) -> Vec<Str> {
         let content = self.content();
-        let layers = ["facts", "included", "set"].into_iter().filter_map(|key| content.get(key)?.as_map());
-        let of_facts = if content.is_set("facts") { Some("ansible_facts".into()) } else { None };
-        layers.flat_map(|layer| layer.keys().map(Value::to_text)).chain(of_facts).collect()
+        let layers = ["included", "set"].into_iter().filter_map(|key| content.get(key)?.as_map());
+        layers.flat_map(|layer| layer.keys().map(Value::to_text)).collect()
     }
 
     pub fn was_skipped(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use churten_value::{Result, Str, Value};
+use churten_value::{Notice, Result, Str, Value, map};
 use churten_vault::secrets;
 use parking_lot::Mutex;
 
@@ -32,6 +32,7 @@ pub(crate) struct Journal {
     /// Each change of the playbook that some hosts had got past, with those hosts.
     pub(super) passed_changes: Mutex<indexmap::IndexMap<String, Vec<Str>>>,
     generation: usize,
+    prompt_hashes: HashMap<Digest, String>,
     earlier_plays: HashMap<usize, PlayRecord>,
     first_stopped_play: Option<usize>,
     play_count: AtomicUsize,
@@ -51,6 +52,7 @@ impl Journal {
             end_times: history.end_times,
             passed_changes: Mutex::default(),
             generation: history.generation,
+            prompt_hashes: history.prompt_hashes,
             earlier_plays: history.plays,
             first_stopped_play: history.first_stopped_play,
             play_count: AtomicUsize::new(0),
@@ -62,9 +64,20 @@ impl Journal {
         for (change, hosts) in self.passed_changes.lock().drain(..) {
             let hosts = list_hosts(hosts.iter().map(Str::as_str));
             let message = format!("{change} It did not run for {hosts}, which had got past that place.");
-            run.notice(churten_value::Notice::warning(message));
+            run.notice(Notice::warning(message));
         }
         self.file.close(is_complete)
+    }
+
+    /// The `hash` of a prompt's answer has a random salt. The same answer gets the hash that it had in the earlier run.
+    pub fn steady_hash(&self, name: &str, answer: &Value, hash: Str) -> Result<Str> {
+        let asked = map! { "play" => self.play_count.load(Ordering::Relaxed), "name" => name, "answer" => answer };
+        let key = digest(&self.salt, &asked.into());
+        if let Some(earlier) = self.prompt_hashes.get(&key) {
+            return Ok(earlier.as_str().into());
+        }
+        self.file.queue(&Entry::PromptHash(key, hash.to_string()))?;
+        Ok(hash)
     }
 
     /// Refuses a play that is not the one which the journal has in this place, or that has other hosts.

@@ -29,7 +29,7 @@ pub(super) struct PlayEnd {
 
 pub(super) fn run_play(loaded: &LoadedPlay, executor: &dyn Executor) -> Result<PlayEnd> {
     let play = &loaded.play;
-    vars_prompt::ask_all(play)?;
+    vars_prompt::ask_all(play, executor.journal())?;
     let patterns = loaded.patterns()?;
     let hosts: Vec<Arc<Host>> = loaded.host_names(&patterns)?.iter().map(|name| play.hosts.named(name)).collect();
     let rules = batch_rules(loaded)?;

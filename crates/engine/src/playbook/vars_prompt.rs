@@ -8,15 +8,16 @@ use churten_playbook::Prompt;
 use churten_value::{Error, Notice, Origin, Result, Str, Value, map};
 
 use crate::context::RunContext;
+use crate::journal::Journal;
 use crate::keywords::to_flag;
 use crate::vars::{PlayContext, Scope, Viewpoint};
 
-pub(super) fn ask_all(play: &Arc<PlayContext>) -> Result<()> {
+pub(super) fn ask_all(play: &Arc<PlayContext>, journal: Option<&Journal>) -> Result<()> {
     for prompt in &play.written.vars_prompt {
         let templar = Scope::new(play, Viewpoint::default())?.templar();
         let name = templar.render(&prompt.name)?.unwrap_or_default().to_text();
         if !play.run.options.extra_vars.contains_key(name.as_str()) {
-            let answer = ask(&play.run, &rendered(prompt, &name, &templar)?, prompt.name.origin())?;
+            let answer = ask(&play.run, &rendered(prompt, &name, &templar)?, prompt.name.origin(), journal)?;
             play.vars.write().insert(name, answer);
         }
     }
@@ -39,7 +40,12 @@ fn rendered(prompt: &Prompt, name: &Str, templar: &Templar) -> Result<churten_ev
     })
 }
 
-fn ask(run: &RunContext, prompt: &churten_events::Prompt, origin: Option<&Origin>) -> Result<Str> {
+fn ask(
+    run: &RunContext,
+    prompt: &churten_events::Prompt,
+    origin: Option<&Origin>,
+    journal: Option<&Journal>,
+) -> Result<Str> {
     let churten_events::Prompt { name, question, default, private, .. } = prompt;
     let question =
         default.as_ref().map_or_else(|| format!("{question}: "), |default| format!("{question} [{default}]: "));
@@ -74,8 +80,13 @@ fn ask(run: &RunContext, prompt: &churten_events::Prompt, origin: Option<&Origin
         };
         let hash = Str::from("text | password_hash(scheme | replace('_crypt', ''), salt=salt, salt_size=size)")
             .with_trust(true);
-        answer =
-            Templar::new(&run.runtime, Arc::new(given)).evaluate(&hash).map_err(|error| error.at(origin))?.to_text();
+        answer = Templar::new(&run.runtime, Arc::new(given.clone()))
+            .evaluate(&hash)
+            .map_err(|error| error.at(origin))?
+            .to_text();
+        if let Some(journal) = journal {
+            answer = journal.steady_hash(name, &given.into(), answer)?;
+        }
     }
     Ok(answer.with_trust(!prompt.untrusted))
 }
