@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::support::{Project, Ran, Sshd};
+use crate::support::{Project, Ran, Sshd, reference};
 
 /// `LOG x` in the tasks stands for a command that adds a line to the host's log, and `COUNT` for that log's length.
 fn expand(tasks: &str) -> String {
@@ -231,6 +231,20 @@ fn check_lists_each_use_and_looks_inside() {
     let ran = ran.prints("A block has a loop. Ansible refuses that.\n    play.yml:4");
     let ran = ran.prints("A block is retried. Ansible refuses that.\n    play.yml:5");
     ran.prints("An include is retried. Ansible refuses that.\n    play.yml:6").prints("Fails if it is reached");
+}
+
+#[test]
+fn ansibles_own_callback_shows_the_retries() {
+    let Some(bin) = reference("a callback for retried blocks") else { return };
+    let project = project("a", "- {name: Flaky, loop: [x], retries: 2, delay: 0, block: [fail: ]}");
+    project.write(
+        "callback_plugins/mine.py",
+        "from ansible.plugins.callback import default\nDOCUMENTATION = default.DOCUMENTATION\n\
+         class CallbackModule(default.CallbackModule):\n    CALLBACK_NAME = 'mine'\n",
+    );
+    let settings = format!("CHURTEN_PYTHON={}/python ANSIBLE_STDOUT_CALLBACK=mine", bin.display());
+    let ran = project.run(&format!("{settings} churten playbook -i inventory play.yml")).exits(2);
+    ran.prints("Flaky (2 retries left)").prints("Flaky (1 retries left)").omits("WARNING");
 }
 
 #[test]

@@ -13,8 +13,10 @@ mod run_journal;
 mod stored_value;
 mod task_identity;
 mod task_journal;
+mod task_start;
 
 pub(crate) use entries::{ItemKey, ItemRecord};
 pub(crate) use history::Step;
 pub(crate) use run_journal::Journal;
-pub(crate) use task_journal::{EarlierItem, TaskJournal, TaskStart};
+pub(crate) use task_journal::{EarlierItem, TaskJournal};
+pub(crate) use task_start::TaskStart;

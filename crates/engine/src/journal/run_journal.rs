@@ -1,4 +1,4 @@
-//! The journal as the plays and the strategies see it. `task_journal.rs` has the part that the executor calls.
+//! The journal as the plays and the strategies see it. `task_start.rs` has the part that the executor calls.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

@@ -163,9 +163,12 @@ fn announce_retries(batch: &Batch<'_>, attempt: &Attempt, retrying: &[(Member, &
     let task = &attempt.task;
     let shown = repetition::announce(batch, task, &members, &repetition::templar(batch, task, first)?);
     for (member, reason) in retrying {
-        let data = map! { "changed" => false, "attempts" => attempt.number, "msg" => *reason };
+        let left = retries_left(attempt, member);
+        // Ansible's callbacks take the difference of the two counts for the retries that are left.
+        let retries = left.saturating_add(attempt.number);
+        let data = map! { "changed" => false, "attempts" => attempt.number, "retries" => retries, "msg" => *reason };
         let outcome = batch.host_task(task, &shown, member).outcome(Status::Failed, data);
-        batch.run().emit(&Event::Retry { outcome: &outcome, left: retries_left(attempt, member) });
+        batch.run().emit(&Event::Retry { outcome: &outcome, left });
     }
     Ok(())
 }
