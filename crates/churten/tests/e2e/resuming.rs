@@ -128,6 +128,15 @@ fn items_that_left_the_host_alone_take_up_the_mend() {
 }
 
 #[test]
+fn items_that_missed_a_mended_variable_get_a_warning() {
+    let project = project("a", "", "- LOG {{ item }}{{ most }}; test {{ item }} -le {{ most }}\n  loop: [1, 2]");
+    project.play("--journal journal -e most=1").exits(2);
+    project.play("--resume journal -e most=1").exits(2).omits("was mended");
+    project.play("--resume journal -e most=2").exits(0).complains("The task 'shell' was mended.");
+    assert_eq!(log(&project, "a"), "11 21 21 22");
+}
+
+#[test]
 fn the_items_of_a_removed_task_are_not_taken_for_anothers() {
     let project =
         project("a", "", "- LOG 1{{ item }}; test {{ item }} = p\n  loop: [p, q]\n- LOG 2{{ item }}\n  loop: [p, q]");

@@ -42,12 +42,8 @@ impl Journal {
                 let earlier = continued.map(|index| own.unfinished.remove(index));
                 own.position += 1;
                 drop((tasks, hosts));
-                if earlier.as_ref().is_some_and(|step| step.task.digest != record.digest && !step.items.is_empty()) {
-                    let message = format!(
-                        "The task '{}' has changed. Items that it had finished on a host do not run again.",
-                        record.title
-                    );
-                    host_task.run().notice(Notice::warning(message));
+                if let Some(step) = &earlier {
+                    self.warn_of_items_before_mend(step, &record, host_task, scope)?;
                 }
                 self.file.append(&Entry::Host(name.to_string(), HostEntry::Task(record, continued)))?;
                 return Ok(TaskStart::Run(TaskJournal::new(self, host_task, true, earlier)));
@@ -81,11 +77,7 @@ impl Journal {
     ) -> Result<TaskStart<'a>> {
         let name = &host_task.host.name;
         let title = &step.task.title;
-        let run_end = self.end_times.get(&step.generation).copied().unwrap_or(0);
-        let change = match &step.end {
-            Some(end) if relation == Relation::Same => fingerprints::first_change(end, scope, &self.salt, run_end)?,
-            _ => None,
-        };
+        let change = if relation == Relation::Same { self.first_change(&step, scope)? } else { None };
         if let Some(change) = &change
             && !step.may_be_mended
         {
@@ -101,6 +93,30 @@ impl Journal {
             self.note_passed_change(format!("The task '{title}' has changed."), name);
         }
         Ok(TaskStart::Replay(Box::new(step)))
+    }
+
+    /// Names the first variable or file that the task read and that has changed.
+    fn first_change(&self, step: &Step, scope: &Scope) -> Result<Option<String>> {
+        let Some(end) = &step.end else { return Ok(None) };
+        let run_end = self.end_times.get(&step.generation).copied().unwrap_or(0);
+        fingerprints::first_change(end, scope, &self.salt, run_end)
+    }
+
+    /// `step` is the unfinished loop that `task` takes up.
+    fn warn_of_items_before_mend(
+        &self,
+        step: &Step,
+        task: &TaskRecord,
+        host_task: HostTask<'_>,
+        scope: &Scope,
+    ) -> Result<()> {
+        if !step.items.is_empty() && (step.task.digest != task.digest || self.first_change(step, scope)?.is_some()) {
+            let title = &task.title;
+            let message =
+                format!("The task '{title}' was mended. Items that it had finished on a host do not run again.");
+            host_task.run().notice(Notice::warning(message));
+        }
+        Ok(())
     }
 
     fn note_passed_change(&self, change: String, host: &Str) {
