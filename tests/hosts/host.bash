@@ -46,4 +46,15 @@ skip() { echo "skipped: $1"; exit 0; }
 has() { command -v "$1" >/dev/null || { echo "skipped: $1 is not installed"; return 1; }; }
 has_python() { [[ $PYTHON != none ]] || { echo 'skipped: tools/reference has not been run'; return 1; }; }
 
+# install_packages SET...: installs sets that tools/host-packages has fetched, or skips the rest of the script.
+install_packages() {
+  local set files=()
+  for set; do
+    [[ -e $HOST_PACKAGES/$set/.complete ]] || skip 'tools/host-packages has not been run'
+    files+=("$HOST_PACKAGES/$set"/*.deb)
+  done
+  dpkg --force-unsafe-io --no-triggers -i "${files[@]}" >out 2>&1
+  ldconfig
+}
+
 source "$1"

@@ -13,13 +13,15 @@ fn awkward_hosts() {
         return skip("awkward hosts", "they need root, namespaces and sshd");
     }
     let python = reference("awkward hosts with Python").map_or("none".into(), |folder| folder.join("python"));
+    let packages = Ran::of(Command::new(repository("tools/host-packages")).arg("--folder")).stdout;
     check_each("tests/hosts", |script, name| {
         let mut command = Command::new(&sandbox);
-        command.args(["timeout", "300", "bash"]).arg(repository("tests/hosts/host.bash")).arg(script).env_clear();
+        command.args(["timeout", "900", "bash"]).arg(repository("tests/hosts/host.bash")).arg(script).env_clear();
         command
             .env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin")
             .env("PROGRAM", PROGRAM)
             .env("REPOSITORY", repository(""))
+            .env("HOST_PACKAGES", packages.trim_end())
             .env("PYTHON", &python);
         let ran = name.ends_with(".sh").then(|| Ran::of(command.stdin(std::process::Stdio::null())))?;
         for reason in ran.stdout.lines().filter_map(|line| line.strip_prefix("skipped: ")) {
