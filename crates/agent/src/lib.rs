@@ -37,6 +37,7 @@ pub fn main() -> ExitCode {
         ["job"] => job_process::run(),
         _ => Err(io::Error::other("this program is started by churten")),
     };
+    python::remove_copies_of_modules();
     files::temporary::remove_record();
     outcome.map_or_else(
         |error| {

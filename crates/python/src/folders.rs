@@ -42,7 +42,8 @@ impl Folders {
 
     fn read_replacements(&self, folder: &Path) {
         let files = self.entries(folder);
-        let names = ["ssh", "local", "sudo", "su", "doas"].into_iter();
+        let names =
+            ["ssh", "local", "docker", "podman", "kubectl", "lxd", "incus", "chroot", "sudo", "su", "doas"].into_iter();
         self.replaced.write().extend(names.filter(|name| files.contains(&folder.join(format!("{name}.py")))));
     }
 

@@ -13,7 +13,7 @@ use churten_protocol::{Failure, Stream, WatchedProcess, nonce};
 use churten_value::shell;
 
 use crate::mutex::lock;
-use crate::{AgentImage, LinkError, Ssh, SshAgent, ssh};
+use crate::{AgentImage, Exec, LinkError, Ssh, SshAgent, ssh};
 
 /// A default sshd starts to drop connections at ten unfinished handshakes.
 const HANDSHAKES: usize = 8;
@@ -21,6 +21,17 @@ const HANDSHAKES: usize = 8;
 const EXTRA_TRIES: u32 = 4;
 
 pub(crate) const LOCAL_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The status with which a container's shell says that it lacks a program which the upload needs.
+const LACKS_PROGRAMS: i32 = 86;
+
+/// The script runs two of them as well, since BusyBox may claim programs that it cannot start.
+fn look_for_programs() -> String {
+    format!(
+        "for _p in uname id mkdir ls chmod head cat mv rm; do [ -n \"$(command -v $_p)\" ] || exit {LACKS_PROGRAMS}; done; \
+         [ -d /dev ] && [ -n \"$(uname | cat)\" ] || exit {LACKS_PROGRAMS};"
+    )
+}
 
 /// A session whose agent has said that it is ready.
 pub(crate) struct StartedAgent {
@@ -72,10 +83,14 @@ impl Connector {
         self.cancelled.get().is_some()
     }
 
+    /// For a shell that descends from the controller.
+    pub(crate) fn with_own_limit(&self, line: &str) -> String {
+        self.own_limit.map(|limit| format!("ulimit -Sn {limit}; ")).unwrap_or_default() + line
+    }
+
     pub(crate) fn local_shell(&self, line: &str) -> Command {
         let mut command = Command::new("/bin/sh");
-        let limit = self.own_limit.map(|limit| format!("ulimit -Sn {limit}; ")).unwrap_or_default();
-        command.arg("-c").arg(limit + line);
+        command.arg("-c").arg(self.with_own_limit(line));
         if let Some(folder) = &*lock(&self.local_folder) {
             command.current_dir(folder);
         }
@@ -118,6 +133,67 @@ impl Connector {
                 }
             })
         })
+    }
+
+    pub(crate) fn inside(&self, exec: &Exec) -> Result<StartedAgent, LinkError> {
+        let script = |nonce: &str| match &exec.agent_path {
+            Some(path) => bootstrap::installed("serve", nonce, path),
+            None => format!(
+                "{} {}",
+                look_for_programs(),
+                bootstrap::script("serve", nonce, self.image.key, Cache::Temporary)
+            ),
+        };
+        match self.start_inside(exec, script)? {
+            Some(agent) => Ok(agent),
+            None => self.inside_bare_image(exec),
+        }
+    }
+
+    /// A shell alone cannot store a program, so the tool copies the agent in. Only root can write to the root folder,
+    /// and it is the one folder that is sure to be there. With no `uname`, each build is tried.
+    fn inside_bare_image(&self, exec: &Exec) -> Result<StartedAgent, LinkError> {
+        let mut builds: Vec<_> = self.image.builds.iter().collect();
+        builds.sort_by_key(|build| !build.system.ends_with(std::env::consts::ARCH));
+        for build in builds {
+            let path = format!("/.churten-agent-{:.12}", build.checksum);
+            let script = |nonce: &str| {
+                format!(
+                    "{path} check {} || exit {LACKS_PROGRAMS}; {}",
+                    build.checksum,
+                    bootstrap::installed("serve", nonce, &path)
+                )
+            };
+            if let Some(agent) = self.start_inside(exec, script)? {
+                return Ok(agent);
+            }
+            let upload = self.image.upload(build.system, false);
+            exec.copy_program(
+                &upload.map_err(|_| LinkError::NoAgent("The embedded agent is damaged.".into()))?.bytes,
+                &path,
+            )?;
+            if let Some(agent) = self.start_inside(exec, script)? {
+                return Ok(agent);
+            }
+        }
+        Err(LinkError::NoAgent("None of this build's agents runs in it.".into()))
+    }
+
+    /// `script` is given the nonce. `None` if it ends with [`LACKS_PROGRAMS`].
+    fn start_inside(&self, exec: &Exec, script: impl Fn(&str) -> String) -> Result<Option<StartedAgent>, LinkError> {
+        let nonce = nonce();
+        let script = if exec.is_chroot { self.with_own_limit(&script(&nonce)) } else { script(&nonce) };
+        let mut process = exec.start_shell(&format!("exec /bin/sh -c {}", shell::quote(&script)), Vec::new())?;
+        let Err((failure, error_output)) = self.start_agent(&mut process, &nonce, 6 * exec.timeout) else {
+            return Ok(Some(StartedAgent { process, nonce }));
+        };
+        let status = process.finish(Duration::ZERO).and_then(|status| status.code());
+        match failure {
+            Failure::Ended if status == Some(LACKS_PROGRAMS) => Ok(None),
+            Failure::NoAgent(reason) => Err(LinkError::NoAgent(reason)),
+            Failure::Cancelled => Err(LinkError::Failed("The run was interrupted.".into())),
+            _ => Err(exec.unreachable(&error_output)),
+        }
     }
 
     fn start_agent(

@@ -1,10 +1,11 @@
-//! Links to hosts: one local or SSH session for each, with an agent at its far end and ordered channels through it.
+//! Links to hosts: one local, SSH or container session for each, with an agent at its far end and ordered channels through it.
 //! It knows nothing of modules or playbooks.
 
 mod attachments;
 mod channel;
 mod connect;
 mod error;
+mod exec;
 mod image;
 mod link;
 mod links;
@@ -20,6 +21,7 @@ pub use churten_protocol::Become;
 
 pub use channel::Channel;
 pub use error::LinkError;
+pub use exec::{CopyCommand, Exec};
 pub use image::{AgentBuild, AgentImage};
 pub use links::Links;
 pub use private_key::PrivateKey;

@@ -180,6 +180,12 @@ impl Link {
         write_if_there_is_room(self.close().as_ref(), &ToAgent::Goodbye);
     }
 
+    /// Waits a few seconds at most for the process of a link that has been closed.
+    pub(crate) fn wait_until_ended(&self) {
+        let is_running = |_: &mut State| self.lost.get().is_none();
+        drop(self.heard.wait_timeout_while(lock(&self.state), Duration::from_secs(4), is_running));
+    }
+
     /// Whether it is worth asking the host if a request of this lost link ever arrived.
     pub(crate) fn may_have_missed(&self, number: u64) -> bool {
         let state = lock(&self.state);

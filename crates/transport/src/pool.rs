@@ -28,6 +28,8 @@ pub(crate) struct Pool {
     pub slots: Mutex<HashMap<Target, Slot>>,
     /// In the order in which they were opened.
     pub open: Mutex<Vec<(Slot, Weak<LinkHandle>)>>,
+    /// The slots that have a link into a chroot.
+    pub chroots: Mutex<Vec<Slot>>,
     pub capacity: usize,
 }
 
@@ -46,6 +48,7 @@ impl Pool {
                 // The next session shares the login that this one had, as each of Ansible's tasks does.
                 _ if handle.0.is_stale() => {}
                 Target::Ssh(ssh) if !handle.0.is_responsive(&|| self.connector.is_cancelled()) => ssh.stop_sharing(),
+                Target::Exec(_) if !handle.0.is_responsive(&|| self.connector.is_cancelled()) => {}
                 _ if handle.0.is_closed() => {}
                 _ => return Ok(held.insert(handle).clone()),
             }
@@ -54,10 +57,27 @@ impl Pool {
         let link = match target {
             Target::Local => Link::new(self.connector.local()?, LOCAL_TIMEOUT)?,
             Target::Ssh(ssh) => Link::new(self.connector.remote(ssh)?, ssh.timeout())?,
+            Target::Exec(exec) => Link::new(self.connector.inside(exec)?, exec.timeout)?,
         };
         let handle = held.insert(Arc::new(LinkHandle(link))).clone();
         lock(&self.open).push((slot.clone(), Arc::downgrade(&handle)));
+        drop(held);
+        if matches!(target, Target::Exec(exec) if exec.is_chroot) {
+            lock(&self.chroots).push(slot);
+        }
         Ok(handle)
+    }
+
+    /// Ends the idle agents in chroots and waits for them, so that what follows can unmount or replace their folders.
+    pub(crate) fn leave_chroots(&self) {
+        let mut leaving = Vec::new();
+        let mut chroots = lock(&self.chroots);
+        chroots.retain(|slot| {
+            let Ok(mut held) = slot.try_lock() else { return true };
+            leaving.extend(held.take_if(|handle| Arc::strong_count(handle) == 1).map(|handle| handle.0.clone()));
+            held.is_some()
+        });
+        leaving.iter().for_each(|link| link.wait_until_ended());
     }
 
     /// Hosts take turns in a fixed order, so the newest idle link is the one that will be needed last.

@@ -46,6 +46,14 @@ pub(crate) fn run(
             let started = WatchedProcess::start(shell, become_.is_some(), password_prompts());
             session.follow(started.map_err(|error| LinkError::Failed(format!("Could not run /bin/sh: {error}")))?)
         }
+        Target::Exec(exec) if exec.splits_raw_commands => {
+            let words = shell::split(&line).map_err(|error| LinkError::Failed(error.to_string()))?;
+            session.follow(exec.start(&words, password_prompts())?)
+        }
+        Target::Exec(exec) => {
+            let line = if exec.is_chroot { connector.with_own_limit(&line) } else { line };
+            session.follow(exec.start_shell(&line, password_prompts())?)
+        }
         // With a terminal, ssh would read a password that starts with `~` as an escape.
         // Without a terminal, the command's own error output cannot be told from that of ssh.
         Target::Ssh(ssh) => connector.retrying(ssh, || {
@@ -70,9 +78,13 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
+    fn is_over_ssh(&self) -> bool {
+        matches!(self.target, Target::Ssh(_))
+    }
+
     fn follow(&self, mut process: WatchedProcess) -> Result<Reply, LinkError> {
         let outcome = self.wait_for_result(&mut process);
-        if *self.target == Target::Local && !process.has_exited() {
+        if !self.is_over_ssh() && !process.has_exited() {
             kill_process_group(Pid::from_child(&process.child), Signal::KILL).ok();
         }
         process.finish(Duration::ZERO);
@@ -86,7 +98,7 @@ impl Session<'_> {
             marker.map_err(|failure| self.explain(process, &failure))?;
             process.password_prompts.clear();
         }
-        if *self.target == Target::Local {
+        if !self.is_over_ssh() {
             process.input = None;
         }
         let status = loop {
@@ -113,11 +125,17 @@ impl Session<'_> {
                 )));
             }
         };
-        if *self.target != Target::Local && status.code().is_none_or(|code| code == 255) {
+        if self.is_over_ssh() && status.code().is_none_or(|code| code == 255) {
             return Err(self.explain(process, &Failure::Ended));
         }
         let [stdout, stderr] =
             [Stream::Output, Stream::Errors].map(|stream| String::from_utf8_lossy(process.heard(stream)).into_owned());
+        if let Target::Exec(exec) = self.target
+            && !status.success()
+            && exec.signs_of_no_container.iter().any(|sign| stderr.starts_with("Error") && stderr.contains(sign))
+        {
+            return Err(exec.unreachable(stderr.trim()));
+        }
         let rc = status.code().or(status.signal().map(|signal| -signal));
         Ok(Reply::Done(map! { "rc" => rc, "stdout" => stdout, "stderr" => stderr }))
     }
@@ -125,6 +143,7 @@ impl Session<'_> {
     fn time_limit(&self) -> Duration {
         match self.target {
             Target::Local => self.become_.map_or(LOCAL_TIMEOUT, |become_| become_.timeout),
+            Target::Exec(exec) => exec.timeout,
             Target::Ssh(ssh) => 2 * ssh.timeout(),
         }
     }
@@ -134,7 +153,7 @@ impl Session<'_> {
         let is_ssh = match failure {
             Failure::WrongPassword(program) => program == "ssh",
             Failure::Ended => {
-                *self.target != Target::Local && status.and_then(|status| status.code()).is_none_or(|code| code == 255)
+                self.is_over_ssh() && status.and_then(|status| status.code()).is_none_or(|code| code == 255)
             }
             Failure::UnknownHostKey | Failure::Cancelled => true,
             _ => false,

@@ -199,7 +199,7 @@ impl Program<'_> {
         self.call.check()?;
         let input = match self.input_file.take() {
             Some(file) => file.into(),
-            None if self.input.is_empty() => Stdio::null(),
+            None if self.input.is_empty() => null_device(),
             None => Stdio::piped(),
         };
         detach(self.command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()));
@@ -354,6 +354,11 @@ pub(crate) fn create(name: &str) -> ModuleResult<(tempfile::TempDir, PathBuf, Fi
     };
     let mut places = [std::env::temp_dir()].into_iter().chain(beside_agent);
     places.find_map(create).ok_or_else(|| fail("There is no temporary folder in which a program could run."))
+}
+
+/// A chroot may have no `/dev/null`. A pipe whose other end is closed then does as well.
+pub(crate) fn null_device() -> Stdio {
+    File::options().read(true).write(true).open("/dev/null").map_or_else(|_| Stdio::piped(), Stdio::from)
 }
 
 /// Closes a file that was written, and gives it back for reading. A program cannot be run while it is open for

@@ -12,7 +12,7 @@ use churten_value::{Map, json, map};
 use super::RequestLink;
 use crate::executable::own_executable;
 use crate::files::temporary;
-use crate::host::program::detach;
+use crate::host::program::{detach, null_device};
 use crate::module_utils::{Context, ModuleCall, ModuleResult, decline};
 use crate::{modules, python};
 
@@ -26,7 +26,7 @@ pub(super) fn start(request: &Request, background: &AsyncSettings, request_link:
     let folder = PathBuf::from(call.expand(&background.dir));
     std::fs::create_dir_all(&folder).context(|| format!("could not create directory: {}", folder.display()))?;
     let mut command = Command::new(own_executable().context(|| "The agent cannot find itself".into())?);
-    detach(command.arg("job").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()));
+    detach(command.arg("job").stdin(Stdio::piped()).stdout(null_device()).stderr(null_device()));
     let mut child = command.spawn().context(|| "Could not start the job".into())?;
 
     let id = format!("j{}.{}", RandomState::new().hash_one(child.id()) % 1_000_000_000_000, child.id());

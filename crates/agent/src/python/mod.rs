@@ -2,31 +2,25 @@
 
 mod action_requests;
 mod invocation;
+mod kept_modules;
 mod result;
 mod server;
 mod standalone;
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use churten_protocol::PythonRequest;
 use churten_value::{Map, Value, map};
-use rustix::fs::{MemfdFlags, memfd_create};
 
 pub(crate) use invocation::is_installed;
 use invocation::to_json;
+pub(crate) use kept_modules::remove_copies_of_modules;
 pub(crate) use server::stop_idle_interpreters;
 
 use crate::facts::distribution::interpreter::preferred_interpreter;
 use crate::host::search_path::which;
-use crate::module_utils::{Context, ModuleCall, ModuleResult, fail};
-use crate::mutex::lock;
-
-/// Each module's content by its checksum. They are kept in memory, so that nothing is left when the agent has gone.
-static KEPT: Mutex<BTreeMap<String, Arc<File>>> = Mutex::new(BTreeMap::new());
+use crate::module_utils::{ModuleCall, ModuleResult};
 
 pub(crate) fn find(name: &str) -> Option<fn(&ModuleCall<'_>) -> ModuleResult> {
     match name {
@@ -40,7 +34,7 @@ pub(crate) fn find(name: &str) -> Option<fn(&ModuleCall<'_>) -> ModuleResult> {
 fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let word = |name| call.args.get_str(name).unwrap_or_default();
     let args = call.args.get("args").and_then(Value::as_map).cloned().unwrap_or_default();
-    let content = keep(call, word("checksum"))?;
+    let content = kept_modules::keep(call, word("checksum"))?;
     let mut facts = Map::new();
     let mut interpreter = word("interpreter").to_owned();
     if let Some(candidates) = call.args.get("discover").and_then(Value::as_list) {
@@ -91,20 +85,4 @@ fn discover(call: &ModuleCall<'_>, candidates: &[Value]) -> &'static str {
     let preferred = preferred_interpreter(call, &names);
     let found = preferred.iter().chain(&names).find_map(|name| which(&search, name));
     found.map_or("/usr/bin/python3", |path| FOUND.get_or_init(|| crate::module_utils::text(path)))
-}
-
-/// The path at which the user's processes can read the module's content.
-fn keep(call: &ModuleCall<'_>, checksum: &str) -> ModuleResult<String> {
-    let known = lock(&KEPT).get(checksum).cloned();
-    let file = match (known, call.attachments.first()) {
-        (Some(file), _) => file,
-        (None, Some(attachment)) => {
-            let mut file =
-                File::from(memfd_create("module", MemfdFlags::CLOEXEC).context(|| "Could not keep the module".into())?);
-            call.fetch(&[0])?.take(attachment, &mut file, Path::new(&attachment.name))?;
-            lock(&KEPT).entry(checksum.into()).or_insert(Arc::new(file)).clone()
-        }
-        (None, None) => return Err(fail("The task came without its module.")),
-    };
-    Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()))
 }

@@ -118,8 +118,10 @@ fn words_of(value: &Value) -> Vec<String> {
 }
 
 fn timeout(options: PluginOptions<'_>, target: &Target) -> Result<Duration> {
-    if let Target::Ssh(ssh) = target {
-        return Ok(ssh.timeout() + Duration::from_secs(2));
+    match target {
+        Target::Ssh(ssh) => return Ok(ssh.timeout() + Duration::from_secs(2)),
+        Target::Exec(exec) => return Ok(exec.timeout),
+        Target::Local => {}
     }
     let seconds: Option<i32> =
         whole_number("become_success_timeout", options.text(settings::LOCAL_BECOME_SUCCESS_TIMEOUT)?)?;

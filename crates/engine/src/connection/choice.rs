@@ -7,15 +7,17 @@ use churten_playbook::Keyword;
 use churten_transport::Target;
 use churten_value::{Result, Value};
 
+use super::exec_tools::ExecTool;
 use super::options::PluginOptions;
 use super::spec::{ConnectionSpec, NotNative};
-use super::{become_options, ssh_options};
+use super::{become_options, exec_options, ssh_options};
 use crate::context::RunContext;
 use crate::render::{HostTask, TaskVars};
 
 pub(crate) enum NativeConnection {
     Local,
     Ssh,
+    Exec(&'static ExecTool),
 }
 
 pub(crate) fn native_connection(run: &RunContext, name: &str) -> Result<NativeConnection, NotNative> {
@@ -25,7 +27,10 @@ pub(crate) fn native_connection(run: &RunContext, name: &str) -> Result<NativeCo
         }
         "local" => Ok(NativeConnection::Local),
         "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(NativeConnection::Ssh),
-        other => Err(NotNative::NeedsPython(format!("The connection plugin '{other}' is not native"))),
+        other => match ExecTool::named(other) {
+            Some(tool) => Ok(NativeConnection::Exec(tool)),
+            None => Err(NotNative::NeedsPython(format!("The connection plugin '{other}' is not native"))),
+        },
     }
 }
 
@@ -60,7 +65,11 @@ pub(super) fn choose(options: PluginOptions<'_>) -> Result<ConnectionSpec, NotNa
         )));
     }
     let target = choose_target(options)?;
-    let login = if let Target::Ssh(ssh) = &target { &ssh.user } else { &*OWN_NAME };
+    let login = match &target {
+        Target::Local => &*OWN_NAME,
+        Target::Ssh(ssh) => &ssh.user,
+        Target::Exec(exec) => &exec.user,
+    };
     let mut become_ = become_options::read(options, &target)?;
     if !options.run().config.flag(settings::BECOME_ALLOW_SAME_USER) {
         become_.take_if(|to| login.as_ref() == Some(&to.user));
@@ -73,5 +82,6 @@ pub(super) fn choose_target(options: PluginOptions<'_>) -> Result<Target, NotNat
     match native_connection(options.run(), &connection_name(options.host_task, options.vars)?)? {
         NativeConnection::Local => Ok(Target::Local),
         NativeConnection::Ssh => Ok(Target::Ssh(ssh_options::read(options)?)),
+        NativeConnection::Exec(tool) => Ok(Target::Exec(exec_options::read(options, tool)?)),
     }
 }

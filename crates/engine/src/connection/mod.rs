@@ -4,6 +4,8 @@
 mod become_options;
 mod choice;
 mod connections;
+mod exec_options;
+mod exec_tools;
 mod host_connection;
 mod options;
 mod spec;

@@ -145,7 +145,7 @@ impl<'a> Pipeline<'a, '_> {
             return Start::MustWait;
         }
         let is_ahead = !self.in_flight.is_empty();
-        let is_local = self.channel.as_ref().is_some_and(|(spec, _)| spec.target == Target::Local);
+        let is_local = self.channel.as_ref().is_some_and(|(spec, _)| spec.target.is_on_controller());
         let barrier = if is_ahead { ReadBarrier::ahead_of_turn(is_local) } else { ReadBarrier::Open };
         let mut scope = self.scope.clone();
         scope.item = Some(self.items.variables(self.next_index));

@@ -48,7 +48,10 @@ pub(crate) fn injected_facts(facts: &Map, run: &RunContext) -> Map {
 pub(crate) fn is_connection_variable(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         let general = ["ansible_connection", "ansible_become", "ansible_become_method", "ansible_shell_executable"];
-        let plugins = ["ssh.", "local.", "sudo.", "su.", "doas.", "sh."];
+        let plugins = [
+            "ssh.", "local.", "docker.", "podman.", "kubectl.", "lxd.", "incus.", "chroot.", "sudo.", "su.", "doas.",
+            "sh.",
+        ];
         let options = settings::all().filter(|setting| plugins.iter().any(|plugin| setting.name.starts_with(plugin)));
         options.flat_map(|setting| setting.vars).copied().chain(general).collect()
     });
@@ -56,7 +59,9 @@ pub(crate) fn is_connection_variable(name: &str) -> bool {
 }
 
 fn is_restricted(name: &str) -> bool {
-    let Some(short) = name.strip_prefix("ansible_") else { return name.starts_with("churten_") };
+    let Some(short) = name.strip_prefix("ansible_") else {
+        return name.starts_with("churten_") || is_connection_variable(name);
+    };
     let names = [
         "facts",
         "playbook_python",
@@ -86,9 +91,17 @@ mod tests {
         for name in ["host", "user", "become", "ssh_host_key_checking", "python_interpreter", "private_key_file"] {
             assert!(super::is_restricted(&format!("ansible_{name}")), "{name}");
         }
-        assert!(super::is_restricted("churten_agent_path"));
-        for name in ["ansible_hostname", "ansible_user_id", "ansible_ssh_host_key_rsa_public", "ansible_local", "host"]
-        {
+        for name in ["churten_agent_path", "ansible_docker_host", "ansible_chroot_exe", "lxd_become_method"] {
+            assert!(super::is_restricted(name), "{name}");
+        }
+        for name in [
+            "ansible_hostname",
+            "ansible_user_id",
+            "ansible_ssh_host_key_rsa_public",
+            "ansible_local",
+            "ansible_docker0",
+            "host",
+        ] {
             assert!(!super::is_restricted(name), "{name}");
         }
     }
