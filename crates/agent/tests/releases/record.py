@@ -1,15 +1,18 @@
 """Records what Ansible makes of each sample's release files, as the sample's last part.
 
 Run it with the Python that has ansible-core, as root: each sample is laid out in a folder that a child process
-takes for its root. The samples are model-written after each distribution's own files.
+takes for its root. The samples are model-written after each distribution's own files. To try other samples, name
+their folder here, and then in `RELEASE_SAMPLES` for the test `release_files_give_ansibles_facts`.
 """
 
 import encodings.ascii  # noqa: F401 (the child cannot import anything)
 import json
 import os
+import sys
 import tempfile
 from pathlib import Path
 
+from ansible.module_utils import distro
 from ansible.module_utils.facts.system.distribution import DistributionFactCollector
 from ansible.module_utils.facts.system.lsb import LSBFactCollector
 
@@ -33,6 +36,7 @@ def record(sample: Path, root: Path) -> None:
     if os.fork() == 0:
         with sample.open("r+") as output:
             os.chroot(root)
+            distro._distro.__init__()  # It chooses its os-release when it is made.
             facts = DistributionFactCollector().collect(BareHost()) | LSBFactCollector().collect(BareHost())
             output.write(f"{files}--- facts\n{json.dumps(facts, sort_keys=True)}\n")
             output.truncate()
@@ -40,6 +44,6 @@ def record(sample: Path, root: Path) -> None:
     os.wait()
 
 
-for path in sorted(Path(__file__).parent.glob("*.txt")):
+for path in sorted((Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent).glob("*.txt")):
     with tempfile.TemporaryDirectory() as folder:
         record(path, Path(folder))

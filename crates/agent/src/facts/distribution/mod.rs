@@ -178,6 +178,9 @@ fn suse(vendor: &Vendor<'_>) -> Option<Map> {
         _ => vendor.release.get("NAME").unwrap_or("SUSE"),
     };
     let mut facts = map! { "distribution" => name };
+    if let Some(version) = vendor.release.get("VERSION_ID").filter(|version| version.matches('.').count() > 1) {
+        facts.insert("distribution_version", version.split('.').take(2).collect::<Vec<_>>().join("."));
+    }
     let pack = vendor.release.get("VERSION_ID").map(|version| version.split('.').nth(1).unwrap_or_default());
     match pack {
         Some(pack) if content.contains("open") => facts.insert("distribution_release", pack),
@@ -216,9 +219,14 @@ fn debian(vendor: &Vendor<'_>) -> Option<Map> {
     Some(facts)
 }
 
+/// Here a value is the rest of its line, even if it has spaces and no quotes.
 fn other(vendor: &Vendor<'_>) -> Option<Map> {
-    let mut facts: Map = vendor.release.get("NAME").iter().map(|name| ("distribution", *name)).collect();
-    if let (None, Some(version)) = (vendor.release.version(), vendor.release.get("VERSION")) {
+    let value = |start: &str| {
+        let rest = vendor.content.lines().rev().find_map(|line| line.strip_prefix(start));
+        rest.map(|rest| rest.trim_matches(['"', '\'', '\\']))
+    };
+    let mut facts: Map = value("NAME=").iter().map(|name| ("distribution", *name)).collect();
+    if let (None, Some(version)) = (vendor.release.version(), value("VERSION=")) {
         facts.insert("distribution_version", version);
     }
     Some(facts)
@@ -251,21 +259,32 @@ mod tests {
 
     use super::*;
 
-    /// Each sample holds a host's release files under `--- PATH` lines, then what Ansible makes of them.
+    /// Each sample holds a host's release files under `--- PATH` lines, then what Ansible makes of them. Only a sample
+    /// from outside the project may be declined.
     #[test]
     fn release_files_give_ansibles_facts() {
-        let samples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases")).unwrap().flatten();
-        let samples: Vec<_> =
-            samples.map(|entry| entry.path()).filter(|path| path.extension().unwrap() == "txt").collect();
+        let foreign = std::env::var("RELEASE_SAMPLES").ok();
+        let folder = foreign.as_deref().unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases"));
+        let samples = std::fs::read_dir(folder).unwrap().flatten().map(|entry| entry.path());
+        let samples: Vec<_> = samples.filter(|path| path.extension().unwrap() == "txt").collect();
         assert!(samples.len() > 15);
+        let mut differences = Vec::new();
         for (path, ending) in samples.iter().flat_map(|path| [(path, "\n"), (path, "\r\n")]) {
             let sample = std::fs::read_to_string(path).unwrap().replace('\n', ending);
             let mut files: Vec<_> = sample.split("--- ").skip(1).map(|part| part.split_once(ending).unwrap()).collect();
-            let expected = json::parse(files.pop().unwrap().1).unwrap();
+            let expected = json::parse(files.pop().unwrap().1).unwrap().as_map().unwrap().clone();
             let (_folder, machine) = Machine::with_files(&files);
-            let mut facts = gather(&machine).unwrap();
+            let Ok(mut facts) = gather(&machine) else {
+                assert!(foreign.is_some(), "{} is declined", path.display());
+                println!("{} is declined", path.display());
+                continue;
+            };
             facts.update(&lsb(&machine).unwrap());
-            assert_eq!(Value::from(facts), expected, "{}", path.display());
+            for name in facts.keys().chain(expected.keys()).filter(|name| facts.get(*name) != expected.get(*name)) {
+                let [ours, theirs] = [&facts, &expected].map(|facts| facts.get(name).map(Value::repr));
+                differences.push(format!("{}: {name} is {ours:?}, not {theirs:?}", path.display()));
+            }
         }
+        assert!(differences.is_empty(), "{}", differences.join("\n"));
     }
 }

@@ -55,11 +55,12 @@ fn reworded(os_release: &str) -> String {
     fields.map(|(label, value)| format!("{label}:\t{}\n", value.unwrap_or("n/a"))).concat()
 }
 
-/// The last number in a line such as `Rocky Linux release 9.3 (Blue Onyx)`, before any remark.
+/// The number that ends a line such as `Rocky Linux release 9.3 (Blue Onyx)`, but for a remark or `LTS`.
 fn version_in(line: &str) -> Option<&str> {
-    let line = line.rsplit_once('(').map_or(line, |(before, _)| before);
+    let line = line.split_once('(').map_or(line, |(before, _)| before).trim_end().trim_end_matches(" LTS");
     let is_part = |letter: char| letter.is_ascii_digit() || letter.is_ascii_lowercase() || ".+-".contains(letter);
-    line.rsplit(|letter| !is_part(letter)).find(|word| word.ends_with(|last: char| last.is_ascii_digit()))
+    let last_word = line.rsplit(|letter| !is_part(letter)).next()?;
+    last_word.find(|letter: char| letter.is_ascii_digit()).map(|start| &last_word[start..])
 }
 
 fn remark_in(line: &str) -> Option<&str> {
@@ -131,6 +132,7 @@ impl<'a> Release<'a> {
         self.get("VERSION_CODENAME")
             .or(self.get("UBUNTU_CODENAME"))
             .or_else(in_version)
+            .or(self.get("CODENAME"))
             .or_else(|| self.machine.lsb_field("Codename"))
             .or_else(|| remark_in(&self.vendor.as_ref()?.1))
     }
