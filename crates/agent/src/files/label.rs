@@ -22,6 +22,59 @@ pub(crate) fn is_enabled() -> bool {
     *ENABLED
 }
 
+/// The modules that write files by themselves, and whose labels `tools/selinux` compares with Ansible's.
+const COMPARED: [&str; 18] = [
+    "assemble",
+    "authorized_key",
+    "blockinfile",
+    "copy",
+    "cron",
+    "file",
+    "get_url",
+    "ini_file",
+    "known_hosts",
+    "lineinfile",
+    "modprobe",
+    "mount",
+    "pam_limits",
+    "replace",
+    "sysctl",
+    "unarchive",
+    "user",
+    "yum_repository",
+];
+
+/// Whether it is any other use of a module that writes files by itself.
+fn writes_uncompared(call: &ModuleCall<'_>) -> bool {
+    match call.module.as_str() {
+        "apt_repository" | "deb822_repository" | "locale_gen" => true,
+        // Elsewhere they leave the writing to systemd.
+        "hostname" | "timezone" => Path::new("/etc/debian_version").exists(),
+        "uri" => call.args.contains_key("dest"),
+        _ => false,
+    }
+}
+
+/// Asked before a module starts, since it may need a label only after its first change.
+pub(crate) fn decline_if_unsure(call: &ModuleCall<'_>) -> ModuleResult<()> {
+    if !is_enabled() {
+        return Ok(());
+    }
+    let is_uncompared = writes_uncompared(call);
+    if is_uncompared || COMPARED.contains(&call.module.as_str()) {
+        matchpathcon(call)?;
+    }
+    let is_permissive = || std::fs::read("/sys/fs/selinux/enforce").is_ok_and(|mode| mode.starts_with(b"0"));
+    if is_uncompared && !is_permissive() {
+        return Err(decline("This use of the module on a host that enforces SELinux"));
+    }
+    Ok(())
+}
+
+fn matchpathcon(call: &ModuleCall<'_>) -> ModuleResult<PathBuf> {
+    call.which("matchpathcon").ok_or_else(|| decline("SELinux without matchpathcon"))
+}
+
 fn parse(text: &str) -> Label {
     text.trim_end_matches(['\0', '\n']).splitn(4, ':').map(String::from).collect()
 }
@@ -66,10 +119,29 @@ pub(crate) fn set(path: &Path, label: &Label) -> io::Result<()> {
     Ok(lsetxattr(path, NAME, format!("{}\0", label.join(":")).as_bytes(), XattrFlags::empty())?)
 }
 
+/// Gives a copy the label of its source.
+pub(crate) fn copy(call: &ModuleCall<'_>, source: &Path, path: &Path) -> ModuleResult<()> {
+    if is_settable(call, path)
+        && let Some(label) = of(source)?
+    {
+        set(path, &label).cannot("label", path)?;
+    }
+    Ok(())
+}
+
+/// Gives a file what the policy gives its path.
+pub(crate) fn restore(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<()> {
+    if is_settable(call, path)
+        && let Some(usual) = usual(call, path)?
+    {
+        set(path, &usual).cannot("label", path)?;
+    }
+    Ok(())
+}
+
 /// What the policy gives a path, if it gives anything.
 pub(crate) fn usual(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<Label>> {
-    let program = call.which("matchpathcon").ok_or_else(|| decline("SELinux without matchpathcon"))?;
-    let ran = call.program(program).arg("-n").arg(churten_value::path::absolute(path)).run()?;
+    let ran = call.program(matchpathcon(call)?).arg("-n").arg(churten_value::path::absolute(path)).run()?;
     let label = parse(&ran.stdout);
     if ran.succeeded() && label.len() >= 3 { Ok(Some(label)) } else { Ok(None) }
 }

@@ -176,7 +176,9 @@ impl<'a> Replacement<'a> {
     /// Sets the task's attributes too, and only once: a symbolic mode may come out otherwise a second time.
     fn put_in_place(mut self, changes: &mut Changes) -> ModuleResult<Option<PathBuf>> {
         let Self { call, path, writing, .. } = self;
-        if !self.is_renamable {
+        // The kernel chooses the label of a file that is created in place, and may go by its name.
+        let is_labelled_by_kernel = self.is_rewrite && label::is_enabled() && lookup::entry(path)?.is_none();
+        if !self.is_renamable || is_labelled_by_kernel {
             let backup = writing.back_up(call, path)?;
             self.write_in_place(changes)?;
             return Ok(backup);

@@ -215,11 +215,7 @@ fn manage_folder(call: &ModuleCall<'_>, folder: &Path, user: &User, follows: boo
             .mode(0o700)
             .create(folder)
             .context(|| format!("Failed to create directory {}", folder.display()))?;
-        if label::is_settable(call, folder)
-            && let Some(usual) = label::usual(call, folder)?
-        {
-            label::set(folder, &usual).cannot("label", folder)?;
-        }
+        label::restore(call, folder)?;
     }
     let folder = if follows { path::real(folder) } else { folder.into() };
     lchown(&folder, Some(user.uid), Some(user.gid)).cannot("change the owner of", &folder)?;

@@ -9,7 +9,7 @@ use churten_value::{Map, Value, map};
 
 use crate::files::attributes::Attributes;
 use crate::files::replace::Writing;
-use crate::files::{lookup, settings};
+use crate::files::{label, lookup, settings};
 use crate::host::accounts::{self, Key};
 use crate::host::program::{Program, ProgramOutput};
 use crate::module_utils::convert::Choice;
@@ -146,6 +146,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         Some(file) => {
             let mode = if lookup::exists(file)? { None } else { Some("0644".into()) };
             settings::rewrite_with(call, &Writing::plain(Attributes::default().with_mode(mode)), file, &after)?;
+            label::restore(call, file)?;
         }
         None => {
             let table = temporary(&after)?;

@@ -8,7 +8,7 @@ use rustix::fs::Access;
 use crate::files::attributes::Attributes;
 use crate::files::paths::folder_of;
 use crate::files::replace::Writing;
-use crate::files::{backup, settings};
+use crate::files::{backup, lookup, settings};
 use crate::module_utils::convert::Choice;
 use crate::module_utils::{ModuleCall, ModuleResult, arguments, choices, default, fail, required, text};
 
@@ -94,8 +94,10 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let mut result =
         map! { "changed" => after != before, "msg" => line, "diff" => map! { "before" => &before, "after" => &after } };
     if after != before && !call.check_mode {
-        let backup =
-            settings::replace(call, &Writing::plain(Attributes::default()).with_backup(args.backup), path, after)?;
+        let writing = Writing::plain(Attributes::default()).with_backup(args.backup);
+        // Ansible creates a new file in place, which decides its SELinux label.
+        let write = if lookup::entry(path)?.is_some() { settings::replace } else { settings::rewrite_with };
+        let backup = write(call, &writing, path, after)?;
         backup.map(|backup| result.insert("backup_file", text(backup)));
     } else if args.backup && !call.check_mode && call.rules().pam_limits_always_backs_up {
         backup::make(call, path)?.map(|backup| result.insert("backup_file", text(backup)));

@@ -14,7 +14,7 @@ use super::arguments::{Args, expect_folder_of, has_checksum, invalid};
 use crate::files::diff::Changes;
 use crate::files::paths::ends_with_slash;
 use crate::files::replace::{Replacement, Writing};
-use crate::files::{checksum, lookup, mode, tree};
+use crate::files::{checksum, label, lookup, mode, tree};
 use crate::module_utils::{Context, ModuleCall, ModuleResult, fail, text};
 
 pub(super) fn copy(call: &ModuleCall<'_>, args: &Args, source: &Path) -> ModuleResult {
@@ -56,7 +56,7 @@ pub(super) fn copy(call: &ModuleCall<'_>, args: &Args, source: &Path) -> ModuleR
         if path::real(&top).starts_with(path::real(source)) && path::real(&top) != path::real(source) {
             return Err(fail(format!("Cannot copy the folder {} into itself", source.display())));
         }
-        is_changed |= merge(call, args, source, &top, &mut Vec::new())?;
+        is_changed |= merge(call, args, source, &top, false, &mut Vec::new())?;
         is_changed |= take_ownership(call, args, &top)?;
         if args.directory_mode.is_some() && !call.rules().copy_ignores_directory_mode_on_the_host {
             attributes = args.folder_attributes();
@@ -116,11 +116,13 @@ fn overwrite(call: &ModuleCall<'_>, writing: &Writing, source: &Path, dest: &Pat
 }
 
 /// Makes `dest` hold all that `source` does, and tells whether it lacked anything. `above` guards against loops of links.
+/// A folder that is new is copied with its SELinux labels. A file that is added to an old one gets the kernel's choice.
 fn merge(
     call: &ModuleCall<'_>,
     args: &Args,
     source: &Path,
     dest: &Path,
+    is_in_new_folder: bool,
     above: &mut Vec<(u64, u64)>,
 ) -> ModuleResult<bool> {
     call.check()?;
@@ -131,6 +133,9 @@ fn merge(
         let is_changed = !dest.read_link().is_ok_and(|old| old == target);
         if is_changed && !call.check_mode {
             tree::swap_in(dest, |name| symlink(&target, name)).cannot("make the link", dest)?;
+            if is_in_new_folder {
+                label::copy(call, source, dest)?;
+            }
         }
         return Ok(is_changed);
     }
@@ -139,7 +144,7 @@ fn merge(
             && has_checksum(dest, &checksum::of_file::<Sha1>(source).cannot("read", source)?)?;
         let ownership = args.writing.attributes.ownership();
         if is_same || call.check_mode {
-        } else if lookup::is_file(dest)? {
+        } else if lookup::is_file(dest)? || label::is_enabled() && !is_in_new_folder {
             overwrite(
                 call,
                 &Writing::plain(ownership.with_mode(Some(mode::show(about.mode() & mode::PERMISSIONS).into()))),
@@ -148,6 +153,7 @@ fn merge(
             )?
         } else {
             copy_file(call, &Writing::plain(ownership), source, dest, ModeOfCopy::Source)?;
+            label::copy(call, &path::real(source), dest)?;
         }
         return Ok(!is_same);
     }
@@ -165,11 +171,12 @@ fn merge(
     above.push((about.dev(), about.ino()));
     let mut is_changed = is_new;
     for entry in source.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).cannot("read", source)? {
-        is_changed |= merge(call, args, &entry.path(), &dest.join(entry.file_name()), above)?;
+        is_changed |= merge(call, args, &entry.path(), &dest.join(entry.file_name()), is_new, above)?;
     }
     above.pop();
     if is_new {
         std::fs::set_permissions(dest, about.permissions()).cannot("set the permissions of", dest)?;
+        label::copy(call, &path::real(source), dest)?;
     }
     Ok(is_changed)
 }
