@@ -13,7 +13,8 @@ use sha1::{Digest, Sha1};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-/// More Rust targets to carry an agent for, between commas.
+/// More Rust targets to carry an agent for, between commas. The agent runs only on Linux, so a controller for another
+/// system has just these.
 const MORE_TARGETS: &str = "CHURTEN_AGENT_TARGETS";
 
 /// The compiler for those targets, if the usual one lacks their standard library.
@@ -37,11 +38,15 @@ fn main() -> Outcome<()> {
     println!("cargo::rerun-if-env-changed={MORE_TARGETS}");
 
     let own = env::var("TARGET")?;
-    let more = env::var(MORE_TARGETS).unwrap_or_default();
+    let is_linux = env::var("CARGO_CFG_TARGET_OS")? == "linux";
+    let more = match env::var(MORE_TARGETS) {
+        Err(_) if !is_linux => return Err(format!("a controller for {own} needs Linux agents: see tools/macos").into()),
+        more => more.unwrap_or_default(),
+    };
     let others = more.split(',').map(str::trim).filter(|target| !target.is_empty() && *target != own);
     let mut builds = String::new();
     let mut key = Sha1::new();
-    for target in [own.as_str()].into_iter().chain(others) {
+    for target in is_linux.then_some(own.as_str()).into_iter().chain(others) {
         let executable = fs::read(build(&root, &out, target)?)?;
         let checksum = hex::encode(Sha1::digest(&executable));
         let file = out.join(format!("{target}.gz"));
@@ -66,8 +71,12 @@ fn is_release() -> bool {
 
 fn build(root: &Path, out: &Path, target: &str) -> Outcome<PathBuf> {
     let profile = if is_release() { "agent" } else { "agent-dev" };
-    // Beside the outer profile's folder, which the outer cargo holds locked, and shared by its checks and builds.
-    let folder = out.ancestors().nth(4).unwrap_or(out).join("agent");
+    // Beside the outer profile's folder, which the outer cargo holds locked, and shared by its checks, builds and targets.
+    let mut folder = out.ancestors().nth(4).unwrap_or(out).to_owned();
+    if folder.ends_with(env::var("TARGET")?) {
+        folder.pop();
+    }
+    folder.push("agent");
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--package", "churten-agent", "--profile", profile, "--target", target]);
     cargo.arg("--target-dir").arg(&folder).env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");

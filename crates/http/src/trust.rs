@@ -7,15 +7,15 @@ use std::sync::Arc;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, OtherError, RootCertStore, SignatureScheme};
-use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
 use crate::error::{HttpError, Result};
 use crate::request::{Caller, TlsOptions};
 
-/// Where distributions keep the file that `SSL_CERT_FILE` replaces.
+/// Where Linux's distributions and macOS keep the file that `SSL_CERT_FILE` replaces.
 const USUAL_BUNDLES: [&str; 4] =
     ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"];
 
@@ -113,18 +113,17 @@ fn is_self_signed(certificate: &CertificateDer<'_>) -> bool {
 }
 
 fn certificates_in(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let loaded = load_certs_from_paths(Some(file), None);
-    if loaded.certs.is_empty() || !loaded.errors.is_empty() {
-        return Err(HttpError::Declined(format!("'{}', which cannot be read as certificates,", file.display())));
+    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<std::result::Result<Vec<_>, _>>) {
+        Ok(certificates) if !certificates.is_empty() => Ok(certificates),
+        _ => Err(HttpError::Declined(format!("'{}', which cannot be read as certificates,", file.display()))),
     }
-    Ok(loaded.certs)
 }
 
 /// A file that cannot be read is passed over, as by OpenSSL. That can only make fewer servers trusted.
 fn system_certificates(caller: &dyn Caller) -> Vec<CertificateDer<'static>> {
     let bundle = caller.variable("SSL_CERT_FILE").map(PathBuf::from);
     let usual_bundle = || USUAL_BUNDLES.iter().map(PathBuf::from).find(|path| path.is_file());
-    let mut files = Vec::from_iter(bundle.clone().or_else(usual_bundle));
+    let mut files = Vec::from_iter(bundle.or_else(usual_bundle));
     let folders = caller.variable("SSL_CERT_DIR").unwrap_or_else(|| "/etc/ssl/certs".into());
     for folder in std::env::split_paths(&folders) {
         files.extend(files_in(&folder).filter(|path| has_hashed_name(path)));
@@ -134,11 +133,8 @@ fn system_certificates(caller: &dyn Caller) -> Vec<CertificateDer<'static>> {
             |path: &PathBuf| path.extension().is_some_and(|end| end == "pem" || end == "cer" || end == "crt");
         files.extend(files_in(Path::new(folder)).filter(is_certificate));
     }
-    let mut trusted: Vec<_> = files.iter().flat_map(|file| load_certs_from_paths(Some(file), None).certs).collect();
-    if cfg!(target_os = "macos") && bundle.is_none() {
-        trusted.extend(load_native_certs().certs);
-    }
-    trusted
+    let contents = files.iter().filter(|file| file.is_file()).filter_map(|file| std::fs::read(file).ok());
+    contents.flat_map(|content| CertificateDer::pem_slice_iter(&content).flatten().collect::<Vec<_>>()).collect()
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
