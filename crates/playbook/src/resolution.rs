@@ -144,7 +144,8 @@ impl Project {
             return Err(Error::failed("The 'ansible.builtin.include' action plugin has been removed.")
                 .with_help("Use include_tasks or import_tasks instead."));
         }
-        if is_builtin(short) || short == "include" {
+        let is_older_yum = short == "yum" && self.config.rules().package_manager_may_be_yum;
+        if is_builtin(short) || short == "include" || is_older_yum {
             return Ok(Some(Resolved {
                 redirected_plugin: None,
                 name: format!("ansible.builtin.{short}").into(),

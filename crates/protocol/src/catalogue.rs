@@ -18,6 +18,8 @@ macro_rules! with_native_modules {
             cron: "ansible.builtin.cron";
             deb822_repository: "ansible.builtin.deb822_repository";
             debconf: "ansible.builtin.debconf";
+            dnf: "ansible.builtin.dnf";
+            dnf5: "ansible.builtin.dnf5";
             dpkg_selections: "ansible.builtin.dpkg_selections";
             file: "ansible.builtin.file";
             find: "ansible.builtin.find";
@@ -34,10 +36,12 @@ macro_rules! with_native_modules {
             mount: "ansible.posix.mount";
             package: "ansible.builtin.package";
             package_facts: "ansible.builtin.package_facts";
+            pacman: "community.general.pacman";
             pam_limits: "community.general.pam_limits";
             ping: "ansible.builtin.ping";
             pip: "ansible.builtin.pip";
             replace: "ansible.builtin.replace";
+            rpm_key: "ansible.builtin.rpm_key";
             script: "ansible.builtin.script";
             service: "ansible.builtin.service";
             service_facts: "ansible.builtin.service_facts";
@@ -54,6 +58,8 @@ macro_rules! with_native_modules {
             uri: "ansible.builtin.uri";
             user: "ansible.builtin.user";
             wait_for: "ansible.builtin.wait_for";
+            yum_repository: "ansible.builtin.yum_repository";
+            zypper: "community.general.zypper";
         }
     };
 }

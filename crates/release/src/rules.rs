@@ -254,6 +254,9 @@ define_rules! {
         git_trusts_versions_in_check_mode: 14..=20;
         /// In `package_facts`, an RPM's `epoch` is a number or null.
         package_facts_gives_epochs_as_numbers: 14..=20;
+        /// `dnf`, `dnf5` and `yum` are native only where every package is already installed, and `pacman` and `zypper` are
+        /// not native. Your ansible-core runs the rest, and a `yum_repository` with an argument that 2.22 has dropped.
+        package_changes_are_left_to_ansible: 14..=21;
         /// `pip` with `editable` makes only the first package editable.
         pip_repeats_no_editable: 14..=20;
         /// `pip` runs as `python -m pip.__main__`, which its `cmd` shows.

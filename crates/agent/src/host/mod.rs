@@ -5,6 +5,7 @@ pub(crate) mod apt;
 pub(crate) mod dpkg;
 pub(crate) mod mounts;
 pub(crate) mod program;
+pub(crate) mod rpm;
 pub(crate) mod search_path;
 pub(crate) mod sysv;
 pub(crate) mod time_zone;

@@ -4,7 +4,7 @@ use churten_release::Rules;
 use churten_value::{Map, Value, nearest};
 
 use super::convert::{Argument, ArgumentError};
-use super::{ModuleCall, ModuleResult, fail, syslog};
+use super::{ModuleCall, ModuleResult, decline, fail, syslog};
 
 /// Declares a struct of arguments. Each field has a type and a [`Spec`]. A field whose type is another such struct,
 /// marked [`shared`], takes in all of that struct's arguments. Rules are methods of [`Reader`].
@@ -286,6 +286,16 @@ impl<'a> ModuleCall<'a> {
             self.invocation.replace(Some(shown));
         }
         Ok(arguments)
+    }
+
+    /// For a module of which older releases take more arguments. Theirs judges a task that the newest would refuse.
+    pub(crate) fn arguments_or_decline_older<T: Arguments>(&self) -> ModuleResult<T> {
+        match self.arguments() {
+            Err(_) if self.rules().package_changes_are_left_to_ansible => {
+                Err(decline("This task's use of an older release's arguments"))
+            }
+            arguments => arguments,
+        }
     }
 
     /// For a module whose arguments are secret only when another one says so.

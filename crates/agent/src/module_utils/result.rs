@@ -35,6 +35,11 @@ impl ModuleError {
         self
     }
 
+    /// Whether it is a failure whose result has this key.
+    pub(crate) fn has(&self, key: &str) -> bool {
+        matches!(self, Self::Failed(result) if result.contains_key(key))
+    }
+
     /// Adds the keys that a failure's result lacks.
     pub(crate) fn over(self, others: &Map) -> Self {
         let Self::Failed(own) = self else { return self };

@@ -14,6 +14,8 @@ mod copy;
 mod cron;
 mod deb822_repository;
 mod debconf;
+mod dnf;
+mod dnf5;
 mod dpkg_selections;
 mod file;
 mod find;
@@ -30,10 +32,12 @@ mod modprobe;
 mod mount;
 mod package;
 mod package_facts;
+mod pacman;
 mod pam_limits;
 mod ping;
 mod pip;
 mod replace;
+mod rpm_key;
 mod script;
 mod service;
 mod service_facts;
@@ -50,11 +54,13 @@ mod unarchive;
 mod uri;
 mod user;
 mod wait_for;
+mod yum_repository;
+mod zypper;
 
 use churten_protocol::{Reply, Request, with_native_modules};
 use churten_value::Map;
 
-use crate::files::description;
+use crate::files::{description, label};
 use crate::link::RequestLink;
 use crate::module_utils::{ModuleCall, ModuleError, ModuleResult, decline};
 
@@ -78,7 +84,7 @@ pub(crate) fn find(name: &str) -> ModuleResult<Module> {
 
 pub(crate) fn run(request: &Request, request_link: &RequestLink<'_>) -> Reply {
     let call = ModuleCall::new(request, request_link);
-    let mut result = match find(&request.module).and_then(|run| run(&call)) {
+    let mut result = match label::decline_if_unsure(&call).and_then(|()| find(&request.module)?(&call)) {
         Ok(result) | Err(ModuleError::Failed(result)) => result,
         Err(stop) => return stop.into(),
     };

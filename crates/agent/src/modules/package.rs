@@ -1,6 +1,6 @@
 //! `package`: hands the task to the module of the host's package manager.
 //!
-//! Declined: every manager but apt.
+//! Declined: every manager but apt, dnf, dnf5, pacman and zypper.
 
 use churten_value::Map;
 
@@ -12,7 +12,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     let manager = chosen.map_or_else(|| managers::package_manager(&Machine::of(call)).map(String::from), Ok)?;
     match manager.as_str() {
         "unknown" => Err(fail("Could not find a matching action for the \"unknown\" package manager.")),
-        "apt" => call.run_other_module(&manager, args),
+        "apt" | "dnf" | "dnf5" | "pacman" | "zypper" => call.run_other_module(&manager, args),
+        "community.general.pacman" => call.run_other_module("pacman", args),
+        "community.general.zypper" => call.run_other_module("zypper", args),
         other => Err(decline(format!("The package manager '{other}'"))),
     }
 }

@@ -184,9 +184,10 @@ fn a_faulty_plugin_fails_only_its_task() {
 
 #[test]
 fn without_python_one_warning_names_the_modules_and_only_a_reached_task_fails() {
-    let tasks = "- {dnf: {name: a}, when: false}\n- ping:\n- community.general.filesize: {path: a}";
+    let tasks = "- {iptables: {chain: a}, when: false}\n- ping:\n- community.general.filesize: {path: a}";
     let ran = Project::with_tasks("alpha", tasks).play("").exits(2).prints("ok=1");
-    ran.complains("will fail: ansible.builtin.dnf, community.general.filesize.").prints("pip install ansible-core");
+    ran.complains("will fail: ansible.builtin.iptables, community.general.filesize.")
+        .prints("pip install ansible-core");
 }
 
 #[test]
@@ -224,7 +225,7 @@ fn without_python_a_filter_that_may_be_replaced_is_refused() {
 
 #[test]
 fn an_old_ansible_core_is_refused_by_name() {
-    let project = Project::with_tasks("alpha", "- dnf: {name: a}");
+    let project = Project::with_tasks("alpha", "- iptables: {chain: a}");
     project.write("old/ansible/__init__.py", "").write("old/ansible/release.py", "__version__ = '2.13.9'\n");
     with_each_python("old", &project, "PYTHONPATH=old CHURTEN_ANSIBLE_VERSION=2.14", |ran| {
         ran.exits(2).prints("it has ansible-core 2.13.9");

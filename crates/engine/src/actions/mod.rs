@@ -7,6 +7,7 @@ mod async_status;
 mod context;
 mod copy;
 mod debug;
+mod dnf;
 mod fetch;
 mod gather_facts;
 mod host_plan;

@@ -6,8 +6,8 @@ use super::context::{ActionContext, argument_error};
 use super::host_plan::{ControllerAction, HostPlan};
 use super::request::plan_request;
 use super::{
-    assemble, assert, async_status, copy, debug, fetch, gather_facts, include_vars, inventory, package_and_service,
-    pause, python, raw, reboot, script, set_fact, template, unarchive, validate_argument_spec,
+    assemble, assert, async_status, copy, debug, dnf, fetch, gather_facts, include_vars, inventory,
+    package_and_service, pause, python, raw, reboot, script, set_fact, template, unarchive, validate_argument_spec,
 };
 use crate::connection::HostConnection;
 use crate::plan::{Action, Builtin};
@@ -44,6 +44,7 @@ pub(crate) fn plan_for_host(context: &ActionContext<'_>, connection: &HostConnec
         (Some(Builtin::Assemble), _) => assemble::plan(context),
         (Some(Builtin::AsyncStatus), _) => async_status::plan(context),
         (Some(Builtin::Copy), _) => copy::plan(context),
+        (Some(Builtin::Dnf), _) => dnf::plan(context),
         (Some(Builtin::Fetch), _) => Ok(HostPlan::Conversation(fetch::fetch)),
         (Some(Builtin::GatherFacts), _) => Ok(HostPlan::Conversation(gather_facts::gather_facts)),
         (Some(Builtin::Package), _) => package_and_service::plan_package(context),
@@ -63,7 +64,14 @@ pub(crate) fn plan_for_host(context: &ActionContext<'_>, connection: &HostConnec
 pub(crate) fn check_async(context: &ActionContext<'_>) -> Result<()> {
     let takes_async = matches!(
         context.rendered.action.builtin,
-        None | Some(Builtin::Command | Builtin::Shell | Builtin::GatherFacts | Builtin::Package | Builtin::Service)
+        None | Some(
+            Builtin::Command
+                | Builtin::Shell
+                | Builtin::Dnf
+                | Builtin::GatherFacts
+                | Builtin::Package
+                | Builtin::Service
+        )
     );
     if takes_async || context.rendered.async_limit.is_none() {
         return Ok(());
