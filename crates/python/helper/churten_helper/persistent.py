@@ -62,7 +62,7 @@ def resume(path: str, play_context: Any, options: dict[str, Any], task_uuid: str
         return False
     attributes = play_context.serialize() if hasattr(play_context, "serialize") else play_context.dump_attrs()
     try:
-        process.update_play_context(pickle.dumps(attributes, protocol=0).decode(errors="surrogateescape"))
+        process.update_play_context(pickle.dumps(attributes).decode(errors="surrogateescape"))
         process.set_check_prompt(task_uuid)
     except sockets.ConnectionError as error:
         if getattr(error, "code", None) != NO_SUCH_METHOD:
