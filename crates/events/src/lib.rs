@@ -151,6 +151,8 @@ pub struct Outcome {
     pub args: Map,
     /// An item's label.
     pub label: Option<Value>,
+    /// The label of the host's item in the looped include or block that holds the task.
+    pub include_label: Option<Value>,
     /// Whether this sums up a loop whose items had their own events.
     pub looped: bool,
     /// The failure or the lost host stops nothing.

@@ -18,13 +18,14 @@ use crate::followed_release::FollowedRelease;
 use crate::session::{Session, configure};
 
 /// Each concern with its name in JSON and its heading.
-const CONCERNS: [(Concern, &str, &str); 9] = [
+const CONCERNS: [(Concern, &str, &str); 10] = [
     (Concern::Error, "error", "Cannot start"),
     (Concern::Unsupported, "unsupported", "Unsupported"),
     (Concern::Missing, "unsupported", "Is not installed, or does not exist"),
     (Concern::Fault, "fault", "Fails if it is reached, as under Ansible"),
     (Concern::Changed, "changed_in_2_19", "Changed its meaning in Ansible 2.19"),
     (Concern::Upgrade, "changes_with_release", "Means something else under the other release"),
+    (Concern::HandedOver, "handed_to_python", "Runs through Python because of an argument"),
     (Concern::Difference, "difference", "Differs from Ansible"),
     (Concern::Warning, "warning", "Warnings"),
     (Concern::Unchecked, "unchecked", "Not checked"),

@@ -131,3 +131,40 @@ fn the_manual_has_a_page_for_each_command() {
     project.run("churten manual").exits(0).prints(".TH churten 1").prints("churten\\-playbook(1)");
     project.run("churten manual man1 && cat man1/churten-playbook.1").exits(0).prints("\\-\\-start\\-at\\-task");
 }
+
+#[test]
+fn check_names_the_tasks_that_native_modules_hand_to_python_for_an_argument() {
+    let declined = [
+        "community.general.alternatives: {name: a, path: /bin/sh, family: b}",
+        "blockinfile: {path: inventory, block: a, encoding: latin-1}",
+        "lineinfile: {path: inventory, line: a, encoding: '{{ \"latin-1\" }}'}",
+        "replace: {path: inventory, regexp: a, encoding: latin-1}",
+        "find: {paths: ., contains: a, encoding: latin-1}",
+        "get_url: {url: 'ftp://localhost:1/a', dest: a}",
+        "get_url: {url: 'http://localhost:1/a', dest: a, ciphers: [a]}",
+        "get_url: {url: 'http://localhost:1/a', dest: a, use_gssapi: true}",
+        "git: {repo: a, dest: b, archive: c.tar}",
+        "git: {repo: a, dest: b, separate_git_dir: c}",
+        "git: {repo: a, dest: b, bare: true}",
+        "git: {repo: a, dest: b, track_submodules: true}",
+        "git: {repo: a, dest: b, verify_commit: true}",
+        "hostname: {name: a, use: alpine}",
+        "community.general.ini_file: {path: a, section: b, section_has_values: [{option: c}]}",
+        "uri: {url: 'file:///absent'}",
+        "uri: {url: 'http://localhost:1/', body_format: form-multipart, body: {a: b}}",
+        "uri: {url: 'http://localhost:1/', src: inventory}",
+        "uri: {url: 'http://localhost:1/', unix_socket: absent}",
+        "user: {name: a, local: true}",
+    ];
+    for task in declined {
+        // `uri` has no check mode, and the others must not change this machine even if they fail to decline.
+        let project = Project::with_tasks("a", &format!("- {task}\n  check_mode: {}", !task.starts_with("uri")));
+        project
+            .run("churten check -i inventory play.yml")
+            .exits(1)
+            .prints("Runs through Python because of an argument");
+        project.play("-v").exits(2).prints("runs through Python");
+    }
+    let covered = "- lineinfile: {path: a, line: b, encoding: UTF-8}\n- git: {repo: a, dest: b, bare: false}";
+    Project::with_tasks("a", covered).run("churten check -i inventory play.yml").exits(0).omits("Python");
+}

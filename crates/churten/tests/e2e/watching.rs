@@ -127,6 +127,20 @@ fn a_page_has_failures_first_and_keeps_text_as_text() {
 }
 
 #[test]
+fn a_page_shows_the_items_of_looped_includes_and_short_times() {
+    let tasks = "- {include_tasks: step.yml, loop: ['<same>']}
+- {include_tasks: step.yml, loop: ['{{ inventory_hostname }}-disk']}
+- {include_tasks: step.yml, loop: [hunter2], no_log: true}";
+    let project = Project::with_tasks("a b", tasks);
+    project.write("step.yml", "- {name: Step, set_fact: {done: true}}").play("--report page.html").exits(0);
+    let page = project.read("page.html");
+    for wanted in ["Step (item=&lt;same&gt;)", ">a-disk</div>", ">b-disk</div>", " ms"] {
+        assert!(page.contains(wanted), "no {wanted} in {page}");
+    }
+    assert!(!page.contains("hunter2") && !page.contains("0.00 s"), "{page}");
+}
+
+#[test]
 fn on_a_wide_page_hosts_with_the_same_results_share_a_column() {
     let project = Project::with_tasks("h[01:60]", "- {fail: , when: inventory_hostname == 'h07'}");
     project.play("--report page.html").exits(2);

@@ -2,6 +2,7 @@
 //! contacted, and no lookup that reads a file or runs a command is called.
 
 mod checker;
+mod declines;
 mod evaluation;
 mod explain;
 mod includes;

@@ -133,7 +133,7 @@ impl Reachability {
         let (targets, is_certain) = self.targets(reachable);
         let depth = task.included_depth();
         for (target, item) in targets {
-            let items = reachable.items.within(depth, item, 0);
+            let items = reachable.items.within(depth, item, None, 0);
             match load_include_afresh(&task, &self.play, &IncludeTarget(target.clone().into()), &items).map(Arc::new) {
                 Ok(included) => {
                     let role = task.context.role.as_ref().filter(|_| task.action.builtin != Some(Builtin::IncludeRole));

@@ -19,6 +19,8 @@ pub enum Concern {
     Changed,
     /// It means something else under the release that `--against` names.
     Upgrade,
+    /// A native module would hand the task to Python, because of an argument.
+    HandedOver,
     Difference,
     Warning,
     /// Only a run can tell what is there.

@@ -15,7 +15,7 @@ use crate::plan::{Builtin, Task};
 
 impl Checker<'_> {
     /// `native` is false for Python, and an error for something that cannot run.
-    fn count(&mut self, kind: &'static str, name: &str, native: Result<bool>, origin: Option<&Origin>) {
+    pub fn count(&mut self, kind: &'static str, name: &str, native: Result<bool>, origin: Option<&Origin>) {
         if matches!(native, Ok(false)) && !self.run.python.seems_installed() {
             let message = "This runs through Python, and no Python with ansible-core was found.";
             self.find(

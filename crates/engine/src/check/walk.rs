@@ -95,6 +95,7 @@ impl Checker<'_> {
         self.connection(&task.context, &view);
         task.context.role.iter().for_each(|role| self.role_variables(role, &view));
         task.context.declared.iter().chain(&reachable.variables).for_each(|layer| self.variables(layer, &view));
+        self.declined_arguments(task, &view);
         self.templates_of(reachable, reachability, &view);
         self.meaning_of(reachable, reachability, &view);
         self.evaluate_task(reachable, reachability);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use churten_value::Map;
+use churten_value::{Map, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct IncludeItems(Option<Arc<Layer>>);
@@ -11,14 +11,21 @@ struct Layer {
     outer: IncludeItems,
     depth: usize,
     vars: Map,
+    /// How the item is shown. There is none outside a run.
+    label: Option<Value>,
     ansible_group: u64,
 }
 
 impl IncludeItems {
     /// Inside one more include, which is `depth` includes deep.
     #[must_use]
-    pub fn within(&self, depth: usize, vars: Map, ansible_group: u64) -> Self {
-        Self(Some(Arc::new(Layer { outer: self.clone(), depth, vars, ansible_group })))
+    pub fn within(&self, depth: usize, vars: Map, label: Option<Value>, ansible_group: u64) -> Self {
+        Self(Some(Arc::new(Layer { outer: self.clone(), depth, vars, label, ansible_group })))
+    }
+
+    /// That of the innermost looped include's item.
+    pub fn label(&self) -> Option<Value> {
+        self.0.as_ref()?.label.clone()
     }
 
     /// Equal for the hosts that Ansible would take through the innermost include together.

@@ -66,7 +66,8 @@ impl PlanLoader<'_> {
         unconditional.keywords.when.clear();
         let loop_variable = repetition.loop_control.loop_var.as_ref().map_or("item".into(), Value::to_text);
         let unknown = Str::from("{{ undef('The item of a block is not known when its imports are read') }}");
-        let hiding = self.include_items.within(inside.depth, map! { loop_variable => unknown.with_trust(true) }, 0);
+        let hiding =
+            self.include_items.within(inside.depth, map! { loop_variable => unknown.with_trust(true) }, None, 0);
         let outer_items = std::mem::replace(&mut self.include_items, hiding);
         let node = self.load_retried_block(&unconditional, repetition, inside);
         self.include_items = outer_items;

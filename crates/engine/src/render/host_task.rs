@@ -70,6 +70,7 @@ impl<'a> HostTask<'a> {
             result,
             args: Map::new(),
             label: None,
+            include_label: self.include_items.label(),
             looped: false,
             ignored: false,
             replayed: false,

@@ -47,14 +47,14 @@ impl<'a> LoadedInclude<'a> {
             let group_id = batch.run().new_id();
             for index in &group {
                 let IncludeEntry { member, request } = &loaded.entries[*index];
-                if let Some((variables, _)) = &request.item {
+                if let Some((variables, label)) = &request.item {
                     let mut variables = variables.clone();
                     if batch.run().config.rules().includes_hide_loop_variable_names {
                         variables.remove("ansible_loop_var");
                         variables.remove("ansible_index_var");
                     }
                     loaded.members_inside[*index].include_items =
-                        member.include_items.within(task.included_depth(), variables, group_id);
+                        member.include_items.within(task.included_depth(), variables, Some(label.clone()), group_id);
                 }
             }
             let target = &loaded.entries[group[0]].request.target;

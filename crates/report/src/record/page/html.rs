@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::time::Duration;
 
 use churten_events::Tally;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::summary::{CellStatus, Host, Row, Summary};
 use crate::color::ColorRole;
@@ -58,8 +58,12 @@ fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-fn seconds(time: Duration) -> String {
-    format!("{:.2} s", time.as_secs_f64())
+fn duration(time: Duration) -> String {
+    match time.as_secs_f64() {
+        seconds if seconds < 0.01 => format!("{:.1} ms", seconds * 1000.0),
+        seconds if seconds < 1.0 => format!("{:.0} ms", seconds * 1000.0),
+        seconds => format!("{seconds:.2} s"),
+    }
 }
 
 fn has_failed(tally: &Tally) -> bool {
@@ -78,7 +82,7 @@ fn verdict(run: &Summary) -> String {
         (failed, _) => (CellStatus::Failed, format!("{failed} of {all} failed")),
     };
     let tasks = count(run.rows.len(), "task");
-    let time = seconds(run.start.elapsed());
+    let time = duration(run.start.elapsed());
     let mut mode = String::from(if run.check { " · check mode" } else { "" });
     if run.replayed > 0 {
         let _ = write!(mode, " · {} replayed from a journal", count(run.replayed, "result"));
@@ -100,7 +104,7 @@ fn names(all: &[String]) -> String {
 fn article(anchor: &str, row: &Row, body: &str) -> String {
     format!(
         "<article id=\"{anchor}\">\n<h3>{} <span class=\"dim\">{}</span></h3>\n{body}</article>\n",
-        escape(&row.name),
+        escape(&row.title()),
         escape(&row.path)
     )
 }
@@ -174,10 +178,16 @@ fn matrix(run: &Summary) -> String {
             html,
             "\n<tr><td title=\"{}\">{}<td class=\"number\">{}",
             escape(&row.path),
-            escape(&row.name),
-            seconds(row.time)
+            escape(&row.title()),
+            duration(row.time)
         );
-        columns.keys().for_each(|(marks, _)| html += &cell(marks.get(index).copied().flatten(), index, row));
+        let has_various_items = row.shared_item().is_none();
+        for ((marks, _), hosts) in &columns {
+            html += &cell(marks.get(index).copied().flatten(), index, row);
+            if has_various_items {
+                html += &items_in_cell(row, hosts);
+            }
+        }
     }
     html + "\n</table></div>\n"
 }
@@ -194,8 +204,15 @@ fn cell(mark: Option<CellStatus>, index: usize, row: &Row) -> String {
     }
 }
 
+/// The items of a column's hosts. A long text is cut short by the style, and is whole in the tooltip.
+fn items_in_cell(row: &Row, hosts: &[&str]) -> String {
+    let items: IndexSet<&str> = hosts.iter().filter_map(|host| row.items.get(*host)).map(String::as_str).collect();
+    let text = escape(&items.into_iter().collect::<Vec<_>>().join(", "));
+    if text.is_empty() { text } else { format!("<div class=\"item\" title=\"{text}\">{text}</div>") }
+}
+
 fn times(run: &Summary) -> String {
-    let bars = |heading: &str, mut entries: Vec<(&str, Duration)>| {
+    let bars = |heading: &str, mut entries: Vec<(String, Duration)>| {
         entries.sort_by_key(|(_, time)| Reverse(*time));
         let Some(longest) = entries.first().map(|(_, time)| time.as_secs_f64().max(1e-6)) else { return String::new() };
         let rows = entries.iter().take(SLOWEST).map(|(name, time)| {
@@ -203,13 +220,13 @@ fn times(run: &Summary) -> String {
             format!(
                 "<tr><td>{}<td class=\"number\">{}<td class=\"bar\"><div style=\"width:{width:.0}%\"></div>\n",
                 escape(name),
-                seconds(*time)
+                duration(*time)
             )
         });
         format!("<table class=\"times\">\n<tr><th colspan=\"3\">{heading}\n{}</table>\n", rows.collect::<String>())
     };
-    bars("Slowest tasks", run.rows.iter().map(|row| (row.name.as_str(), row.time)).collect())
-        + &bars("Slowest hosts", run.hosts.iter().map(|(name, host)| (name.as_str(), host.time)).collect())
+    bars("Slowest tasks", run.rows.iter().map(|row| (row.title(), row.time)).collect())
+        + &bars("Slowest hosts", run.hosts.iter().map(|(name, host)| (name.to_string(), host.time)).collect())
 }
 
 fn recap(run: &Summary) -> String {

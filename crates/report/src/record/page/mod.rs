@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use churten_config::Config;
 use churten_events::{Answer, Event, Outcome, Task};
 use churten_value::Str;
+use churten_vault::secrets;
 use indexmap::{IndexMap, IndexSet};
 
 use summary::{CellStatus, Row, Summary};
@@ -60,6 +61,7 @@ impl Page {
                 play: plays.len().saturating_sub(1),
                 name: task.name.clone(),
                 path: results::task_path(task),
+                items: IndexMap::new(),
                 start: Instant::now(),
                 time: Duration::ZERO,
                 failures: IndexMap::new(),
@@ -79,6 +81,7 @@ impl Page {
             row.failures.entry((mark, reason(outcome))).or_default().push(subject(outcome, is_item));
         }
         if !is_item {
+            row.items.extend(include_item(outcome).map(|item| (outcome.host.clone(), item)));
             row.time = row.start.elapsed();
             self.run.replayed += usize::from(outcome.replayed);
             let host = self.run.hosts.entry(outcome.host.clone()).or_default();
@@ -89,9 +92,16 @@ impl Page {
     }
 }
 
+fn include_item(outcome: &Outcome) -> Option<String> {
+    let label =
+        outcome.include_label.as_ref().filter(|_| !outcome.task.no_log && !outcome.result.contains_key("censored"));
+    label.map(|label| secrets::mask_value(label).to_string())
+}
+
 fn subject(outcome: &Outcome, is_item: bool) -> String {
-    let host = results::host_label(outcome);
-    if is_item { format!("{host} (item={})", results::item_label(outcome)) } else { host }
+    let own_item = is_item.then(|| results::item_label(outcome));
+    let items = include_item(outcome).into_iter().chain(own_item);
+    items.fold(results::host_label(outcome), |text, item| format!("{text} (item={item})"))
 }
 
 /// Times are left out, so that hosts which failed alike have the same text.

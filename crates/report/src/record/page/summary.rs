@@ -29,10 +29,26 @@ pub(super) struct Row {
     pub play: usize,
     pub name: String,
     pub path: String,
+    /// Each host's item in the looped include that holds the task.
+    pub items: IndexMap<Str, String>,
     pub start: Instant,
     pub time: Duration,
     pub failures: IndexMap<(CellStatus, String), Vec<String>>,
     pub diffs: IndexMap<Vec<(ColorRole, String)>, Vec<String>>,
+}
+
+impl Row {
+    /// The item, if all hosts have the same one.
+    pub fn shared_item(&self) -> Option<&String> {
+        self.items.values().next().filter(|first| self.items.values().all(|item| item == *first))
+    }
+
+    pub fn title(&self) -> String {
+        match self.shared_item() {
+            Some(item) => format!("{} (item={item})", self.name),
+            None => self.name.clone(),
+        }
+    }
 }
 
 #[derive(Default)]
