@@ -28,7 +28,9 @@ mod text_results;
 mod url;
 mod version;
 
-pub use churten_jinja::{Args, Finalization, Marker, encoding, finish, is_omit, omit, outline, resolve, undefined};
+pub use churten_jinja::{
+    Args, Finalization, Growth, Marker, encoding, finish, is_omit, omit, outline, resolve, undefined,
+};
 
 pub use context::{Plugins, Runtime, Templar};
 pub use difference::Difference;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use churten_value::{Error, Map, Notice, Result, Str, Value, path};
+use churten_value::{Error, List, Map, Notice, Result, Str, Value, path};
 
 pub trait Scope: Send + Sync {
     /// The value as it was written, with its templates unrendered.
@@ -44,7 +44,7 @@ pub trait Scope: Send + Sync {
         None
     }
 
-    fn hosts_matching(&self, _patterns: &[Str]) -> Result<Vec<Str>> {
+    fn hosts_matching(&self, _patterns: &[Str]) -> Result<List> {
         Err(Error::failed("There is no inventory to search here."))
     }
 }
@@ -106,7 +106,7 @@ impl<T: Scope> Scope for Overlay<T> {
         self.below.action()
     }
 
-    fn hosts_matching(&self, patterns: &[Str]) -> Result<Vec<Str>> {
+    fn hosts_matching(&self, patterns: &[Str]) -> Result<List> {
         self.below.hosts_matching(patterns)
     }
 }

@@ -1,5 +1,6 @@
 //! The inventory of a run: what the engine asks of it, and the changes that tasks make to it.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -7,6 +8,7 @@ use std::sync::OnceLock;
 use churten_config::settings;
 use churten_value::{Error, List, Map, Result, Str, Value, map, path};
 use indexmap::IndexSet;
+use parking_lot::Mutex;
 
 use crate::graph::{ALL, Graph, HostId, group_names};
 use crate::variables::Folders;
@@ -23,6 +25,8 @@ pub struct Inventory {
     /// Made again after a refresh.
     changes: Vec<Change>,
     groups: OnceLock<Map>,
+    /// What templates have selected since the last change. Each host of a play tends to ask for the same.
+    selections: Mutex<HashMap<Vec<Str>, List>>,
     within_limit: OnceLock<IndexSet<HostId>>,
 }
 
@@ -64,6 +68,7 @@ impl Inventory {
             limit: None,
             changes: Vec::new(),
             groups: OnceLock::new(),
+            selections: Mutex::default(),
             within_limit: OnceLock::new(),
         })
     }
@@ -125,6 +130,20 @@ impl Inventory {
         Ok(self.names(pattern::select(&self.graph, &terms)?))
     }
 
+    /// As [`Self::select_any`], for a template.
+    pub fn select_remembering(&self, patterns: &[Str]) -> Result<List> {
+        const MOST_REMEMBERED: usize = 256;
+        if let Some(known) = self.selections.lock().get(patterns) {
+            return Ok(known.clone());
+        }
+        let hosts: List = self.select_any(patterns)?.into_iter().collect();
+        let mut selections = self.selections.lock();
+        if selections.len() < MOST_REMEMBERED {
+            selections.insert(patterns.to_vec(), hosts.clone());
+        }
+        Ok(hosts)
+    }
+
     pub fn hosts(&self) -> Vec<Str> {
         self.graph.listed.keys().cloned().collect()
     }
@@ -181,12 +200,12 @@ impl Inventory {
     /// Reads the sources again, and keeps what tasks have added.
     pub fn refresh(&mut self) -> Result<()> {
         self.graph = source::read_all(&self.sources, Context { cached: false, ..self.graph.context.clone() })?;
-        (self.groups, self.within_limit) = Default::default();
+        (self.groups, self.selections, self.within_limit) = Default::default();
         self.changes.iter().try_for_each(|change| change.apply(&mut self.graph).map(drop))
     }
 
     fn change(&mut self, change: Change) -> Result<bool> {
-        (self.groups, self.within_limit) = Default::default();
+        (self.groups, self.selections, self.within_limit) = Default::default();
         let changed = change.apply(&mut self.graph)?;
         self.changes.push(change);
         Ok(changed)

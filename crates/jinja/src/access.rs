@@ -83,6 +83,9 @@ pub fn whole(value: &Value) -> Result<Value> {
 /// As [`iterate`], failing if an item is a marker.
 pub fn defined_items(value: &Value) -> Result<List> {
     let items = iterate(value)?;
+    if items.is_plain() {
+        return Ok(items);
+    }
     items.iter().find_map(Marker::of).cloned().map_or(Ok(items), Err)
 }
 

@@ -45,15 +45,21 @@ impl List {
         *self.0.summary.get_or_init(|| Summary::of_all(self))
     }
 
-    /// Whether one of the items is this text. A long list that is searched again, as a group is by each of its hosts,
-    /// gets an index.
     pub fn holds_text(&self, text: &str) -> bool {
+        self.position_of_text(text).is_some()
+    }
+
+    /// Where this text first is among the items. A long list that is searched again, as a group is by each of its
+    /// hosts, gets an index.
+    pub fn position_of_text(&self, text: &str) -> Option<usize> {
         let is_first = self.0.index.get().is_none();
+        let positions = || {
+            let texts = self.iter().enumerate().rev().filter_map(|(at, item)| Some((item.as_text()?.clone(), at)));
+            texts.collect()
+        };
         match (self.len() > 32).then(|| self.0.index.get_or_init(Box::default)).filter(|_| !is_first) {
-            Some(index) => {
-                index.get_or_init(|| self.iter().filter_map(Value::as_text).cloned().collect()).contains(text)
-            }
-            None => self.iter().any(|item| item.as_str() == Some(text)),
+            Some(index) => index.get_or_init(positions).get(text).copied(),
+            None => self.iter().position(|item| item.as_str() == Some(text)),
         }
     }
 

@@ -87,6 +87,17 @@ impl Map {
         }
     }
 
+    /// As [`Self::update`]. It grows in place if it is not shared, and keeps what is known of its entries if none is replaced.
+    #[must_use]
+    pub fn joined(mut self, other: &Self) -> Self {
+        let (summary, total) = (self.summary().beside(other.summary()), self.len() + other.len());
+        self.to_mut().extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
+        if self.len() == total {
+            Arc::make_mut(&mut self.0).summary = summary.into();
+        }
+        self
+    }
+
     pub fn get_str(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }

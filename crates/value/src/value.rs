@@ -3,7 +3,7 @@
 //! fields.
 
 use std::any::Any;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -339,7 +339,7 @@ pub(crate) struct ListContent {
     pub identity: Option<Identity>,
     pub summary: OnceLock<Summary>,
     /// Set by the first search, and filled by the second.
-    pub index: OnceLock<Box<OnceLock<HashSet<Str>>>>,
+    pub index: OnceLock<Box<OnceLock<HashMap<Str, usize>>>>,
 }
 
 pub(crate) type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;

@@ -59,7 +59,7 @@ pub(super) fn inventory_hostnames(query: LookupCall<'_>) -> Result<Vec<Value>> {
         .map(churten_jinja::access::text)
         .collect::<Result<Vec<_>>>()?;
     let hosts = (!patterns.is_empty()).then(|| query.templar.scope().hosts_matching(&patterns));
-    Ok(hosts.and_then(Result::ok).into_iter().flatten().map(Value::from).collect())
+    Ok(hosts.and_then(Result::ok).unwrap_or_default().into_vec())
 }
 
 pub(super) fn config(query: LookupCall<'_>) -> Result<Vec<Value>> {

@@ -7,6 +7,7 @@ use churten_events::Outcome;
 use churten_playbook::Keyword;
 use churten_value::{Error, ErrorKind, Map, Result, Value};
 
+use super::growing_fact::GrowingFact;
 use crate::actions::{self, ActionContext, ControllerAction, HostPlan};
 use crate::connection::{Connections, HostConnection, address, connection_name};
 use crate::journal::TaskJournal;
@@ -22,6 +23,7 @@ pub(super) struct RunningTask<'a> {
     /// The process in which its Python plugins run.
     pub python_session: churten_python::Session,
     pub journal: Option<TaskJournal<'a>>,
+    pub growing_fact: Option<GrowingFact>,
 }
 
 pub(super) struct Item<'a> {
@@ -47,7 +49,7 @@ pub(crate) fn is_quick(task: &Task) -> bool {
 
 impl<'a> RunningTask<'a> {
     pub fn new(host_task: HostTask<'a>, connections: &'a Connections) -> Self {
-        Self { host_task, connections, python_session: Default::default(), journal: None }
+        Self { host_task, connections, python_session: Default::default(), journal: None, growing_fact: GrowingFact::of(host_task) }
     }
 }
 
@@ -113,7 +115,10 @@ impl<'a> Item<'a> {
         if let Some(condition) = self.first_false_condition()? {
             return Ok(Some(ActionResult::skipped(condition)));
         }
-        self.rendered.complete(host_task, &self.vars.templar)?;
+        match self.running.growing_fact.as_ref().filter(|fact| fact.can_grow(&self.vars.scope)) {
+            Some(fact) => fact.complete(&mut self.rendered, host_task, &self.vars)?,
+            None => self.rendered.complete(host_task, &self.vars.templar)?,
+        }
         if self.task().is_include() {
             let include = Some(IncludeTarget(self.rendered.args.clone().into()));
             let mut result = ActionResult { include, ..ActionResult::of(Map::new()) };

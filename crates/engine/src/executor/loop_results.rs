@@ -4,8 +4,10 @@ use churten_events::{Event, Outcome, Status};
 use churten_playbook::Loop;
 use churten_value::{ErrorKind, Map, Notice, Value, map};
 
-use super::item::Item;
+use super::growing_fact::GrowingFact;
+use super::item::{Item, RunningTask};
 use super::single_result::{add_effects, announce_diff, announce_end, register, rendered_connection};
+use crate::host::VariableChanges;
 use crate::plan::{Builtin, Task};
 use crate::render::HostTask;
 use crate::result::{ActionResult, IncludeRequest, TaskResult, add_loop_variables, censored};
@@ -17,6 +19,8 @@ pub(super) struct LoopResults<'a> {
     task_result: TaskResult,
     /// Whether anything could read an earlier item's facts from the loop's results.
     keeps_facts: bool,
+    growing_fact: Option<&'a GrowingFact>,
+    has_set_growing_fact: bool,
     /// Each of these holds for the task if it held for any item.
     is_hidden: bool,
     has_failed: bool,
@@ -35,7 +39,8 @@ pub(super) struct LoopResults<'a> {
 }
 
 impl<'a> LoopResults<'a> {
-    pub fn new(host_task: HostTask<'a>, scope: &'a Scope) -> Self {
+    pub fn new(running: &'a RunningTask<'a>, scope: &'a Scope) -> Self {
+        let host_task = running.host_task;
         if let Some(progress) = &scope.progress {
             progress.begin_loop();
         }
@@ -44,6 +49,8 @@ impl<'a> LoopResults<'a> {
             scope,
             task_result: TaskResult::new(Status::Ok),
             keeps_facts: may_read_earlier_facts(host_task.task, scope),
+            growing_fact: running.growing_fact.as_ref(),
+            has_set_growing_fact: false,
             is_hidden: false,
             has_failed: false,
             ignore_errors: false,
@@ -72,7 +79,7 @@ impl<'a> LoopResults<'a> {
         result.list_notices(&item.vars.scope.take_notices());
         if let Some(progress) = &self.scope.progress {
             let kept = if self.keeps_facts { result.data.clone() } else { without_bulk(&result.data) };
-            progress.settle(&result.data, kept);
+            progress.settle(kept);
         }
         let mut outcome = Outcome { label: Some(label.clone()), ..item.outcome(&result) };
         if matches!(outcome.status, Status::Failed | Status::Unreachable) && !outcome.ignored {
@@ -96,6 +103,10 @@ impl<'a> LoopResults<'a> {
         self.is_hidden |= item.hides(&result);
         self.ignore_errors |= item.rendered.ignore_errors;
         self.ignore_unreachable |= item.rendered.ignore_unreachable;
+        if self.growing_fact.is_some() {
+            // Holding each version of the fact would make the next item copy it.
+            self.has_set_growing_fact |= result.changes.set.take().is_some();
+        }
         add_effects(&mut self.task_result, item, result);
     }
 
@@ -115,12 +126,18 @@ impl<'a> LoopResults<'a> {
         self.is_hidden |= item.hides(&failure);
         self.ignore_errors = item.rendered.ignore_errors;
         self.unignored.clear();
+        self.has_set_growing_fact = false;
         self.replacement = Some(failure);
     }
 
     pub fn finish(mut self) -> TaskResult {
         let data = self.scope.progress.as_ref().map(|progress| progress.end_loop()).unwrap_or_default();
         let rules = self.host_task.run().config.rules();
+        if let (Some(fact), Some(progress), true) = (self.growing_fact, &self.scope.progress, self.has_set_growing_fact)
+        {
+            let set = Some(map! { &fact.name => progress.carried(&fact.name) });
+            self.task_result.changes.push((None, VariableChanges { set, ..VariableChanges::default() }));
+        }
         let is_replaced = self.replacement.is_some();
         let mut result = self.replacement.unwrap_or_else(|| {
             let mut result = ActionResult { data, is_excused: !self.has_failed, ..ActionResult::default() };

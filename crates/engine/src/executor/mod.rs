@@ -3,6 +3,7 @@
 
 mod async_job;
 mod conditions;
+mod growing_fact;
 mod item;
 mod journaled;
 mod loop_forks;

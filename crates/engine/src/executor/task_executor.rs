@@ -191,7 +191,7 @@ fn replay_task<'a>(running: &'a RunningTask<'a>, scope: &'a Scope, step: &Step) 
 fn execute_loop<'a>(running: &'a RunningTask<'a>, scope: &'a Scope, items: &'a LoopItems) -> Result<TaskResult> {
     let forks = loop_forks::count(running.host_task, scope)?;
     let window = pipeline::window(running.host_task, scope, items)?;
-    let mut results = LoopResults::new(running.host_task, scope);
+    let mut results = LoopResults::new(running, scope);
     if forks == 1 || !loop_forks::run(running, scope, items, &mut results, forks) {
         pipeline::run(running, scope, items, &mut results, window);
     }

@@ -14,9 +14,15 @@ use crate::plan::{Action, Builtin};
 const FREE_FORM: [&str; 7] = ["command", "shell", "raw", "script", "include_vars", "win_command", "win_shell"];
 
 pub(super) fn render(host_task: HostTask<'_>, action: &Action, templar: &Templar) -> Result<Map> {
-    render_over_defaults(host_task, action, templar).map_err(|error| {
-        error.context(format!("Finalization of task args for '{}' failed.", action.name)).at(host_task.task.origin())
-    })
+    render_over_defaults(host_task, action, templar).map_err(|error| explain(error, host_task, action))
+}
+
+pub(super) fn render_given(host_task: HostTask<'_>, action: &Action, written: Map, templar: &Templar) -> Result<Map> {
+    render_layers(&[written], None, templar).map_err(|error| explain(error, host_task, action))
+}
+
+fn explain(error: Error, host_task: HostTask<'_>, action: &Action) -> Error {
+    error.context(format!("Finalization of task args for '{}' failed.", action.name)).at(host_task.task.origin())
 }
 
 /// The task's `module_defaults` for a module that its action runs.

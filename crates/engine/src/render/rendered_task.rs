@@ -77,6 +77,17 @@ impl RenderedTask {
             self.action = Action::resolve(host_task.run(), &name.to_text(), &task.context.collections)?;
         }
         let args = arguments::render(host_task, &self.action, templar);
+        self.complete_around(args, host_task, templar)
+    }
+
+    /// The same, with other arguments in place of the written ones.
+    pub fn complete_with(&mut self, host_task: HostTask<'_>, written: Map, templar: &Templar) -> Result<()> {
+        let args = arguments::render_given(host_task, &self.action, written, templar);
+        self.complete_around(args, host_task, templar)
+    }
+
+    fn complete_around(&mut self, args: Result<Map>, host_task: HostTask<'_>, templar: &Templar) -> Result<()> {
+        let task = host_task.task;
         // A failure in the arguments is still one that these may excuse.
         self.ignore_errors = task.context.flag(Keyword::IgnoreErrors, templar)?.unwrap_or(false);
         self.ignore_unreachable = task.context.flag(Keyword::IgnoreUnreachable, templar)?.unwrap_or(false);

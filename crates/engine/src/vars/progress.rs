@@ -48,12 +48,12 @@ impl TaskProgress {
         state.unsettled = true;
     }
 
-    /// An item's last word. `kept` is what the loop's result holds for it.
-    pub fn settle(&self, result: &Map, kept: Map) {
+    /// An item's last word.
+    pub fn settle(&self, result: Map) {
         let mut state = self.state.lock();
         state.latest = Some(result.clone());
         state.unsettled = false;
-        state.results.get_or_insert_default().push(kept);
+        state.results.get_or_insert_default().push(result);
     }
 
     pub fn end_loop(&self) -> Map {
@@ -65,6 +65,18 @@ impl TaskProgress {
     /// Gives the rest of the task some variables, above all others.
     pub fn carry(&self, variables: &Map) {
         self.state.lock().carried.get_or_insert_default().update(variables);
+    }
+
+    pub fn carried(&self, name: &str) -> Option<Value> {
+        self.state.lock().carried.as_ref()?.get(name).cloned()
+    }
+
+    /// Replaces a carried value with what `change` makes of it. `change` owns it, and so may add to it without a copy.
+    pub fn change_carried(&self, name: &str, change: impl FnOnce(Value) -> Value) -> Option<Value> {
+        let mut state = self.state.lock();
+        let value = state.carried.as_mut()?.to_mut().get_mut(name)?;
+        *value = change(std::mem::take(value));
+        Some(value.clone())
     }
 
     pub(super) fn names(&self) -> Vec<Str> {

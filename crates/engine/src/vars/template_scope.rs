@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use churten_builtins::Scope as _;
-use churten_value::{Map, Notice, Result, Str, Value};
+use churten_value::{List, Map, Notice, Result, Str, Value};
 use indexmap::IndexSet;
 
 use super::magic;
@@ -94,7 +94,7 @@ impl churten_builtins::Scope for Scope {
         self.action.clone()
     }
 
-    fn hosts_matching(&self, patterns: &[Str]) -> Result<Vec<Str>> {
-        self.run().inventory.read().select_any(patterns)
+    fn hosts_matching(&self, patterns: &[Str]) -> Result<List> {
+        self.run().inventory.read().select_remembering(patterns)
     }
 }

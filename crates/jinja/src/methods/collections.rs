@@ -48,7 +48,13 @@ pub(super) fn on_list(owner: &Value, name: &str, mut args: Args) -> Result<Value
             let [wanted, start, stop] = args.bind(["value", "start", "stop"])?;
             let items = access::defined_items(owner)?;
             let span = super::text::span(items.len(), &start, &stop)?;
-            return Ok((span.start + locate(items.get(span.clone()).unwrap_or_default(), &wanted.required()?)?).into());
+            let wanted = wanted.required()?;
+            if let Some(text) = wanted.as_str().filter(|_| items.is_plain())
+                && let Some(position) = items.position_of_text(text).filter(|position| span.contains(position))
+            {
+                return Ok(position.into());
+            }
+            return Ok((span.start + locate(items.get(span.clone()).unwrap_or_default(), &wanted)?).into());
         }
         "pop" => {
             let [index] = args.bind(["index"])?;
