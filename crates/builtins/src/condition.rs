@@ -181,7 +181,7 @@ impl Environment for Conditional<'_> {
         self.0.load(name, syntax)
     }
 
-    fn embedded(&self, text: &Str, _: bool) -> Result<Value> {
+    fn embedded(&self, text: &Str, _: churten_jinja::Placement) -> Result<Value> {
         self.0.render_embedded(text)
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use churten_jinja::{Arg, Args, Environment, Marker, Syntax, Template, access, calendar, capture, undefined};
+use churten_jinja::{
+    Arg, Args, Environment, Marker, Placement, Syntax, Template, access, calendar, capture, undefined,
+};
 use churten_value::{Error, Result, Str, Value};
 
 use crate::registry::Function;
@@ -63,7 +65,8 @@ impl Templar {
         }
         let native = native.ok_or_else(|| kind.not_found(name))?;
         if native.observes() || self.runtime().comparison.is_some() && UNREPEATABLE.contains(&native.name()) {
-            if native.observes() && kind == Kind::Filter {
+            // A task can give files names that come from a host.
+            if native.name() == "fileglob" {
                 taint::note_untrusted_text();
             }
             args.positional.insert(0, input);
@@ -170,12 +173,21 @@ impl Environment for Templar {
         self.0.dialect.spells_none
     }
 
-    fn embedded(&self, text: &Str, is_lookup_term: bool) -> Result<Value> {
-        match is_lookup_term {
+    fn embedded(&self, text: &Str, placement: Placement) -> Result<Value> {
+        let template = text.clone().with_trust(true);
+        match (placement, self.rules().lookup_terms_are_templates) {
             // The lookup renders its terms itself.
-            true if self.rules().lookup_terms_are_templates => Ok(text.clone().with_trust(true).into()),
-            true => self.render_embedded(text),
-            false => Ok(text.into()),
+            (Placement::LookupTerm, true) => Ok(template.into()),
+            (Placement::LookupTerm, false) => self.render_embedded(text),
+            // The whole term is not rendered if a host's text is in it, so the user's own part is rendered now.
+            (Placement::NearLookupTerm, true) if self.runtime().template(&template).is_ok() => {
+                let rendered = self.render_text(None, &template)?;
+                if rendered.holds_untrusted_text() {
+                    taint::note_untrusted_text();
+                }
+                Ok(rendered)
+            }
+            _ => Ok(text.into()),
         }
     }
 

@@ -9,8 +9,8 @@ use crate::operator::{Comparison, Operator};
 #[derive(Debug)]
 pub(crate) enum Expr {
     Const(Value),
-    /// A string with Jinja's markers in it, and whether it is one of a lookup's terms.
-    Embedded(Str, bool),
+    /// A string with Jinja's markers in it.
+    Embedded(Str, Placement),
     Name(Str),
     List(Vec<Expr>),
     Tuple(Vec<Expr>),
@@ -33,6 +33,15 @@ pub(crate) enum Expr {
         then: Box<Expr>,
         otherwise: Option<Box<Expr>>,
     },
+}
+
+/// Where a string constant stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Elsewhere,
+    LookupTerm,
+    /// It is joined into a lookup's term with `~`, or is a value in its `template_vars`.
+    NearLookupTerm,
 }
 
 /// A filter or test with its arguments.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use churten_value::{Error, Result, Str, Value};
 
+use crate::ast::Placement;
 use crate::{Args, Syntax, Template};
 
 pub trait Environment {
@@ -29,7 +30,7 @@ pub trait Environment {
     fn load(&self, name: &str, syntax: &Syntax) -> Result<Option<Arc<Template>>>;
 
     /// The value of a string constant that itself looks like a template.
-    fn embedded(&self, text: &Str, is_lookup_term: bool) -> Result<Value>;
+    fn embedded(&self, text: &Str, placement: Placement) -> Result<Value>;
 
     /// The outcome of a call that gave a marker: the marker itself, or its error where failures are not passed on.
     fn failed_call(&self, marker: Value) -> Result<Value>;

@@ -34,7 +34,7 @@ mod syntax;
 mod template;
 
 pub use args::{Arg, Args, Depth, Plugin};
-pub use ast::Mentions;
+pub use ast::{Mentions, Placement};
 pub use environment::Environment;
 pub use growth::Growth;
 pub use joining::Joining;

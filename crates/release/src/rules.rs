@@ -47,6 +47,10 @@ define_rules! {
         /// A filter or a call that meets an undefined value or an error fails the template, even if `default` follows.
         /// Tests of a value's type, such as `is string` and `is none`, are false for an undefined value.
         failures_are_not_passed_on: 14..=18;
+        /// `vars['name']` gives a variable as it is written, with its templates not rendered.
+        vars_are_not_rendered: 14..=18;
+        /// `hostvars` lists `localhost` even if the inventory does not.
+        hostvars_lists_localhost: 16..=18;
         /// `omit` is a piece of text. It removes an argument, or a key inside one, and stays in lists and longer texts.
         omit_is_text: 14..=18;
         /// A `#jinja2:` header takes any literal for a switch, so `"False"` in quotes is true, and unknown options are ignored.
@@ -87,6 +91,9 @@ define_rules! {
         sequence_needs_a_term: 14..=18;
         /// `to_nice_json` sorts keys that are numbers by their value, and `pprint` sorts keys and wraps long mappings.
         dumps_sort_keys_by_value: 14..=18;
+        /// `to_yaml` and `to_nice_yaml` write a vaulted value as `!vault`, still encrypted. What `vault(wrap_object=true)`
+        /// gives reads as its encrypted text.
+        yaml_keeps_values_vaulted: 14..=18;
         /// `type_debug` and `__class__.__name__` name Ansible's own classes, such as `AnsibleUnicode` and `AnsibleUnsafeText`.
         type_debug_names_classes: 14..=18;
         /// `default` takes any value for its argument `boolean`.
@@ -170,6 +177,8 @@ define_rules! {
         conditions_leave_no_result_keys: 14..=20;
         /// Each item in a registered loop's `results` has its module's arguments in `invocation.module_args`.
         loop_items_have_invocation: 14..=20;
+        /// `ansible_failed_result` has the module's arguments in `invocation.module_args`.
+        failed_results_have_invocation: 14..=20;
         /// A failure has `exception` only if a module in Python gave a traceback, and `msg` only if its action gave one.
         failures_lack_exception: 14..=18;
         /// The result of an include has `include` and `include_args`, and in a loop no `changed`.

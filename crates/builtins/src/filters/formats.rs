@@ -11,8 +11,8 @@ pub(super) const FILTERS: &[Filter] = &[
     Filter::new("to_json", Deep, |templar, input, args| to_json(templar, &input, args, false)).declining(),
     Filter::new("to_nice_json", Deep, |templar, input, args| to_json(templar, &input, args, true)).declining(),
     Filter::new("from_json", Deep, |_, input, args| from_json(&input, args)).declining(),
-    Filter::new("to_yaml", Vaulted, |_, input, args| to_yaml(&input, args, false)).declining(),
-    Filter::new("to_nice_yaml", Vaulted, |_, input, args| to_yaml(&input, args, true)).declining(),
+    Filter::new("to_yaml", Vaulted, |templar, input, args| to_yaml(templar, &input, args, false)).declining(),
+    Filter::new("to_nice_yaml", Vaulted, |templar, input, args| to_yaml(templar, &input, args, true)).declining(),
     Filter::new("from_yaml", Shallow, |templar, input, args| {
         args.none().and_then(|()| from_yaml(templar, input, false))
     }),
@@ -108,10 +108,14 @@ fn version_directive(version: &Arg) -> Result<String> {
     }
 }
 
-fn to_yaml(input: &Value, mut args: Args, nice: bool) -> Result<Value> {
+fn to_yaml(templar: &Templar, input: &Value, mut args: Args, nice: bool) -> Result<Value> {
     let small = |arg: Arg, default| Ok::<_, Error>(arg.optional(Arg::number)?.map_or(default, |number| number as i32));
     let flow = args.take("default_flow_style");
-    let vaulted = args.take("vault_behavior").text_or("decrypt")?;
+    let vaulted = args.take("vault_behavior").text_or(if templar.rules().yaml_keeps_values_vaulted {
+        "keep_encrypted"
+    } else {
+        "decrypt"
+    })?;
     let directive = version_directive(&args.take("version"))?;
     let style = yaml::Style {
         indent: if nice { small(args.shift("indent"), 4)? } else { small(args.take("indent"), 2)? },

@@ -9,7 +9,7 @@ use super::filter::Filter;
 use crate::Templar;
 
 pub(super) const FILTERS: &[Filter] = &[
-    Filter::new("vault", Deep, |_, input, args| encrypt(input, args)),
+    Filter::new("vault", Deep, encrypt),
     Filter::new("unvault", Vaulted, |_, input, args| decrypt(input, args)),
     Filter::new("register_secret", Deep, register),
     Filter::new("mask_secrets", Deep, |_, input, args| {
@@ -23,7 +23,7 @@ fn secret(arg: &Arg) -> Result<Str> {
     arg.text().inspect(|text| secrets::register(text))
 }
 
-fn encrypt(input: Value, args: Args) -> Result<Value> {
+fn encrypt(templar: &Templar, input: Value, args: Args) -> Result<Value> {
     let [password, salt, id, wrap] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
     let password = secret(&password)?;
     let plain = secret(&Arg::input(input))?;
@@ -35,7 +35,11 @@ fn encrypt(input: Value, args: Args) -> Result<Value> {
         id.as_str(),
         salt.as_deref().map(str::as_bytes),
     )?;
-    Ok(if wrap.flag_or(false)? { Str::from(ciphertext).decrypted(&plain).into() } else { ciphertext.into() })
+    if !wrap.flag_or(false)? {
+        return Ok(ciphertext.into());
+    }
+    let ciphertext = Str::from(ciphertext);
+    Ok(ciphertext.decrypted(if templar.rules().yaml_keeps_values_vaulted { &ciphertext } else { &plain }).into())
 }
 
 fn decrypt(input: Value, args: Args) -> Result<Value> {

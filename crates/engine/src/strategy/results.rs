@@ -160,7 +160,16 @@ fn count_failure(batch: &Batch<'_>, round: &TaskRound, member: &Member, result: 
     if counts_as_rescued {
         host.progress.lock().tally.rescued += 1;
         let task = failed_task::describe(batch.host_task(&round.task, &round.shown, member), &result.rendered_keywords);
-        let (mut task, mut failed) = (Value::from(task), Value::from(result.failed_result.clone()));
+        let mut failed = result.failed_result.clone();
+        if let (Some(failed), Some(arguments)) = (&mut failed, result.rendered_keywords.get("args"))
+            && batch.run().config.rules().failed_results_have_invocation
+            && crate::actions::controller_action(&round.task.action).is_none()
+            && !round.shown.no_log
+            && !failed.contains_key("invocation")
+        {
+            failed.insert("invocation", map! { "module_args" => arguments });
+        }
+        let (mut task, mut failed) = (Value::from(task), Value::from(failed));
         if batch.run().config.rules().variables_are_rendered_whole {
             // One template that cannot be rendered in the rescue, such as `{{ item }}`, would make all of it undefined.
             (task, failed) = (task.with_trust(false), failed.with_trust(false));

@@ -34,7 +34,12 @@ impl Object for HostVars {
     }
 
     fn keys(&self) -> Option<Vec<Value>> {
-        Some(self.play.run.inventory.read().hosts().into_iter().map(Value::from).collect())
+        let inventory = self.play.run.inventory.read();
+        let mut names = inventory.hosts();
+        if self.play.run.config.rules().hostvars_lists_localhost && !names.iter().any(|name| name == "localhost") {
+            names.push("localhost".into());
+        }
+        Some(names.into_iter().map(Value::from).collect())
     }
 
     fn is_mapping(&self) -> bool {
@@ -50,6 +55,14 @@ impl Object for HostVars {
         scope.barrier = self.barrier.clone();
         scope.reads = self.reads.as_ref().map(|reads| reads.for_owner(VariableOwner::Hostvars(name.into())));
         Ok(Some(Value::object(AllVariables { scope, type_name: "HostVarsVars" })))
+    }
+}
+
+impl AllVariables {
+    /// A vaulted value is decrypted under any release.
+    fn renders(&self, value: &Value) -> bool {
+        let is_as_written = self.type_name == "AllVariables" && self.scope.run().config.rules().vars_are_not_rendered;
+        !is_as_written || matches!(value, Value::Object(_))
     }
 }
 
@@ -75,13 +88,15 @@ impl Object for AllVariables {
     fn get(&self, key: &Value) -> Result<Option<Value>> {
         let Some(name) = key.as_str() else { return Ok(None) };
         match self.scope.variable(name)? {
-            Some(value) if !value.is_plain() && !matches!(name, "hostvars" | "_task") => {
+            Some(value) if !value.is_plain() && !matches!(name, "hostvars" | "_task") && self.renders(&value) => {
                 self.scope.templar().host_variable(name)
             }
             as_it_is => {
                 let tracks_trust = self.scope.run().config.rules().templates_give_text;
+                // A template that was left as it is written is not rendered later either.
+                let must_stay_text = |value: &Value| value.holds_untrusted_text() || !value.is_plain();
                 if tracks_trust
-                    && as_it_is.as_ref().is_some_and(Value::holds_untrusted_text)
+                    && as_it_is.as_ref().is_some_and(must_stay_text)
                     && !self.scope.holds_only_own_text(name)
                 {
                     churten_builtins::note_untrusted_text();

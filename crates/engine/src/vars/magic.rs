@@ -61,8 +61,15 @@ pub(super) fn names(scope: &Scope) -> impl Iterator<Item = Str> {
 pub(super) fn holds_only_own_text(scope: &Scope, name: &str) -> bool {
     let is_shadowed = || matches!(name, "inventory_hostname_short" | "group_names") && scope.in_layers(name).is_some();
     let is_provided = PROVIDED.contains(&name) && !matches!(name, "ansible_play_name" | "environment");
-    let is_ours = || above_layers(scope, name).is_some() || below_layers(scope, name).is_some();
-    is_provided && is_ours() && !is_shadowed() && !scope.run().inventory.read().has_unusual_names()
+    let provided = || above_layers(scope, name).or_else(|| below_layers(scope, name));
+    // A role's name or path may come from a host.
+    let has_no_brace = |value: Value| !value.as_str().is_some_and(|text| text.contains('{'));
+    let is_default_address = || {
+        matches!(name, "ansible_host" | "ansible_ssh_host")
+            && ["ansible_host", "ansible_ssh_host"].iter().all(|spelling| scope.in_layers(spelling).is_none())
+    };
+    let is_own = is_provided && provided().is_some_and(has_no_brace) && !is_shadowed() || is_default_address();
+    is_own && !scope.run().inventory.read().has_unusual_names()
 }
 
 /// A variable that no user's definition overrides.

@@ -78,7 +78,8 @@ impl Reader {
             let folder = folder_of(source);
             // For a list of hosts Ansible gives this word. Null would turn `{{ inventory_dir }}/keys` into `/keys`.
             let inventory_dir = folder.as_deref().map_or_else(|| Value::from("None"), Value::from);
-            self.graph.provenance = map! { "inventory_file" => source, "inventory_dir" => inventory_dir };
+            self.graph.provenance =
+                map! { "inventory_file" => as_own_text(source.into()), "inventory_dir" => as_own_text(inventory_dir) };
             for plugin in config.list(settings::INVENTORY_ENABLED) {
                 let is_taken = self.offer(&plugin, source);
                 // Callbacks such as ara record the loaded files, and under Ansible an inventory is not among them.
@@ -180,4 +181,9 @@ fn read_host_list(graph: &mut Graph, list: &str, ranges: bool) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The user named the source, so its path counts as the user's own text. It is never taken for a template.
+fn as_own_text(path: Value) -> Value {
+    path.with_trust(!path.to_text().contains('{'))
 }

@@ -25,7 +25,7 @@ impl State<'_> {
     fn compound(&mut self, expression: &Expr) -> Result<Value> {
         match expression {
             Expr::Const(_) | Expr::Name(_) => self.eval(expression),
-            Expr::Embedded(text, is_term) => self.environment.embedded(text, *is_term),
+            Expr::Embedded(text, placement) => self.environment.embedded(text, *placement),
             Expr::List(items) => self.list(items).map(Value::List),
             Expr::Tuple(items) => self.list(items).map(Value::Tuple),
             Expr::Map(entries) => {

@@ -3,7 +3,7 @@
 use churten_value::{Str, Value};
 
 use super::Parser;
-use crate::ast::{ArgumentKind, Arguments, Expr, FilterOrTestCall};
+use crate::ast::{ArgumentKind, Arguments, Expr, FilterOrTestCall, Placement};
 use crate::lexer::{Parsed, Token};
 use crate::methods::names;
 use crate::operator::{Comparison, Operator};
@@ -189,7 +189,11 @@ impl Parser {
             self.at += 1;
         }
         self.mentions.strings.push(text.clone());
-        if text.clone().with_trust(true).is_template() { Expr::Embedded(text, false) } else { Expr::Const(text.into()) }
+        if text.clone().with_trust(true).is_template() {
+            Expr::Embedded(text, Placement::Elsewhere)
+        } else {
+            Expr::Const(text.into())
+        }
     }
 
     fn postfix(&mut self, mut value: Expr) -> Parsed<Expr> {
@@ -210,9 +214,15 @@ impl Parser {
             } else if self.eat("(") {
                 let mut arguments = self.arguments()?;
                 if matches!(&value, Expr::Name(name) if matches!(&**name, "lookup" | "query" | "q")) {
-                    let terms =
-                        arguments.iter_mut().skip(1).filter(|(passing, _)| *passing == ArgumentKind::Positional);
-                    terms.for_each(|(_, term)| mark_terms(term));
+                    for (kind, argument) in arguments.iter_mut().skip(1) {
+                        match kind {
+                            ArgumentKind::Positional => place_strings(argument, Placement::LookupTerm),
+                            ArgumentKind::Named(name) if name == "template_vars" => {
+                                place_strings(argument, Placement::NearLookupTerm);
+                            }
+                            _ => {}
+                        }
+                    }
                 }
                 Expr::Call(Box::new(value), arguments)
             } else {
@@ -304,14 +314,16 @@ impl Parser {
     }
 }
 
-fn mark_terms(term: &mut Expr) {
-    match term {
-        Expr::Embedded(_, is_term) => *is_term = true,
-        Expr::List(items) | Expr::Tuple(items) => items.iter_mut().for_each(mark_terms),
-        Expr::Map(entries) => entries.iter_mut().for_each(|(_, value)| mark_terms(value)),
+fn place_strings(expression: &mut Expr, placement: Placement) {
+    let place = |inner: &mut Expr| place_strings(inner, placement);
+    match expression {
+        Expr::Embedded(_, own) => *own = placement,
+        Expr::List(items) | Expr::Tuple(items) => items.iter_mut().for_each(place),
+        Expr::Map(entries) => entries.iter_mut().for_each(|(_, value)| place(value)),
+        Expr::Concat(parts) => parts.iter_mut().for_each(|part| place_strings(part, Placement::NearLookupTerm)),
         Expr::Choice { then, otherwise, .. } => {
-            mark_terms(then);
-            otherwise.as_deref_mut().map(mark_terms);
+            place(then);
+            otherwise.as_deref_mut().map(place);
         }
         _ => {}
     }
