@@ -49,7 +49,13 @@ pub(crate) fn is_quick(task: &Task) -> bool {
 
 impl<'a> RunningTask<'a> {
     pub fn new(host_task: HostTask<'a>, connections: &'a Connections) -> Self {
-        Self { host_task, connections, python_session: Default::default(), journal: None, growing_fact: GrowingFact::of(host_task) }
+        Self {
+            host_task,
+            connections,
+            python_session: Default::default(),
+            journal: None,
+            growing_fact: GrowingFact::of(host_task),
+        }
     }
 }
 

@@ -167,7 +167,7 @@ fn replay_task<'a>(running: &'a RunningTask<'a>, scope: &'a Scope, step: &Step) 
         let (item, result) = journaled::replay_item(running, record, scope.clone());
         return single_result::report(&item, scope, result);
     }
-    let mut results = LoopResults::new(running.host_task, scope);
+    let mut results = LoopResults::new(running, scope);
     for record in &step.items {
         let variables = record.loop_variables();
         let value = variables.get("ansible_loop_var").and_then(|name| variables.get(name)).cloned();
