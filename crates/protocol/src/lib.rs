@@ -6,6 +6,7 @@ mod catalogue;
 mod escalation;
 mod fields;
 mod frame;
+mod probes;
 mod process;
 #[cfg(test)]
 mod prompt_tests;
@@ -15,5 +16,6 @@ mod wire;
 pub use catalogue::{NATIVE_MODULES, native_module};
 pub use escalation::Become;
 pub use frame::{CHUNK, CHUNKS_IN_FLIGHT, FromAgent, MAX_FRAME, Message, Run, ToAgent, encode, read};
+pub use probes::may_be_probed;
 pub use process::{Failure, PasswordPrompt, Stream, WatchedProcess, nonce, write_or_give_up};
 pub use request::{AsyncSettings, Attachment, Content, InterpreterSettings, PythonRequest, Reply, Request, Source};

@@ -19,6 +19,8 @@ pub struct Request {
     /// The release of ansible-core whose rules the module follows.
     pub release: Release,
     pub check_mode: bool,
+    /// It only asks what the module would answer if there is nothing to change. See [`Self::can_be_probed`].
+    pub is_probe: bool,
     pub diff: bool,
     pub no_log: bool,
     pub verbosity: u8,
@@ -134,7 +136,7 @@ pub enum Reply {
     Done(#[serde(skip)] Map),
     /// The native module does not cover this call, for the reason given, and has changed nothing.
     Declined(String),
-    /// Not run, because an earlier reply on the channel ended the queue.
+    /// Not run, because an earlier reply on the channel ended the queue. It is also a probe's reply if it has no answer.
     Dropped,
     TimedOut,
     Cancelled,

@@ -111,6 +111,7 @@ impl Attributes {
         let mut apply = || {
             let about = match path.symlink_metadata() {
                 Err(error) if call.check_mode && lookup::is_not_found(&error) => {
+                    crate::host::probing::stop_if_probing()?;
                     return Ok([&self.owner, &self.group, &self.flags].iter().any(|given| given.is_some())
                         || self.mode.is_some());
                 }

@@ -62,6 +62,8 @@ fn ask_name_service(words: &[&str]) -> ModuleResult<Option<Vec<u8>>> {
     const NO_SUCH_KEY: i32 = 2;
     let search = format!("{}:/usr/bin:/bin", std::env::var("PATH").unwrap_or_default());
     let Some(getent) = search_path::which(&search, "getent") else { return Ok(None) };
+    // The name service may ask a server.
+    super::probing::stop_if_probing()?;
     let ran = Command::new(&getent).args(words).stdin(Stdio::null()).output().cannot("run", &getent)?;
     if ran.status.success() || ran.status.code() == Some(NO_SUCH_KEY) {
         return Ok(Some(ran.stdout));

@@ -4,6 +4,7 @@ pub(crate) mod accounts;
 pub(crate) mod apt;
 pub(crate) mod dpkg;
 pub(crate) mod mounts;
+pub(crate) mod probing;
 pub(crate) mod program;
 pub(crate) mod rpm;
 pub(crate) mod search_path;

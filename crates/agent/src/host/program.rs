@@ -38,6 +38,7 @@ pub(crate) struct Program<'a> {
     expands_arguments: bool,
     is_protected: bool,
     is_streamed: bool,
+    only_reads: bool,
 }
 
 #[derive(Default)]
@@ -84,6 +85,7 @@ impl ModuleCall<'_> {
             expands_arguments: false,
             is_protected: false,
             is_streamed: false,
+            only_reads: false,
         }
     }
 
@@ -171,6 +173,11 @@ impl Program<'_> {
     }
 
     /// Its output is shown as it appears, if the request asks for that.
+    /// It only reads local files, so a probe may run it.
+    pub(crate) fn only_reading(self) -> Self {
+        Self { only_reads: true, ..self }
+    }
+
     pub(crate) fn streamed(self) -> Self {
         Self { is_streamed: self.call.stream && !self.call.no_log, ..self }
     }
@@ -197,6 +204,9 @@ impl Program<'_> {
     /// The status, then the output and the errors.
     pub(crate) fn run_for_bytes(mut self) -> ModuleResult<(i32, [Vec<u8>; 2])> {
         self.call.check()?;
+        if !self.only_reads {
+            super::probing::stop_if_probing()?;
+        }
         let input = match self.input_file.take() {
             Some(file) => file.into(),
             None if self.input.is_empty() => null_device(),

@@ -8,6 +8,7 @@ use churten_value::map;
 
 use super::job;
 use super::request_link::RequestLink;
+use crate::host::probing;
 use crate::modules;
 
 pub(super) fn module_thread() -> thread::Builder {
@@ -17,9 +18,18 @@ pub(super) fn module_thread() -> thread::Builder {
 pub(super) fn dispatch(request: &Request, request_link: &RequestLink<'_>) -> Reply {
     let run = || match &request.background {
         Some(background) => job::start(request, background, request_link).map_or_else(Reply::from, Reply::Done),
+        None if request.is_probe => probe(request, request_link),
         None => modules::run(request, request_link),
     };
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         Reply::Done(map! { "failed" => true, "msg" => format!("The {} module crashed. This is a fault in Churten.", request.module) })
     })
+}
+
+fn probe(request: &Request, request_link: &RequestLink<'_>) -> Reply {
+    let quiet = Request { check_mode: true, syslog_facility: None, ..request.clone() };
+    match probing::as_probe(|| modules::run(&quiet, request_link)) {
+        None | Some(Reply::Declined(_)) => Reply::Dropped,
+        Some(reply) => reply,
+    }
 }

@@ -18,6 +18,9 @@ use crate::module_utils::fail;
 /// How long past its time limit a module has to stop by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
+/// A probe that takes longer is holding up the task before it.
+const PROBE_LIMIT: Duration = Duration::from_secs(1);
+
 /// Dropping it drops the requests that have not started.
 pub(super) struct Queue {
     channel: Arc<Channel>,
@@ -72,9 +75,12 @@ fn work<'scope>(
     scope: &'scope Scope<'scope, '_>,
 ) {
     let mut epoch = 0;
+    // After a change or a failure, probes are of no use. After a refused change of user, each would try it again.
+    let mut takes_probes = false;
     for mut run in queued.iter().take_while(|_| !channel.is_abandoned()) {
         let reply = |reply| FromAgent::Reply { channel: channel.number, reply };
-        let message = if !agent.role.is_become() && run.epoch != epoch {
+        let is_probe = run.request.is_probe;
+        let message = if !agent.role.is_become() && (run.epoch != epoch || is_probe && !takes_probes) {
             reply(Reply::Dropped)
         } else if !agent.wait_for_controller(channel, run.silence_limit) {
             reply(Reply::Cancelled)
@@ -92,6 +98,11 @@ fn work<'scope>(
             FromAgent::BecomeTimedOut { .. } => true,
             _ => false,
         };
+        takes_probes = match &message {
+            FromAgent::Reply { reply: Reply::Dropped, .. } if is_probe => takes_probes,
+            FromAgent::Reply { reply, .. } => reply.is_nothing_to_change(),
+            _ => false,
+        };
         epoch += u32::from(drops_queue);
         channel.unanswered.fetch_sub(1, Ordering::Relaxed);
         agent.send(&message);
@@ -105,7 +116,7 @@ fn perform<'scope>(
     request: Request,
     scope: &'scope Scope<'scope, '_>,
 ) -> Reply {
-    let limit = request.timeout.filter(|limit| !limit.is_zero());
+    let limit = if request.is_probe { Some(PROBE_LIMIT) } else { request.timeout.filter(|limit| !limit.is_zero()) };
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
     let request_link = RequestLink { link: Some((agent, channel.clone())), deadline };
     let Some(limit) = limit else { return dispatch(&request, &request_link) };

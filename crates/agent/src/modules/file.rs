@@ -308,6 +308,7 @@ impl PathChange<'_> {
         let has_target =
             if has_settings && self.args.follow { lookup::exists(path)? } else { lookup::is_visible(path)? };
         if !has_target && (self.call.check_mode || self.args.follow) {
+            crate::host::probing::stop_if_probing()?;
             if !self.call.check_mode {
                 self.call.warn("Cannot set fs attributes on a non-existent symlink target. follow should be set to False to avoid this.");
             }

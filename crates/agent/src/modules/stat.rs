@@ -127,7 +127,14 @@ fn mime(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<(String, Stri
     let Some(program) = call.which("file") else { return Ok(None) };
     let answer = match path.symlink_metadata() {
         Ok(about) if about.is_dir() => "inode/directory; charset=binary".into(),
-        _ => call.program(program).args(["--brief", "--mime-type", "--mime-encoding", "--"]).arg(path).run()?.stdout,
+        _ => {
+            call.program(program)
+                .args(["--brief", "--mime-type", "--mime-encoding", "--"])
+                .arg(path)
+                .only_reading()
+                .run()?
+                .stdout
+        }
     };
     Ok(answer.trim().split_once("; charset=").map(|(mimetype, charset)| (mimetype.into(), charset.into())))
 }

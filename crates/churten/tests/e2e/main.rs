@@ -14,6 +14,7 @@ mod import_circles;
 mod includes;
 mod inline_vault;
 mod limits;
+mod look_ahead;
 mod manual;
 mod modules;
 mod output;

@@ -8,6 +8,7 @@ mod exec_options;
 mod exec_tools;
 mod host_connection;
 mod options;
+mod probe_answers;
 mod spec;
 mod ssh_options;
 
@@ -16,4 +17,5 @@ pub(crate) use choice::{connection_name, is_windows_shell, native_connection};
 pub(crate) use connections::Connections;
 pub(crate) use host_connection::HostConnection;
 pub(crate) use options::address;
+pub(crate) use probe_answers::{Moment, Probe};
 pub(crate) use spec::{ConnectionSpec, NotNative};

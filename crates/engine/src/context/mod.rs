@@ -1,5 +1,6 @@
 //! What lasts for a whole run and knows no play or host: settings, the project's files, the inventory and the threads.
 
+mod disturbances;
 mod host_list;
 mod options;
 mod reserved_names;

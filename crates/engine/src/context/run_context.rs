@@ -15,6 +15,7 @@ use churten_vault::Loader;
 use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 
+use super::disturbances::Disturbances;
 use super::options::{Console, Options};
 use super::stop_signal::StopSignal;
 use super::workers::Workers;
@@ -55,6 +56,7 @@ pub(crate) struct RunProgress {
     pub lost_handlers: Mutex<IndexMap<String, Vec<Str>>>,
     /// For `order: shuffle`, which a resumed run must repeat.
     pub host_order: Mutex<fastrand::Rng>,
+    pub disturbances: Disturbances,
     next_id: AtomicU64,
 }
 
@@ -70,6 +72,7 @@ impl RunProgress {
             terminal_turn: Mutex::default(),
             lost_handlers: Mutex::default(),
             host_order: Mutex::default(),
+            disturbances: Disturbances::default(),
             next_id: AtomicU64::new(1),
         }
     }

@@ -148,7 +148,7 @@ impl<'a> Item<'a> {
         Ok(NextStep::OnHost(Box::new(connection), plan))
     }
 
-    fn first_false_condition(&self) -> Result<Option<&'a Value>> {
+    pub fn first_false_condition(&self) -> Result<Option<&'a Value>> {
         for condition in &self.task().context.when {
             let explain = |error: Error| error.context("A 'when' expression failed.").at(condition.origin());
             if !self.vars.templar.condition(condition).map_err(explain)? {

@@ -97,7 +97,9 @@ impl LoopItems {
             let message = format!(
                 "The variable '{name}' is {clash}. Set `{option}` in the task's `loop_control` to another name."
             );
-            host_task.run().notice(Notice::warning(message).at(host_task.task.origin()));
+            if !scope.barrier.is_for_probe() {
+                host_task.run().notice(Notice::warning(message).at(host_task.task.origin()));
+            }
         }
         Ok(())
     }

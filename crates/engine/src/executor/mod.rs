@@ -6,6 +6,7 @@ mod conditions;
 mod growing_fact;
 mod item;
 mod journaled;
+mod look_ahead;
 mod loop_forks;
 mod loop_items;
 mod loop_results;
@@ -17,4 +18,5 @@ mod single_result;
 mod task_executor;
 
 pub(crate) use item::is_quick;
+pub(crate) use look_ahead::may_be_probed;
 pub(crate) use task_executor::{Executor, TaskExecutor};

@@ -19,12 +19,15 @@ pub(super) fn attempt(item: &Item<'_>, step: NextStep<'_>) -> Result<ActionResul
     }
 }
 
-/// Ends an attempt whose request the pipeline has sent.
+/// Ends an attempt whose request the caller has sent.
 pub(super) fn finish_sent(
     item: &Item<'_>,
     connection: &HostConnection<'_>,
     reply: Result<Reply, LinkError>,
 ) -> ActionResult {
+    if !reply.as_ref().is_ok_and(Reply::is_nothing_to_change) {
+        item.host_task().run().progress.disturbances.note();
+    }
     let started = actions::result_of_reply(&item.action_context(), reply);
     follow_up(item, connection, started).unwrap_or_else(ActionResult::from_error)
 }
@@ -34,6 +37,7 @@ fn start(
     connection: &HostConnection<'_>,
     plan: HostPlan,
 ) -> Result<ActionResult, ActionError> {
+    context.host_task.run().progress.disturbances.note();
     match plan {
         HostPlan::Request(request) => actions::send(context, connection, *request),
         HostPlan::Failure(message) => Ok(ActionResult::failure(message)),

@@ -12,6 +12,7 @@ use churten_transport::{Channel, LinkError, Target};
 use churten_value::{Result, Value};
 
 use super::item::{Item, NextStep, RunningTask};
+use super::look_ahead::{self, SentProbes};
 use super::loop_items::LoopItems;
 use super::loop_results::LoopResults;
 use super::{conditions, journaled, perform, retries};
@@ -40,6 +41,8 @@ struct Pipeline<'a, 'r> {
     /// The links that are lost, which no later item tries.
     lost: Vec<Target>,
     is_broken_off: bool,
+    /// Those that were sent on the channel behind the last item.
+    probes: Option<SentProbes>,
 }
 
 struct InFlight<'a> {
@@ -115,9 +118,11 @@ pub(super) fn run<'a>(
         channel: None,
         lost: Vec::new(),
         is_broken_off: false,
+        probes: None,
     };
     while pipeline.has_more() || !pipeline.in_flight.is_empty() {
         if pipeline.is_full() || !pipeline.has_more() {
+            pipeline.look_ahead();
             pipeline.finish_oldest();
         } else if pipeline.start_next() == Start::MustWait {
             while !pipeline.in_flight.is_empty() {
@@ -125,11 +130,24 @@ pub(super) fn run<'a>(
             }
         }
     }
+    if let (Some(probes), Some((spec, channel))) = (pipeline.probes, &mut pipeline.channel) {
+        probes.receive(running, spec, channel);
+    }
 }
 
 impl<'a> Pipeline<'a, '_> {
     fn has_more(&self) -> bool {
         self.next_index < self.items.len() && !self.is_broken_off && !self.running.host_task.run().stop.is_raised()
+    }
+
+    /// Sends probes once the last item is on its way.
+    fn look_ahead(&mut self) {
+        if let Some((spec, channel)) = &mut self.channel
+            && self.probes.is_none()
+            && self.next_index == self.items.len()
+        {
+            self.probes = Some(SentProbes::send(self.running, spec, channel));
+        }
     }
 
     fn is_full(&self) -> bool {
@@ -205,7 +223,7 @@ impl<'a> Pipeline<'a, '_> {
 
     fn send_ahead(
         &mut self,
-        mut item: Item<'a>,
+        item: Item<'a>,
         connection: Box<HostConnection<'a>>,
         spec: ConnectionSpec,
         request: Request,
@@ -214,20 +232,34 @@ impl<'a> Pipeline<'a, '_> {
         if is_ahead && self.channel.as_ref().is_none_or(|(open, _)| *open != spec) {
             return Start::MustWait;
         }
+        if !request.can_be_probed() {
+            self.running.host_task.run().progress.disturbances.note();
+        } else if !is_ahead && let Some(reply) = look_ahead::known_reply(self.running, &spec, &request) {
+            self.finish_unqueued(item, &connection, Ok(reply));
+            return Start::Started;
+        }
         let size = |content: &Content| if let Content::Bytes(bytes) = content { bytes.len() } else { 0 };
         let bytes = request.attachments.iter().map(|attachment| size(&attachment.content)).sum();
         match self.send(&connection, spec, request) {
             Ok(()) => self.queue(item, FlightState::Sent { connection, bytes }),
             // An item that could not be sent may need what those in flight are making, so it gets another chance.
             Err(_) if is_ahead => return Start::MustWait,
-            Err(error) => {
-                let mut result = perform::finish_sent(&item, &connection, Err(error));
-                conditions::apply(&mut item, &mut result);
-                self.next_index += 1;
-                self.report(self.next_index - 1, item, result, connection.native_spec());
-            }
+            Err(error) => self.finish_unqueued(item, &connection, Err(error)),
         }
         Start::Started
+    }
+
+    /// Ends the next item, while none is in flight.
+    fn finish_unqueued(
+        &mut self,
+        mut item: Item<'a>,
+        connection: &HostConnection<'_>,
+        reply: Result<Reply, LinkError>,
+    ) {
+        let mut result = perform::finish_sent(&item, connection, reply);
+        conditions::apply(&mut item, &mut result);
+        self.next_index += 1;
+        self.report(self.next_index - 1, item, result, connection.native_spec());
     }
 
     fn send(
@@ -265,6 +297,7 @@ impl<'a> Pipeline<'a, '_> {
             self.in_flight.clear();
             self.next_index = index + 1;
             self.channel = None;
+            self.probes = None;
         }
         if matches!(reply, Err(LinkError::Unreachable(_))) {
             self.channel = None;

@@ -6,8 +6,8 @@ use churten_value::{ErrorKind, Result};
 use super::item::{Item, NextStep, RunningTask};
 use super::loop_items::LoopItems;
 use super::loop_results::LoopResults;
-use super::{conditions, journaled, loop_forks, pipeline, prediction, retries, single_result};
-use crate::actions;
+use super::{conditions, journaled, look_ahead, loop_forks, perform, pipeline, prediction, retries, single_result};
+use crate::actions::{self, HostPlan};
 use crate::connection::{Connections, HostConnection};
 use crate::journal::{ItemKey, Journal, Step, TaskStart};
 use crate::render::HostTask;
@@ -152,11 +152,26 @@ fn execute_single<'a>(
         Some(journal) => journaled::run_item(running, journal, &ItemKey::default(), None, scope.clone(), prepare),
         None => {
             let (mut item, step) = prepare(scope.clone());
-            let result = retries::finish(&mut item, step);
+            let result = finish_looking_ahead(&mut item, step);
             (item, result)
         }
     };
     single_result::report(&item, scope, result)
+}
+
+fn finish_looking_ahead<'a>(item: &mut Item<'a>, step: NextStep<'a>) -> ActionResult {
+    let spec = if let NextStep::OnHost(connection, _) = &step { connection.native_spec().cloned() } else { None };
+    match (step, spec) {
+        (NextStep::OnHost(connection, HostPlan::Request(request)), Some(spec))
+            if look_ahead::may_be_probed(item.task()) && request.can_be_probed() =>
+        {
+            let reply = look_ahead::exchange(item.running, &connection, &spec, *request);
+            let mut result = perform::finish_sent(item, &connection, reply);
+            conditions::apply(item, &mut result);
+            result
+        }
+        (step, _) => retries::finish(item, step),
+    }
 }
 
 /// Reports a finished task's results as if it had just given them.

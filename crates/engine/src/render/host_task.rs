@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use churten_events::{Outcome, Status};
-use churten_value::{Map, Result};
+use churten_value::{Map, Result, Str};
 
 use crate::context::RunContext;
 use crate::host::Host;
@@ -24,6 +24,16 @@ pub(crate) struct HostTask<'a> {
     pub failure_handling: FailureHandling,
     /// The person has skipped the task under `--confirm`.
     pub is_skipped: bool,
+    /// The host's next tasks that can be probed, if it looks ahead.
+    pub upcoming: &'a [UpcomingTask],
+}
+
+/// A task that a host reaches next, unless it fails first.
+pub(crate) struct UpcomingTask {
+    pub task: Arc<Task>,
+    pub include_items: IncludeItems,
+    /// The variables that the tasks before it may change.
+    pub pending: Arc<[Str]>,
 }
 
 /// What the blocks around a task do if it fails.

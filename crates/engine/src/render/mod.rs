@@ -10,7 +10,7 @@ mod written_keywords;
 
 pub(crate) use arguments::module_defaults;
 pub(crate) use debugger_keyword::DebuggerKeyword;
-pub(crate) use host_task::{FailureHandling, HostTask};
+pub(crate) use host_task::{FailureHandling, HostTask, UpcomingTask};
 pub(crate) use rendered_task::RenderedTask;
 pub(crate) use task_vars::TaskVars;
 pub(crate) use written_keywords::{inherited_keywords, task_keywords};

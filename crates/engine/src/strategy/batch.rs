@@ -114,6 +114,7 @@ impl<'a> Batch<'a> {
             debugger_vars: None,
             failure_handling: FailureHandling::default(),
             is_skipped: false,
+            upcoming: &[],
         }
     }
 

@@ -13,6 +13,7 @@ use super::batch::Batch;
 use super::frame::{Enclosing, Member, Members, Stack};
 use super::results::{self, HostResult};
 use super::task_round::{RunsOn, TaskRound, describe, first_hosts_action};
+use super::upcoming::Upcoming;
 use super::{confirmation, meta};
 use crate::context::catch_panic;
 use crate::debugger::{Debugger, Decision, Trigger};
@@ -60,7 +61,8 @@ pub(super) fn run_task(
     let mut host_results = within_throttle(batch, &round, || {
         run.emit(&Event::TaskStart(&round.shown));
         let skipped = confirmation::ask(batch, &round, &members)?;
-        Ok::<_, Error>(execute_for_all(batch, &round, &members, &skipped))
+        let upcoming = Upcoming::after(batch, &round, &members, stack);
+        Ok::<_, Error>(execute_for_all(batch, &round, &members, &skipped, &upcoming))
     })?;
     if let Some(trigger) = round.debugger_trigger {
         for (member, host_result) in members.iter().zip(&mut host_results) {
@@ -140,11 +142,21 @@ fn within_throttle<T>(batch: &Batch<'_>, round: &TaskRound, work: impl FnOnce() 
 }
 
 /// One result for each member, in their order.
-fn execute_for_all(batch: &Batch<'_>, round: &TaskRound, members: &Members, skipped: &HashSet<Str>) -> Vec<HostResult> {
+fn execute_for_all(
+    batch: &Batch<'_>,
+    round: &TaskRound,
+    members: &Members,
+    skipped: &HashSet<Str>,
+    upcoming: &Upcoming,
+) -> Vec<HostResult> {
     let run = batch.run();
     let execute_for = |member: &Member| {
         let host_task = batch.host_task(&round.task, &round.shown, member);
-        execute(batch, round, HostTask { is_skipped: skipped.contains(&member.host.name), ..host_task })
+        execute(
+            batch,
+            round,
+            HostTask { is_skipped: skipped.contains(&member.host.name), upcoming: &upcoming.of(member), ..host_task },
+        )
     };
     let width = round.throttle.unwrap_or(usize::MAX).min(run.forks());
     let mut host_results = Vec::with_capacity(members.len());
@@ -183,7 +195,7 @@ fn execute(batch: &Batch<'_>, round: &TaskRound, host_task: HostTask<'_>) -> Hos
         return HostResult::NotRun;
     }
     let host_task = HostTask { failure_handling: round.enclosing.failure_handling(), ..host_task };
-    match catch_panic(|| batch.executor.execute(host_task)) {
+    match catch_panic(|| batch.run().progress.disturbances.around(|| batch.executor.execute(host_task))) {
         Ok(Ok(mut result)) => {
             if round.debugger_trigger.is_none() {
                 // Each host's whole output would be kept until the last host has finished.

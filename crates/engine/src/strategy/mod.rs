@@ -29,6 +29,7 @@ mod run_batch;
 mod step;
 mod task_details;
 mod task_round;
+mod upcoming;
 
 pub(crate) use batch::{BatchEnd, BatchRules};
 pub(crate) use kind::Strategy;

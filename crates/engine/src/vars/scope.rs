@@ -103,6 +103,9 @@ impl Scope {
 
     /// Shows a notice, and keeps it for the result of the running item.
     pub fn show_notice(&self, notice: Notice) {
+        if self.barrier.is_for_probe() {
+            return;
+        }
         if let Some(notices) = &self.notices {
             notices.lock().push(notice.clone());
         }

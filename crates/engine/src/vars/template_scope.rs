@@ -40,6 +40,7 @@ impl churten_builtins::Scope for Scope {
         if let Some(own) = self.of_task(name)? {
             return Ok(Some(own));
         }
+        self.barrier.read_variable(name)?;
         if let Some(reads) = &self.reads
             && Self::is_logged(name)
         {
@@ -66,7 +67,10 @@ impl churten_builtins::Scope for Scope {
     }
 
     fn observe_world(&self) -> Result<()> {
-        self.barrier.read_world()
+        self.barrier.read_world()?;
+        // A lookup or a Python plugin may run anything.
+        self.run().progress.disturbances.note();
+        Ok(())
     }
 
     fn observe_file(&self, path: &Path) -> Result<()> {
