@@ -29,6 +29,7 @@ fn random_task(random: &mut Rng) -> String {
         "stat: {path: 'FILE', get_mime: false}",
         "stat: {path: 'FILE', get_mime: false}",
         "shell: 'echo TEXT > FILE'\n  changed_when: false",
+        "shell: 'echo three >> made/a'",
         "debug: {msg: \"{{ lookup('pipe', 'echo two > made/a') }}\"}",
     ]);
     let keywords = one_of(&[
@@ -46,6 +47,14 @@ fn random_task(random: &mut Rng) -> String {
     format!("- {action}\n  {keywords}\n  {items}\n  register: last\n  ignore_errors: true\n- debug: {{var: shown}}\n")
 }
 
+/// Leaves an answer behind: a task is probed and then skipped. After some other task comes the same one, or one like it.
+fn skipped_and_repeated(random: &mut Rng) -> String {
+    let look = |file: &str| format!("- stat: {{path: made/{file}, get_mime: false}}\n  register: last\n");
+    let between = random_task(random);
+    let (first, second) = (look("a"), look(if random.bool() { "a" } else { "c" }));
+    format!("{}{first}  when: last.never | default(false)\n{between}{second}- debug: {{var: shown}}\n", look("d"))
+}
+
 /// Each result without what differs from run to run.
 const SHOWN: &str = r#"shown: >-
   {% for result in last.results | default([last]) %}
@@ -57,7 +66,9 @@ const SHOWN: &str = r#"shown: >-
 fn random_playbooks_do_the_same_with_and_without_it() {
     for seed in 0..40 {
         let mut random = Rng::with_seed(seed);
-        let tasks: String = (0..14).map(|_| random_task(&mut random)).collect();
+        let tasks: String = (0..10)
+            .map(|_| if random.u8(..4) == 0 { skipped_and_repeated(&mut random) } else { random_task(&mut random) })
+            .collect();
         let project = Project::with_tasks("first second", &tasks);
         project.write("note.j2", "one\n").write("group_vars/all.yml", SHOWN);
         let run = |setting: &str| {
