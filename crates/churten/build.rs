@@ -20,6 +20,9 @@ const MORE_TARGETS: &str = "CHURTEN_AGENT_TARGETS";
 /// The compiler for those targets, if the usual one lacks their standard library.
 const OTHER_COMPILER: &str = "CHURTEN_AGENT_RUSTC";
 
+/// A folder with each target's agent already built, in a file that has the target's name.
+const BUILT_AGENTS: &str = "CHURTEN_BUILT_AGENTS";
+
 fn main() -> Outcome<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -36,6 +39,7 @@ fn main() -> Outcome<()> {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     println!("cargo::rerun-if-env-changed={MORE_TARGETS}");
+    println!("cargo::rerun-if-env-changed={BUILT_AGENTS}");
 
     let own = env::var("TARGET")?;
     let is_linux = env::var("CARGO_CFG_TARGET_OS")? == "linux";
@@ -47,7 +51,14 @@ fn main() -> Outcome<()> {
     let mut builds = String::new();
     let mut key = Sha1::new();
     for target in is_linux.then_some(own.as_str()).into_iter().chain(others) {
-        let executable = fs::read(build(&root, &out, target)?)?;
+        let executable = match env::var_os(BUILT_AGENTS) {
+            Some(folder) => {
+                let file = Path::new(&folder).join(target);
+                println!("cargo::rerun-if-changed={}", file.display());
+                fs::read(file)?
+            }
+            None => fs::read(build(&root, &out, target)?)?,
+        };
         let checksum = hex::encode(Sha1::digest(&executable));
         let file = out.join(format!("{target}.gz"));
         let level = if is_release() { Compression::best() } else { Compression::fast() };

@@ -135,5 +135,5 @@ impl Templar {
 
 /// The value, or the error that it stands for.
 pub(crate) fn raise(value: Value) -> Result<Value> {
-    Marker::of(&value).map(Error::clone).map_or(Ok(value), Err)
+    Marker::of(&value).cloned().map_or(Ok(value), Err)
 }

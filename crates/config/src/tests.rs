@@ -94,7 +94,9 @@ fn doubtful_and_ineffective_settings_are_named() {
         "'yes # why' is no boolean, so the setting force_handlers is false.",
         "The setting debug has no effect: it traces Ansible's own Python processes, which Churten does not run.",
     ];
-    assert_eq!(loaded.warnings, expected);
+    let mut warnings = loaded.warnings;
+    warnings.sort();
+    assert_eq!(warnings, expected);
 }
 
 #[test]
