@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use churten_config::settings;
 use churten_jinja::{Joining, Marker, Template, capture};
-use churten_value::{Error, ErrorKind, Map, Result, Str, Value};
+use churten_value::{ErrorKind, Map, Result, Str, Value};
 
 use crate::{Templar, explain, taint};
 
