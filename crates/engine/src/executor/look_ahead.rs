@@ -152,11 +152,13 @@ fn probe_for<'a>(running: &'a RunningTask<'a>, new_scope: &dyn Fn() -> Scope, sp
     }
     item.rendered.complete(running.host_task, &item.vars.templar).ok()?;
     let Ok(NextStep::OnHost(connection, HostPlan::Request(request))) = item.plan_action() else { return None };
-    let is_fit = !item.vars.scope.barrier.was_hit()
-        && connection.native_spec() == Some(spec)
-        && !request.no_log
-        && !(may_be_excluded && may_hold_secret(&request));
-    if is_fit { Probe::of(&request) } else { None }
+    if item.vars.scope.barrier.was_hit() || connection.native_spec() != Some(spec) {
+        return None;
+    }
+    if request.no_log || may_be_excluded && may_hold_secret(&request) {
+        return None;
+    }
+    Probe::of(&request)
 }
 
 /// A file's checksum counts too, if the file holds a known secret, since a short one could be guessed from it.
