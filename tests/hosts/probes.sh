@@ -34,10 +34,27 @@ probed /srv/probed 'replace: {path: /srv/probed/file, regexp: one, replace: two}
 if has dpkg; then
   probed /var/lib/dpkg/status 'apt: {name: not-installed-anywhere}'
   probed /var/lib/dpkg/status 'package: {name: bash, state: absent, use: apt}'
+
+  # A package that is already installed is still marked as wanted for its own sake.
+  apt-mark auto strace >out
+  play 0 -c local <<<$'- stat: {path: /absent}\n- apt: {name: strace}'
+  [[ $(apt-mark showmanual strace) == strace ]]
 fi
 play 2 -c local <<<"- {stat: {path: /absent}, changed_when: undefined_name}"$'\n'"- group: {name: nobody-knows}"
 traced 0
 effects >without
 traced 1
 effects | diff without - >out
+
+# It carries no secret, even one that a template has transformed.
+echo key >password
+churten vault encrypt_string --vault-password-file password --name secret opensesame >secret.yml 2>out
+play 2 -c local -e @secret.yml --vault-password-file password <<'END'
+- file: {path: /absent, state: file}
+- lineinfile: {path: /srv/probed/file, line: "{{ secret }}"}
+- stat: {path: "/srv/{{ secret | reverse }}"}
+END
+strace -f -s 9999 -o trace churten playbook -i $hosts -c local -e @secret.yml --vault-password-file password play.yml >out 2>&1 || true
+absent grep -q 'opensesame\|emasesnepo' trace
+
 [[ $(ls /srv/probed) == file && $(cat /srv/probed/file) == one ]]

@@ -101,6 +101,20 @@ pub fn found_in(arguments: &Map) -> Vec<String> {
     found.into_iter().collect()
 }
 
+/// Whether a value is, or has inside it, a registered secret or vaulted text.
+pub fn is_in(value: &Value) -> bool {
+    match value {
+        _ if value.is_plain() && !ANY.load(Ordering::Acquire) => false,
+        _ if value.ciphertext().is_some() => true,
+        Value::Str(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_) => {
+            !REGISTRY.lock().find(&value.to_text()).is_empty()
+        }
+        Value::List(items) | Value::Tuple(items) => items.iter().any(is_in),
+        Value::Map(entries) => entries.values().any(is_in),
+        _ => false,
+    }
+}
+
 /// The last line start up to `end` at which a stream's text may be cut without parting a secret, even one whose
 /// rest has yet to come. `end` itself if no secret is in the way.
 pub fn safe_cut(text: &str, mut end: usize) -> usize {

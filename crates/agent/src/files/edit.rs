@@ -72,6 +72,10 @@ impl<'a> TextFile<'a> {
         if path.is_dir() {
             return Err(fail(format!("Path {} is a directory !", path.display())).with("rc", 256));
         }
+        // Reading a pipe or a device takes data from it.
+        if call.is_probe && path.metadata().is_ok_and(|about| !about.is_file()) {
+            crate::host::probing::stop_if_probing()?;
+        }
         let content = if call.rules().files_are_edited_as_bytes {
             lookup::if_found(std::fs::read(path), path)?.map(|bytes| stray_bytes::decode(&bytes))
         } else {

@@ -190,7 +190,7 @@ impl Program<'_> {
 
     /// Fails the task, with the program's complaint, unless it succeeds.
     pub(crate) fn succeed(self) -> ModuleResult<ProgramOutput> {
-        let line = self.line();
+        let line = without_url_passwords(&self.line());
         let ran = self.run()?;
         if ran.succeeded() { Ok(ran) } else { Err(ran.failure(ran.stderr.trim_end()).with("cmd", line)) }
     }
@@ -381,4 +381,15 @@ pub(crate) fn release(written: File, path: &Path) -> File {
         reading.lock_shared().and_then(|()| reading.unlock()).ok();
     }
     reading
+}
+
+/// As Ansible shows a command that has failed.
+fn without_url_passwords(line: &str) -> String {
+    let hide = |word: &str| {
+        let (scheme, rest) = word.split_once("://")?;
+        let (login, address) = rest.rsplit_once('@')?;
+        let (user, _) = login.split_once(':')?;
+        Some(format!("{scheme}://{user}:********@{address}"))
+    };
+    line.split(' ').map(|word| hide(word).unwrap_or_else(|| word.to_owned())).collect::<Vec<_>>().join(" ")
 }

@@ -65,6 +65,9 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         stat.remove("disk_usage_bytes");
     }
     let has_content = about.is_file() && stat.is_set("readable");
+    if has_content && (args.get_md5 || args.get_checksum || args.get_mime) && reading_moves_access_time(&about) {
+        crate::host::probing::stop_if_probing()?;
+    }
     if args.get_md5 && has_content {
         stat.insert("md5", digest(path, Algorithm::Md5).cannot("read", path)?);
     }
@@ -137,4 +140,12 @@ fn mime(call: &ModuleCall<'_>, path: &Path) -> ModuleResult<Option<(String, Stri
         }
     };
     Ok(answer.trim().split_once("; charset=").map(|(mimetype, charset)| (mimetype.into(), charset.into())))
+}
+
+/// Under Linux's usual mount option, `relatime`.
+fn reading_moves_access_time(about: &std::fs::Metadata) -> bool {
+    let is_old = about.accessed().is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() >= 24 * 60 * 60));
+    is_old
+        || (about.atime(), about.atime_nsec())
+            <= (about.mtime(), about.mtime_nsec()).max((about.ctime(), about.ctime_nsec()))
 }

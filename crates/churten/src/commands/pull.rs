@@ -22,6 +22,7 @@ pub fn run(arguments: &Pull, alias: Option<&str>, report: &Report) -> Result<u8>
     };
     let machine = MachineNames::find()?;
     let checkout = match &arguments.directory {
+        Some(directory) if directory.is_empty() => return Err(wrong_option("The directory after -d is empty.")),
         Some(directory) => located(directory),
         None => Path::new(config.text(settings::ANSIBLE_HOME).unwrap_or_default()).join("pull").join(&machine.full),
     };
@@ -53,8 +54,13 @@ pub fn run(arguments: &Pull, alias: Option<&str>, report: &Report) -> Result<u8>
 
     let mut command = playbook_command(arguments, alias, &machine, &checkout, report)?;
     report.yield_terminal();
+    let is_updated = status == 0;
     let status = status_of(&mut command)?;
-    if arguments.purge {
+    if arguments.purge && !is_updated {
+        let message =
+            format!("{} is not removed, because it may be no checkout of this repository.", checkout.display());
+        report.notice(Notice::warning(message));
+    } else if arguments.purge {
         fs::remove_dir_all(&checkout)
             .map_err(|error| Error::failed(format!("Failed to remove {}: {error}.", checkout.display())))?;
     }
@@ -144,8 +150,14 @@ fn update_command(arguments: &Pull, machine: &MachineNames, module: &str, task: 
     let mut command = own_command("adhoc")?;
     // One at a time, since the inventory may list this machine under two names.
     command.args(["all", "--forks=1", "--module-name", module]);
+    let task: Map = task.iter().map(|(name, value)| (name, without_templates(value))).collect();
     command.arg(flag("args", json::to_string(&task.into(), &json::Style::default())?));
     command.arg(flag("limit", machine.pattern())).args(shared_flags(arguments));
+    // The variables may be vaulted. A password file that comes with the repository is not there yet.
+    let password_files = arguments.sources.keys.vault_password_files.iter().map(|file| located(file));
+    command.args(password_files.filter(|file| file.exists()).map(|file| flag("vault-password-file", file)));
+    let is_file = |id: &&String| Path::new(id.split_once('@').map_or(id.as_str(), |(_, source)| source)).is_file();
+    command.args(arguments.sources.keys.vault_ids.iter().filter(is_file).map(|id| flag("vault-id", id)));
     // An inventory that comes with the repository is not there yet.
     let mut sources = arguments.sources.inventory.clone();
     sources.retain(|source| is_inventory_present(source, Path::new(".")));
@@ -154,6 +166,11 @@ fn update_command(arguments: &Pull, machine: &MachineNames, module: &str, task: 
     }
     command.args(sources.iter().map(|source| flag("inventory", source)));
     Ok(command)
+}
+
+/// A task's argument that renders to this very value.
+fn without_templates(value: &Value) -> Value {
+    value.as_str().map_or_else(|| value.clone(), |text| text.replace('{', "{{ '{' }}").into())
 }
 
 fn is_inventory_present(source: &str, folder: &Path) -> bool {

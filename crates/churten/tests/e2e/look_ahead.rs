@@ -133,3 +133,27 @@ fn nothing_that_is_rendered_ahead_calls_a_lookup_or_warns() {
     assert_eq!((with.stdout, with.stderr), (without.stdout, without.stderr));
     assert!(!project.path("called").exists());
 }
+
+#[test]
+fn a_probe_reads_no_pipe_and_moves_no_time_that_stat_reports() {
+    let tasks = "- {stat: {path: inventory}, register: found}
+- {template: {src: pipe, dest: written}, when: not found.stat.exists}
+- {stat: {path: old}, when: not found.stat.exists}
+- {stat: {path: inventory}, changed_when: undefined_name}
+- lineinfile: {path: pipe, line: one}";
+    let project = Project::with_tasks("a", tasks);
+    project.run("mkfifo pipe && echo text > old && touch -a -d 2001-01-01 old").exits(0);
+    let line = "exec 3<>pipe; echo kept >&3; timeout 20 churten playbook -i inventory play.yml; timeout 5 head -n 1 <&3; stat -c %x old";
+    project.run(line).prints("failed=1").prints("kept\n2001-01-01");
+}
+
+#[test]
+fn an_answer_is_not_used_after_a_pause() {
+    let tasks = "- command: sh -c '(sleep 0.5; touch late) >/dev/null 2>&1 &'
+- {stat: {path: inventory}, register: found}
+- {stat: {path: late}, when: not found.stat.exists}
+- pause: {seconds: 1}
+- {stat: {path: late}, register: found}
+- assert: {that: found.stat.exists}";
+    Project::with_tasks("a", tasks).play("").exits(0);
+}

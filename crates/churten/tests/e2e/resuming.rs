@@ -462,3 +462,10 @@ fn over_ssh_a_lost_link_needs_a_flag_and_a_host_never_reached_does_not() {
     assert_eq!(sshd.logins(), logins);
     project.play("--resume never").exits(0);
 }
+
+#[test]
+fn a_password_that_no_login_has_needed_is_not_in_the_journal() {
+    let project = Project::with_tasks("a", "- command: echo {{ ansible_become_password }}");
+    project.write("group_vars/all.yml", "ansible_become_password: opensesame").play("--journal journal").exits(0);
+    assert!(!String::from_utf8_lossy(&std::fs::read(project.path("journal")).unwrap()).contains("opensesame"));
+}

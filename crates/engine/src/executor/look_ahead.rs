@@ -155,20 +155,18 @@ fn probe_for<'a>(running: &'a RunningTask<'a>, new_scope: &dyn Fn() -> Scope, sp
     if item.vars.scope.barrier.was_hit() || connection.native_spec() != Some(spec) {
         return None;
     }
-    if request.no_log || may_be_excluded && may_hold_secret(&request) {
+    if request.no_log || holds_known_secret(&request) || may_be_excluded && request.has_content_in_arguments() {
         return None;
     }
     Probe::of(&request)
 }
 
 /// A file's checksum counts too, if the file holds a known secret, since a short one could be guessed from it.
-fn may_hold_secret(request: &Request) -> bool {
+fn holds_known_secret(request: &Request) -> bool {
     let holds_secret = |content: &Content| {
         let Content::Bytes(bytes) = content else { return false };
         let text = String::from_utf8_lossy(bytes);
         secrets::mask(&text) != text
     };
-    request.has_content_in_arguments()
-        || !request.secrets.is_empty()
-        || request.attachments.iter().any(|attachment| holds_secret(&attachment.content))
+    !request.secrets.is_empty() || request.attachments.iter().any(|attachment| holds_secret(&attachment.content))
 }

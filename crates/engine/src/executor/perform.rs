@@ -8,13 +8,19 @@ use super::async_job;
 use super::item::{Item, NextStep};
 use crate::actions::{self, ActionContext, ActionError, HostPlan};
 use crate::connection::HostConnection;
+use crate::plan::Builtin;
 use crate::result::ActionResult;
 
 pub(super) fn attempt(item: &Item<'_>, step: NextStep<'_>) -> Result<ActionResult> {
     let context = item.action_context();
     match step {
         NextStep::Done(result) => Ok(result),
-        NextStep::OnController(action) => action(&context),
+        NextStep::OnController(action) => {
+            if item.rendered.action.is(Builtin::Pause) {
+                item.host_task().run().progress.disturbances.note();
+            }
+            action(&context)
+        }
         NextStep::OnHost(connection, plan) => follow_up(item, &connection, start(&context, &connection, plan)),
     }
 }

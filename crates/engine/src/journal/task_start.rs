@@ -26,6 +26,7 @@ impl Journal {
     /// An error says what has changed before the place at which the run stopped.
     pub fn begin_task<'a>(&'a self, host_task: HostTask<'a>, scope: &Scope) -> Result<TaskStart<'a>> {
         let task = host_task.task;
+        register_passwords(scope)?;
         // The user may mend a variable in its file. The tasks that read it are compared one by one.
         if task.is(Builtin::IncludeVars) {
             return Ok(TaskStart::RunUnrecorded);
@@ -150,4 +151,14 @@ fn keep_variables(step: &Step, host_task: HostTask<'_>) {
             host_task.host.progress.lock().notifications.extend(item.notified());
         }
     }
+}
+
+/// A password is otherwise known as a secret only once a login or a change of user has needed it.
+fn register_passwords(scope: &Scope) -> Result<()> {
+    let variables =
+        churten_config::settings::all().filter(|setting| setting.is_secret).flat_map(|setting| setting.vars);
+    for name in variables {
+        scope.defined(name)?.filter(|value| value.is_plain()).iter().for_each(churten_vault::secrets::register_value);
+    }
+    Ok(())
 }

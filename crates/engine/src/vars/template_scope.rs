@@ -47,6 +47,10 @@ impl churten_builtins::Scope for Scope {
             reads.note_variable(name, || self.reading(name));
         }
         let found = magic::above_layers(self, name).or_else(|| self.in_layers(name));
+        // Once a template has transformed a secret, nothing could find it in the probe.
+        if self.barrier.is_for_probe() && found.as_ref().is_some_and(churten_vault::secrets::is_in) {
+            self.barrier.read_world()?;
+        }
         Ok(found.or_else(|| magic::below_layers(self, name)))
     }
 
@@ -75,6 +79,10 @@ impl churten_builtins::Scope for Scope {
 
     fn observe_file(&self, path: &Path) -> Result<()> {
         self.reads.iter().for_each(|reads| reads.note_file(path));
+        // Reading a pipe could wait for good.
+        if self.barrier.is_for_probe() && path.metadata().is_ok_and(|about| !about.is_file() && !about.is_dir()) {
+            return self.barrier.read_world();
+        }
         self.barrier.read_file()
     }
 

@@ -36,7 +36,11 @@ impl Apt<'_> {
     /// Refreshes the lists if the task asks and they are too old, and gives the result's keys about them.
     pub(super) fn refresh(&self) -> ModuleResult {
         let Self { call, args } = self;
-        if !lookup::is_folder(Path::new(apt::LISTS))? && !call.check_mode {
+        let lacks_lists = !lookup::is_folder(Path::new(apt::LISTS))?;
+        if lacks_lists {
+            crate::host::probing::stop_if_probing()?;
+        }
+        if lacks_lists && !call.check_mode {
             let ran = apt::update(call)?;
             if !ran.succeeded() {
                 return Err(ran.failure(ran.stderr.trim_end()));

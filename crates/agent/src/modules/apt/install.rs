@@ -34,7 +34,7 @@ pub(super) fn packages(apt: &Apt<'_>, specs: Vec<Spec>) -> ModuleResult {
             apt.change("apt-get", words.word(if is_for_building { "build-dep" } else { "install" }).operands(&wanted))?;
         result = apt.report(&ran, !is_for_building || !ran.stdout.contains(&format!("\n0 {NOTHING_TO_DO}")));
     }
-    if !is_for_building && !apt.call.check_mode {
+    if !is_for_building && (!apt.call.check_mode || apt.call.is_probe) {
         keep(apt, &specs)?;
     }
     Ok(result)
@@ -102,6 +102,9 @@ fn keep(apt: &Apt<'_>, specs: &[Spec]) -> ModuleResult<()> {
 }
 
 pub(super) fn mark(apt: &Apt<'_>, how: &str, names: &[String]) -> ModuleResult<()> {
+    if !names.is_empty() {
+        crate::host::probing::stop_if_probing()?;
+    }
     if !names.is_empty() && !apt.call.check_mode {
         apt.call.packaging("apt-mark")?.args(CommandWords::new().word(how).operands(names)).succeed()?;
     }

@@ -47,12 +47,14 @@ fn unknown_keys(config: &Config, selected: &Selected) -> Vec<Error> {
             .filter(|(known_section, _)| *known_section == section || section == "DEFAULT")
             .map(|(_, key)| *key)
             .collect();
-        let error = |message: String| Error::new(ErrorKind::Options, message).at(origin);
+        // An error with a position would quote the lines around it, which may hold passwords.
+        let place = format!("on line {} of {}", origin.line, origin.file.display());
+        let error = |found: String| Error::new(ErrorKind::Options, format!("Found {found}, {place}."));
         if keys.is_empty() && unknown_sections.insert(section) {
             let sections = known.iter().map(|(section, _)| *section);
-            errors.push(error(format!("Found unknown section '{section}'.")).suggesting(section, sections));
+            errors.push(error(format!("unknown section '{section}'")).suggesting(section, sections));
         } else if !keys.is_empty() && !keys.contains(&key) {
-            errors.push(error(format!("Found unknown key '{key}' in section '{section}'.")).suggesting(key, keys));
+            errors.push(error(format!("unknown key '{key}' in section '{section}'")).suggesting(key, keys));
         }
     }
     errors
