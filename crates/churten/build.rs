@@ -44,7 +44,9 @@ fn main() -> Outcome<()> {
     let own = env::var("TARGET")?;
     let is_linux = env::var("CARGO_CFG_TARGET_OS")? == "linux";
     let more = match env::var(MORE_TARGETS) {
-        Err(_) if !is_linux => return Err(format!("a controller for {own} needs Linux agents: see tools/macos").into()),
+        Err(_) if !is_linux => {
+            return Err(format!("a controller for {own} needs Linux agents: see tools/release").into());
+        }
         more => more.unwrap_or_default(),
     };
     let others = more.split(',').map(str::trim).filter(|target| !target.is_empty() && *target != own);
@@ -69,7 +71,7 @@ fn main() -> Outcome<()> {
         let system = format!("Linux {}", target.split('-').next().unwrap_or(target));
         writeln!(
             builds,
-            "AgentBuild {{ system: {system:?}, checksum: {checksum:?}, gzipped: include_bytes!({file:?}) }},"
+            "churten_transport::AgentBuild {{ system: {system:?}, checksum: {checksum:?}, gzipped: include_bytes!({file:?}) }},"
         )?;
     }
     let key = format!("{:.16}", hex::encode(key.finalize()));
