@@ -5,7 +5,7 @@ churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/n
 strace -f -z -e trace=execve -o trace churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
 shows changed=0
 grep -o 'execve("[^"]*' trace | sed 's|.*/||' |
-  grep -vx 'churten\|agent-.*\|python3.*\|capsh\|ethtool\|dmidecode\|lspci\|rpm\|systemctl\|getent' | sort | xargs >out
+  grep -vx 'churten\|agent-.*\|python3.*\|capsh\|ethtool\|dmidecode\|lspci\|systemctl\|getent' | sort | xargs >out
 # The bootstrap is sh, id, ls and uname; the role's command is sh, grep and cut.
 [[ $(cat out) == 'cut grep id ls sh sh uname' ]]
 

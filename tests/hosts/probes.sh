@@ -31,6 +31,8 @@ probed /srv/probed 'copy: {dest: /srv/probed/file, content: two, backup: true, v
 probed /srv/probed 'lineinfile: {path: /srv/probed/new/file, line: two, create: true}'
 probed /srv/probed 'blockinfile: {path: /srv/probed/file, block: two, backup: true}'
 probed /srv/probed 'replace: {path: /srv/probed/file, regexp: one, replace: two}'
+probed /srv/probed 'command: touch /srv/probed/new creates=/srv/probed/new'
+probed /srv/probed 'shell: {cmd: rm /srv/probed/file, removes: /srv/probed/file}'
 if has dpkg; then
   probed /var/lib/dpkg/status 'apt: {name: not-installed-anywhere}'
   probed /var/lib/dpkg/status 'package: {name: bash, state: absent, use: apt}'

@@ -8,8 +8,8 @@ use crate::{Content, Reply, Request, Source};
 /// The modules whose arguments say only where to look.
 const WITHOUT_CONTENT: [&str; 6] = ["apt", "copy", "file", "group", "package", "stat"];
 
-/// The modules whose arguments hold text for a file.
-const WITH_CONTENT: [&str; 3] = ["blockinfile", "lineinfile", "replace"];
+/// The modules whose arguments hold text for a file, or a command.
+const WITH_CONTENT: [&str; 5] = ["blockinfile", "command", "lineinfile", "replace", "shell"];
 
 const PACKAGE_ARGUMENTS: [&str; 6] = ["install_recommends", "name", "package", "pkg", "state", "use"];
 
@@ -30,6 +30,7 @@ impl Request {
             && match self.module.as_str() {
                 "apt" => is_plain_package(),
                 "package" => is_plain_package() && self.args.get_str("use") == Some("apt"),
+                "command" | "shell" => !self.check_mode && (has("creates") || has("removes")),
                 "copy" => {
                     let is_one_file = matches!(&self.attachments[..], [one] if !matches!(one.content, Content::Folder | Content::Link(_)));
                     is_one_file && !matches!(self.source, Source::Tree(_))

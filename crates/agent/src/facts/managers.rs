@@ -40,7 +40,11 @@ pub(crate) fn package_manager(machine: &Machine) -> ModuleResult<&'static str> {
         }
         _ => PACKAGE_MANAGERS.iter().find(|(_, program)| machine.has(program)).map(|(name, _)| *name),
     };
-    let is_rpms = || machine.output("/usr/bin/rpm", &["-q", "--whatprovides", "/usr/bin/apt-get"]).is_some();
+    // What dpkg has installed is not rpm's, and that is quicker to see than to ask.
+    let is_rpms = || {
+        !machine.has("/var/lib/dpkg/info/apt.list")
+            && machine.output("/usr/bin/rpm", &["-q", "--whatprovides", "/usr/bin/apt-get"]).is_some()
+    };
     Ok(if name == Some("apt") && is_rpms() { "apt_rpm" } else { name.unwrap_or("unknown") })
 }
 

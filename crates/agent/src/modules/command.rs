@@ -46,7 +46,8 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
             .over(&result));
     }
     if let Some((pattern, state)) = reason_to_skip(&args, folder)? {
-        let tense = if call.check_mode { "Would" } else { "Did" };
+        // A probe runs in check mode, but answers for a real run.
+        let tense = if call.check_mode && !call.is_probe { "Would" } else { "Did" };
         result.update(&map! {
             "rc" => 0,
             "msg" => format!("{tense} not run command since '{pattern}' {state}"),

@@ -30,6 +30,8 @@ fn random_task(random: &mut Rng) -> String {
         "stat: {path: 'FILE', get_mime: false}",
         "shell: 'echo TEXT > FILE'\n  changed_when: false",
         "shell: 'echo three >> made/a'",
+        "shell: {cmd: 'echo four > made/b', creates: made/b}",
+        "shell: {cmd: 'echo five >> made/a', removes: made/c}",
         "debug: {msg: \"{{ lookup('pipe', 'echo two > made/a') }}\"}",
     ]);
     let keywords = one_of(&[

@@ -24,7 +24,9 @@ pub(crate) fn may_be_probed(task: &Task) -> bool {
     let is_such_a_module =
         [Builtin::Copy, Builtin::Template, Builtin::Package].into_iter().any(|builtin| task.is(builtin))
             || task.action.builtin.is_none() && task.action.native_module.is_some_and(churten_protocol::may_be_probed);
-    is_such_a_module
+    let is_guarded_command = (task.is(Builtin::Command) || task.is(Builtin::Shell))
+        && ["creates", "removes"].iter().any(|name| written.args.contains_key(*name));
+    (is_such_a_module || is_guarded_command)
         && written.until.is_empty()
         && [&written.retries, &written.delay, &written.async_limit, &written.loop_control.pause]
             .iter()
@@ -57,7 +59,9 @@ pub(super) fn exchange(
     channel.send(request)?;
     let probes = SentProbes::send(running, spec, &mut channel);
     let reply = connection.receive(&mut channel)?;
-    probes.receive(running, spec, &mut channel);
+    if matches!(reply, Reply::Done(_)) {
+        probes.receive(running, spec, &mut channel);
+    }
     Ok(reply)
 }
 
