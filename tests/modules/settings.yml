@@ -29,7 +29,7 @@
 - cron: {name: PATH, env: true, state: absent}
 - cron: {name: first, state: absent}
 - cron: {name: taken over, user: pw, job: by hand, minute: 0, hour: 1}
-- cron: {name: wrong, job: x, minute: 99}  # says: bad minute
+- cron: {name: wrong, job: x, minute: 99}  # since: 2.19, says: Failed to install new cronfile
 - cron: {name: nobody, job: x, user: nowhere}
 - cron: {name: filed, job: x, cron_file: mine, user: pw}
 - cron: {name: kept, job: x, cron_file: /etc/cron.d/kept, user: root}

@@ -58,7 +58,7 @@ impl Python {
             _ => reasons.join("; "),
         };
         let advice =
-            "Install it with `pip install ansible-core`, and if need be name its interpreter in CHURTEN_PYTHON.";
+            "Install it with `pipx install ansible-core`, and if need be name its interpreter in CHURTEN_PYTHON.";
         Err(Error::unsupported(format!("It needs Python with ansible-core, but {reason}. {advice}")))
     }
 

@@ -27,7 +27,7 @@ fn without_python_a_plugin_that_decides_hosts_or_variables_stops_the_run() {
         ("ansible.cfg", "[defaults]\nfact_caching = community.general.redis", "", "'community.general.redis'"),
     ] {
         let project = Project::with_tasks("a", "- command: touch ran");
-        let ran = project.write(name, content).play(flags).complains(named).complains("pip install ansible-core");
+        let ran = project.write(name, content).play(flags).complains(named).complains("pipx install ansible-core");
         assert!(ran.status != 0 && !project.path("ran").exists(), "{name}");
     }
 }

@@ -187,7 +187,7 @@ fn without_python_one_warning_names_the_modules_and_only_a_reached_task_fails() 
     let tasks = "- {iptables: {chain: a}, when: false}\n- ping:\n- community.general.filesize: {path: a}";
     let ran = Project::with_tasks("alpha", tasks).play("").exits(2).prints("ok=1");
     ran.complains("will fail: ansible.builtin.iptables, community.general.filesize.")
-        .prints("pip install ansible-core");
+        .prints("pipx install ansible-core");
 }
 
 #[test]

@@ -76,3 +76,12 @@ fn what_has_no_effect_is_named_and_the_run_goes_on() {
     let ran = ran.complains("display_traceback has no effect").complains("ansible.cfg:2");
     ran.complains("ANSIBLE_KEEP_REMOTE_FILES has no effect").complains("'absent'").complains("'unixy'");
 }
+
+#[test]
+fn a_native_module_that_is_sent_to_an_absent_python_names_the_setting() {
+    Project::with_tasks("a", "- ping:")
+        .run("CHURTEN_PYTHON_MODULES=ping churten playbook -i inventory play.yml")
+        .exits(2)
+        .prints("The settings send 'ansible.builtin.ping' to Python")
+        .prints("CHURTEN_PYTHON_MODULES");
+}

@@ -22,7 +22,7 @@ impl Checker<'_> {
                 Concern::Unsupported,
                 origin,
                 message.into(),
-                Some("Install it with `pip install ansible-core`."),
+                Some("Install it with `pipx install ansible-core`."),
             );
         }
         let usage = match native {

@@ -59,7 +59,7 @@ impl Playbook {
         if !names.is_empty() && !self.run.context.python.seems_installed() {
             self.run.context.notice(Notice::warning(format!(
                 "No Python with ansible-core was found, so a task that reaches one of these will fail: {}. \
-                 Install it with `pip install ansible-core`.",
+                 Install it with `pipx install ansible-core`.",
                 Vec::from_iter(names).join(", ")
             )));
         }

@@ -31,6 +31,15 @@ pub(crate) fn prefers_python(run: &RunContext, action: &Action, written: &str) -
 
 pub(in crate::actions) fn plan(context: &ActionContext<'_>) -> Result<HostPlan> {
     let action = &context.rendered.action;
+    if action.is_native()
+        && prefers_python(context.run(), action, &context.task().written.action)
+        && !context.run().python.is_available()
+    {
+        let message =
+            format!("The settings send '{}' to Python, and no Python with ansible-core was found.", action.name);
+        return Err(Error::failed(message)
+            .with_help("Install ansible-core, or unset CHURTEN_PYTHON_MODULES and CHURTEN_NATIVE_MODULES."));
+    }
     let mut module = action.name.as_str();
     let mut args = context.args().clone();
     if action.is(Builtin::Shell) {
