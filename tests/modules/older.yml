@@ -3,7 +3,7 @@
 - shell: |  # prepare
     set -e; mkdir -p /etc/t/tree /etc/t/found /srv/out /srv/packed; cd /etc/t
     for name in line block replaced; do printf 'caf\351\r\nx=1\r\ny=2\r\n' >$name; printf 'x=1\r\ny=2\r\n' >crlf-$name; done
-    printf '\303\251=1\n' >accent; echo a >plain; ln -s plain link; echo a >tree/a; printf 'a\377\n' >found/binary
+    printf '\303\251=1\n' >accent; echo a >plain; ln -s /etc/t/plain link; echo a >tree/a; printf 'a\377\n' >found/binary
     printf '[ a ]\nx = 1\n[b]\n  ;x = 1\n[c]\n;x\n' >ini; : >sysctl; ln -s sysctl to-sysctl; echo '* soft core 1' >limits
     printf 'deb  http://mirror.invalid/  a  b\n' >/etc/apt/sources.list.d/spaced.list
     printf '[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n' >/etc/systemd/system/brief.service

@@ -34,10 +34,12 @@ impl Project {
         }
         let present: Vec<String> = folders.iter().flat_map(|folder| names_in(folder).unwrap_or_default()).collect();
         let tried: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
-        Err(Error::new(ErrorKind::NotFound, format!("The role '{name}' was not found in: {}", tried.join(":")))
-            .at(name.origin())
-            .with_help(how_to_install(name, base))
-            .suggesting(name, present.iter().map(String::as_str)))
+        let mut error =
+            Error::new(ErrorKind::NotFound, format!("The role '{name}' was not found in: {}", tried.join(":")));
+        if let Some(help) = how_to_install(name, base) {
+            error = error.with_help(help);
+        }
+        Err(error.at(name.origin()).suggesting(name, present.iter().map(String::as_str)))
     }
 
     pub fn role(&self, location: RoleLocation, entry_points: EntryPoints) -> Result<Arc<Role>> {
@@ -159,16 +161,18 @@ fn variable_files(path: PathBuf, depth: usize) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn how_to_install(role: &str, base: &Path) -> String {
+/// A published role has a namespace in its name, or is listed in a file of requirements.
+fn how_to_install(role: &str, base: &Path) -> Option<String> {
     let mut listed = ["roles/requirements.yml", "requirements.yml"].into_iter().map(|name| base.join(name));
     let command = match (listed.find(|file| is_naming(file, role)), &role.split('.').collect::<Vec<_>>()[..]) {
         (Some(file), _) => format!("install -r {}", shell::quote(&file.to_string_lossy())),
         (None, [namespace, collection, _]) => {
             format!("collection install {}", shell::quote(&format!("{namespace}.{collection}")))
         }
-        (None, _) => format!("role install {}", shell::quote(role)),
+        (None, [_, _]) => format!("role install {}", shell::quote(role)),
+        (None, _) => return None,
     };
-    format!("If it is a published role, install it with: churten galaxy {command}")
+    Some(format!("If it is a published role, install it with: churten galaxy {command}"))
 }
 
 fn is_naming(requirements: &Path, role: &str) -> bool {

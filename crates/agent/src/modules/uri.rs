@@ -31,9 +31,9 @@ choices!(
 
 choices!(
     enum Redirects {
-        Safe = "safe",
         All = "all",
         None = "none",
+        Safe = "safe",
         Urllib2 = "urllib2",
     }
 );
