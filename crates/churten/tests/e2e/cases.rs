@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Project, Ran, check_each, difference, reference_of_release};
+use crate::support::{NEWEST_RELEASE, Project, Ran, check_each, difference, reference_of_release};
 
 const KEPT: [&str; 10] = [
     "PLAY",
@@ -111,6 +111,10 @@ fn check_cases(other_release: Option<&str>, forks: usize, view: fn(&str) -> Stri
         let is_known_to_differ = read("differs").lines().any(|line| line.split(':').next().unwrap().contains(release));
         if other_release.is_some() && (name.starts_with("own-") || release == usual_release(name) || is_known_to_differ)
         {
+            return None;
+        }
+        // Only the oldest and the newest ansible-core are installed for the tests.
+        if name.starts_with("python-") && ![RELEASES[0], NEWEST_RELEASE].contains(&release) {
             return None;
         }
         let project = Project::copy_of(case);
