@@ -87,6 +87,8 @@ define_rules! {
         template_lookup_always_trims_blocks: 14..=18;
         /// The `password` lookup uses its keyword arguments beside the options in its term.
         password_keeps_keyword_arguments: 14..=16;
+        /// `first_found` keeps a relative name's `..` and final slash, so `copy` takes the content of a folder found as `files/`.
+        first_found_keeps_spelling: 14..=16;
         /// The `sequence` lookup gives nothing for keyword arguments without a term.
         sequence_needs_a_term: 14..=18;
         /// `to_nice_json` sorts keys that are numbers by their value, and `pprint` sorts keys and wraps long mappings.

@@ -29,7 +29,12 @@ pub(super) fn run(query: LookupCall<'_>) -> Result<Vec<Value>> {
     let names: Vec<_> = search.candidates.iter().map(|name| name.to_string_lossy()).collect();
     for name in &names {
         if let Some(found) = query.templar.find_optional_file(&folder, name)? {
-            return Ok(vec![path::absolute(&found).as_path().into()]);
+            let found = if query.templar.rules().first_found_keeps_spelling {
+                path::absolute(Path::new(".")).join(found)
+            } else {
+                path::absolute(&found)
+            };
+            return Ok(vec![found.as_path().into()]);
         }
     }
     if search.options.flag_or("skip", false)? {
