@@ -1,11 +1,11 @@
 # A role that has nothing to change starts only its own command, besides the few programs that facts need.
 has strace || exit 0
-echo 'node0 ansible_connection=local ansible_host=127.0.0.1' >inventory
+echo 'node0 ansible_connection=local ansible_host=127.0.0.1 ansible_python_interpreter=/usr/bin/python3' >inventory
 churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
 strace -f -z -e trace=execve -o trace churten playbook -i inventory "$REPOSITORY/bench/converge.yml" >out 2>&1 </dev/null
 shows changed=0
 grep -o 'execve("[^"]*' trace | sed 's|.*/||' |
-  grep -vx 'churten\|agent-.*\|python3.*\|capsh\|ethtool\|dmidecode\|lspci\|systemctl\|getent' | sort | xargs >out
+  grep -vx 'churten\|agent-.*\|capsh\|ethtool\|dmidecode\|lspci\|systemctl\|getent' | sort | xargs >out
 # The bootstrap is sh, id, ls and uname; the role's command is sh, grep and cut.
 [[ $(cat out) == 'cut grep id ls sh sh uname' ]]
 

@@ -1,4 +1,4 @@
-//! The user's private folders on a host, which hold cached agents and the records of running ones.
+//! The user's private folders on a host, which hold cached agents, the records of running ones and the facts of Python.
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -8,6 +8,9 @@ use std::sync::OnceLock;
 use rustix::process::geteuid;
 
 pub(crate) const REQUESTS_PREFIX: &str = "requests.";
+
+/// A file with what one Python said of itself.
+pub(crate) const PYTHON_PREFIX: &str = "python.";
 
 /// The bootstrap script has the same names. Local disks come first, since a home may be on the network.
 fn candidates() -> Vec<PathBuf> {

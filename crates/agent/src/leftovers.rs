@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 
-use crate::cache::{REQUESTS_PREFIX, entries};
+use crate::cache::{PYTHON_PREFIX, REQUESTS_PREFIX, entries};
 use crate::files::temporary;
 
 const AGENT_PREFIX: &str = "agent-";
@@ -17,6 +17,8 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 /// Two releases that take turns on a host should not have to upload their agents each time.
 const UNUSED_AGENT_KEPT: Duration = Duration::from_secs(24 * 3600);
+
+const PYTHON_FACTS_KEPT: Duration = Duration::from_secs(24 * 3600);
 
 pub(crate) fn clear_leftovers() {
     let own = std::env::current_exe().ok().and_then(|own| own.file_name().map(ToOwned::to_owned));
@@ -29,6 +31,8 @@ pub(crate) fn clear_leftovers() {
         if name.starts_with(temporary::RECORD_PREFIX) {
             temporary::clear_if_abandoned(&name, &path, age(about.mtime()));
         } else if name.starts_with(REQUESTS_PREFIX) && age(about.ctime()) > HOUR {
+            fs::remove_file(path).ok();
+        } else if name.starts_with(PYTHON_PREFIX) && age(about.mtime()) > PYTHON_FACTS_KEPT {
             fs::remove_file(path).ok();
         } else if own.as_deref() == path.file_name() {
             if age(about.mtime()) > HOUR {

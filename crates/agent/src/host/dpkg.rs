@@ -11,17 +11,36 @@ use crate::mutex::lock;
 
 const STATUS: &str = "/var/lib/dpkg/status";
 
-/// The paragraphs of a control file.
+/// The paragraphs of a control file. Every run with `apt` reads a megabyte of them, and `str::split` is slow for that.
 pub(crate) fn paragraphs(text: &str) -> impl Iterator<Item = &str> {
-    text.split("\n\n").filter(|paragraph| !paragraph.trim().is_empty())
+    let mut start = 0;
+    let ends = memchr::memmem::find_iter(text.as_bytes(), b"\n\n").chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 2)..end])
+        .filter(|paragraph| !paragraph.trim().is_empty())
 }
 
 /// The first line of a field, which is all of it for those that dpkg writes itself. Its name may be in any case.
 pub(crate) fn field<'a>(paragraph: &'a str, name: &str) -> &'a str {
-    let value = |line: &'a str| {
-        line.get(name.len()..)?.strip_prefix(':').filter(|_| line[..name.len()].eq_ignore_ascii_case(name))
-    };
-    paragraph.lines().find_map(value).unwrap_or_default().trim()
+    let [value] = fields(paragraph, [name]);
+    value
+}
+
+/// Reads only as far as the last of them.
+fn fields<'a, const COUNT: usize>(paragraph: &'a str, names: [&str; COUNT]) -> [&'a str; COUNT] {
+    let mut values = [None; COUNT];
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', paragraph.as_bytes()).chain([paragraph.len()]) {
+        let line = &paragraph[std::mem::replace(&mut start, end + 1)..end];
+        let is_named = |name: &&str| {
+            line.as_bytes().get(name.len()) == Some(&b':') && line[..name.len()].eq_ignore_ascii_case(name)
+        };
+        let Some(index) = names.iter().position(is_named) else { continue };
+        values[index].get_or_insert(line[names[index].len() + 1..].trim());
+        if values.iter().all(Option::is_some) {
+            break;
+        }
+    }
+    values.map(Option::unwrap_or_default)
 }
 
 pub(crate) struct Package {
@@ -37,11 +56,11 @@ pub(crate) struct Package {
 
 impl Package {
     pub(crate) fn parse(paragraph: &str) -> Self {
-        let status = field(paragraph, "Status");
+        let [name, status, architecture, version] = fields(paragraph, ["Package", "Status", "Architecture", "Version"]);
         Self {
-            name: field(paragraph, "Package").into(),
-            architecture: field(paragraph, "Architecture").into(),
-            version: field(paragraph, "Version").into(),
+            name: name.into(),
+            architecture: architecture.into(),
+            version: version.into(),
             selection: status.split(' ').next().unwrap_or_default().into(),
             state: status.rsplit(' ').next().unwrap_or_default().into(),
             paragraph: paragraph.into(),

@@ -3,15 +3,19 @@
 //! Declined: ALT, Slackware, Source Mage, OpenWrt, Mandriva, UnionTech, Deepin, Clear Linux, Cumulus and CoreOS;
 //! s390 hardware.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use churten_value::{Map, glob, map};
 
 use crate::facts::{self, COLLECTORS, Collector, Machine};
 use crate::module_utils::{Context, ModuleCall, ModuleResult, arguments, default, fail, optional, text};
+use crate::mutex::lock;
+
+/// Enough for the few collectors that wait for a program or a name server. The others take less time than a thread's start.
+const THREADS: usize = 4;
 
 arguments! {
     struct Args {
@@ -34,16 +38,7 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
     machine.interpreter = facts::find_interpreter(call);
     let machine = Arc::new(machine);
 
-    let mut started = Vec::new();
-    for collector in choose(&args.gather_subset)? {
-        let (sender, receiver) = mpsc::channel();
-        let machine = machine.clone();
-        let collect = move || {
-            let _ = sender.send((collector.collect)(&machine));
-        };
-        std::thread::Builder::new().spawn(collect).context(|| "Could not start gathering facts".into())?;
-        started.push((collector, receiver));
-    }
+    let started = start(choose(&args.gather_subset)?, &machine)?;
     let mut gathered = Map::new();
     for (collector, receiver) in started {
         let facts = if collector.name == facts::LOCAL {
@@ -66,6 +61,30 @@ pub(super) fn run(call: &ModuleCall<'_>) -> ModuleResult {
         kept.insert("discovered_interpreter_python", text(path));
     }
     Ok(map! { "ansible_facts" => kept })
+}
+
+/// Gives each collector with the place where its facts will arrive.
+fn start(
+    collectors: Vec<&'static Collector>,
+    machine: &Arc<Machine>,
+) -> ModuleResult<Vec<(&'static Collector, mpsc::Receiver<ModuleResult>)>> {
+    let (mut waiting, mut started) = (VecDeque::new(), Vec::new());
+    for collector in collectors {
+        let (sender, receiver) = mpsc::channel();
+        waiting.push_back((collector, sender));
+        started.push((collector, receiver));
+    }
+    let waiting = Arc::new(Mutex::new(waiting));
+    for _ in 0..THREADS {
+        let (waiting, machine) = (waiting.clone(), machine.clone());
+        let collect = move || {
+            for (collector, sender) in std::iter::from_fn(|| lock(&waiting).pop_front()) {
+                let _ = sender.send((collector.collect)(&machine));
+            }
+        };
+        std::thread::Builder::new().spawn(collect).context(|| "Could not start gathering facts".into())?;
+    }
+    Ok(started)
 }
 
 fn wait(call: &ModuleCall<'_>, collector: &Collector, receiver: &mpsc::Receiver<ModuleResult>) -> ModuleResult {

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use churten_value::{Map, Value, map};
 
@@ -55,6 +56,7 @@ impl Links {
 pub(super) fn describe(machine: &Machine) -> Map {
     let links = Links::read(machine);
     let controllers = LazyCell::new(|| machine.output("lspci", &["-D"]).unwrap_or_default());
+    let inquiry = machine.which("sg_inq");
     let mut devices = Map::new();
     for name in machine.list("/sys/block") {
         let folder = format!("/sys/block/{name}");
@@ -91,18 +93,18 @@ pub(super) fn describe(machine: &Machine) -> Map {
             "support_discard" => discard_limit.filter(|limit| limit == "0").or_else(|| read("queue/discard_granularity")),
             "partitions" => machine.list(&folder).iter().filter(|entry| entry.starts_with(&name)).map(partition).collect::<Map>(),
         });
-        serial(machine, &name).map(|serial| disk.insert("serial", serial));
+        serial(machine, inquiry.as_deref(), &name).map(|serial| disk.insert("serial", serial));
         links.names("ids", &name).find_map(|id| id.strip_prefix("wwn-")).map(|wwn| disk.insert("wwn", wwn));
         devices.insert(name, disk);
     }
     map! { "devices" => devices, "device_links" => links.all() }
 }
 
-fn serial(machine: &Machine, name: &str) -> Option<String> {
-    let Some(inquiry) = machine.which("sg_inq") else {
+fn serial(machine: &Machine, inquiry: Option<&Path>, name: &str) -> Option<String> {
+    let Some(inquiry) = inquiry else {
         return machine.read(&format!("/sys/block/{name}/device/serial"));
     };
-    let printed = machine.output_of(&inquiry, &[&format!("/dev/{name}")])?;
+    let printed = machine.output_of(inquiry, &[&format!("/dev/{name}")])?;
     let number = printed.split_once("erial number:")?.1.trim_start();
     number.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().map(Into::into)
 }

@@ -80,8 +80,10 @@ fn firmware(machine: &Machine) -> Map {
         let chassis = || CHASSIS.split(',').nth(value.parse().ok()?).map(String::from);
         Some(if file == "chassis_type" { chassis().unwrap_or_else(|| format!("unknown ({value})")) } else { value })
     };
+    let decoder = machine.which("dmidecode");
     let decoded = |name| {
-        Some(machine.output("dmidecode", &["-s", name])?.lines().filter(|line| !line.starts_with('#')).collect())
+        let printed = machine.output_of(decoder.as_ref()?, &["-s", name])?;
+        Some(printed.lines().filter(|line| !line.starts_with('#')).collect())
     };
     let read = |(fact, file, name): (&'static str, &str, &'static str)| {
         (fact, if is_in_sysfs { from_sysfs(file) } else { decoded(name) }.unwrap_or_else(|| "NA".into()))

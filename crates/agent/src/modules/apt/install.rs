@@ -93,7 +93,12 @@ fn choose(
 fn keep(apt: &Apt<'_>, specs: &[Spec]) -> ModuleResult<()> {
     let database = Database::read()?;
     let marks = settings::read(Path::new("/var/lib/apt/extended_states"))?.unwrap_or_default();
-    let automatic = dpkg::paragraphs(&marks).filter(|mark| dpkg::field(mark, "Auto-Installed") == "1");
+    let may_be_named = |mark: &&str| {
+        let name = dpkg::field(mark, "Package");
+        specs.iter().any(|spec| spec.name.starts_with(name))
+    };
+    let automatic =
+        dpkg::paragraphs(&marks).filter(may_be_named).filter(|mark| dpkg::field(mark, "Auto-Installed") == "1");
     let automatic =
         automatic.map(|mark| format!("{}:{}", dpkg::field(mark, "Package"), dpkg::field(mark, "Architecture")));
     let is_named =
