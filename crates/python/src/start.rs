@@ -49,7 +49,7 @@ impl Python {
         for candidate in self.candidates() {
             match self.start(&candidate.path) {
                 Ok(parent) => return Ok(Arc::new(parent)),
-                Err(reason) => reasons.push(format!("{}: {reason}", candidate.path.display())),
+                Err(reason) => reasons.push(format!("{} will not do ({reason})", candidate.path.display())),
             }
         }
         let reason = match self.config.text(settings::CHURTEN_PYTHON) {

@@ -104,7 +104,7 @@ impl Link {
         });
         let reader = Reader { link: link.clone(), process, silent_seconds: 0 };
         let thread = std::thread::Builder::new().name("link".into()).spawn(move || reader.run());
-        thread.map_err(|error| LinkError::Failed(format!("Could not start a thread for the link: {error}")))?;
+        thread.map_err(|error| LinkError::Failed(format!("Could not start a thread for the connection: {error}")))?;
         Ok(link)
     }
 
@@ -217,7 +217,7 @@ impl Link {
     }
 
     pub(crate) fn loss_error(&self) -> LinkError {
-        LinkError::Unreachable(self.lost.get().map_or("The link to the host was closed.", String::as_str).into())
+        LinkError::Unreachable(self.lost.get().map_or("The connection to the host was closed.", String::as_str).into())
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -352,7 +352,7 @@ impl Reader {
             );
         }
         let mut state = lock(&link.state);
-        link.lost.get_or_init(|| format!("The link to the host was lost: {}", reasons.join("; ")));
+        link.lost.get_or_init(|| format!("The connection to the host was lost: {}", reasons.join("; ")));
         state.channels.clear();
         link.heard.notify_all();
     }

@@ -117,6 +117,11 @@ fn converged_tasks_share_one_round_trip_until_a_command_runs() {
     // A busy machine can only add to the count, so the least of a few tries is the true one.
     assert!((0..3).any(|_| count("", include) <= login + 2));
     assert!((0..3).any(|_| count("", &format!("{include}, command: 'true', {include}")) <= login + 4));
+    let long_loop = "{stat: {path: '{{ made }}/{{ item }}.flag'}, loop: '{{ range(100) | list }}'}";
+    assert!(
+        (0..3).any(|_| count("", &[long_loop; 3].join(", ").replacen("flag", "mark", 1).replacen("flag", "sign", 1))
+            <= login + 2)
+    );
     assert!(count("CHURTEN_LOOKAHEAD=0", include) >= login + 13);
 }
 

@@ -16,7 +16,7 @@ use crate::plan::{Builtin, Task};
 use crate::render::{HostTask, UpcomingTask};
 use crate::vars::{ReadBarrier, Scope};
 
-const MOST_PROBES: usize = 64;
+const MOST_PROBES: usize = 256;
 
 /// Whether a task is one request for each item, to a module that may be probed.
 pub(crate) fn may_be_probed(task: &Task) -> bool {

@@ -202,7 +202,7 @@ impl<'a> Pipeline<'a, '_> {
         let (item, mut step) = Item::prepare(self.running, scope);
         let spec = if let NextStep::OnHost(connection, _) = &step { connection.native_spec().cloned() } else { None };
         if spec.as_ref().is_some_and(|spec| self.lost.contains(&spec.target)) {
-            let reason = "The item did not run, because the link to the host was lost.";
+            let reason = "The item did not run, because the connection to the host was lost.";
             step = NextStep::Done(ActionResult::unreachable(reason));
         }
         (item, step, spec)
@@ -288,7 +288,7 @@ impl<'a> Pipeline<'a, '_> {
             FlightState::Sent { connection, .. } => connection,
         };
         let Some((_, channel)) = &mut self.channel else {
-            let reason = "The link to the host was lost before this item was answered. It may have run.";
+            let reason = "The connection to the host was lost before this item was answered. It may have run.";
             return self.report(index, item, ActionResult::unreachable(reason), None);
         };
         let reply = connection.receive(channel);
@@ -296,6 +296,8 @@ impl<'a> Pipeline<'a, '_> {
         if reply.as_ref().is_ok_and(Reply::drops_queue) || matches!(reply, Err(LinkError::BecomeTimedOut(_))) {
             self.in_flight.clear();
             self.next_index = index + 1;
+            // The next item is likely to do the same, so fewer are rendered in vain.
+            self.window = self.window.div_ceil(4).max(2);
             self.channel = None;
             self.probes = None;
         }
