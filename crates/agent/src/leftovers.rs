@@ -28,11 +28,11 @@ pub(crate) fn clear_leftovers() {
             let moment = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.max(0).unsigned_abs());
             moment.elapsed().unwrap_or(Duration::ZERO)
         };
+        let has_expired = (name.starts_with(REQUESTS_PREFIX) && age(about.ctime()) > HOUR)
+            || (name.starts_with(PYTHON_PREFIX) && age(about.mtime()) > PYTHON_FACTS_KEPT);
         if name.starts_with(temporary::RECORD_PREFIX) {
             temporary::clear_if_abandoned(&name, &path, age(about.mtime()));
-        } else if name.starts_with(REQUESTS_PREFIX) && age(about.ctime()) > HOUR {
-            fs::remove_file(path).ok();
-        } else if name.starts_with(PYTHON_PREFIX) && age(about.mtime()) > PYTHON_FACTS_KEPT {
+        } else if has_expired {
             fs::remove_file(path).ok();
         } else if own.as_deref() == path.file_name() {
             if age(about.mtime()) > HOUR {
