@@ -49,7 +49,8 @@ impl Python {
         if let Some(known) = &*slot {
             return Ok(known.clone());
         }
-        let packed = self.call(PythonCall { function: "modules.pack", arguments, ..PythonCall::default() })?;
+        let session = Some(&self.packing_session);
+        let packed = self.call(PythonCall { function: "modules.pack", arguments, session, ..PythonCall::default() })?;
         let field = |name: &str| packed.as_map().and_then(|packed| packed.get(name)).cloned().unwrap_or_default();
         let package = Package {
             style: field("style").to_text(),

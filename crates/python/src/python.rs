@@ -28,6 +28,8 @@ pub struct Python {
     pub(crate) outside_tasks: Session,
     /// Vars and cache plugins take turns in one process, so that they keep their state for the run.
     pub(crate) inventory_session: Mutex<Session>,
+    /// Modules are packed in one process, which remembers what their `module_utils` import.
+    pub(crate) packing_session: Session,
     pub(crate) tasks_ended: AtomicUsize,
     pub(crate) answers: RememberedResults,
     pub(crate) own_names: OwnNames,
@@ -64,6 +66,7 @@ impl Python {
             idle: Mutex::default(),
             outside_tasks: Session::default(),
             inventory_session: Mutex::default(),
+            packing_session: Session::default(),
             tasks_ended: AtomicUsize::new(0),
             answers: Default::default(),
             own_names: Default::default(),
@@ -108,6 +111,7 @@ impl Python {
         self.idle.lock().clear();
         self.outside_tasks.close();
         self.inventory_session.lock().close();
+        self.packing_session.close();
         self.callback_parent.lock().take();
         self.parent.lock().take();
     }

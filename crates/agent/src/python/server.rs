@@ -1,6 +1,7 @@
 //! Warm interpreters, each of which takes one call at a time and is kept for the next.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
@@ -16,7 +17,32 @@ use crate::module_utils::{ModuleCall, ModuleResult, fail};
 use crate::mutex::lock;
 
 /// The variables that an interpreter reads as it starts, so that it cannot serve a task which sets them otherwise.
-const READ_AT_START: [&str; 7] = ["PYTHON", "LD_", "LANG", "LC_", "HOME", "ANSIBLE_", "_ANSIBLE_"];
+/// Each is the start of a name. The last two are read by the `distro` package, which every module imports.
+const READ_AT_START: &[&str] = &[
+    "PYTHON",
+    "LD_",
+    "GLIBC_TUNABLES",
+    "LANG",
+    "LC_",
+    "LOCPATH",
+    "HOME",
+    "OPENSSL_",
+    "ANSIBLE_",
+    "_ANSIBLE_",
+    "UNIXCONFDIR",
+    "UNIXUSRLIBDIR",
+];
+
+/// The interpreter's program, by module. Each imports only those before it.
+const SOURCES: &[(&str, &str)] = &[
+    ("churten_server", include_str!("churten_server/__init__.py")),
+    ("churten_server.bundle", include_str!("churten_server/bundle.py")),
+    ("churten_server.watched_paths", include_str!("churten_server/watched_paths.py")),
+    ("churten_server.module_process", include_str!("churten_server/module_process.py")),
+    ("churten_server.import_observer", include_str!("churten_server/import_observer.py")),
+    ("churten_server.preloading", include_str!("churten_server/preloading.py")),
+    ("__main__", include_str!("server.py")),
+];
 
 /// It imports nothing from the folder that it starts in, which others may be able to write to.
 const PROLOGUE: &str = "import sys; sys.path[:] = [p for p in sys.path if p]";
@@ -37,8 +63,16 @@ struct Server {
 }
 
 impl Drop for Server {
+    /// The forks that hold a module's imports are in the interpreter's process group, and share its end of the socket.
     fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
+        if matches!(self.child.try_wait(), Ok(None)) {
+            kill_process_group(Pid::from_child(&self.child), Signal::KILL).ok();
+            self.child.kill().and_then(|()| self.child.wait()).ok();
+        }
+        self.socket.get_ref().shutdown(Shutdown::Write).ok();
+        if self.socket.get_ref().set_read_timeout(Some(Duration::from_secs(1))).is_ok() {
+            io::copy(&mut self.socket.by_ref().take(1 << 20), &mut io::sink()).ok();
+        }
     }
 }
 
@@ -70,7 +104,7 @@ pub(super) fn run(
         let is_fresh = kept.is_none();
         let mut server = kept.map_or_else(|| Server::start(key.clone()), Ok)?;
         writeln!(server.socket.get_mut(), "{call_text}").ok();
-        // One whose packages have changed exits before it says that it starts.
+        // One that has loaded something out of date exits before it says that it starts.
         match server.message(call, None)? {
             None if !is_fresh => continue,
             None => {
@@ -111,10 +145,13 @@ fn run_once(
 
 impl Server {
     fn start(key: Key) -> ModuleResult<Self> {
-        let source = include_str!("server.py");
+        let source: String = SOURCES.iter().map(|(_, source)| *source).collect();
+        let sizes: Vec<_> = SOURCES.iter().map(|(name, source)| (name, source.len())).collect();
+        // Python 2 has to parse this line too, and has no `exec` function.
         let loader = format!(
-            "{PROLOGUE}; sys.version_info >= (3, 6) or sys.exit({TOO_OLD}); exec(sys.stdin.buffer.read({}))",
-            source.len()
+            "{PROLOGUE}; sys.version_info >= (3, 6) or sys.exit({TOO_OLD}); \
+             [eval(compile(sys.stdin.buffer.read(size), '<%s>' % name, 'exec'), \
+             vars(sys.modules.setdefault(name, type(sys)(name)))) for name, size in {sizes:?}]"
         );
         let words = words_of(&key.0)?;
         let start = || {

@@ -55,9 +55,22 @@ fn oldest_release_and_host_python(version: &str) -> Option<String> {
 #[test]
 fn modules_run_on_python_3_6() {
     let Some(settings) = oldest_release_and_host_python("3.6") else { return };
-    Project::copy_of(&repository("tests/python/modules"))
-        .run(&format!("mkdir made; {settings} churten playbook -i inventory play.yml"))
-        .exits(0);
+    for name in ["modules", "imports"] {
+        Project::copy_of(&repository("tests/python").join(name))
+            .run(&format!("mkdir made; {settings} churten playbook -i inventory play.yml"))
+            .exits(0);
+    }
+}
+
+#[test]
+fn imports_are_kept_only_while_a_module_would_find_the_same_by_itself() {
+    let project = Project::copy_of(&repository("tests/python/imports"));
+    with_each_python("imports", &project, "", |ran| {
+        ran.exits(0);
+        for pid in project.read("made/parents").split_whitespace() {
+            assert!(!project.run(&format!("readlink /proc/{pid}/exe")).stdout.contains("python"), "{pid} is left");
+        }
+    });
 }
 
 #[test]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import dataclasses
+import functools
 import re
 import uuid
 from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
@@ -304,10 +305,33 @@ def jinja_plugin_file(kind: str, name: str) -> str:
     return str(getattr(getattr(plugins, f"{kind}_loader").get(name), "_original_path", ""))
 
 
+@functools.cache
+def _parse_module_utils_once() -> None:
+    """To pack a module, ansible-core parses all the `module_utils` that it imports, and most are the same for every module.
+
+    Both results depend only on a file's name and content. Before 2.19, the finder is given the tree that `compile` made.
+    """
+    from ansible.executor import module_common
+
+    find_imports = module_common.ModuleDepFinder.__init__
+    findings: dict[Any, dict[str, Any]] = {}
+
+    def recall_imports(finder: Any, *positional: Any, **named: Any) -> None:
+        key = (positional, tuple(named.items()))
+        if key not in findings:
+            find_imports(finder, *positional, **named)
+            findings[key] = vars(finder)
+        vars(finder).update(findings[key])
+
+    module_common.ModuleDepFinder.__init__ = recall_imports
+    module_common.compile = functools.cache(compile)
+
+
 def bundle(name: str, path: str) -> tuple[str, bytes] | None:
     """The import name of a module that uses `module_utils`, and a zip file of all that it imports."""
     from ansible.executor.module_common import modify_module
 
+    _parse_module_utils_once()
     variables = {"ansible_python_interpreter": "python", "ansible_facts": {}}
     arguments = {"module_args": {}, "templar": templar(variables), "task_vars": variables}
     built = modify_module(module_name=name, module_path=path, module_compression="ZIP_DEFLATED", **arguments)

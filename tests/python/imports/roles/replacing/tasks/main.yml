@@ -1,0 +1,2 @@
+- {uses_replaced: , register: replaced}
+- assert: {that: replaced.is_replaced}
