@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import TypedDict
 
@@ -29,8 +30,12 @@ nft --stateless list ruleset | sed 's/^/nft /'
 """
 
 
+class TimedRun(Run):
+    seconds: float
+
+
 class Application(TypedDict):
-    runs: dict[str, Run]
+    runs: dict[str, TimedRun]
     state: list[str]
 
 
@@ -49,15 +54,17 @@ def prepare_host(packages: list[str]) -> None:
         on_host(f"DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends {shlex.join(packages)} </dev/null")
 
 
-def run_playbook(command: list[str], project: Path) -> Run:
+def run_playbook(command: list[str], project: Path) -> TimedRun:
     with tempfile.TemporaryDirectory() as sockets:
         environment = dict(os.environ, LC_ALL="C.UTF-8", CHURTEN_PYTHON=sys.executable, CHURTEN_ANSIBLE_VERSION=RELEASE)
         environment.update(ANSIBLE_PIPELINING="true", ANSIBLE_SSH_CONTROL_PATH_DIR=sockets)
+        start = time.monotonic()
         done = subprocess.run(command, cwd=project, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    return {"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
+        seconds = time.monotonic() - start
+    return {"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr, "seconds": seconds}
 
 
-def run_three_times(command: list[str], project: Path) -> dict[str, Run]:
+def run_three_times(command: list[str], project: Path) -> dict[str, TimedRun]:
     return {name: run_playbook([*command, *flags], project) for name, flags in RUNS.items()}
 
 

@@ -77,7 +77,8 @@ def report(scenarios: list[Scenario]) -> bool:
         else:
             outcome = "same"
         totals[outcome] += 1
-        print(outcome, scenario.name, *failed_runs, sep="\t")
+        times = "the second run took {:.2f} s against {:.2f} s".format(*(side["runs"]["again"]["seconds"] for side in (actual, expected)))
+        print(outcome, scenario.name, times, *failed_runs, sep="\t")
         print_lines(unexplained)
     print(f"{totals['same']} of {len(scenarios)} are the same, and {totals['explained']} differ as the docs explain")
     return totals["same"] + totals["explained"] == len(scenarios)
