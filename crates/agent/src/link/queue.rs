@@ -84,7 +84,8 @@ fn work<'scope>(
             reply(Reply::Dropped)
         } else if !agent.wait_for_controller(channel, run.silence_limit) {
             reply(Reply::Cancelled)
-        } else if !agent.has_current_login() {
+        } else if !is_probe && !agent.has_current_login() {
+            // A probe follows a request that passed this check and changed nothing.
             FromAgent::Stale { channel: channel.number }
         } else {
             agent.become_agents.stop_those_of_other_users(&run);
