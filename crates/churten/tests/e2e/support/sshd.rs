@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Project, skip};
 
@@ -151,8 +151,7 @@ fn carry<To: Write + Send + 'static>(
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
-            let _ =
-                sender.send((Instant::now() + delay, reading.depths[side].load(SeqCst) + 1, buffer[..count].to_vec()));
+            let _ = sender.send((reading.depths[side].load(SeqCst) + 1, buffer[..count].to_vec()));
         }
     });
     let connection = shared.clients.lock().unwrap().len() - 1;
@@ -162,11 +161,19 @@ fn carry<To: Write + Send + 'static>(
                 thread::sleep(Duration::from_millis(10));
             }
         };
-        for (due, depth, bytes) in on_the_way {
-            thread::sleep(due.saturating_duration_since(Instant::now()));
+        while let Ok(first) = on_the_way.recv() {
+            // All that is sent without a pause arrives together, so a slow machine makes no more round trips than a fast one.
+            let mut burst = vec![first];
+            while !delay.is_zero()
+                && let Ok(next) = on_the_way.recv_timeout(delay)
+            {
+                burst.push(next);
+            }
             wait_while_stalled();
-            writing.depths[1 - side].fetch_max(depth, SeqCst);
-            let _ = to.write_all(&bytes);
+            for (depth, bytes) in burst {
+                writing.depths[1 - side].fetch_max(depth, SeqCst);
+                let _ = to.write_all(&bytes);
+            }
         }
         wait_while_stalled();
         close(&to);
