@@ -33,6 +33,7 @@ struct Pipeline<'a, 'r> {
     items: &'a LoopItems,
     results: &'r mut LoopResults<'a>,
     window: usize,
+    widest_window: usize,
     /// The first item that is neither over nor in flight.
     next_index: usize,
     in_flight: VecDeque<InFlight<'a>>,
@@ -113,6 +114,7 @@ pub(super) fn run<'a>(
         items,
         results,
         window,
+        widest_window: window,
         next_index: 0,
         in_flight: VecDeque::new(),
         channel: None,
@@ -297,9 +299,11 @@ impl<'a> Pipeline<'a, '_> {
             self.in_flight.clear();
             self.next_index = index + 1;
             // The next item is likely to do the same, so fewer are rendered in vain.
-            self.window = self.window.div_ceil(4).max(2);
+            self.window = self.window.div_ceil(4).max(2).min(self.widest_window);
             self.channel = None;
             self.probes = None;
+        } else {
+            self.window = self.widest_window.min(self.window.saturating_add(1));
         }
         if matches!(reply, Err(LinkError::Unreachable(_))) {
             self.channel = None;
