@@ -50,17 +50,7 @@ fn plain(value: &Value) -> Value {
         Value::List(items) => items.iter().map(plain).collect(),
         Value::Map(entries) => {
             match (entries.get_str("__ansible_type"), event(value).and_then(|event| event.get("msg"))) {
-                (Some("DeprecationSummary"), Some(message)) => {
-                    let collection =
-                        entries.get("deprecator").and_then(|deprecator| deprecator.as_map()?.get("resolved_name"));
-                    let when = ["version", "date"]
-                        .into_iter()
-                        .filter_map(|name| Some((name, entries.get(name).filter(|value| !value.is_none())?)));
-                    when.chain([("msg", message)])
-                        .chain(collection.map(|name| ("collection_name", name)))
-                        .collect::<Map>()
-                        .into()
-                }
+                (Some("DeprecationSummary"), Some(message)) => deprecation(entries, message).into(),
                 (_, Some(message)) => message.clone(),
                 (Some(_), None) if entries.contains_key("value") => entries.get("value").map(plain).unwrap_or_default(),
                 _ => entries.iter().map(|(name, value)| (name, plain(value))).collect::<Map>().into(),
@@ -68,4 +58,24 @@ fn plain(value: &Value) -> Value {
         }
         other => other.clone(),
     }
+}
+
+/// An entry of a result's `deprecations`.
+fn deprecation(summary: &Map, message: &Value) -> Map {
+    let mut entry = map! { "msg" => message };
+    let deprecator = summary.get("deprecator").and_then(Value::as_map);
+    if let Some(deprecator) = deprecator {
+        let name = deprecator.get_str("resolved_name");
+        entry.insert("collection_name", name.map(|name| name.split('.').take(2).collect::<Vec<_>>().join(".")));
+    }
+    for name in ["version", "date"] {
+        if let Some(when) = summary.get(name).filter(|when| !when.is_none()) {
+            entry.insert(name, when);
+        }
+    }
+    if let Some(deprecator) = deprecator {
+        let field = |name| deprecator.get(name).map(plain);
+        entry.insert("deprecator", map! { "resolved_name" => field("resolved_name"), "type" => field("type") });
+    }
+    entry
 }

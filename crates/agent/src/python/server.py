@@ -27,7 +27,7 @@ def serve() -> None:
         if path not in bundles:
             # Loading makes many objects and little garbage.
             gc.disable()
-            bundles[path] = Bundle(path)
+            bundles[path] = Bundle(path, first_path=next(iter(bundles), path))
             if bundles[path].differs_from_imported:
                 return
             if len(bundles) == 1:

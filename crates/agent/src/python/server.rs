@@ -50,6 +50,10 @@ const PROLOGUE: &str = "import sys; sys.path[:] = [p for p in sys.path if p]";
 /// The status with which an interpreter ends if it is too old for `server.py`.
 const TOO_OLD: i32 = 36;
 
+/// A loop over users may give each call another `HOME`, and so another interpreter.
+const MOST_IDLE: usize = 8;
+
+/// The one that has waited longest comes first.
 static IDLE: Mutex<Vec<Server>> = Mutex::new(Vec::new());
 
 type Key = (String, Vec<(String, String)>);
@@ -119,13 +123,21 @@ pub(super) fn run(
         }
         let module = server.message(call, Some(0))?.and_then(|pid| u32::try_from(pid.as_i64()?).ok());
         let Some(Value::Map(ended)) = server.message(call, module)? else { return Ok(server.status_and_output()) };
-        lock(&IDLE).push(server);
+        keep(server);
         let text = |name| ended.get_str(name).unwrap_or_default().to_owned();
         return Ok(ProgramOutput {
             rc: ended.get("rc").and_then(Value::as_i64).unwrap_or(1) as i32,
             stdout: text("stdout"),
             stderr: text("stderr"),
         });
+    }
+}
+
+fn keep(server: Server) {
+    let mut idle = lock(&IDLE);
+    idle.push(server);
+    if idle.len() > MOST_IDLE {
+        idle.remove(0);
     }
 }
 

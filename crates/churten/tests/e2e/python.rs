@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::support::{NEWEST_RELEASE, Project, Ran, reference_of_release, repository, skip};
+use crate::support::{NEWEST_RELEASE, Project, Ran, reference_of_release, repository, skip, wait_until};
 
 const OLDEST_RELEASE: &str = "2.14";
 
@@ -57,7 +57,7 @@ fn modules_run_on_python_3_6() {
     let Some(settings) = oldest_release_and_host_python("3.6") else { return };
     for name in ["modules", "imports"] {
         Project::copy_of(&repository("tests/python").join(name))
-            .run(&format!("mkdir made; {settings} churten playbook -i inventory play.yml"))
+            .run(&format!("mkdir made; {settings} churten playbook -i inventory play.yml -e keeps_imports=false"))
             .exits(0);
     }
 }
@@ -66,10 +66,12 @@ fn modules_run_on_python_3_6() {
 fn imports_are_kept_only_while_a_module_would_find_the_same_by_itself() {
     let project = Project::copy_of(&repository("tests/python/imports"));
     with_each_python("imports", &project, "", |ran| {
-        ran.exits(0);
-        for pid in project.read("made/parents").split_whitespace() {
-            assert!(!project.run(&format!("readlink /proc/{pid}/exe")).stdout.contains("python"), "{pid} is left");
-        }
+        ran.exits(0).complains("The colour is old. This feature will be removed in version 9.0.0.");
+        let parents = project.read("made/parents");
+        let is_interpreter = |pid| {
+            std::fs::read_to_string(format!("/proc/{pid}/cmdline")).is_ok_and(|words| words.contains("churten_server"))
+        };
+        wait_until("the interpreters have ended", || !parents.split_whitespace().any(is_interpreter));
     });
 }
 

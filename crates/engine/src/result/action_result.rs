@@ -242,9 +242,21 @@ impl ActionResult {
     }
 }
 
-/// An entry of `warnings` or `deprecations` is a text, or a mapping with one.
+/// An entry of `warnings` or `deprecations` is a text, or a mapping with one. A deprecation may say when the feature goes.
 fn notice_text(entry: &Value) -> String {
-    entry.as_map().and_then(|entry| entry.get("msg")).unwrap_or(entry).to_string()
+    let field = |name| entry.as_map()?.get(name).filter(|value| !value.is_none());
+    let message = field("msg").unwrap_or(entry).to_string();
+    let when = match (field("date"), field("version")) {
+        (Some(date), _) => format!("in a release after {date}"),
+        (None, Some(version)) => format!("in version {version}"),
+        (None, None) => return message,
+    };
+    let owner = match field("collection_name").and_then(Value::as_str) {
+        Some("ansible.builtin") => " from ansible-core".to_owned(),
+        Some("ansible.legacy") | None => String::new(),
+        Some(collection) => format!(" from collection '{collection}'"),
+    };
+    format!("{}. This feature will be removed{owner} {when}.", message.trim_end().trim_end_matches('.'))
 }
 
 fn facts_in(data: &Map) -> Option<Map> {

@@ -25,7 +25,8 @@ def count_installed_imports() -> int:
 class Bundle:
     """A finder and loader. It compiles the sources when it is made, so that no forked process has to."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, first_path: str) -> None:
+        """Code names `first_path` as its file's place. Ansible tells its own code from a collection's by where `basic` came from."""
         self.path = path
         self.contents: Dict[str, Content] = {}
         with zipfile.ZipFile(path) as archive:
@@ -35,7 +36,8 @@ class Bundle:
                 content = (file.filename, file.CRC, file.file_size)
                 try:
                     if content not in _compiled:
-                        _compiled[content] = compile(archive.read(file), os.path.join(path, file.filename), "exec", dont_inherit=True)
+                        name = os.path.join(first_path, file.filename)
+                        _compiled[content] = compile(archive.read(file), name, "exec", dont_inherit=True)
                 except (SyntaxError, ValueError):
                     # Python's own importer reports the fault, if the file is ever imported.
                     continue

@@ -1,12 +1,15 @@
 """Notices when an import is about to read or change anything outside its process.
 
 What such an import leaves in memory could be out of date for a later task, so it has to be repeated for each call.
-Python code reaches the outside only through native functions, and a profile function sees each before it runs.
+Python code reaches the outside only through native code. A profile function sees each native function that it calls, and an
+audit hook sees files, sockets and programs however they are reached.
 """
 
 import importlib.machinery
-from types import FrameType
-from typing import Any, Callable, Optional
+import os
+import sys
+from types import CodeType, FrameType
+from typing import Any, Callable, Dict, List, Optional
 
 from churten_server.watched_paths import WatchedPaths, is_standard
 
@@ -27,6 +30,8 @@ SELF_CONTAINED_FUNCTIONS = {
 # Functions of the standard library that may look outside: importing, `platform.system` and `traceback.format_exc`.
 TRUSTED_CALLERS = {"_find_and_load", "system", "format_exc"}
 OUTSIDE_BUILTINS = {"input", "open", "print"}
+# The starts of the names of audit events.
+OUTSIDE_EVENTS = ("open", "os.", "socket.", "subprocess.", "ctypes.", "fcntl.", "mmap.", "sqlite3.")
 # The module and its arguments do not exist yet.
 NAMES_OF_ONE_CALL = {"__main__", "_ANSIBLE_ARGS"}
 # No observer can see what a native extension does as it is loaded, so only those of these packages may be. As they are
@@ -35,11 +40,33 @@ KNOWN_PACKAGES = {"_cffi_backend", "bcrypt", "cryptography", "markupsafe", "yaml
 
 
 class ImportObserver:
-    """A function for `sys.setprofile`. It also watches each file that is imported, even if the import then fails."""
+    """Calls `stop`, which ends the process, if a statement must be repeated for each call. It needs Python 3.8."""
 
     def __init__(self, watched: WatchedPaths, stop: Callable[[], None]) -> None:
         self.watched = watched
         self.stop = stop
+        self.started_imports: List[str] = []
+        sys.addaudithook(self.audit)
+
+    def run(self, statement: CodeType, namespace: Dict[str, Any]) -> None:
+        descriptors = os.listdir("/proc/self/fd")
+        sys.setprofile(self.observe)
+        try:
+            exec(statement, namespace)
+        except BaseException:
+            sys.setprofile(None)
+            self.stop()
+        # Python drops a profile function that raises, and an import may have set its own.
+        was_observed = sys.getprofile() == self.observe
+        sys.setprofile(None)
+        # An import that failed half way would go differently the second time.
+        has_failed = any(name not in sys.modules for name in self.started_imports)
+        if not was_observed or has_failed or os.listdir("/proc/self/fd") != descriptors:
+            self.stop()
+
+    def audit(self, event: str, _arguments: object) -> None:
+        if event.startswith(OUTSIDE_EVENTS) and sys.getprofile() == self.observe and not is_trusted_work(sys._getframe(1)):
+            self.stop()
 
     def observe(self, frame: FrameType, event: str, function: Any) -> None:
         if event == "c_call":
@@ -47,7 +74,7 @@ class ImportObserver:
                 self.stop()
         elif event == "call":
             code = frame.f_code
-            if not NAMES_OF_ONE_CALL.isdisjoint(code.co_names) and not is_known_code(frame):
+            if names_the_call(code) and not is_known_code(frame):
                 self.stop()
             # `platform` may answer from its cache, with no native call.
             if code.co_name == "uname" and not is_trusted_work(frame):
@@ -60,9 +87,15 @@ class ImportObserver:
         if not file or not spec.has_location or is_standard(file):
             return
         self.watched.add([file])
+        self.started_imports.append(spec.name)
         is_extension = isinstance(spec.loader, importlib.machinery.ExtensionFileLoader)
         if is_extension and spec.name.split(".")[0] not in KNOWN_PACKAGES:
             self.stop()
+
+
+def names_the_call(code: CodeType) -> bool:
+    looks_up_main = "modules" in code.co_names and "__main__" in code.co_consts
+    return looks_up_main or not NAMES_OF_ONE_CALL.isdisjoint(code.co_names)
 
 
 def is_self_contained(function: Any) -> bool:

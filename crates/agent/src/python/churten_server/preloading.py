@@ -31,16 +31,27 @@ class PreloadedProcesses:
     def run(self, call: Call, bundle: Bundle) -> None:
         key = json.dumps([bundle.path, call["environment"], call["open_files_limit"]])
         is_due = self.calls_with_imports.get(key, 0) >= CALLS_BEFORE_PRELOADING and key not in self.processes
-        if is_due and len(self.running()) < MOST_PROCESSES:
+        if is_due and sys.version_info >= (3, 8):
+            self.make_room()
             self.processes[key] = self.start(call, bundle)
         process = self.processes.get(key)
         if process:
             if process.run(call):
                 return
-            process.close()
-            del self.processes[key], self.calls_with_imports[key]
+            self.forget(key)
         if module_process.run(call, bundle, self.descriptors()):
             self.calls_with_imports[key] = self.calls_with_imports.get(key, 0) + 1
+
+    def make_room(self) -> None:
+        """Ends the oldest process if there are enough. A play seldom goes back to an earlier module."""
+        if len(self.running()) >= MOST_PROCESSES:
+            self.forget(next(key for key, process in self.processes.items() if process))
+
+    def forget(self, key: str) -> None:
+        process = self.processes.pop(key)
+        del self.calls_with_imports[key]
+        if process:
+            process.close()
 
     def start(self, call: Call, bundle: Bundle) -> Optional["PreloadedProcess"]:
         """`None` if nothing can be imported ahead."""
@@ -157,22 +168,14 @@ def run_imports(call: Call, bundle: Bundle, statements: List[ast.stmt], replies:
     module_process.enter_task(call, bundle)
     module_process.import_packages(call)
     watched = WatchedPaths()
+    observer = ImportObserver(watched, stop)
     namespace = {"__name__": "__main__", "__package__": call["name"].rpartition(".")[0]}
     tree: Any = ast.parse("")
     for count, statement in enumerate(statements, 1):
         tree.body = [statement]
         code = compile(tree, bundle.get_filename(call["name"]), "exec", dont_inherit=True)
         imported_before = count_installed_imports()
-        sys.setprofile(ImportObserver(watched, stop).observe)
-        try:
-            exec(code, namespace)
-        except BaseException:
-            sys.setprofile(None)
-            stop()
-        # Python drops a profile function that raises, and an import may have set its own.
-        if not isinstance(getattr(sys.getprofile(), "__self__", None), ImportObserver):
-            stop()
-        sys.setprofile(None)
+        observer.run(code, namespace)
         if count_installed_imports() > imported_before:
             useful_statements = count
     if not useful_statements:

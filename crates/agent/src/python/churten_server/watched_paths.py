@@ -1,9 +1,10 @@
 """Tells whether what an interpreter has loaded is still what it would find on disk."""
 
+import glob
 import os
 import site
 import sys
-from typing import Dict, Iterable, Optional, Tuple
+from typing import Dict, Iterable, List, Optional, Tuple
 
 # What native libraries read once, as they are loaded: other libraries, locales, the time zone, and
 # the settings of OpenSSL and SELinux.
@@ -30,9 +31,19 @@ def is_standard(file: str) -> bool:
 def version_of(path: str) -> Optional[Tuple[int, int]]:
     try:
         about = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
     return about.st_ino, about.st_ctime_ns
+
+
+def folders_listed_in(path_file: str) -> List[str]:
+    """Python leaves those that do not exist yet out of `sys.path`."""
+    try:
+        with open(path_file, "rb") as file:
+            lines = os.fsdecode(file.read()).splitlines()
+    except OSError:
+        return []
+    return [os.path.join(os.path.dirname(path_file), line.rstrip()) for line in lines if not line.startswith(("#", "import"))]
 
 
 class WatchedPaths:
@@ -47,6 +58,10 @@ class WatchedPaths:
     def add_interpreter(self) -> None:
         packages = getattr(site, "getsitepackages", list)() + [getattr(site, "USER_SITE", None) or ""]
         self.add([sys.executable, os.environ.get("OPENSSL_CONF", ""), *sys.path, *packages, *READ_BY_LIBRARIES])
+        self.add([os.path.join(sys.prefix, "pyvenv.cfg")])
+        for folder in filter(None, packages):
+            for path_file in glob.glob(os.path.join(glob.escape(folder), "*.pth")):
+                self.add([path_file, *folders_listed_in(path_file)])
 
     def add_imports(self, bundle_path: str) -> None:
         """An upgrade of the standard library shows in its folders. Other files may be edited in place."""
